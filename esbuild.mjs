@@ -1,0 +1,51 @@
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import esbuild from 'esbuild';
+
+const require = createRequire(import.meta.url);
+
+/** Large libraries get a file each, so that a run which never imports one does not pay to parse it. */
+const loadedOnDemand = {
+  'gpt-tokenizer/encoding/o200k_base': 'tokenizer',
+  '@vscode/tree-sitter-wasm': 'tree-sitter',
+  yaml: 'yaml',
+};
+
+/** Points those imports, and `require.resolve` of a grammar, at files beside the bundle. */
+const besideBundle = {
+  name: 'beside-bundle',
+  setup(build) {
+    build.onResolve({ filter: /\.wasm$/ }, (wasm) => {
+      const name = path.basename(wasm.path);
+      fs.copyFileSync(require.resolve(wasm.path), path.join('dist', name));
+      return { path: `./${name}`, external: true };
+    });
+    build.onResolve({ filter: /^[^.]/ }, (library) => {
+      const name = library.kind === 'dynamic-import' && loadedOnDemand[library.path];
+      return name ? { path: `./${name}.js`, external: true } : undefined;
+    });
+  },
+};
+
+const common = { bundle: true, minify: !process.argv.includes('--debug'), outdir: 'dist', logLevel: 'warning' };
+const node = {
+  ...common,
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  // `require` starts faster than the ES module loader.
+  supported: { 'dynamic-import': false },
+};
+
+fs.rmSync('dist', { recursive: true, force: true });
+fs.mkdirSync('dist');
+await Promise.all([
+  esbuild.build({
+    ...node,
+    entryPoints: { cli: 'src/cli/main.ts' },
+    external: ['vscode'],
+    plugins: [besideBundle],
+  }),
+  esbuild.build({ ...node, entryPoints: Object.entries(loadedOnDemand).map(([from, out]) => ({ in: from, out })) }),
+]);

@@ -1,0 +1,140 @@
+/** What the analysis concludes, as codes and values. Front ends word them. */
+
+import type { Cause, Severity } from '../common/causes';
+
+/** The facts behind a finding. Which are present depends on the cause. */
+export interface Evidence {
+  /** The changed text or value as it was and as it is, cut to a quotable length. */
+  before?: string;
+  after?: string;
+  /** The unchanged text on each side of it. */
+  lead?: string;
+  trail?: string;
+  /** The tool, setting or header concerned. */
+  name?: string;
+  tier?: 'tools' | 'system' | 'messages';
+  /** A finer kind than the cause. */
+  variant?:
+    | 'added'
+    | 'removed'
+    | 'reply'
+    | 'thinking'
+    | 'stalled'
+    | 'missing'
+    | 'unreported'
+    | 'never-hits'
+    | 'usage-only'
+    | 'per-conversation';
+  /** A count of messages, blocks or tokens, and the provider's limit on it. */
+  count?: number;
+  limit?: number;
+  gapMs?: number;
+  lifetimeMs?: number;
+  /** The provider's own reason for the miss. */
+  providerReason?: string;
+}
+
+/** A request that read less than it could have. */
+export interface Finding {
+  cause: Cause;
+  severity: Severity;
+  path?: string;
+  byte?: number;
+  lostTokens: number;
+  /** Null when the model has no known price. */
+  wastedUsd: number | null;
+  /** The log has no usage for this request, so the miss is the simulator's prediction. */
+  predicted: boolean;
+  evidence: Evidence;
+  /** The id of its problem. */
+  problem: string;
+}
+
+/** The log replayed with one more problem fixed. Savings add up across problems. */
+export interface WhatIf {
+  hitRatioBefore: number;
+  hitRatioAfter: number;
+  savedUsd: number | null;
+}
+
+/** The findings that share a cause and a place. */
+export interface Problem {
+  /** Stable while the log grows. */
+  id: string;
+  cause: Cause;
+  severity: Severity;
+  /** The field at fault, as a JSON Pointer into the example's request. */
+  path?: string;
+  evidence: Evidence;
+  requests: number;
+  lostTokens: number;
+  wastedUsd: number | null;
+  predicted: boolean;
+  /** The latest turn that shows it. */
+  example: number;
+  whatIf?: WhatIf;
+  /** It costs nothing yet, because this other problem breaks the cache earlier in the same requests. */
+  behind?: string;
+  /** How many requests in a row have been free of it, once that suggests that it has stopped. */
+  stoppedFor?: number;
+  /** The hit ratio of the affected agents up to its last finding, and since. Given when it has stopped. */
+  fixed?: { hitRatioBefore: number; hitRatioAfter: number };
+  /** The value went back to an earlier one (A, B, A), so it should be latched. */
+  flaps?: boolean;
+  /** For expiries: the longer lifetime on offer, and what it would have saved after its dearer writes. */
+  longerLifetime?: { lifetimeMs: number; savedUsd: number | null; pays: boolean };
+}
+
+export interface Totals {
+  /** Requests with any non-zero count. */
+  requests: number;
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  output: number;
+  /** Null when no request reports its cache reads. */
+  hitRatio: number | null;
+  /** Sums over the priced requests; null when none is priced. */
+  costUsd: number | null;
+  uncachedCostUsd: number | null;
+  wastedUsd: number | null;
+  lostTokens: number;
+  unpricedRequests: number;
+  /** Requests logged without usage. They are analysed by prediction and left out of the sums above. */
+  requestsWithoutUsage: number;
+}
+
+export interface Conversation {
+  id: number;
+  /** Conversations that share their tools and system prompt, or nearly, have one agent. */
+  agent: number;
+  /** The start of the first user message, or else the log's id for the conversation. May be empty. */
+  title: string;
+  model: string;
+  /** A subagent or a side call. */
+  side: boolean;
+  turns: number;
+  totals: Totals;
+}
+
+/** One agent whose conversations start with different static prefixes. */
+export interface PrefixVariants {
+  agent: number;
+  variants: number;
+  conversations: number;
+  /** Where they split, and a turn that shows it. */
+  path: string;
+  byte?: number;
+  example: number;
+  evidence: Evidence;
+  /** What sharing one prefix would have saved. The problems already count whatever part of it is a finding. */
+  savedTokens: number;
+  savedUsd: number | null;
+}
+
+export interface ModelNote {
+  name: string;
+  priced: boolean;
+  /** The model is not in the rules, so its family's rules are assumed. */
+  assumed: boolean;
+}

@@ -1,0 +1,45 @@
+/** Where a record stands in its file. */
+export interface Place {
+  /** Counted from 1. */
+  readonly line: number;
+  readonly offset: number;
+  readonly length: number;
+}
+
+/** The content of one log. After a truncation or a rotation the same path has a new one. */
+export interface LogFile {
+  readonly path: string;
+  /** Reads a record again. `undefined` once its bytes are gone or changed. */
+  recordAt(place: Place): unknown;
+}
+
+/** Why a line, or with line 0 a whole file, was left out. */
+export type SkipReason =
+  | 'not-json'
+  | 'cut-line'
+  | 'too-deep'
+  | 'too-long'
+  | 'not-a-record'
+  | 'unknown-format'
+  | 'missing-body'
+  | 'wrong-encoding'
+  | 'bad-archive';
+
+/** Takes the records of one `LogFile`, in file order. Records may share parts, so nothing may change them. */
+export interface RecordSink {
+  record(value: unknown, place: Place): void;
+  skip(line: number, reason: SkipReason): void;
+  /** Sees a line before it is parsed. Returning true says that it needs no parsing. The bytes are only lent. */
+  skim?(bytes: Buffer, place: Place): boolean;
+  /** The reader has reached the present end of the file. */
+  caughtUp?(): void;
+}
+
+export interface LogStatus {
+  path: string;
+  state: 'reading' | 'ready' | 'missing' | 'unreadable' | 'cancelled';
+  bytesRead: number;
+  bytesTotal: number;
+  /** The system's error code, for an unreadable log. */
+  error?: string;
+}

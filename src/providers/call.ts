@@ -1,0 +1,53 @@
+import type { JsonObject } from '../common/json';
+
+/** Token counts in one shape for every provider. */
+export interface Usage {
+  /** The whole prompt, reads and writes included. */
+  input: number;
+  cacheRead: number;
+  cacheWrite: number;
+  /** Reasoning included. */
+  output: number;
+  /** The part of `cacheWrite` bought with the longer lifetime. */
+  longWrite?: number;
+  /** The response has no field for cache reads, so `cacheRead` is 0 for want of a figure. */
+  readUnreported?: boolean;
+}
+
+/** One model call as a log tells it. Every field is optional, because logs differ in what they keep. */
+export interface Call {
+  /** Calls with one key are one call, in any file: later fields fill in or replace earlier ones. */
+  key?: string;
+  /** When the call started, in ms since 1970. Leave it out if the log knows only `endTime`. */
+  time?: number;
+  endTime?: number;
+  /** The log's own id for the conversation. A subagent has another than its parent. */
+  conversation?: string;
+  /** The log says that this is a subagent or a side call. */
+  side?: boolean;
+  /** The log says that the history was compacted since this conversation's previous call. */
+  compacted?: boolean;
+  /** The log says that this setting changed since this conversation's previous call. */
+  changedSetting?: string;
+  url?: string;
+  /** Request headers, with names in any case. */
+  headers?: JsonObject;
+  status?: number;
+  /** For logs whose bodies do not name it. */
+  model?: string;
+  /** Billed at batch prices, and run in no known order. */
+  batch?: boolean;
+  /**
+   * The request body in a provider's shape. It is not kept: to see it again, the engine hands the same record to a
+   * fresh reader of the same format.
+   */
+  request?: JsonObject;
+  /** In place of `request`, where the body is built from other lines or files. Kept, so it must hold no text. */
+  loadRequest?: () => JsonObject | undefined;
+  /** The body was rebuilt from a summary of the request, so markers, settings and key order are not the wire's. */
+  approximate?: boolean;
+  /** The response: a body, SSE text, or a list of stream events. */
+  response?: unknown;
+  /** Replaces the usage in `response`. */
+  usage?: Usage;
+}
