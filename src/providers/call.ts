@@ -51,3 +51,9 @@ export interface Call {
   /** Replaces the usage in `response`. */
   usage?: Usage;
 }
+
+/**
+ * Stands where a log has cut or redacted a string. What follows it in that string is unknown, so it is never a
+ * divergence. It is a noncharacter, which no real text holds.
+ */
+export const OMITTED = '\uFDD0';
