@@ -21,7 +21,26 @@ export interface Origin {
 /** A log format: it maps records to calls, and does nothing else. */
 export interface Format {
   readonly name: string;
+  /** Whether this record alone shows the format. Bookkeeping need not. */
   recognises(record: JsonObject): boolean;
+  /** Whether a record that no format recognises is this format's bookkeeping, and so no stray line. */
+  tolerates?(record: JsonObject): boolean;
   /** A reader for one file, which may remember earlier records. */
-  open(file: LogFile): (record: JsonObject, place: Place) => Call[];
+  open(file: LogFile, out: Output): Reader;
+}
+
+export interface Reader {
+  read(record: JsonObject, place: Place): void;
+  /** Sees a line before it is parsed, and returns true if it has dealt with it. */
+  skim?(bytes: Buffer, place: Place): boolean;
+  caughtUp?(): void;
+}
+
+export interface Output {
+  /**
+   * `part` tells apart the calls of one record. A fresh reader that is given only the record at `place` must give
+   * the same `request` for the same part; a body that needs more than that record goes in `loadRequest`.
+   */
+  call(call: Call, place: Place, part?: number): void;
+  skip(line: number, reason: SkipReason): void;
 }

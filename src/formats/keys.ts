@@ -1,0 +1,46 @@
+import { isDeepStrictEqual } from 'node:util';
+import { asString, isObject, type JsonObject } from '../common/json';
+import type { LogFile, Place } from '../log/types';
+
+/** Providers' ids have a long run that mixes digits and letters. `msg_1`, `REDACTED` and `chatcmpl-xxxx` do not. */
+const GENERATED = /(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{20}/i;
+const ID_IN_STREAM = /"(?:id|responseId)": ?"([^"]+)"/;
+
+export function looksGenerated(id: string | undefined): id is string {
+  return id !== undefined && GENERATED.test(id);
+}
+
+/** The id of a response body, or the first one in a stream. */
+export function replyId(response: unknown): string | undefined {
+  if (typeof response === 'string') return ID_IN_STREAM.exec(response.slice(0, 1000))?.[1];
+  return isObject(response) ? (asString(response.id) ?? asString(response.responseId)) : undefined;
+}
+
+const fileNumbers = new WeakMap<LogFile, number>();
+let files = 0;
+
+/** A name for this content of a file, for keys and conversations that mean nothing outside it. */
+export function fileKey(file: LogFile): string {
+  if (!fileNumbers.has(file)) fileNumbers.set(file, ++files);
+  return `file${fileNumbers.get(file)}`;
+}
+
+/**
+ * Keys for a log whose every record is one whole call. An id alone will not do, as mocks and some gateways repeat
+ * theirs, so the time must agree too. Without a believable id, only a copy of the file holds the same call again:
+ * on the same line, at the same time and of the same length.
+ */
+export class RecordKeys {
+  private lastId: string | undefined;
+  private lastRecord: JsonObject | undefined;
+  private idsRepeat = false;
+
+  of(record: JsonObject, place: Place, id: string | undefined, time: number | undefined): string | undefined {
+    if (id !== undefined && id === this.lastId) this.idsRepeat ||= !isDeepStrictEqual(record, this.lastRecord);
+    this.lastId = id;
+    this.lastRecord = record;
+    if (time === undefined) return undefined;
+    if (!this.idsRepeat && looksGenerated(id)) return `${id}@${time}`;
+    return `${id ?? ''}@${time}:${place.line}:${place.offset}+${place.length}`;
+  }
+}

@@ -1,0 +1,38 @@
+import { isObject } from '../common/json';
+import type { LogFile, Place } from '../log/types';
+import type { Call } from '../providers/call';
+import type { Format, Origin } from './types';
+
+export class RecordOrigin implements Origin {
+  constructor(
+    readonly file: LogFile,
+    private readonly source: Format,
+    private readonly place: Place,
+    private readonly part: number,
+    private readonly loadRequest: Call['loadRequest'],
+  ) {}
+
+  get line(): number {
+    return this.place.line;
+  }
+
+  get format(): string {
+    return this.source.name;
+  }
+
+  recall(): Call | undefined {
+    const record = this.file.recordAt(this.place);
+    if (!isObject(record)) return undefined;
+    let found: Call = {};
+    const reader = this.source.open(this.file, {
+      call: (call, _place, part = 0) => {
+        if (part === this.part) found = call;
+      },
+      skip() {},
+    });
+    reader.read(record, this.place);
+    reader.caughtUp?.();
+    const { loadRequest } = this;
+    return loadRequest ? { ...found, loadRequest, request: loadRequest() } : found;
+  }
+}
