@@ -1,0 +1,40 @@
+import { t } from '@vscode/l10n';
+import type { LogStatus, SkipReason } from '../engine/api';
+
+export function skipReason(reason: SkipReason): string {
+  switch (reason) {
+    case 'not-json':
+      return t('not JSON');
+    case 'cut-line':
+      return t('cut short: the JSON does not end');
+    case 'too-deep':
+      return t('nested too deeply');
+    case 'too-long':
+      return t('longer than the limit of 256 MB');
+    case 'not-a-record':
+      return t('JSON, but not a request, a response or a usage record');
+    case 'unknown-format':
+      return t(
+        'no known log format: expected JSON lines that hold a request, a response or usage, or the log of a supported tool',
+      );
+    case 'missing-body':
+      return t('names a body file that cannot be read');
+    case 'wrong-encoding':
+      return t('not UTF-8: save the file as UTF-8');
+    case 'bad-archive':
+      return t('damaged or unsupported archive: only gzip is read');
+  }
+}
+
+/** What is wrong with a log, if anything. */
+export function logTrouble({ state, error }: LogStatus): string | undefined {
+  if (state === 'missing') return t('no such file');
+  if (state === 'unreadable') return t('cannot be read ({0})', error ?? t('unknown'));
+  return state === 'cancelled' ? t('only partly read: cancelled') : undefined;
+}
+
+export function usageOnlyHint(): string {
+  return t(
+    'This log has token counts but no prompts. For diffs and blame, record the requests with “cacheblame record”.',
+  );
+}
