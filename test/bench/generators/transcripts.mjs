@@ -1,0 +1,91 @@
+import { START } from './agents.mjs';
+import { anthropicUsage, apis } from './apis.mjs';
+
+const { model } = apis.anthropic;
+const HOUR = 3_600_000;
+
+/** Claude Code sessions of `sessionBytes` each, one after another. A reply is a line per block, and 2% follow an expiry. */
+export function* transcripts(random, { sessionBytes }) {
+  for (let start = START; ; start += HOUR) {
+    const session = random.uuid();
+    let [parentUuid, time, bytes, cached, added, turn] = [null, start, 0, 0, 0, 0];
+    const entry = (type, fields) => {
+      const uuid = random.uuid();
+      const timestamp = new Date((time += random.between(200, 4000))).toISOString();
+      const place = { userType: 'external', entrypoint: 'cli', cwd: '/home/dev/shop', sessionId: session };
+      const line = JSON.stringify({
+        parentUuid,
+        isSidechain: false,
+        ...fields,
+        type,
+        uuid,
+        timestamp,
+        ...place,
+        version: '2.1.143',
+        gitBranch: 'main',
+      });
+      parentUuid = uuid;
+      bytes += line.length + 1;
+      return { line, session };
+    };
+
+    while (bytes < sessionBytes) {
+      // A context is cleared long before it would overflow.
+      if (turn === 0 || cached > 160_000) {
+        if (turn > 0)
+          yield entry('system', {
+            parentUuid: null,
+            logicalParentUuid: parentUuid,
+            subtype: 'compact_boundary',
+            compactMetadata: { trigger: 'auto', preTokens: cached },
+          });
+        yield entry('user', { message: { role: 'user', content: random.text(400) } });
+        [cached, added] = [0, 20_000];
+      }
+      const expired = cached > 0 && random.next() < 0.02;
+      if (expired) time += 2 * HOUR;
+      const cacheRead = expired ? 0 : cached;
+      const usage = {
+        input: cached + added + 3,
+        cacheRead,
+        cacheWrite: cached + added - cacheRead,
+        output: random.size(40, 900),
+      };
+      const call = {
+        type: 'tool_use',
+        id: `toolu_${random.id()}`,
+        name: 'Read',
+        input: { file_path: `/home/dev/shop/${random.id(8)}.ts` },
+      };
+      const blocks = [
+        { type: 'thinking', thinking: random.text(random.size(50, 1500)), signature: random.base64(400) },
+        { type: 'text', text: random.text(random.size(50, 800)) },
+        call,
+      ].slice(random.between(0, 2));
+      const cache_creation = { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: usage.cacheWrite };
+      const billed = { ...anthropicUsage(usage), cache_creation, service_tier: 'standard' };
+      const [id, requestId] = [`msg_${random.id()}`, `req_${random.id()}`];
+      for (const content of blocks) {
+        const message = {
+          model,
+          id,
+          type: 'message',
+          role: 'assistant',
+          content: [content],
+          stop_reason: 'tool_use',
+          stop_sequence: null,
+          usage: billed,
+        };
+        const counted = content === call && { usage, broke: cached === 0 ? undefined : expired };
+        yield { ...entry('assistant', { message, requestId }), ...counted };
+      }
+      const text = random.text(random.size(200, 20_000));
+      yield entry('user', {
+        message: { role: 'user', content: [{ tool_use_id: call.id, type: 'tool_result', content: text }] },
+        toolUseResult: { type: 'text', file: { filePath: call.input.file_path, content: text } },
+      });
+      [cached, added] = [cached + added, usage.output + Math.ceil(text.length / 4)];
+      turn++;
+    }
+  }
+}

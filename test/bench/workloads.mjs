@@ -1,0 +1,72 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { agents } from './generators/agents.mjs';
+import { Random } from './generators/random.mjs';
+import { questions, unrelated } from './generators/single.mjs';
+import { transcripts } from './generators/transcripts.mjs';
+
+const MB = 1e6;
+const agent = (about, megabytes, options) => ({ about, bytes: megabytes * MB, generate: agents, ...options });
+const sessions = { bytes: 500 * MB, generate: transcripts, sessionBytes: 2.5 * MB, peer: 'ccusage' };
+
+/** A workload ends at `bytes` or at `requests`. Its other fields are its generator's options. */
+export const workloads = {
+  agents: agent('Anthropic, 8 conversations, 2% breaks', 1000),
+  python: agent('The same, from json.dumps', 1000, { style: 'python' }),
+  sorted: agent('The same, with sorted keys', 1000, { style: 'sorted' }),
+  small: { about: 'Small requests with nothing in common', bytes: 200 * MB, generate: unrelated },
+  transcript: { about: 'Claude Code transcripts, one file', ...sessions },
+  transcripts: { about: 'Claude Code transcripts, a file a session', ...sessions, filePerSession: true },
+  ten: { about: 'Ten requests', generate: agents, conversations: 1, requests: 10, peer: 'node', fixedSize: true },
+  chat: agent('OpenAI Chat Completions', 1000, { api: 'chat' }),
+  responses: agent('OpenAI Responses', 1000, { api: 'responses' }),
+  gemini: agent('Gemini', 1000, { api: 'gemini' }),
+  streamed: agent('Streamed responses', 1000, { stream: true }),
+  images: agent('Base64 images', 1000, { imageRate: 0.15, turns: [20, 60] }),
+  broken: agent('A clock breaks every request', 1000, { breakRate: 1, kinds: ['clock'], firstBreak: 1 }),
+  window: agent('A sliding window', 1000, { breakRate: 1, kinds: ['slide'], firstBreak: 30 }),
+  crowd: agent('300 conversations at once', 1000, { conversations: 300 }),
+  questions: { about: 'Questions about long documents', bytes: 1000 * MB, generate: questions },
+  turns: { about: '100,000 turns of usage only', generate: agents, bodies: false, requests: 100_000 },
+};
+
+/**
+ * Writes a workload to `target`, a file or, for a file per session, a folder. Returns the right answer: the totals, the
+ * number of requests that must have a finding, and the number that may.
+ */
+export function generate(name, target, { scale = 1, seed = 1 } = {}) {
+  const workload = workloads[name];
+  const [maxBytes, maxRequests] = [workload.bytes, workload.requests].map(
+    (most) => (most ?? Infinity) * (workload.fixedSize ? 1 : scale),
+  );
+  const totals = { requests: 0, input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
+  const answer = { bytes: 0, totals, breaks: 0, unclear: 0 };
+  let [file, fd, pending, pendingBytes] = [undefined, undefined, [], 0];
+  const flush = () => {
+    if (pending.length > 0) fs.writeFileSync(fd, pending.join(''));
+    [pending, pendingBytes] = [[], 0];
+  };
+
+  for (const { line, session, usage, broke } of workload.generate(new Random(seed), workload)) {
+    const next = workload.filePerSession ? path.join(target, `${session}.jsonl`) : target;
+    if (next !== file) {
+      flush();
+      if (fd) fs.closeSync(fd);
+      fs.mkdirSync(path.dirname(next), { recursive: true });
+      [file, fd] = [next, fs.openSync(next, 'w')];
+    }
+    const size = Buffer.byteLength(line) + 1;
+    pending.push(line, '\n');
+    answer.bytes += size;
+    if ((pendingBytes += size) > MB) flush();
+    if (!usage) continue;
+    totals.requests++;
+    for (const [count, value] of Object.entries(usage)) totals[count] += value;
+    if (broke) answer.breaks++;
+    if (broke === undefined) answer.unclear++;
+    if (answer.bytes >= maxBytes || totals.requests >= maxRequests) break;
+  }
+  flush();
+  fs.closeSync(fd);
+  return answer;
+}
