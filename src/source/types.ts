@@ -12,6 +12,17 @@ export interface SourceRange {
   endColumn: number;
 }
 
+/**
+ * How to accept a volatile value: insert `prefix + reason + suffix` at this position. The two hold the comment's syntax,
+ * indentation and line break, and the position is one where the prompt stays as it is.
+ */
+export interface Acceptance {
+  line: number;
+  column: number;
+  prefix: string;
+  suffix: string;
+}
+
 /** A place that may have written a divergence. */
 export interface Source extends SourceRange {
   confidence: 'high' | 'medium' | 'low';
@@ -21,6 +32,10 @@ export interface Source extends SourceRange {
   preview: string;
   /** Where the value is computed, if it is a variable. */
   computedAt?: SourceRange;
+  /** The reason given by a `cacheblame: volatile` comment that accepts it. */
+  accepted?: string;
+  /** Absent once it is accepted, and where the file has no safe place for a comment. */
+  accept?: Acceptance;
 }
 
 /** The places for one divergence, best first. */
@@ -59,4 +74,6 @@ export interface BlameQuery {
 export interface Warning extends SourceRange {
   kind: 'clock' | 'random' | 'unordered' | 'above-boundary' | 'reason-missing';
   preview: string;
+  /** For `reason-missing`, this completes the comment that is there. Absent where no comment is safe. */
+  accept?: Acceptance;
 }
