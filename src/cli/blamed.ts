@@ -1,0 +1,76 @@
+import type { Blame, Engine, Problem, Report, Source } from '../engine/api';
+import type { Progress } from './progress';
+
+export interface BlamedProblem extends Problem {
+  /** Null without a workspace, or where no line is to blame. */
+  source: Source | null;
+  /** Other places that fit as well as `source`. */
+  alternatives: Source[];
+  /** Where its example stands in the log. */
+  seenAt?: { file: string; line: number };
+  byte?: number;
+}
+
+export interface BlamedReport extends Report {
+  /** A workspace was searched for sources. */
+  searched: boolean;
+  /** The user asked for the list of requests. */
+  listed: boolean;
+  hasPrompts: boolean;
+  problems: BlamedProblem[];
+  findings: (Report['findings'][number] & { source: Source | null })[];
+}
+
+/** Once this many findings in a row have the source of their problem, the rest are taken to have it too. */
+const AGREEMENTS = 8;
+const nobody: Blame = { sources: [], tied: 0 };
+
+/** The engine's report with a place in the log for each problem and, given a workspace, the sources. */
+export async function blameReport(
+  engine: Engine,
+  options: { workspace?: string; requests?: boolean },
+  progress: Progress,
+): Promise<BlamedReport> {
+  const [search, listed] = [options.workspace !== undefined, options.requests === true];
+  const { totals, turnsWithPrompt } = engine.overview();
+  // Without usage, the hit ratio comes from the predictions in the list of requests.
+  const report = await engine.report({ requests: listed || totals.requestsWithoutUsage > 0 });
+  const problems = new Map<string, BlamedProblem>();
+  for (const problem of report.problems) {
+    progress.show(() => `Finding sources: problem ${problems.size + 1} of ${report.problems.length}`);
+    const { sources, tied } = search ? await engine.blame(problem.example, problem.id) : nobody;
+    const turn = engine.turn(problem.example);
+    const seenAt = turn && { file: turn.file, line: turn.line };
+    const byte = turn?.finding?.problem === problem.id ? turn.finding.byte : undefined;
+    problems.set(problem.id, {
+      ...problem,
+      byte,
+      source: sources[0] ?? null,
+      alternatives: sources.slice(1, tied),
+      seenAt,
+    });
+  }
+
+  const findings: BlamedReport['findings'] = [];
+  const agreements = new Map<string, number>();
+  for (const finding of report.findings) {
+    const shared = problems.get(finding.problem)?.source ?? null;
+    const agreed = agreements.get(finding.problem) ?? 0;
+    let source = shared;
+    if (search && agreed < AGREEMENTS) {
+      progress.show(() => `Finding sources: request ${findings.length + 1} of ${report.findings.length}`);
+      source = (await engine.blame(finding.turn)).sources[0] ?? null;
+      const agrees = source?.path === shared?.path && source?.line === shared?.line;
+      agreements.set(finding.problem, agrees ? agreed + 1 : 0);
+    }
+    findings.push({ ...finding, source });
+  }
+  return {
+    ...report,
+    problems: [...problems.values()],
+    findings,
+    searched: search,
+    listed,
+    hasPrompts: turnsWithPrompt > 0,
+  };
+}
