@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import http from 'node:http';
+import { buffer } from 'node:stream/consumers';
+import { countTokens, PromptCache } from './upstream-cache.mjs';
+import { replies } from './upstream-replies.mjs';
+
+const routes = {
+  anthropic: /\/v1\/messages$/,
+  chat: /\/chat\/completions$/,
+  responses: /\/responses$/,
+  gemini: /\/models\/([^/]+):(generateContent|streamGenerateContent)$/,
+};
+
+/** Serves `handler(request, response, body)` on loopback, and keeps what it was sent in `received`. */
+export async function startServer(handler) {
+  const received = [];
+  const server = http.createServer(async (request, response) => {
+    const body = await buffer(request).catch(() => undefined);
+    if (!body) return;
+    received.push({ method: request.method, url: request.url, headers: request.headers, body });
+    handler(request, response, body);
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const url = `http://127.0.0.1:${server.address().port}`;
+  return {
+    url,
+    received,
+    /** Points every SDK here, so that no test can reach a real provider. */
+    env: { ANTHROPIC_BASE_URL: url, OPENAI_BASE_URL: `${url}/v1`, GOOGLE_GEMINI_BASE_URL: url },
+    close() {
+      server.closeAllConnections();
+      return once(server.close(), 'close');
+    },
+  };
+}
+
+/**
+ * A provider on loopback that speaks Anthropic, OpenAI Chat and Responses, and Gemini, and caches prefixes as they do.
+ * `now` is its clock. With `dropMarkers` it is a gateway that strips `cache_control`; with `caches: false`, one that
+ * sends each request to a cold machine.
+ */
+export async function startUpstream({ now = Date.now, dropMarkers = false, caches = true, text = 'OK' } = {}) {
+  const cache = new PromptCache();
+  let id = 0;
+  return startServer((request, response, body) => {
+    const { pathname } = new URL(request.url, 'http://localhost');
+    const api = Object.keys(routes).find((name) => routes[name].test(pathname));
+    if (!api) return sendJson(response, 404, { error: { type: 'not_found_error', message: 'No such route.' } });
+
+    const [, model, method] = routes[api].exec(pathname);
+    const call = {
+      model,
+      ...JSON.parse(body, (key, value) => (dropMarkers && key === 'cache_control' ? undefined : value)),
+    };
+    const counts = (caches ? cache : new PromptCache()).serve(api, call, now());
+    const reply = replies[api]({ id: ++id, model: call.model, text, output: countTokens(text), ...counts }, call);
+    if (!call.stream && method !== 'streamGenerateContent') return sendJson(response, 200, reply.body);
+
+    response.writeHead(200, { 'content-type': 'text/event-stream' });
+    for (const event of reply.events) {
+      const data = typeof event === 'string' ? event : JSON.stringify(event);
+      response.write(`${event.type ? `event: ${event.type}\n` : ''}data: ${data}\n\n`);
+    }
+    response.end();
+  });
+}
+
+function sendJson(response, status, body) {
+  response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+}
