@@ -20,7 +20,8 @@ lower bound, and use the times of its first and last lines to estimate a rate.`;
 
 const ANSWER_FORMAT = `Answer in at most five sentences. Lead with the conclusion, then give the counts
 behind it and one log line as an example. If the logs cannot answer the question,
-say what is missing. Never quote an address, a card number or a session token.`;
+say what is missing and which service would have logged it, rather than guess.
+Never quote an address, a card number or a session token.`;
 
 const grepLogs = {
   name: 'grep_logs',

@@ -1,0 +1,61 @@
+/** Where each SDK would send its calls if nothing were recording. */
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+interface Sdk {
+  /** The variable that the official SDK reads, then those that frameworks on top of it read. */
+  variables: [string, ...string[]];
+  standard: string;
+  /** Its base path, given that of a gateway, which may be written with or without the version. */
+  basePath(path: string): string;
+}
+
+const withoutVersion = (path: string) => path.replace(/\/v1(beta)?\/?$/, '');
+
+export const sdks = {
+  anthropic: {
+    variables: ['ANTHROPIC_BASE_URL', 'ANTHROPIC_API_BASE', 'ANTHROPIC_API_URL'],
+    standard: 'https://api.anthropic.com',
+    basePath: withoutVersion,
+  },
+  openai: {
+    variables: ['OPENAI_BASE_URL', 'OPENAI_API_BASE'],
+    standard: 'https://api.openai.com/v1',
+    basePath: (path) => (path === '/' ? '/v1' : path),
+  },
+  gemini: {
+    variables: ['GOOGLE_GEMINI_BASE_URL'],
+    standard: 'https://generativelanguage.googleapis.com',
+    basePath: withoutVersion,
+  },
+} satisfies Record<string, Sdk>;
+
+/** The base URL of one SDK. `override` wins over the environment. */
+export function baseUrl(sdk: Sdk, env: Environment, override?: string): URL {
+  if (override === undefined) {
+    const variable = sdk.variables.find((name) => env[name]?.trim());
+    return variable ? parse(env[variable] ?? '', variable) : new URL(sdk.standard);
+  }
+  const url = parse(override, 'The upstream');
+  url.pathname = sdk.basePath(url.pathname);
+  return url;
+}
+
+/** The upstream of each variable to set: the official ones, and any other that is set already. */
+export function upstreams(env: Environment, override?: string): Map<string, URL> {
+  const found = new Map<string, URL>();
+  for (const sdk of Object.values<Sdk>(sdks)) {
+    for (const name of sdk.variables) {
+      if (env[name]?.trim()) found.set(name, baseUrl(sdk, { [name]: env[name] }, override));
+      else if (name === sdk.variables[0]) found.set(name, baseUrl(sdk, env, override));
+    }
+  }
+  return found;
+}
+
+/** The message leaves the value out, as it may hold a key. */
+function parse(text: string, name: string): URL {
+  const url = URL.canParse(text) ? new URL(text) : undefined;
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw new Error(`${name} is not an http or https URL`);
+  return url;
+}
