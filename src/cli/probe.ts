@@ -1,0 +1,134 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import readline from 'node:readline';
+import { visibleLine } from '../common/visible';
+import { type Experiment, planExperiments, tokensOf } from '../recorder/experiments';
+import { type ProbeTarget, runProbe } from '../recorder/probe';
+import { apiOf, MAX_OUTPUT, type ProbeApiName, probeApis } from '../recorder/probe-apis';
+import { safeUrl } from '../recorder/secrets';
+import { baseUrl } from '../recorder/upstreams';
+import { duration, money, requests, tokens } from '../wording/numbers';
+import { Failure, messageOf } from './failure';
+import { print, STDERR, STDOUT } from './output';
+import { type Outcome, outcomes, verdict } from './probe-verdict';
+import { shortPath, withEngine } from './session';
+import { styleOf } from './style';
+import { table, toJson, wrap } from './text';
+
+export interface ProbeOptions {
+  model: string;
+  api?: ProbeApiName;
+  upstream?: string;
+  /** Minutes, or true for the default. */
+  expiry?: number | true;
+  pause: number;
+  yes?: boolean;
+  prices?: string;
+  json?: boolean;
+}
+
+/** Just over the shortest lifetime that a provider has. */
+const EXPIRY_MINUTES = 6;
+
+/** Returns 0 if every experiment went as it should, and 1 if not. */
+export async function probe(options: ProbeOptions): Promise<number> {
+  const target = targetOf(options);
+  const experiments = planExperiments(options.expiry === true ? EXPIRY_MINUTES : options.expiry);
+  print(await describePlan(target, experiments, options), STDERR);
+  if (!options.yes && !(await agrees())) throw new Failure('nothing was sent: answer y, or add --yes');
+
+  const onStart = ({ claim, waitMs }: Experiment) =>
+    print(`Testing that ${claim}${waitMs ? `: waiting ${duration(waitMs)}` : ''}…`, STDERR);
+  const run = await runProbe(target, experiments, { folder: '.', pauseMs: options.pause * 1000, onStart }).catch(
+    (error) => {
+      throw new Failure(`cannot record: ${messageOf(error)}`);
+    },
+  );
+  const stopped = run.error === undefined ? undefined : new Failure(`the probe stopped: ${run.error}`);
+  if (stopped && run.done.length === 0) throw stopped;
+
+  const report = await withEngine([run.logPath], options, (engine) => engine.report({ requests: true }));
+  const results = outcomes(run.done, report);
+  const [log, { costUsd }, judged] = [shortPath(run.logPath), report.totals, verdict(results, report)];
+  if (options.json) print(toJson({ ...judged, experiments: results, costUsd, log }));
+  else print(describeResults(results, stopped ? '' : judged.summary, `Cost: ${money(costUsd)}. Log: ${log}`));
+  if (stopped) throw stopped;
+  return results.every(({ result }) => result === 'pass') ? 0 : 1;
+}
+
+function targetOf({ model, api = apiOf(model), upstream }: ProbeOptions): ProbeTarget {
+  const { sdk, credentials, keyVariable } = probeApis[api];
+  const { env } = process;
+  let url: URL;
+  try {
+    url = baseUrl(sdk, env, upstream);
+  } catch (error) {
+    throw new Failure(messageOf(error));
+  }
+  const keyless = Object.keys(credentials(env)).length === 0;
+  if (keyless && url.origin === new URL(sdk.standard).origin)
+    throw new Failure(`set ${keyVariable} to probe ${url.host}`);
+  return { api, model, url, env };
+}
+
+async function describePlan(
+  { api, model, url }: ProbeTarget,
+  experiments: Experiment[],
+  options: ProbeOptions,
+): Promise<string> {
+  const prompts = experiments.flatMap((experiment) => experiment.prompts);
+  const input = prompts.reduce((sum, prompt) => sum + tokensOf(prompt), 0);
+  const usd = await priceIfAllMiss(model, url, prompts.map(tokensOf), options);
+  const cost =
+    usd === null
+      ? 'The cost is unknown, as this model has no known price.'
+      : `It should cost up to about ${money(usd)}.`;
+  const plan = `This sends ${requests(prompts.length)}, about ${tokens(input)} tokens in all, to ${model} at ${safeUrl(url)} (${api} API). ${cost}`;
+  return wrap(visibleLine(plan), styleOf(STDERR).width).join('\n');
+}
+
+/** The engine prices logs, so it is given the log of a probe in which every token is written and none is read. */
+async function priceIfAllMiss(model: string, url: URL, sizes: number[], options: ProbeOptions): Promise<number | null> {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-'));
+  try {
+    const log = path.join(folder, 'plan.jsonl');
+    const usage = (size: number) => ({ input_tokens: 0, cache_creation_input_tokens: size, output_tokens: MAX_OUTPUT });
+    const records = sizes.map((size, id) => ({
+      url: url.origin,
+      response: { id: `plan-${id}`, model, usage: usage(size) },
+    }));
+    fs.writeFileSync(log, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+    return await withEngine([log], options, async (engine) => engine.overview().totals.costUsd);
+  } finally {
+    fs.rmSync(folder, { recursive: true });
+  }
+}
+
+async function agrees(): Promise<boolean> {
+  process.stderr.write('Go ahead? [y/N] ');
+  const answers = readline.createInterface({ input: process.stdin });
+  const { value } = await answers[Symbol.asyncIterator]().next();
+  answers.close();
+  if (!process.stdin.isTTY) print('', STDERR);
+  return /^y(es)?$/i.test(String(value).trim());
+}
+
+function describeResults(results: Outcome[], summary: string, footer: string): string {
+  const { paint, width } = styleOf(STDOUT);
+  const looks = { pass: 'green', fail: 'red', unknown: 'yellow' } as const;
+  const rows = table(
+    results.map(({ result, claim, detail }) => [result, claim, detail]),
+    3,
+  );
+  const lines = results.map(
+    ({ result }, at) => `  ${paint(result, looks[result], 'bold')}${rows[at]?.slice(result.length)}`,
+  );
+  return [
+    '',
+    ...lines,
+    '',
+    ...(summary ? wrap(summary, width) : []).map((line) => paint(line, 'bold')),
+    visibleLine(footer),
+  ].join('\n');
+}
