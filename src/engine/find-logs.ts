@@ -1,17 +1,156 @@
-import { readdir, stat } from 'node:fs/promises';
-import { join } from 'node:path';
+import { open, readdir, realpath, stat } from 'node:fs/promises';
+import { homedir } from 'node:os';
+import { isAbsolute, join, relative, sep } from 'node:path';
+import { asString, tryParse } from '../common/json';
 import type { FoundLog } from './api';
 
-/** The logs of these workspace folders, newest first. */
+/** The logs of these workspace folders, and Claude Code's and Codex's sessions in them, newest first. */
 export async function findLogs(roots: string[]): Promise<FoundLog[]> {
-  const found: FoundLog[] = [];
-  for (const root of roots) {
-    const folder = join(root, '.cacheblame');
-    for (const name of await readdir(folder).catch(() => [])) {
-      const path = join(folder, name);
-      const stats = name.endsWith('.jsonl') ? await stat(path).catch(() => undefined) : undefined;
-      if (stats) found.push({ path, related: [], origin: 'workspace', modified: stats.mtimeMs, size: stats.size });
+  if (roots.length === 0) return [];
+  // An agent records its folder with links resolved.
+  const folders = [
+    ...new Set([...roots, ...(await Promise.all(roots.map((root) => realpath(root).catch(() => root))))]),
+  ];
+  const lists = await Promise.all([...roots.map(workspaceLogs), claudeCodeLogs(folders), codexLogs(folders)]);
+  const byPath = new Map(lists.flat().map((log) => [log.path, log]));
+  return [...byPath.values()].sort((a, b) => b.modified - a.modified);
+}
+
+const JSON_LINES = /\.(jsonl|ndjson)(\.gz)?$/i;
+const TOOL_FOLDERS = new Set(['.cacheblame', '.claude-trace', '.traces']);
+const LIKELY_PATH = /(^|[^a-z])(logs?|traces?|requests?|usage|transcripts?|sessions?|calls|spans|llm|batch)([^a-z]|$)/i;
+const NEVER_LOGS = /^(\..*|node_modules|venv|site-packages|vendor|target|dist|build|__pycache__)$/;
+const MAX_DEPTH = 3;
+const MAX_FOLDERS = 500;
+
+/** By name alone, nearest first, and in few enough folders that a huge workspace takes no longer. */
+async function workspaceLogs(root: string): Promise<FoundLog[]> {
+  const paths: string[] = [];
+  let level = [root];
+  for (let depth = 0, budget = MAX_FOLDERS; depth <= MAX_DEPTH; depth++) {
+    const entries = (await Promise.all(level.map(entriesOf))).flat();
+    const files = entries.filter(({ path, folder }) => !folder && JSON_LINES.test(path));
+    paths.push(
+      ...files.map(({ path }) => path).filter((path) => depth === 0 || LIKELY_PATH.test(relative(root, path))),
+    );
+    for (const { name, path } of entries) if (TOOL_FOLDERS.has(name)) paths.push(...(await filesUnder(path, 2)));
+    const inner = entries.filter(({ name, folder }) => folder && !NEVER_LOGS.test(name));
+    level = inner.slice(0, budget).map(({ path }) => path);
+    budget -= level.length;
+  }
+  return describe(paths, 'workspace');
+}
+
+async function claudeCodeLogs(folders: string[]): Promise<FoundLog[]> {
+  const configured = process.env.CLAUDE_CONFIG_DIR?.split(',').map((path) => path.trim()) ?? [];
+  const config = process.env.XDG_CONFIG_HOME || join(homedir(), '.config');
+  const homes = new Set([...configured.filter(Boolean), join(homedir(), '.claude'), join(config, 'claude')]);
+  const projects = (await Promise.all([...homes].map((home) => entriesOf(join(home, 'projects'))))).flat();
+  // Claude Code shortens a name past 200 characters, and adds a hash.
+  const names = folders.map((folder) => folder.replace(/[^a-zA-Z0-9]/g, '-').slice(0, 200));
+
+  const logs: FoundLog[] = [];
+  for (const project of projects) {
+    const name = names.find((start) => `${sameCase(project.name)}-`.startsWith(`${sameCase(start)}-`));
+    if (name === undefined) continue;
+    const entries = await entriesOf(project.path);
+    const sessions = entries.filter((entry) => !entry.folder && entry.name.endsWith('.jsonl'));
+    // `app/server` and `app-server` get the same name, so a longer name does not show a folder inside this one.
+    if (name.length < project.name.length && !(await startedIn(sessions, folders))) continue;
+    const found = await describe(
+      sessions.map(({ path }) => path),
+      'claude-code',
+    );
+    for (const log of found) {
+      const subagents = join(log.path.slice(0, -'.jsonl'.length), 'subagents');
+      const exists = await stat(subagents).catch(() => undefined);
+      logs.push({ ...log, related: exists ? [subagents] : [] });
     }
   }
-  return found.sort((a, b) => b.modified - a.modified);
+  return logs;
+}
+
+async function startedIn(sessions: Entry[], folders: string[]): Promise<boolean> {
+  for (const { path } of sessions.slice(0, 5)) {
+    const cwd = await recordedFolder(path, 256 * 1024);
+    if (cwd !== undefined) return isInside(cwd, folders);
+  }
+  return false;
+}
+
+/** Codex files all sessions by date, so each must be asked for its folder. Only this many of the newest are. */
+const MAX_ROLLOUTS = 2000;
+const AT_ONCE = 32;
+
+async function codexLogs(folders: string[]): Promise<FoundLog[]> {
+  const home = process.env.CODEX_HOME || join(homedir(), '.codex');
+  const lists = await Promise.all(['archived_sessions', 'sessions'].map((name) => filesUnder(join(home, name), 3)));
+  const rollouts = lists.flat().sort().slice(-MAX_ROLLOUTS);
+  const paths: string[] = [];
+  while (rollouts.length > 0) {
+    const some = rollouts.splice(0, AT_ONCE);
+    const cwds = await Promise.all(some.map((path) => recordedFolder(path, 64 * 1024)));
+    paths.push(...some.filter((_, i) => isInside(cwds[i], folders)));
+  }
+  return describe(paths, 'codex');
+}
+
+const CWD = /"cwd": ?("(?:[^"\\]|\\.)*")/;
+
+/** The first `cwd` in a log. It is read in small steps, as the user has not opened it, and no further than that. */
+async function recordedFolder(path: string, limit: number): Promise<string | undefined> {
+  const file = await open(path).catch(() => undefined);
+  if (!file) return undefined;
+  try {
+    let start = Buffer.alloc(0);
+    while (start.length < limit) {
+      const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(Math.max(512, start.length >> 2)) });
+      if (bytesRead === 0) break;
+      start = Buffer.concat([start, buffer.subarray(0, bytesRead)]);
+      const quoted = CWD.exec(start.toString())?.[1];
+      if (quoted) return asString(tryParse(quoted));
+    }
+    return undefined;
+  } catch {
+    return undefined;
+  } finally {
+    await file.close();
+  }
+}
+
+function isInside(path: string | undefined, folders: string[]): boolean {
+  if (path === undefined || !isAbsolute(path)) return false;
+  return folders.map((folder) => relative(folder, path)).some((way) => way.split(sep)[0] !== '..' && !isAbsolute(way));
+}
+
+/** Windows programs disagree on the case of a drive letter. */
+function sameCase(name: string): string {
+  return process.platform === 'win32' ? name.toLowerCase() : name;
+}
+
+interface Entry {
+  name: string;
+  path: string;
+  folder: boolean;
+}
+
+async function entriesOf(folder: string): Promise<Entry[]> {
+  const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
+  return entries.map((entry) => ({ name: entry.name, path: join(folder, entry.name), folder: entry.isDirectory() }));
+}
+
+async function filesUnder(folder: string, depth: number): Promise<string[]> {
+  const entries = await entriesOf(folder);
+  const inner = depth > 0 ? entries.filter((entry) => entry.folder) : [];
+  const deeper = await Promise.all(inner.map(({ path }) => filesUnder(path, depth - 1)));
+  const files = entries.filter((entry) => !entry.folder && JSON_LINES.test(entry.name));
+  return [...files.map(({ path }) => path), ...deeper.flat()];
+}
+
+async function describe(paths: string[], origin: FoundLog['origin']): Promise<FoundLog[]> {
+  const stats = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
+  return paths.flatMap((path, i) => {
+    const file = stats[i];
+    return file?.isFile() ? [{ path, related: [], origin, modified: file.mtimeMs, size: file.size }] : [];
+  });
 }

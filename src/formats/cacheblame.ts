@@ -1,4 +1,5 @@
-import { asCount, asObject, asString, isObject } from '../common/json';
+import { asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
+import type { Call } from '../providers/call';
 import { RecordKeys, replyId } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
@@ -7,32 +8,39 @@ import { asId, unwrappedObject } from './values';
 /** Our own record: `{timestamp, url, headers, status, conversation, request, response}`. */
 export const cacheblame: Format = {
   name: 'Cacheblame',
-  recognises: ({ request, response, usage }) =>
-    isObject(usage) ||
+  recognises: ({ request, response, status }) =>
     unwrappedObject(request) !== undefined ||
     (typeof response === 'object' && response !== null) ||
-    (typeof response === 'string' && /^\s*(?:[[{:]|event:|data:)/.test(response)),
+    (typeof response === 'string' && (typeof status === 'number' || /^\s*(?:[[{:]|event:|data:)/.test(response))),
   open(_file, out) {
     const keys = new RecordKeys();
     return {
       read(record, place) {
-        const time = toTime(record.timestamp);
-        const response = record.response ?? (isObject(record.usage) ? { usage: record.usage } : undefined);
-        out.call(
-          {
-            key: keys.of(record, place, replyId(response), time),
-            time,
-            conversation: asId(record.conversation),
-            url: asString(record.url),
-            headers: asObject(record.headers),
-            status: asCount(record.status),
-            model: asString(record.model),
-            request: unwrappedObject(record.request),
-            response,
-          },
-          place,
-        );
+        const call = callOf(record, unwrappedObject(record.request));
+        call.key = keys.of(record, place, replyId(call.response), call.time);
+        out.call(call, place);
       },
     };
   },
 };
+
+/** The call that our record's fields describe. */
+export function callOf(record: JsonObject, request: JsonObject | undefined): Call {
+  const { usage } = record;
+  return {
+    key: undefined,
+    time: toTime(record.timestamp),
+    conversation: asId(record.conversation),
+    url: asString(record.url),
+    headers: asObject(record.headers),
+    status: asCount(record.status),
+    model: asString(record.model),
+    request,
+    response: withUsage(record.response ?? undefined, usage),
+  };
+}
+
+function withUsage(response: unknown, usage: unknown): unknown {
+  if (!isObject(usage)) return response;
+  return response === undefined || isObject(response) ? { usage, ...response } : response;
+}

@@ -6,7 +6,7 @@ import type { LogFile, Place } from '../log/types';
 const GENERATED = /(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{20}/i;
 const ID_IN_STREAM = /"(?:id|responseId)": ?"([^"]+)"/;
 
-export function looksGenerated(id: string | undefined): id is string {
+export function looksGenerated(id: string | undefined): boolean {
   return id !== undefined && GENERATED.test(id);
 }
 
@@ -35,7 +35,7 @@ export class RecordKeys {
   private lastRecord: JsonObject | undefined;
   private idsRepeat = false;
 
-  of(record: JsonObject, place: Place, id: string | undefined, time: number | undefined): string | undefined {
+  of(record: JsonObject, place: Place, id: string | undefined, time: number | string | undefined): string | undefined {
     if (id !== undefined && id === this.lastId) this.idsRepeat ||= !isDeepStrictEqual(record, this.lastRecord);
     this.lastId = id;
     this.lastRecord = record;

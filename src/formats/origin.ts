@@ -1,7 +1,7 @@
-import { isObject } from '../common/json';
 import type { LogFile, Place } from '../log/types';
 import type { Call } from '../providers/call';
-import type { Format, Origin } from './types';
+import { recordAt } from './envelopes';
+import type { Format, Origin, Output } from './types';
 
 export class RecordOrigin implements Origin {
   constructor(
@@ -21,15 +21,16 @@ export class RecordOrigin implements Origin {
   }
 
   recall(): Call | undefined {
-    const record = this.file.recordAt(this.place);
-    if (!isObject(record)) return undefined;
+    const record = recordAt(this.file, this.place);
+    if (!record) return undefined;
     let found: Call = {};
-    const reader = this.source.open(this.file, {
+    const out: Output = {
       call: (call, _place, part = 0) => {
         if (part === this.part) found = call;
       },
       skip() {},
-    });
+    };
+    const reader = this.source.open(this.file, out, {});
     reader.read(record, this.place);
     reader.caughtUp?.();
     const { loadRequest } = this;

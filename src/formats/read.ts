@@ -1,12 +1,16 @@
 import { isObject, type JsonObject } from '../common/json';
 import type { LogFile, Place, RecordSink, SkipReason } from '../log/types';
-import { formats } from './list';
+import { placeIn, recordAt, recordsIn } from './envelopes';
+import { formatOf } from './list';
 import { RecordOrigin } from './origin';
-import type { CallSink, Format, Reader } from './types';
+import type { CallSink, Format, Output, Reader } from './types';
 
-/** Turns the records of one log into calls, whatever its format. */
-export function readCalls(file: LogFile, sink: CallSink): RecordSink {
-  return new CallReader(file, sink);
+/**
+ * Turns the records of one log into calls, whatever its format. Logs that are open together are given the same
+ * `scope`, which may be any object, so that a batch's results find their requests.
+ */
+export function readCalls(file: LogFile, sink: CallSink, scope: object = file): RecordSink {
+  return new CallReader(file, sink, scope);
 }
 
 /** Of the lines before the first known record, this many are listed one by one. */
@@ -24,22 +28,35 @@ class CallReader implements RecordSink {
   private format: Format | undefined;
   private reader: Reader | undefined;
   /** Lines before the first known record: bookkeeping, stray lines, or all there is to a file that is no log. */
-  private held: Held[] = [];
+  private readonly held: Held[] = [];
   private saidUnknown = false;
 
   constructor(
     private readonly file: LogFile,
     private readonly sink: CallSink,
+    private readonly scope: object,
   ) {}
 
+  record(value: unknown, place: Place): void {
+    if (this.recognise(value, place)) return;
+    const records = recordsIn(value);
+    if (!records) return this.stray(value, place);
+    for (const [index, record] of records.entries()) {
+      const inner = placeIn(place, index);
+      if (!this.recognise(record, inner)) this.stray(record, inner);
+    }
+  }
+
   skip(line: number, reason: SkipReason): void {
-    // Only lines that suggest another kind of file are held back.
-    if (this.format || line === 0 || reason !== 'not-json') this.sink.skip(line, reason);
-    else this.hold({ line, reason });
+    const suggestsOtherFile = reason === 'not-json' || (reason === 'cut-line' && this.held.length > 0);
+    if (!this.format && line > 0 && suggestsOtherFile) this.hold({ line, reason });
+    else this.sink.skip(line, reason);
   }
 
   skim(bytes: Buffer, place: Place): boolean {
-    return this.reader?.skim?.(bytes, place) ?? false;
+    const record = this.format?.layouts?.match(bytes);
+    if (record) this.read(record, place);
+    return record !== undefined;
   }
 
   caughtUp(): void {
@@ -49,20 +66,23 @@ class CallReader implements RecordSink {
     this.sink.skip(0, 'unknown-format');
   }
 
-  record(value: unknown, place: Place): void {
-    const format = isObject(value) ? this.formatOf(value) : undefined;
-    if (format) this.read(format, value as JsonObject, place);
-    else if (this.format) this.sink.skip(place.line, 'not-a-record');
-    else this.hold({ line: place.line, reason: 'not-a-record', place });
-  }
-
-  private formatOf(record: JsonObject): Format | undefined {
-    for (const format of formats) if (format.recognises(record)) return format;
-    return this.format?.tolerates?.(record) ? this.format : undefined;
-  }
-
-  private read(format: Format, record: JsonObject, place: Place): void {
+  private recognise(value: unknown, place: Place): boolean {
+    if (!isObject(value)) return false;
+    const format = formatOf(value);
+    if (!format) return false;
     if (format !== this.format) this.switchTo(format);
+    format.layouts?.learn(value);
+    this.read(value, place);
+    return true;
+  }
+
+  private stray(value: unknown, place: Place): void {
+    if (!this.format) this.hold({ line: place.line, reason: 'not-a-record', place });
+    else if (isObject(value) && this.format.tolerates?.(value)) this.read(value, place);
+    else this.sink.skip(place.line, 'not-a-record');
+  }
+
+  private read(record: JsonObject, place: Place): void {
     try {
       this.reader?.read(record, place);
     } catch {
@@ -72,17 +92,16 @@ class CallReader implements RecordSink {
 
   private switchTo(format: Format): void {
     const { file, sink } = this;
+    const out: Output = {
+      call: (call, place, part = 0) => sink.call(call, new RecordOrigin(file, format, place, part, call.loadRequest)),
+      skip: (line, reason) => sink.skip(line, reason),
+    };
     this.format = format;
-    this.reader =
-      this.readers.get(format) ??
-      format.open(file, {
-        call: (call, place, part = 0) => sink.call(call, new RecordOrigin(file, format, place, part, call.loadRequest)),
-        skip: (line, reason) => sink.skip(line, reason),
-      });
+    this.reader = this.readers.get(format) ?? format.open(file, out, this.scope);
     this.readers.set(format, this.reader);
     for (const { line, reason, place } of this.held.splice(0)) {
-      const record = place && format.tolerates && file.recordAt(place);
-      if (!isObject(record) || !format.tolerates?.(record)) sink.skip(line, reason);
+      if (place && format.tolerates) this.stray(recordAt(file, place), place);
+      else sink.skip(line, reason);
     }
   }
 

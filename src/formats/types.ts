@@ -1,6 +1,7 @@
 import type { JsonObject } from '../common/json';
 import type { LogFile, Place, SkipReason } from '../log/types';
 import type { Call } from '../providers/call';
+import type { Layouts } from './layouts';
 
 /** Takes the calls found in one `LogFile`. */
 export interface CallSink {
@@ -25,14 +26,14 @@ export interface Format {
   recognises(record: JsonObject): boolean;
   /** Whether a record that no format recognises is this format's bookkeeping, and so no stray line. */
   tolerates?(record: JsonObject): boolean;
-  /** A reader for one file, which may remember earlier records. */
-  open(file: LogFile, out: Output): Reader;
+  /** For logs that are mostly text of no use here. Their reader may be given records with only the fields it needs. */
+  readonly layouts?: Layouts;
+  /** A reader for one file, which may remember earlier records. Logs that are open together share a `scope`. */
+  open(file: LogFile, out: Output, scope: object): Reader;
 }
 
 export interface Reader {
   read(record: JsonObject, place: Place): void;
-  /** Sees a line before it is parsed, and returns true if it has dealt with it. */
-  skim?(bytes: Buffer, place: Place): boolean;
   caughtUp?(): void;
 }
 

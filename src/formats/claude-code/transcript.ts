@@ -1,0 +1,181 @@
+import { asCount, asObject, asString, isObject, type JsonObject } from '../../common/json';
+import type { LogFile, Place } from '../../log/types';
+import type { Call } from '../../providers/call';
+import { fileKey } from '../keys';
+import { detached, Layouts } from '../layouts';
+import { Thread } from '../thread';
+import { toTime } from '../time';
+import type { Format, Output, Reader } from '../types';
+import { RecentLines } from './recent-lines';
+import { replyKey } from './reply-keys';
+import { RequestRecords } from './request-records';
+
+const TREE = ['uuid', 'parentUuid', 'agentId'];
+const REPLY = [
+  'sessionId',
+  'agentId',
+  'timestamp',
+  'requestId',
+  'requestRef',
+  'effort',
+  'message.id',
+  'message.usage',
+  'message.diagnostics',
+];
+
+/** In 1.0.x a subagent's lines are in the main file, and only the tree of ids tells whose they are. */
+const isInline = (record: JsonObject) => record.isSidechain === true && record.agentId === undefined;
+
+/** Claude Code's session files, and the stream that it prints for its SDK. */
+export const claudeCode: Format = {
+  name: 'Claude Code transcript',
+  recognises: (record) =>
+    typeof record.type === 'string' &&
+    (record.request ?? record.response ?? record.usage) === undefined &&
+    ('parentUuid' in record ||
+      'leafUuid' in record ||
+      ('sessionId' in record && !('startTime' in record)) ||
+      ('session_id' in record && 'uuid' in record) ||
+      (record.type === 'assistant' && isObject(record.message)) ||
+      record.type.startsWith('api-request') ||
+      record.type === 'file-history-snapshot'),
+  tolerates: (record) => typeof record.type === 'string',
+  layouts: new Layouts({
+    kinds: ['type', 'subtype', 'isSidechain', 'message.model'],
+    fields(record) {
+      if (record.type === 'api-request' || record.subtype === 'compact_boundary' || 'session_id' in record) return;
+      if (record.type === 'api-request-blob') return ['hash'];
+      if (record.type === 'api-request-shape') return ['shapeHash'];
+      const tree = record.isSidechain !== true ? [] : isInline(record) ? TREE : ['agentId'];
+      return record.type === 'assistant' ? [...REPLY, ...tree] : tree;
+    },
+  }),
+  open: (file, out) => new TranscriptReader(file, out),
+};
+
+/** One reply is a line per content block, each with the usage so far. */
+interface Reply {
+  call: Call;
+  id: string | undefined;
+  requestId: string | undefined;
+  input: number;
+  output: number;
+  explained: boolean;
+  /** How many user lines had been read at its latest line. */
+  userLines: number;
+  /** Its first line. */
+  place: Place;
+  /** The tokens that the next call can read, unless something breaks. */
+  cached: number;
+}
+
+interface Chain {
+  thread: Thread;
+  reply?: Reply;
+}
+
+class TranscriptReader implements Reader {
+  private readonly chains = new Map<string, Chain>();
+  private readonly inlineChains = new Map<string, Chain>();
+  private latest: { session: unknown; agent: unknown; chain: Chain } | undefined;
+  private readonly lines: RecentLines;
+  private readonly requests: RequestRecords;
+  private userLines = 0;
+  /** Message ids that turned out to stand for several replies, with the time of the first. */
+  private readonly repeatedIds = new Map<string | undefined, number | undefined>();
+
+  constructor(
+    private readonly file: LogFile,
+    private readonly out: Output,
+  ) {
+    this.lines = new RecentLines(file);
+    this.requests = new RequestRecords(file, this.lines);
+  }
+
+  read(record: JsonObject, place: Place): void {
+    const { type } = record;
+    const inline = isInline(record) ? this.inlineChain(record, place) : undefined;
+    if (type === 'assistant') return this.readReply(record, place, inline ?? this.chain(record));
+    if (type === 'api-request') this.requests.addRequest(record, place);
+    else if (type === 'api-request-blob') this.requests.addBlob(record, place);
+    else if (type === 'api-request-shape') this.requests.addShape(record, place);
+    else if (record.subtype === 'compact_boundary') (inline ?? this.chain(record)).thread.compact();
+    if (type === 'user') this.userLines++;
+    this.lines.add(place, type === 'user' ? 'user' : undefined);
+  }
+
+  private chain(record: JsonObject): Chain {
+    const session = record.sessionId ?? record.session_id;
+    const agent = record.agentId ?? record.parent_tool_use_id;
+    const { latest } = this;
+    if (latest && latest.session === session && latest.agent === agent) return latest.chain;
+    const id = detached((asString(session) ?? fileKey(this.file)) + (typeof agent === 'string' ? `/${agent}` : ''));
+    const chain = this.chains.get(id) ?? { thread: new Thread(id, typeof agent === 'string') };
+    this.chains.set(id, chain);
+    this.latest = { session, agent, chain };
+    return chain;
+  }
+
+  private inlineChain(record: JsonObject, place: Place): Chain {
+    const uuid = detached(asString(record.uuid) ?? `${fileKey(this.file)}:${place.line}`);
+    const parent = asString(record.parentUuid);
+    const chain = (parent !== undefined && this.inlineChains.get(parent)) || { thread: new Thread(uuid, true) };
+    this.inlineChains.set(uuid, chain);
+    return chain;
+  }
+
+  private readReply(record: JsonObject, place: Place, chain: Chain): void {
+    const message = asObject(record.message);
+    const usage = asObject(message?.usage);
+    if (!message || !usage || message.model === '<synthetic>') return this.lines.add(place, place);
+
+    const id = asString(message.id);
+    const requestId = asString(record.requestId);
+    const read = asCount(usage.cache_read_input_tokens) ?? 0;
+    const cached = read + (asCount(usage.cache_creation_input_tokens) ?? 0);
+    const input = cached + (asCount(usage.input_tokens) ?? 0);
+    const output = asCount(usage.output_tokens) ?? 0;
+    const explained = isObject(message.diagnostics);
+
+    let { reply } = chain;
+    if (reply && this.continues(reply, id, requestId, input)) {
+      this.lines.add(place, reply.place);
+      reply.userLines = this.userLines;
+      if (input + output <= reply.input + reply.output && (reply.explained || !explained)) return;
+      reply.input = input;
+      reply.output = output;
+      reply.cached = cached;
+      reply.explained ||= explained;
+    } else {
+      this.lines.add(place, place);
+      const broke = reply !== undefined && read < reply.cached;
+      if (reply && broke && !isInline(record) && this.lines.branchedBefore(reply.place)) chain.thread.branch();
+      if (reply && reply.id === id && !this.repeatedIds.has(id)) this.repeatedIds.set(id, reply.call.endTime);
+      chain.thread.set('effort', record.effort);
+      chain.thread.set('speed', usage.speed);
+      const call = chain.thread.next(this.newCall(record, id, requestId, place));
+      reply = chain.reply = { call, id, requestId, input, output, explained, userLines: this.userLines, place, cached };
+    }
+    const { model, diagnostics } = message;
+    const response = { type: 'message', id: reply.call.key, model, usage, diagnostics };
+    this.out.call({ ...reply.call, response }, reply.place);
+  }
+
+  /** Tool results may come between the lines of one reply, but only a new call has a longer prompt after one. */
+  private continues(reply: Reply, id: string | undefined, requestId: string | undefined, input: number): boolean {
+    if (reply.id !== id || reply.requestId !== requestId) return false;
+    if (reply.input === input) return true;
+    const named = id !== undefined && requestId !== undefined && /\d/.test(requestId);
+    return named || reply.input === 0 || (id !== undefined && reply.userLines === this.userLines && input === 0);
+  }
+
+  private newCall(record: JsonObject, id: string | undefined, requestId: string | undefined, place: Place): Call {
+    const endTime = toTime(record.timestamp);
+    const moment = endTime ?? `${fileKey(this.file)}:${place.line}`;
+    const repeated = this.repeatedIds.has(id) && (endTime === undefined || this.repeatedIds.get(id) !== endTime);
+    const key = repeated ? `${id}|${requestId}|${moment}` : replyKey(id, requestId ?? moment);
+    const call: Call = { key: detached(key), endTime };
+    const request = this.requests.take(asString(record.requestRef));
+    return request ? Object.assign(call, request) : call;
+  }
+}

@@ -1,0 +1,73 @@
+import { asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
+import type { Usage } from '../providers/call';
+import { fileKey } from './keys';
+import { detached, Layouts } from './layouts';
+import { Thread } from './thread';
+import { toTime } from './time';
+import type { Format } from './types';
+
+const ENTRY = ['id', 'parentId'];
+const REPLY = ['timestamp', 'message.timestamp', 'message.usage'];
+const EVENTS = new Set<unknown>(['model_change', 'thinking_level_change', 'compaction']);
+
+/** Sessions of pi, and of OpenClaw, which is built on it. Usage only. */
+export const pi: Format = {
+  name: 'pi or OpenClaw session',
+  recognises: (record) =>
+    (record.type === 'message' && isObject(record.message)) ||
+    (record.type === 'session' && 'id' in record) ||
+    (EVENTS.has(record.type) && 'timestamp' in record),
+  tolerates: (record) => typeof record.type === 'string',
+  layouts: new Layouts({
+    kinds: ['type', 'message.role', 'message.provider', 'message.model'],
+    fields({ type, message }) {
+      if (type !== 'message') return undefined;
+      return asObject(message)?.role === 'assistant' ? [...ENTRY, ...REPLY] : ENTRY;
+    },
+  }),
+  open(file, out) {
+    let thread = new Thread(fileKey(file));
+    /** From version 2 on, entries form a tree. Each has the number of calls that the file had made up to it. */
+    const callsUpTo = new Map<unknown, number>();
+    let calls = 0;
+
+    return {
+      read(entry, place) {
+        const { type } = entry;
+        if (type === 'session') thread = new Thread(asString(entry.id) ?? fileKey(file));
+        else if (type === 'compaction') thread.compact();
+        thread.set('thinking level', entry.thinkingLevel);
+
+        let upTo = entry.parentId === null ? 0 : (callsUpTo.get(entry.parentId) ?? calls);
+        const message = asObject(entry.message);
+        const usage = message?.role === 'assistant' ? piUsage(message) : undefined;
+        if (message && usage) {
+          if (upTo < calls) thread.branch();
+          upTo = ++calls;
+          const time = toTime(message.timestamp);
+          const endTime = toTime(entry.timestamp);
+          // A fork copies entries into a new file with their times.
+          const key = `pi:${time ?? endTime ?? `${fileKey(file)}:${place.line}`}:${usage.input}:${usage.output}`;
+          out.call(thread.next({ key, time, endTime, model: asString(message.model), usage }), place);
+        }
+        if (typeof entry.id === 'string') callsUpTo.set(detached(entry.id), upTo);
+      },
+    };
+  },
+};
+
+/** The usage of an assistant message in pi's shape. None if it is all zero, as it is for a failure or a notice. */
+export function piUsage({ usage, provider }: JsonObject): Usage | undefined {
+  if (!isObject(usage)) return undefined;
+  const [stated, cacheRead, cacheWrite, output] = [usage.input, usage.cacheRead, usage.cacheWrite, usage.output].map(
+    (count) => asCount(count) ?? 0,
+  ) as [number, number, number, number];
+  // Some versions left Google's cached tokens inside `input`. The total, which is Google's own, tells which.
+  const total = asCount(usage.totalTokens) ?? 0;
+  const google = provider === 'google' || provider === 'google-vertex';
+  const inside = google && stated >= cacheRead && total < stated + cacheRead + output;
+  const input = stated + (inside ? 0 : cacheRead) + cacheWrite;
+  if (input + output === 0) return undefined;
+  const longWrite = asCount(usage.cacheWrite1h);
+  return { input, cacheRead, cacheWrite, output, ...(longWrite ? { longWrite } : {}) };
+}

@@ -1,0 +1,47 @@
+import type { Call } from '../providers/call';
+
+/** One line of conversation in a log without prompts, and what the log has said of it since its last call. */
+export class Thread {
+  private readonly settings = new Map<string, unknown>();
+  private conversation: string;
+  private branches = 0;
+  private compacted: true | undefined;
+  private changedSetting: string | undefined;
+  private started = false;
+
+  constructor(
+    private readonly id: string,
+    private readonly side = false,
+  ) {
+    this.conversation = id;
+  }
+
+  compact(): void {
+    this.compacted = true;
+  }
+
+  /** After a rewind the next call does not continue the last, and must not be compared with it. */
+  branch(): void {
+    if (this.started) this.conversation = `${this.id}#${++this.branches + 1}`;
+    this.started = false;
+  }
+
+  set(setting: string, value: unknown): void {
+    if (value == null) return;
+    const before = this.settings.get(setting);
+    if (before === value) return;
+    if (before !== undefined) this.changedSetting = setting;
+    this.settings.set(setting, value);
+  }
+
+  /** Fills in what is known of the next call. */
+  next(call: Call): Call {
+    call.conversation = this.conversation;
+    call.side = this.side;
+    call.compacted = this.started ? this.compacted : undefined;
+    call.changedSetting = this.started ? this.changedSetting : undefined;
+    this.compacted = this.changedSetting = undefined;
+    this.started = true;
+    return call;
+  }
+}
