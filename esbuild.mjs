@@ -43,9 +43,21 @@ fs.mkdirSync('dist');
 await Promise.all([
   esbuild.build({
     ...node,
-    entryPoints: { cli: 'src/cli/main.ts' },
+    entryPoints: {
+      cli: 'src/cli/main.ts',
+      extension: 'src/extension/main.ts',
+      worker: 'src/engine/worker.ts',
+      recorder: 'src/extension/recorder-thread.ts',
+    },
     external: ['vscode'],
     plugins: [besideBundle],
   }),
   esbuild.build({ ...node, entryPoints: Object.entries(loadedOnDemand).map(([from, out]) => ({ in: from, out })) }),
+  esbuild.build({
+    ...common,
+    entryPoints: ['src/webview/main.tsx', 'src/webview/styles/index.css'].map((from) => ({ in: from, out: 'webview' })),
+    target: 'chrome130',
+    loader: { '.ttf': 'file' },
+    assetNames: '[name]',
+  }),
 ]);

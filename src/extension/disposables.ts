@@ -1,0 +1,19 @@
+import * as vscode from 'vscode';
+
+/** Owns things that must be released, and releases them in reverse order. */
+export class Disposables implements vscode.Disposable {
+  private readonly owned: vscode.Disposable[] = [];
+
+  protected own<T extends vscode.Disposable>(item: T): T {
+    this.owned.push(item);
+    return item;
+  }
+
+  protected emitter<T = void>(): vscode.EventEmitter<T> {
+    return this.own(new vscode.EventEmitter<T>());
+  }
+
+  dispose(): void {
+    for (const item of this.owned.splice(0).reverse()) item.dispose();
+  }
+}

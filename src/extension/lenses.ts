@@ -1,0 +1,112 @@
+import { t } from '@vscode/l10n';
+import * as vscode from 'vscode';
+import { paced } from '../common/paced';
+import type { Section } from '../engine/api';
+import { money, tokens } from '../wording/numbers';
+import { sectionBreaks, sectionCost } from '../wording/sections';
+import { Disposables } from './disposables';
+import type { Session } from './session';
+import { isEnabled } from './settings';
+import { isSource, type SourceSync } from './source-sync';
+import { commandUri, literal } from './text';
+
+/** A lens above each prompt section, and the hover that explains it when it is clicked. */
+export class Lenses extends Disposables implements vscode.CodeLensProvider, vscode.HoverProvider {
+  private readonly changed = this.emitter();
+  readonly onDidChangeCodeLenses = this.changed.event;
+
+  /** Set by a click on a lens, for the one hover that follows. */
+  private asked?: { uri: string; section: Section };
+
+  constructor(
+    private readonly session: Session,
+    sources: SourceSync,
+  ) {
+    super();
+    const refresh = paced(
+      async () => this.changed.fire(),
+      () => 1000,
+    );
+    this.own(vscode.languages.registerCodeLensProvider({ scheme: 'file' }, this));
+    this.own(vscode.languages.registerHoverProvider({ scheme: 'file' }, this));
+    this.own(session.onDidChange(() => session.isReading || refresh()));
+    this.own(sources.onDidChange(refresh));
+    this.own(
+      vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('cacheblame') && refresh()),
+    );
+  }
+
+  async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+    if (!isEnabled('lenses') || !isSource(document)) return [];
+    const { api, report } = this.session.engine;
+    const sections = (await api.sections(document.uri.fsPath).catch(report)) ?? [];
+    return sections.flatMap((section) => {
+      const lens = (title: string, command: string, ...args: unknown[]) =>
+        new vscode.CodeLens(lineOf(section), { title, command, arguments: args });
+      const cost = lens(sectionCost(section), 'cacheblame.explainSection', document.uri, section);
+      const { breaks } = section;
+      if (!breaks) return [cost];
+      const target = { turn: breaks.example, problem: breaks.id };
+      return [cost, lens(`$(warning) ${sectionBreaks(section)}`, 'cacheblame.showDivergence', target)];
+    });
+  }
+
+  async explain(uri: vscode.Uri, section: Section): Promise<void> {
+    const viewColumn = vscode.window.visibleTextEditors.find(
+      (editor) => editor.document.uri.toString() === uri.toString(),
+    )?.viewColumn;
+    await vscode.window.showTextDocument(uri, { viewColumn, selection: lineOf(section) });
+    this.asked = { uri: uri.toString(), section };
+    await vscode.commands.executeCommand('editor.action.showHover');
+  }
+
+  provideHover(document: vscode.TextDocument): vscode.Hover | undefined {
+    const { asked } = this;
+    this.asked = undefined;
+    if (asked?.uri !== document.uri.toString()) return undefined;
+    const markdown = new vscode.MarkdownString(reasons(asked.section).map(literal).join('\n\n'));
+    if (asked.section.turn !== undefined) {
+      const link = commandUri('cacheblame.selectTurn', asked.section.turn).toString(true);
+      markdown.appendMarkdown(`\n\n[${t('Show that request in the timeline')}](${link})`);
+      markdown.isTrusted = { enabledCommands: ['cacheblame.selectTurn'] };
+    }
+    return new vscode.Hover(markdown);
+  }
+}
+
+function lineOf({ startLine }: Section): vscode.Range {
+  return new vscode.Range(startLine - 1, 0, startLine - 1, 0);
+}
+
+function reasons(section: Section): string[] {
+  const size = t('This section puts about {0} tokens into the prompt.', tokens(section.tokens));
+  const lost = tokens(section.invalidates);
+  if (section.lowerBound) {
+    return [
+      size,
+      t(
+        'No open log has it, so only the {0} tokens that the source shows are counted. Tools and history that follow it would be lost too.',
+        lost,
+      ),
+    ];
+  }
+  if (section.invalidates === 0)
+    return [size, t('It lies after the last cache entry, so an edit costs nothing extra.')];
+  const where = section.editedLine === undefined ? t('An edit here') : t('Your edit on line {0}', section.editedLine);
+  return [
+    size,
+    t(
+      'A cache holds prefixes. {0} loses everything back to the last entry before it, and everything after it: about {1} tokens in the latest request that has this section.',
+      where,
+      lost,
+    ),
+    ...(section.invalidatesUsd === null
+      ? []
+      : [
+          t(
+            'Sending them again costs about {0} more, once for each running conversation.',
+            money(section.invalidatesUsd),
+          ),
+        ]),
+  ];
+}

@@ -1,0 +1,76 @@
+import { t } from '@vscode/l10n';
+import type { ComponentChildren } from 'preact';
+import { visibleLine } from '../common/visible';
+import type { LogStatus } from '../engine/api';
+import { logTrouble } from '../wording/logs';
+import { exact } from '../wording/numbers';
+import { fileSize } from '../wording/sizes';
+import { ActionLink, Icon } from './controls';
+import type { Snapshot } from './protocol';
+
+/** A shorter read is over before a progress bar could be read. */
+const LONG_READ_BYTES = 8e6;
+const MAX_TROUBLES = 3;
+
+export function fileName(path: string): string {
+  return visibleLine(path.split(/[\\/]/).at(-1) ?? path);
+}
+
+/** What stands between the user and a whole, live view. */
+export function Banners({ snapshot }: { snapshot: Snapshot }) {
+  const logs = snapshot.overview?.logs ?? [];
+  const troubled = logs.filter((log) => log.state === 'missing' || log.state === 'unreadable');
+  if (snapshot.failure !== undefined) {
+    return <Banner icon="error">{t('The analysis stopped ({0}). It restarts by itself.', snapshot.failure)}</Banner>;
+  }
+  return (
+    <>
+      <Progress logs={logs} />
+      {logs.some((log) => log.state === 'cancelled') && (
+        <Banner icon="debug-pause">
+          {t('Reading was cancelled, so this is only part of the log.')}{' '}
+          <ActionLink action="readAgain">{t('Read it all')}</ActionLink>
+        </Banner>
+      )}
+      {troubled.slice(0, MAX_TROUBLES).map((log) => (
+        <Banner key={log.path} icon="warning">
+          {t('{0}: {1}. It will be read as soon as it can be.', fileName(log.path), logTrouble(log) ?? '')}
+        </Banner>
+      ))}
+      {troubled.length > MAX_TROUBLES && (
+        <Banner icon="warning">{t('More logs that cannot be read: {0}', exact(troubled.length - MAX_TROUBLES))}</Banner>
+      )}
+      {snapshot.refused.length > 0 && (
+        <Banner icon="shield">
+          {t(
+            'Not read, as a workspace’s settings cannot name logs outside it: {0}',
+            visibleLine(snapshot.refused.join(', ')),
+          )}{' '}
+          <ActionLink action="openLog">{t('Open Log…')}</ActionLink>
+        </Banner>
+      )}
+    </>
+  );
+}
+
+function Progress({ logs }: { logs: LogStatus[] }) {
+  const total = logs.reduce((sum, log) => sum + log.bytesTotal, 0);
+  const read = logs.reduce((sum, log) => sum + log.bytesRead, 0);
+  if (!logs.some((log) => log.state === 'reading') || total - read < LONG_READ_BYTES) return null;
+  return (
+    <div class="banner">
+      <progress aria-label={t('Reading')} max={total} value={read} />
+      <span>{t('Read {0} of {1}', fileSize(read), fileSize(total))}</span>
+      <ActionLink action="cancel">{t('Cancel')}</ActionLink>
+    </div>
+  );
+}
+
+function Banner({ icon, children }: { icon: string; children: ComponentChildren }) {
+  return (
+    <div class="banner" role="status">
+      <Icon name={icon} />
+      <span>{children}</span>
+    </div>
+  );
+}

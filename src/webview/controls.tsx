@@ -1,0 +1,89 @@
+import type { ComponentChildren } from 'preact';
+import { host } from './connection';
+import type { Action } from './protocol';
+
+export function Icon({ name }: { name: string }) {
+  return <span class={`codicon codicon-${name}`} aria-hidden="true" />;
+}
+
+export function IconButton(props: { icon: string; label: string; disabled?: boolean; onClick(this: void): void }) {
+  const { icon, label, ...rest } = props;
+  return (
+    <button type="button" class="icon-button" title={label} aria-label={label} {...rest}>
+      <Icon name={icon} />
+    </button>
+  );
+}
+
+export function Link(props: { title?: string; onClick(this: void): unknown; children: ComponentChildren }) {
+  return <button type="button" class="link" {...props} />;
+}
+
+export function ActionLink({ action, children }: { action: Action; children: ComponentChildren }) {
+  return <Link onClick={() => host.run(action)}>{children}</Link>;
+}
+
+/** A choice of one among a few, all in sight. */
+export function Switch<T extends string>(props: {
+  label: string;
+  value: T;
+  options: { value: T; label: string; disabled?: boolean }[];
+  onChange(value: T): void;
+}) {
+  return (
+    <div class="switch" role="group" aria-label={props.label}>
+      {props.options.map(({ value, label, disabled }) => (
+        <button
+          type="button"
+          key={value}
+          aria-pressed={value === props.value}
+          disabled={disabled}
+          onClick={() => props.onChange(value)}
+        >
+          {label}
+        </button>
+      ))}
+    </div>
+  );
+}
+
+/** A filter. With no value it lets everything through. */
+export function Filter(props: {
+  label: string;
+  all: string;
+  value: string | undefined;
+  options: { value: string; label: string }[];
+  onChange(value: string | undefined): void;
+}) {
+  return (
+    <select
+      class={props.value === undefined ? 'filter' : 'filter active'}
+      aria-label={props.label}
+      value={props.value ?? ''}
+      onChange={(event) => props.onChange(event.currentTarget.value || undefined)}
+    >
+      <option value="">{props.all}</option>
+      {props.options.map(({ value, label }) => (
+        <option key={value} value={value}>
+          {label}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+/** What each swatch means, by its class. An entry with no words is left out. */
+export function Key({ label, entries }: { label: string; entries: Record<string, string | false> }) {
+  return (
+    <ul class="legend" aria-label={label}>
+      {Object.entries(entries).map(
+        ([kind, words]) =>
+          words && (
+            <li key={kind}>
+              <i class={`swatch ${kind}`} /> {words}
+            </li>
+          ),
+      )}
+    </ul>
+  );
+}

@@ -1,0 +1,116 @@
+import { t } from '@vscode/l10n';
+import { useState } from 'preact/hooks';
+import type { Overview, Totals } from '../engine/api';
+import { modelNote, variants } from '../wording/problems';
+import { skipReason } from '../wording/logs';
+import { exact, money, requests } from '../wording/numbers';
+import { fileName } from './banners';
+import { host } from './connection';
+import { ActionLink, Link } from './controls';
+import type { Snapshot } from './protocol';
+
+const MAX_VARIANTS = 10;
+
+/** Patterns across conversations, what the figures rest on, and the totals. */
+export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(turn: number): void }) {
+  const { snapshot, overview } = props;
+  const { totals } = overview;
+  const models = overview.models.flatMap((model) => modelNote(model) ?? []);
+  const hasCaveats = snapshot.showing === 'sample' || models.length > 0 || totals.requestsWithoutUsage > 0;
+  return (
+    <>
+      {overview.variants.length > 0 && (
+        <section class="notes" aria-label={t('Across conversations')}>
+          <h3>{t('Across conversations')}</h3>
+          {overview.variants.slice(0, MAX_VARIANTS).map((split) => (
+            <p key={split.agent}>
+              {variants(split)}{' '}
+              <Link
+                onClick={() => {
+                  props.onSelect(split.example);
+                  return host.showDivergence({ turn: split.example });
+                }}
+              >
+                {t('Show diff')}
+              </Link>
+            </p>
+          ))}
+        </section>
+      )}
+      <section class="notes" aria-label={t('About this log')}>
+        <h3>{t('About this log')}</h3>
+        {hasCaveats && (
+          <div class="muted">
+            {snapshot.showing === 'sample' && <p>{t('The sample is generated: no model was called.')}</p>}
+            {totals.requestsWithoutUsage > 0 && (
+              <p>
+                {t(
+                  'No usage was logged for {0}. Their reads are predicted, drawn faint, and left out of the totals.',
+                  requests(totals.requestsWithoutUsage),
+                )}
+              </p>
+            )}
+            {models.map((note) => (
+              <p key={note}>{note}</p>
+            ))}
+            {totals.unpricedRequests > 0 && (
+              <p>
+                {t('Costs leave out {0}.', requests(totals.unpricedRequests))}{' '}
+                <ActionLink action="setPrices">{t('Set prices')}</ActionLink>
+              </p>
+            )}
+          </div>
+        )}
+        {overview.skippedCount > 0 && <SkippedLines overview={overview} />}
+        <TotalsTable totals={totals} />
+      </section>
+    </>
+  );
+}
+
+export function SkippedLines({ overview, open = false }: { overview: Overview; open?: boolean }) {
+  const { skipped, skippedCount } = overview;
+  const [isOpen, setOpen] = useState(open);
+  return (
+    <details class="skipped" open={isOpen} onToggle={(event) => setOpen(event.currentTarget.open)}>
+      <summary>{t('Skipped: {0}', exact(skippedCount))}</summary>
+      {isOpen && (
+        <ul>
+          {skipped.map(({ file, line, reason }, index) => (
+            <li key={index}>
+              <Link onClick={() => host.showSkipped(index)}>{fileName(file) + (line > 0 ? `:${line}` : '')}</Link>{' '}
+              {skipReason(reason)}
+            </li>
+          ))}
+          {skippedCount > skipped.length && <li>{t('{0} more', exact(skippedCount - skipped.length))}</li>}
+        </ul>
+      )}
+    </details>
+  );
+}
+
+function TotalsTable({ totals }: { totals: Totals }) {
+  if (totals.requests === 0) return null;
+  const lines = [
+    [t('Input tokens'), exact(totals.input)],
+    [t('Read from the cache'), totals.hitRatio === null ? t('unknown') : exact(totals.cacheRead)],
+    [t('Written to the cache'), exact(totals.cacheWrite)],
+    [t('Lost to misses'), exact(totals.lostTokens)],
+    [t('Output tokens'), exact(totals.output)],
+    [t('Cost'), money(totals.costUsd)],
+    [t('Cost with no cache'), money(totals.uncachedCostUsd)],
+  ];
+  return (
+    <details>
+      <summary>{t('Totals')}</summary>
+      <dl class="table">
+        {lines.map(([name, value]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+    </details>
+  );
+}

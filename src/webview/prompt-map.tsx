@@ -1,0 +1,95 @@
+import { t } from '@vscode/l10n';
+import { useState } from 'preact/hooks';
+import { visibleLine } from '../common/visible';
+import type { MapBlock, PromptMap } from '../engine/api';
+import { exact, tokens } from '../wording/numbers';
+import { Key } from './controls';
+
+/** Blocks thinner than this share of the prompt are drawn together with their neighbours. */
+const MIN_SHARE = 0.008;
+
+interface Run {
+  /** The largest block of the run, to which a click leads. */
+  block: MapBlock;
+  index: number;
+  count: number;
+  start: number;
+  tokens: number;
+}
+
+function runsOf({ blocks, total }: PromptMap): Run[] {
+  const runs: Run[] = [];
+  const isThin = (size: number) => size < MIN_SHARE * total;
+  blocks.forEach((block, index) => {
+    const run = runs.at(-1);
+    if (run && run.block.tier === block.tier && isThin(run.tokens) && isThin(block.tokens)) {
+      run.count++;
+      run.tokens += block.tokens;
+      if (block.tokens > run.block.tokens) Object.assign(run, { block, index });
+    } else runs.push({ block, index, count: 1, start: block.start, tokens: block.tokens });
+  });
+  return runs;
+}
+
+function nameOf({ block, count, tokens: size }: Run): string {
+  const kind = { tools: t('tool'), system: t('system'), messages: visibleLine(block.role) }[block.tier];
+  const others = count > 1 && t('and {0} more', exact(count - 1));
+  return [`${kind}: ${visibleLine(block.label)}`, others, t('~{0} tokens', tokens(size))].filter(Boolean).join(' · ');
+}
+
+/** The prompt from its first token to its last. It keeps its height while the map is on its way. */
+export function PromptMapView({
+  map,
+  onOpen,
+}: {
+  map: PromptMap | undefined;
+  onOpen(this: void, block: number): void;
+}) {
+  const [focused, setFocused] = useState(0);
+  if (!map || map.total === 0) return <div class="map" />;
+  const { total, read, divergence, staticEnd } = map;
+  const at = (position: number) => `${(100 * Math.min(position, total)) / total}%`;
+  const runs = runsOf(map);
+  const breakpoints = map.blocks.filter((block) => block.breakpoint);
+  const onKeyDown = (event: KeyboardEvent) => {
+    const button = event.target as HTMLElement;
+    const next = { ArrowLeft: button.previousElementSibling, ArrowRight: button.nextElementSibling }[event.key];
+    if (next instanceof HTMLElement) next.focus();
+  };
+  const key = {
+    read: read !== null && t('read {0} of {1}', tokens(read), tokens(total)),
+    breakpoint: breakpoints.length > 0 && t('breakpoint'),
+    static: staticEnd !== undefined && t('static up to ~{0}', tokens(staticEnd)),
+    break: divergence !== undefined && t('diverges at ~{0}', tokens(divergence)),
+  };
+  return (
+    <div class="map">
+      <div class="strip">
+        <div role="toolbar" aria-label={t('Prompt map: a block leads to its source')} onKeyDown={onKeyDown}>
+          {runs.map((run, index) => (
+            <button
+              type="button"
+              key={run.index}
+              class={run.block.tier}
+              style={{ left: at(run.start), width: at(run.tokens) }}
+              title={nameOf(run)}
+              aria-label={nameOf(run)}
+              tabIndex={index === Math.min(focused, runs.length - 1) ? 0 : -1}
+              onFocus={() => setFocused(index)}
+              onClick={() => onOpen(run.index)}
+            >
+              {run.tokens > total / 30 && visibleLine(run.block.label)}
+            </button>
+          ))}
+        </div>
+        <i class="cached" style={{ width: at(read ?? 0) }} />
+        {breakpoints.map((block) => (
+          <i key={block.path} class="swatch breakpoint" style={{ left: at(block.start + block.tokens) }} />
+        ))}
+        {staticEnd !== undefined && <i class="swatch static" style={{ left: at(staticEnd) }} />}
+        {divergence !== undefined && <i class="swatch break" style={{ left: at(divergence) }} />}
+      </div>
+      <Key entries={key} label={t('Marks on the prompt map')} />
+    </div>
+  );
+}

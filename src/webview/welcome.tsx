@@ -1,0 +1,44 @@
+import { t } from '@vscode/l10n';
+import { fileName } from './banners';
+import { host } from './connection';
+import { ActionLink } from './controls';
+import { SkippedLines } from './notes';
+import type { Action, Snapshot } from './protocol';
+
+/** The view while there is no request to draw. */
+export function Welcome({ snapshot }: { snapshot: Snapshot }) {
+  const { overview, showing, canRecord } = snapshot;
+  if (!overview || overview.turns > 0 || overview.logs.some((log) => log.state === 'reading')) {
+    return <p class="welcome loading">{snapshot.failure === undefined && t('Reading…')}</p>;
+  }
+  const log = overview.logs.findLast(({ state }) => state === 'ready');
+  const button = (action: Action, label: string, primary = false) => (
+    <button type="button" class={primary ? 'button primary' : 'button'} onClick={() => void host.run(action)}>
+      {label}
+    </button>
+  );
+  return (
+    <section class="welcome">
+      <div class="art" aria-hidden="true">
+        {['', '', '', 'broken', '', ''].map((kind, index) => (
+          <i key={index} class={kind} style={{ height: `${40 + 12 * index}%` }} />
+        ))}
+      </div>
+      <h2>{log ? t('No requests yet in {0}', fileName(log.path)) : t('Find what breaks your prompt cache')}</h2>
+      <p>
+        {log
+          ? t('The log is being watched. Each request appears here as it is written.')
+          : t(
+              'See each cache miss, its cost, and the line of code behind it. Logs in .cacheblame/ appear here by themselves.',
+            )}
+      </p>
+      {overview.skippedCount > 0 && <SkippedLines overview={overview} open />}
+      <div class="actions">
+        {button('openSample', t('Open Sample'), !log)}
+        {button('openLog', t('Open Log…'))}
+        {canRecord && button('record', t('Record in New Terminal'))}
+      </div>
+      {showing !== 'workspace' && <ActionLink action="closeLog">{t('Back to Workspace Logs')}</ActionLink>}
+    </section>
+  );
+}

@@ -1,0 +1,70 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { Agent, append, brokenAgent, INTRO, LOG, sources } from './support/agent.mjs';
+import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
+
+const editor = useEditor();
+
+test('from a new log line to the line of code, and on to the fix', async () => {
+  const agent = new Agent();
+  const folder = editor.folder({ ...sources, [LOG]: agent.healthy(3) });
+  const window = await editor.open(folder);
+  const timeline = await window.openTimeline();
+  await countOf(timeline.bars).toBe(3);
+  await textOf(timeline.summary).toContain('The cache is healthy');
+
+  append(folder, agent.ticking('09:07:30'));
+  await eventually(() => timeline.bar(4).getAttribute('aria-label')).toMatch(/0% read, Clock in the prompt/);
+  await textOf(timeline.summary).toContain('1 problem breaks the cache');
+  await textOf(timeline.group('Fix first')).toMatch(/Clock in the system prompt[^]*prompt\.py:9[^]*Fixing this lifts/);
+
+  await timeline.clickBar(4);
+  await eventually(() => window.markedByte()).toEqual({ before: 'The warehouse clock reads 2026-03-02 09:0', text: '7' });
+  const byte = Buffer.byteLength(`${INTRO}2026-03-02 09:0`);
+  await textOf(window.lens('Clock in the system prompt', window.diff)).toMatch(
+    new RegExp(`/system/0/text, byte ${byte} · [\\d.]+k tokens lost`),
+  );
+  await eventually(() => window.cursorLine('prompt.py')).toEqual({
+    line: 9,
+    text: 'The warehouse clock reads {now} at the loading dock.',
+  });
+  await textOf(window.lens('invalidates', window.editor('prompt.py'))).toMatch(/tokens · an edit invalidates ~[\d.]+k \(\$/);
+  await textOf(window.diff.locator('.editor.modified .diff-hidden-lines')).toMatch(/2\d\d hidden lines/);
+
+  await window.lens('computed at prompt.py:7').click();
+  await eventually(async () => (await window.cursorLine('prompt.py')).line).toBe(7);
+
+  append(folder, agent.ticking('09:07:50', '09:08:10') + agent.healthy(8));
+  await textOf(timeline.summary).toContain('The breaks have stopped');
+  await textOf(timeline.group('Stopped')).toMatch(/Not seen in the last 8 requests\. The hit ratio went from \d+% to 9\d%/);
+  expect(await window.notifications.count()).toBe(0);
+  expect(fs.readFileSync(path.join(editor.data, 'User/settings.json'), 'utf8')).not.toContain('diffEditor');
+});
+
+test('the sample opens with no folder, and is blamed on a copy of its code', async () => {
+  const window = await editor.open(undefined);
+  const timeline = await window.openTimeline();
+  await timeline.button('Open Sample').click();
+  await timeline.button(/Clock in the system prompt/).click();
+  await eventually(() => window.editor('.py').getAttribute('data-uri')).toContain(`${editor.data}/User/globalStorage/`);
+  await textOf(timeline.root.getByRole('main')).toMatch(/Tools reordered/);
+});
+
+test('the sample opens over another folder, and gives way to its logs again', async () => {
+  const window = await editor.open(editor.folder(brokenAgent()));
+  await window.run('Cacheblame: Open Sample');
+  const { timeline } = window;
+  await timeline.text('The sample is generated').waitFor();
+  await window.run('Cacheblame: Back to Workspace Logs');
+  await countOf(timeline.bars).toBe(6);
+  await textOf(timeline.group('Fix first')).toContain('prompt.py:9');
+});
+
+test('the status bar counts down to the expiry of a log that appears later', async () => {
+  const folder = editor.folder(sources);
+  const window = await editor.open(folder);
+  await (await window.openTimeline()).text('Find what breaks your prompt cache').waitFor();
+  append(folder, new Agent({ time: Date.now() - 60_000 }).healthy(3));
+  await textOf(window.status).toMatch(/Cache 9\d% · [34] min left/);
+});

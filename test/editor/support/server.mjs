@@ -1,0 +1,136 @@
+/** A real VS Code: code-server with the packaged VSIX installed in a scratch profile, and Chromium to drive it. */
+
+import { execFile, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { chromium } from 'playwright-core';
+import { Workbench } from './workbench.mjs';
+
+export const project = path.resolve(import.meta.dirname, '../../..');
+
+const quietSettings = {
+  'workbench.startupEditor': 'none',
+  'workbench.tips.enabled': false,
+  'workbench.colorTheme': 'Default Dark Modern',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'chat.disableAIFeatures': true,
+  'editor.minimap.enabled': false,
+  'extensions.ignoreRecommendations': true,
+  'files.autoSave': 'off',
+  'files.hotExit': 'off',
+  'git.enabled': false,
+  'typescript.disableAutomaticTypeAcquisition': true,
+  'terminal.integrated.gpuAcceleration': 'off',
+};
+
+function findProgram(name, variable) {
+  const candidates = [
+    process.env[variable],
+    ...process.env.PATH.split(path.delimiter).map((folder) => path.join(folder, name)),
+  ];
+  const found = candidates.find((file) => file && fs.existsSync(file));
+  if (!found) throw new Error(`${name} is needed: put it on PATH, or name it in ${variable}.`);
+  return found;
+}
+
+/** With `trust`, a new folder is untrusted. `extensions` are folders to install beside ours. */
+export async function startEditor({ trust = false, locale, extensions = [], env: extraEnv } = {}) {
+  const program = findProgram('code-server', 'CODE_SERVER');
+  const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-editor-')));
+  const [home, data, installed] = ['home', 'data', 'extensions'].map((name) => path.join(scratch, name));
+  for (const folder of [home, path.join(data, 'User')]) fs.mkdirSync(folder, { recursive: true });
+  // code-server needs the Node that stands beside it.
+  const env = {
+    HOME: home,
+    PATH: path.dirname(program) + path.delimiter + process.env.PATH,
+    EXTENSIONS_GALLERY: '{}',
+    ...extraEnv,
+  };
+  const profile = ['--user-data-dir', data, '--extensions-dir', installed];
+  const { name, version } = JSON.parse(fs.readFileSync(path.join(project, 'package.json'), 'utf8'));
+  const packages = [path.join(project, `${name}-${version}.vsix`), ...extensions];
+  await promisify(execFile)(program, [...profile, ...packages.flatMap((file) => ['--install-extension', file])], {
+    env,
+  });
+
+  const flags = [
+    '--auth',
+    'none',
+    '--bind-addr',
+    '127.0.0.1:0',
+    '--disable-telemetry',
+    '--disable-update-check',
+    '--disable-proxy',
+  ];
+  if (!trust) flags.push('--disable-workspace-trust');
+  if (locale) flags.push('--locale', locale);
+  const server = spawn(program, [...profile, ...flags], { env, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });
+  const kill = () => server.exitCode === null && server.signalCode === null && process.kill(-server.pid, 'SIGKILL');
+  process.once('exit', kill);
+  const address = await new Promise((resolve, reject) => {
+    server.stdout.on('data', (text) => {
+      const match = /http:\/\/127\.0\.0\.1:\d+/.exec(text);
+      if (match) resolve(match[0]);
+    });
+    server.on('exit', (code) => reject(new Error(`code-server ended with ${code}`)));
+  });
+  const browser = await chromium.launch({
+    executablePath: findProgram('chromium', 'CHROMIUM'),
+    env: { ...process.env, HOME: home },
+    args: [
+      '--disable-gpu',
+      '--disable-quic',
+      '--disable-background-networking',
+      '--disable-component-update',
+      '--disable-sync',
+      '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
+    ],
+  });
+  const setSettings = (settings) =>
+    fs.writeFileSync(path.join(data, 'User/settings.json'), JSON.stringify({ ...quietSettings, ...settings }));
+
+  return {
+    home,
+    data,
+    installed,
+    pid: server.pid,
+    setSettings,
+
+    /** A new folder with these files in it, by relative path. */
+    folder(files = {}, name = 'agent') {
+      const folder = path.join(fs.mkdtempSync(path.join(scratch, 'w')), name);
+      fs.mkdirSync(folder);
+      for (const [file, content] of Object.entries(files)) {
+        fs.mkdirSync(path.dirname(path.join(folder, file)), { recursive: true });
+        fs.writeFileSync(path.join(folder, file), content);
+      }
+      return folder;
+    },
+
+    /** A window on a folder, or on none. `settings` are the user's own. */
+    async open(folder, { settings, width = 1440, height = 900, scale = 1 } = {}) {
+      setSettings(settings);
+      const context = await browser.newContext({
+        viewport: { width, height },
+        deviceScaleFactor: scale,
+        timezoneId: 'UTC',
+        locale: locale ?? 'en-US',
+      });
+      context.setDefaultTimeout(45_000);
+      const workbench = new Workbench(await context.newPage());
+      await workbench.page.goto(`${address}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`);
+      await workbench.ready();
+      return workbench;
+    },
+
+    async stop() {
+      await browser.close();
+      const ended = once(server, 'exit');
+      if (kill()) await ended;
+      fs.rmSync(scratch, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}

@@ -1,0 +1,49 @@
+/** The timeline's page, by the roles and names that a screen reader would find. */
+export class Timeline {
+  constructor(page) {
+    this.page = page;
+    this.root = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator('#active-frame');
+    this.summary = this.root.getByRole('region', { name: 'Summary' });
+    this.chart = this.root.getByRole('listbox');
+    this.bars = this.chart.getByRole('option');
+    this.selectedBar = this.chart.getByRole('option', { selected: true });
+    this.selected = this.root.getByRole('region', { name: 'Selected request' });
+    this.tooltip = this.root.getByRole('tooltip');
+  }
+
+  bar(number) {
+    return this.chart.getByRole('option', { name: `Request ${number.toLocaleString('en')},` });
+  }
+
+  async hoverBar(number) {
+    const { x, y, width, height } = await this.bar(number).boundingBox();
+    await this.page.mouse.move(x + width / 2, y + height * 0.7);
+  }
+
+  async clickBar(number) {
+    await this.hoverBar(number);
+    await this.page.mouse.down();
+    await this.page.mouse.up();
+  }
+
+  button(name) {
+    return this.root.getByRole('button', { name });
+  }
+
+  group(name) {
+    return this.root.getByRole('region', { name, exact: true });
+  }
+
+  filter(name) {
+    return this.root.getByRole('combobox', { name });
+  }
+
+  text(text) {
+    return this.root.getByText(text);
+  }
+
+  /** Runs a function in the page. */
+  evaluate(action, argument) {
+    return this.root.locator('body').evaluate(action, argument);
+  }
+}
