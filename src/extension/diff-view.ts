@@ -12,6 +12,7 @@ import type { SourceJump } from './source-jump';
 import { literal, withoutIcons } from './text';
 
 const SCHEME = 'cacheblame-prompt';
+const CONTEXT_LINES = 2;
 
 /** One opened diff. The blame arrives later, and a comparison of two chosen turns has none. */
 interface Shown {
@@ -26,13 +27,13 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
   readonly onDidChangeCodeLenses = this.lensesChanged.event;
 
   private readonly documents = this.own(new Documents<{ shown: Shown; side: DiffSide }>(SCHEME));
+  /** Not bold: a diff editor drops any decoration that changes the font. */
   private readonly byteMark = this.own(
     vscode.window.createTextEditorDecorationType({
       color: new vscode.ThemeColor('editor.background'),
       backgroundColor: new vscode.ThemeColor('editorWarning.foreground'),
       outline: '2px solid',
       outlineColor: new vscode.ThemeColor('editorWarning.foreground'),
-      fontWeight: 'bold',
     }),
   );
   /** Where one side has nothing at the divergence. */
@@ -41,6 +42,7 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
       before: { contentText: '▌', color: new vscode.ThemeColor('editorWarning.foreground') },
     }),
   );
+  private readonly marked = new WeakSet<vscode.TextEditor>();
   private latest?: Target;
 
   constructor(
@@ -82,15 +84,22 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
   provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
     const note = this.documents.noteOf(document.uri);
     if (!note || note.side !== note.shown.diff.after) return [];
-    const { range } = document.lineAt(document.positionAt(note.side.start));
-    return labels(note.shown).map((command) => new vscode.CodeLens(range, command));
+    // The cause heads the unfolded lines, and the place stands under the byte. The old and new line stay together.
+    const { line } = document.positionAt(note.side.start);
+    const lensAt = (at: number, command: vscode.Command) =>
+      new vscode.CodeLens(document.lineAt(Math.max(0, Math.min(at, document.lineCount - 1))).range, command);
+    return [
+      lensAt(line - CONTEXT_LINES, causeLabel(note.shown)),
+      ...placeLabels(note.shown).map((command) => lensAt(line + 1, command)),
+    ];
   }
 
   private markAll(): void {
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
       const note = this.documents.noteOf(document.uri);
-      if (!note) continue;
+      if (!note || this.marked.has(editor)) continue;
+      this.marked.add(editor);
       const range = new vscode.Range(document.positionAt(note.side.start), document.positionAt(note.side.end));
       const hoverMessage = explanation(note.shown.diff);
       editor.setDecorations(range.isEmpty ? this.gapMark : this.byteMark, [{ range, hoverMessage }]);
@@ -108,50 +117,45 @@ function heading({ finding, divergence }: PromptDiff): string {
   return divergence ? t('First difference') : t('Only appended');
 }
 
-function facts({ divergence, finding, lostTokens }: PromptDiff): string {
+function loss({ finding, lostTokens }: PromptDiff): string {
   const price = finding?.wastedUsd ? ` (${money(finding.wastedUsd)})` : '';
-  const lost = lostTokens > 0 ? t('{0} tokens lost', tokens(lostTokens)) + price : undefined;
-  return [divergence && position(divergence), lost].filter(Boolean).join(' · ');
+  return lostTokens > 0 ? t('{0} tokens lost', tokens(lostTokens)) + price : '';
 }
 
 function explanation(diff: PromptDiff): vscode.MarkdownString {
+  const facts = [diff.divergence && position(diff.divergence), loss(diff)].filter(Boolean).join(' · ');
   const sentences = diff.finding ? [summary(diff.finding), advice(diff.finding)] : [];
-  const paragraphs = [`**${literal(heading(diff))}**`, ...[facts(diff), ...sentences].map(literal)];
-  return new vscode.MarkdownString(paragraphs.join('\n\n'));
+  return new vscode.MarkdownString(
+    [`**${literal(heading(diff))}**`, ...[facts, ...sentences].map(literal)].join('\n\n'),
+  );
 }
 
-function labels({ target, diff, blame }: Shown): vscode.Command[] {
-  const label = (icon: string, text: string, command = '', ...args: unknown[]): vscode.Command => ({
-    title: `$(${icon}) ${withoutIcons(text)}`,
-    command,
-    arguments: args,
-  });
-  const cause = label(
-    diff.finding?.severity === 'fault' ? 'warning' : 'info',
-    [heading(diff), facts(diff)].filter(Boolean).join(' · '),
-    'cacheblame.selectTurn',
-    target.turn,
-  );
-  if (!blame) return [cause];
-  const [best, ...others] = blame.sources;
-  if (!best)
-    return [cause, label('json', t('No source found: open the log line'), 'cacheblame.showLogLine', target.turn)];
-  const all = [cause];
-  if (blame.tied <= 1) {
-    all.push(label('code', likelyPlace(best), 'cacheblame.showSource', best));
+function label(icon: string, text: string, command?: string, argument?: unknown): vscode.Command {
+  return {
+    title: `$(${icon})\u00a0${withoutIcons(text)}`,
+    command: command ? `cacheblame.${command}` : '',
+    arguments: [argument],
+  };
+}
+
+function causeLabel({ target, diff }: Shown): vscode.Command {
+  const text = [heading(diff), loss(diff)].filter(Boolean).join(' · ');
+  return label(diff.finding?.severity === 'fault' ? 'warning' : 'info', text, 'selectTurn', target.turn);
+}
+
+function placeLabels({ target, diff, blame }: Shown): vscode.Command[] {
+  const labels = diff.divergence ? [label('arrow-up', position(diff.divergence))] : [];
+  if (!blame) return labels;
+  const { sources, tied } = blame;
+  const [best] = sources;
+  if (!best) return [...labels, label('json', t('No source found: open the log line'), 'showLogLine', target.turn)];
+  if (tied <= 1) {
+    labels.push(label('code', likelyPlace(best), 'showSource', best));
     const origin = best.computedAt;
-    if (origin)
-      all.push(label('symbol-variable', t('computed at {0}', shortPlace(origin)), 'cacheblame.showSource', origin));
+    if (origin) labels.push(label('symbol-variable', t('computed at {0}', shortPlace(origin)), 'showSource', origin));
   }
-  if (others.length > 0 && (blame.tied > 1 || best.confidence !== 'high')) {
-    all.push(
-      label(
-        'list-selection',
-        t('{0} candidates', exact(blame.sources.length)),
-        'cacheblame.chooseSource',
-        blame.sources,
-      ),
-    );
+  if (tied > 1 || (sources.length > 1 && best.confidence !== 'high')) {
+    labels.push(label('list-selection', t('{0} candidates', exact(sources.length)), 'chooseSource', sources));
   }
-  return all;
+  return labels;
 }

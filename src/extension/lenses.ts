@@ -47,7 +47,7 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
       const { breaks } = section;
       if (!breaks) return [cost];
       const target = { turn: breaks.example, problem: breaks.id };
-      return [cost, lens(`$(warning) ${sectionBreaks(section)}`, 'cacheblame.showDivergence', target)];
+      return [cost, lens(`$(warning)\u00a0${sectionBreaks(section)}`, 'cacheblame.showDivergence', target)];
     });
   }
 

@@ -46,7 +46,8 @@ export class SourceSync extends Disposables {
     this.stopWatching();
     this.watchers = this.session.roots.map((root) => {
       const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(root, '**'));
-      for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete]) event((uri) => this.touch(uri));
+      for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
+        event((uri) => this.touch(uri));
       return watcher;
     });
   }

@@ -48,7 +48,7 @@ export function PromptMapView({
   const [focused, setFocused] = useState(0);
   if (!map || map.total === 0) return <div class="map" />;
   const { total, read, divergence, staticEnd } = map;
-  const at = (position: number) => `${(100 * Math.min(position, total)) / total}%`;
+  const at = (position = 0) => `${(100 * Math.min(position, total)) / total}%`;
   const runs = runsOf(map);
   const breakpoints = map.blocks.filter((block) => block.breakpoint);
   const onKeyDown = (event: KeyboardEvent) => {
@@ -78,16 +78,21 @@ export function PromptMapView({
               onFocus={() => setFocused(index)}
               onClick={() => onOpen(run.index)}
             >
-              {run.tokens > total / 30 && visibleLine(run.block.label)}
+              <span>{visibleLine(run.block.label)}</span>
             </button>
           ))}
         </div>
-        <i class="cached" style={{ width: at(read ?? 0) }} />
+        <i class="cached" title={key.read || undefined} style={{ width: at(read ?? 0) }} />
         {breakpoints.map((block) => (
-          <i key={block.path} class="swatch breakpoint" style={{ left: at(block.start + block.tokens) }} />
+          <i
+            key={block.path}
+            class="swatch breakpoint"
+            title={t('breakpoint')}
+            style={{ left: at(block.start + block.tokens) }}
+          />
         ))}
-        {staticEnd !== undefined && <i class="swatch static" style={{ left: at(staticEnd) }} />}
-        {divergence !== undefined && <i class="swatch break" style={{ left: at(divergence) }} />}
+        {key.static && <i class="swatch static" title={key.static} style={{ left: at(staticEnd) }} />}
+        {key.break && <i class="swatch break" title={key.break} style={{ left: at(divergence) }} />}
       </div>
       <Key entries={key} label={t('Marks on the prompt map')} />
     </div>

@@ -20,16 +20,20 @@ test('from a new log line to the line of code, and on to the fix', async () => {
   await textOf(timeline.group('Fix first')).toMatch(/Clock in the system prompt[^]*prompt\.py:9[^]*Fixing this lifts/);
 
   await timeline.clickBar(4);
-  await eventually(() => window.markedByte()).toEqual({ before: 'The warehouse clock reads 2026-03-02 09:0', text: '7' });
+  await eventually(() => window.markedByte()).toEqual({
+    before: 'The warehouse clock reads 2026-03-02 09:0',
+    text: '7',
+  });
   const byte = Buffer.byteLength(`${INTRO}2026-03-02 09:0`);
-  await textOf(window.lens('Clock in the system prompt', window.diff)).toMatch(
-    new RegExp(`/system/0/text, byte ${byte} · [\\d.]+k tokens lost`),
-  );
+  await textOf(window.lens('Clock in the system prompt', window.diff)).toMatch(/· [\d.]+k tokens lost \(\$/);
+  await textOf(window.lens('byte', window.diff)).toContain(`/system/0/text, byte ${byte}`);
   await eventually(() => window.cursorLine('prompt.py')).toEqual({
     line: 9,
     text: 'The warehouse clock reads {now} at the loading dock.',
   });
-  await textOf(window.lens('invalidates', window.editor('prompt.py'))).toMatch(/tokens · an edit invalidates ~[\d.]+k \(\$/);
+  await textOf(window.lens('invalidates', window.editor('prompt.py'))).toMatch(
+    /tokens · an edit invalidates ~[\d.]+k \(\$/,
+  );
   await textOf(window.diff.locator('.editor.modified .diff-hidden-lines')).toMatch(/2\d\d hidden lines/);
 
   await window.lens('computed at prompt.py:7').click();
@@ -37,7 +41,9 @@ test('from a new log line to the line of code, and on to the fix', async () => {
 
   append(folder, agent.ticking('09:07:50', '09:08:10') + agent.healthy(8));
   await textOf(timeline.summary).toContain('The breaks have stopped');
-  await textOf(timeline.group('Stopped')).toMatch(/Not seen in the last 8 requests\. The hit ratio went from \d+% to 9\d%/);
+  await textOf(timeline.group('Stopped')).toMatch(
+    /Not seen in the last 8 requests\. The hit ratio went from \d+% to 9\d%/,
+  );
   expect(await window.notifications.count()).toBe(0);
   expect(fs.readFileSync(path.join(editor.data, 'User/settings.json'), 'utf8')).not.toContain('diffEditor');
 });

@@ -115,11 +115,8 @@ export function Chart(props: Props) {
 
 function columnStyle(scene: Scene, position: number) {
   const width = scene.barWidth + 4;
-  return {
-    left: Math.floor(scene.toPixel(scene.series.x[position]!)) - (width >> 1),
-    width,
-    height: scene.lanes.side.bottom + 2,
-  };
+  const left = Math.floor(scene.toPixel(scene.series.x[position]!)) - (width >> 1);
+  return { left: `${left}px`, width: `${width}px`, height: `${scene.lanes.side.bottom + 2}px` };
 }
 
 function Column({ scene, position, kind }: { scene: Scene; position: number; kind: string }) {

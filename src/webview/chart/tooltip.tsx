@@ -45,7 +45,7 @@ export function Tooltip({ scene, bar, models }: { scene: Scene; bar: Bar; models
   const left = bar.x + gap + WIDTH < scene.right ? bar.x + gap : Math.max(0, bar.x - gap - WIDTH);
   const broke = breakOf(values);
   return (
-    <div class="tooltip" role="tooltip" style={{ left, width: WIDTH }}>
+    <div class="tooltip" role="tooltip" style={{ left: `${left}px`, width: `${WIDTH}px` }}>
       <p class="spread">
         <strong>{t('Request {0}', exact(row + 1))}</strong>
         <span>{t('{0} read', percent(cacheRead / input))}</span>

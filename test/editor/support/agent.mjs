@@ -10,7 +10,8 @@ export const INTRO = '你是仓库助手 📦 and you answer briefly.\nThe wareh
 
 export const rules = Array.from(
   { length: 240 },
-  (_, index) => `Rule ${index + 1}: crates on shelf ${(index * 37) % 101} leave through door ${(index * 13) % 17} once counted.`,
+  (_, index) =>
+    `Rule ${index + 1}: crates on shelf ${(index * 37) % 101} leave through door ${(index * 13) % 17} once counted.`,
 ).join('\n');
 
 /** The clock enters the prompt on line 9, and is computed on line 7. */
@@ -34,7 +35,11 @@ export const systemAt = (clock) => `${INTRO}2026-03-02 ${clock} at the loading d
 export class Agent {
   messages = [];
 
-  constructor({ model = 'claude-sonnet-4-5', question = 'Where is crate', time = Date.parse('2026-03-02T09:00:00Z') } = {}) {
+  constructor({
+    model = 'claude-sonnet-4-5',
+    question = 'Where is crate',
+    time = Date.parse('2026-03-02T09:00:00Z'),
+  } = {}) {
     Object.assign(this, { model, question, time, system: systemAt('09:00:00'), cache: new PromptCache() });
   }
 
@@ -55,7 +60,10 @@ export class Agent {
     const counts = this.cache.serve('anthropic', request, this.time);
     const id = `${this.question.length}-${this.time}`;
     const response = replies.anthropic({ id, model: this.model, text: answer, output: 9, ...counts }, request).body;
-    this.messages.push({ role: 'user', content: [{ type: 'text', text }] }, { role: 'assistant', content: [{ type: 'text', text: answer }] });
+    this.messages.push(
+      { role: 'user', content: [{ type: 'text', text }] },
+      { role: 'assistant', content: [{ type: 'text', text: answer }] },
+    );
     const timestamp = new Date(this.time).toISOString();
     return `${JSON.stringify({ timestamp, url: 'https://api.anthropic.com/v1/messages', status: 200, request, response })}\n`;
   }
@@ -71,7 +79,10 @@ export class Agent {
 
 /** The agent's files with a log of six requests, of which the fourth and the sixth are broken by the clock. */
 export function brokenAgent(agent = new Agent()) {
-  return { ...sources, [LOG]: agent.healthy(3) + agent.ticking('09:07:30') + agent.healthy(1) + agent.ticking('09:08:10') };
+  return {
+    ...sources,
+    [LOG]: agent.healthy(3) + agent.ticking('09:07:30') + agent.healthy(1) + agent.ticking('09:08:10'),
+  };
 }
 
 export function append(folder, lines, file = LOG) {

@@ -18,13 +18,21 @@ const quietSettings = {
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'chat.disableAIFeatures': true,
   'editor.minimap.enabled': false,
+  'editor.fontFamily': 'JetBrains Mono, Liberation Mono, monospace',
+  'editor.fontSize': 13,
   'extensions.ignoreRecommendations': true,
   'files.autoSave': 'off',
   'files.hotExit': 'off',
   'git.enabled': false,
+  'telemetry.telemetryLevel': 'off',
   'typescript.disableAutomaticTypeAcquisition': true,
   'terminal.integrated.gpuAcceleration': 'off',
 };
+
+/** Linux's default face is far wider than those of macOS and Windows, which these resemble. */
+const fonts = `<fontconfig><alias>
+  <family>sans-serif</family><prefer><family>Inter</family><family>Liberation Sans</family></prefer>
+</alias></fontconfig>`;
 
 function findProgram(name, variable) {
   const candidates = [
@@ -77,6 +85,8 @@ export async function startEditor({ trust = false, locale, extensions = [], env:
     });
     server.on('exit', (code) => reject(new Error(`code-server ended with ${code}`)));
   });
+  fs.mkdirSync(path.join(home, '.config/fontconfig'), { recursive: true });
+  fs.writeFileSync(path.join(home, '.config/fontconfig/fonts.conf'), fonts);
   const browser = await chromium.launch({
     executablePath: findProgram('chromium', 'CHROMIUM'),
     env: { ...process.env, HOME: home },

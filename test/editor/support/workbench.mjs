@@ -69,6 +69,15 @@ export class Workbench {
     return this.timeline;
   }
 
+  async contextMenu(target, item) {
+    await retry(async () => {
+      await this.page.keyboard.press('Escape');
+      await target.click({ button: 'right' });
+      // A menu ignores a click that comes at once after it opens.
+      await this.page.getByRole('menuitem', { name: item }).click({ delay: 200, timeout: 3000 });
+    });
+  }
+
   tab(name) {
     return this.page.locator('.editor-group-container').getByRole('tab', { name });
   }

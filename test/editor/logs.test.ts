@@ -1,0 +1,167 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { startUpstream } from '../support/upstream.mjs';
+import { Agent, append, brokenAgent, LOG, rules, sources } from './support/agent.mjs';
+import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
+
+const editor = useEditor();
+const main = (timeline) => textOf(timeline.root.getByRole('main'));
+
+function transcript(folder, count) {
+  const line = (index) => ({
+    type: 'assistant',
+    sessionId: 'session',
+    cwd: folder,
+    uuid: `uuid-${index}`,
+    timestamp: new Date(1772442000000 + index * 20_000).toISOString(),
+    message: {
+      id: `msg_${index}`,
+      role: 'assistant',
+      model: 'claude-sonnet-4-5',
+      content: [{ type: 'text', text: 'Done.' }],
+      usage: {
+        input_tokens: 3,
+        cache_creation_input_tokens: index ? 500 : 9500,
+        cache_read_input_tokens: index && 9000 + 500 * index,
+        output_tokens: 9,
+      },
+    },
+  });
+  return Array.from({ length: count }, (_, index) => `${JSON.stringify(line(index))}\n`).join('');
+}
+
+test('Open Log lists this folder’s Claude Code sessions, and reads one only once it is picked', async () => {
+  const folder = editor.folder({ 'traces/old.jsonl': new Agent().healthy(2) });
+  append(editor.home, transcript(folder, 5), `.claude/projects/${folder.replace(/[^a-zA-Z0-9]/g, '-')}/session.jsonl`);
+  const window = await editor.open(folder);
+  const timeline = await window.openTimeline();
+  await timeline.button('Open Log…').click();
+  await window.quickPick.getByRole('option', { name: /session\.jsonl.*Claude Code/ }).click();
+  await countOf(timeline.bars).toBe(5);
+  await main(timeline).toContain('This log has token counts but no prompts.');
+
+  await window.page.getByRole('treeitem', { name: 'traces' }).click();
+  await window.contextMenu(window.page.getByRole('treeitem', { name: 'old.jsonl' }), 'Open in Cacheblame');
+  await countOf(timeline.bars).toBe(2);
+});
+
+test('bad lines, a half-written one, a deleted log and a dead engine each give a clear state, and pass', async () => {
+  const agent = new Agent();
+  const folder = editor.folder({ 'run.log': 'Tuesday’s run\n' });
+  const file = path.join(folder, 'run.log');
+  // The installed engine is made to end its thread while a flag file exists.
+  const flag = path.join(folder, 'die');
+  const worker = path.join(
+    editor.installed,
+    fs.readdirSync(editor.installed).find((name) => name.startsWith('cacheblame')),
+    'dist/worker.js',
+  );
+  const original = fs.readFileSync(worker);
+  onTestFinished(() => fs.writeFileSync(worker, original));
+  fs.appendFileSync(
+    worker,
+    `;setInterval(() => require('fs').existsSync(${JSON.stringify(flag)}) && process.exit(3), 50);`,
+  );
+
+  const timeline = await (await editor.open(folder, { settings: { 'cacheblame.logs': ['run.log'] } })).openTimeline();
+  await main(timeline).toMatch(/No requests yet in run\.log[^]*Skipped: \d/);
+  const third = agent.healthy(2) + agent.next();
+  fs.appendFileSync(file, third.slice(0, -50));
+  await countOf(timeline.bars).toBe(2);
+  fs.appendFileSync(file, third.slice(-50));
+  await countOf(timeline.bars).toBe(3);
+  await timeline.text('Skipped: 1').click();
+  await main(timeline).toContain('run.log:1 not JSON');
+
+  fs.writeFileSync(flag, '');
+  await main(timeline).toContain('The analysis stopped (exit code 3). It restarts by itself.');
+  fs.rmSync(flag);
+  fs.appendFileSync(file, agent.next());
+  await countOf(timeline.bars).toBe(4);
+
+  fs.rmSync(file);
+  await main(timeline).toContain('run.log: no such file.');
+  fs.writeFileSync(file, agent.next());
+  await timeline.bar(5).waitFor();
+  await main(timeline).not.toContain('no such file');
+});
+
+test('prompt text stays text in the page, the diff’s label and the hovers', async () => {
+  const hostile = '<img src=x> [go](command:workbench.action.newWindow) $(bug) \u001b[31m';
+  const agent = new Agent({ model: `<b>${hostile}`, question: hostile });
+  const system = (text) => `Memory of the user:\n${text}\n${rules}`;
+  const log = agent.next({ system: system('none') }) + agent.next() + agent.next({ system: system(hostile) });
+  const window = await editor.open(
+    editor.folder({ [LOG]: log, 'memory.py': `def build(memory):\n    return f"""${system('{memory}')}"""\n` }),
+  );
+  const timeline = await window.openTimeline();
+  await timeline.clickBar(3);
+  await textOf(timeline.selected).toContain('<img src=x> [go](command:');
+  expect(await timeline.root.locator('img, a, b').count()).toBe(0);
+
+  const hoverOver = async (locator) => {
+    await window.tab('memory.py').waitFor();
+    await locator.first().hover();
+    await textOf(window.hover).toContain('<img src=x> [go](command:');
+    expect(await window.hover.locator('img, .codicon-bug, a[data-href*=newWindow]').count()).toBe(0);
+    await window.page.mouse.move(0, 0);
+    await countOf(window.hover).toBe(0);
+  };
+  await hoverOver(window.diff.locator('.editor.modified .view-line span[class*=TextEditorDecorationType]'));
+  await window.editor('memory.py').locator('.squiggly-warning').first().waitFor();
+  await hoverOver(
+    window
+      .editor('memory.py')
+      .locator('.view-line', { hasText: /^\{memory\}/ })
+      .getByText('memory'),
+  );
+});
+
+test('settings add logs and prices without a reload, but a workspace cannot name a log outside itself', async () => {
+  const outside = path.join(
+    editor.folder({ 'private.jsonl': new Agent({ question: 'Outside' }).healthy(4) }),
+    'private.jsonl',
+  );
+  const folder = editor.folder({
+    'traces/a.jsonl': new Agent({ model: 'house-model' }).healthy(2),
+    '.vscode/settings.json': JSON.stringify({ 'cacheblame.logs': ['traces/*.jsonl', outside] }),
+  });
+  const timeline = await (await editor.open(folder)).openTimeline();
+  await main(timeline).toMatch(/cannot name logs outside it[^]*unpriced[^]*house-model has no known price/);
+  expect(await timeline.bars.count()).toBe(2);
+
+  editor.setSettings({ 'cacheblame.prices': { 'house-model': { input: 1000, output: 1000 } } });
+  await textOf(timeline.summary).toMatch(/\$\d+\.\d\d\s+for 2 requests|for 2 requests\s+\$\d+\.\d\d/);
+  editor.setSettings({ 'cacheblame.logs': [outside] });
+  await countOf(timeline.bars).toBe(6);
+});
+
+test('the line of a log that is too large to open is shown by itself', async () => {
+  const padding = `${' '.repeat(1 << 20)}\n`.repeat(20);
+  const window = await editor.open(editor.folder({ ...sources, [LOG]: padding + brokenAgent()[LOG] }));
+  const timeline = await window.openTimeline();
+  await timeline.clickBar(2);
+  await timeline.button('Log line').click();
+  await window.tab('run.jsonl:22').waitFor();
+  await textOf(window.page.locator('.view-lines')).toContain('"timestamp": "2026-03-02T09:00:40.000Z"');
+});
+
+test('a recording terminal feeds the timeline', async () => {
+  const upstream = await startUpstream();
+  onTestFinished(() => upstream.close());
+  const script = `const body = JSON.stringify({ model: 'claude-sonnet-4-5', messages: [{ role: 'user', content: 'Hello' }] });
+await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body, headers: { 'content-type': 'application/json' } });`;
+  const folder = editor.folder({ 'agent.mjs': script });
+  const window = await editor.open(folder, {
+    settings: { 'terminal.integrated.env.linux': upstream.env, 'terminal.integrated.env.osx': upstream.env },
+  });
+  await window.run('Cacheblame: Record in New Terminal');
+  await window.timeline.root.getByRole('main').waitFor();
+  const terminal = window.page.locator('.terminal-editor .xterm');
+  await textOf(terminal).toMatch(/Run your agent here[^]*[$#%] /);
+  await terminal.click();
+  await window.page.keyboard.type('node agent.mjs\n');
+  await countOf(window.timeline.bars).toBe(1);
+  await eventually(() => upstream.received.map(({ url }) => url)).toEqual(['/v1/messages']);
+});

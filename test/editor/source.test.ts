@@ -1,0 +1,85 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { expect, test } from 'vitest';
+import { Agent, brokenAgent, LOG, promptSource, rules, sources } from './support/agent.mjs';
+import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
+import { retry } from './support/workbench.mjs';
+
+const editor = useEditor();
+
+test('a blamed fault is in the Problems panel, with a link to its diff', async () => {
+  const window = await editor.open(editor.folder(brokenAgent()));
+  const fault = (await window.openProblems()).filter({ hasText: 'Clock in the system prompt' });
+  await textOf(fault).toMatch(/2 requests · [\d.]+k tokens · \$0\.\d+[^]*Ln 9/);
+  await fault.getByText('Show diff').click();
+  await window.tab('Clock in the system prompt (5 ↔ 6)').waitFor();
+  await textOf(window.lens('broke the cache')).toMatch(/in 2 requests \(\$/);
+});
+
+test('a lens says why, and follows typing', async () => {
+  const window = await editor.open(editor.folder({ ...sources, [LOG]: new Agent().healthy(4) }));
+  await window.openFile('rules.md');
+  await window.lens('an edit invalidates').click();
+  await textOf(window.hover).toContain('A cache holds prefixes.');
+  await window.hover.getByText('Show that request in the timeline').click();
+  await textOf(window.timeline.selected).toContain('Request 4');
+
+  await window.editor('rules.md').getByText('Rule 3:').click();
+  await window.page.keyboard.type('now ');
+  await window.lens('your edit invalidates').waitFor();
+});
+
+test('with no log, a prompt gets a lens and its clock a warning, which a reason accepts', async () => {
+  const code = `import Anthropic from '@anthropic-ai/sdk';
+
+const greeting = 'This ordinary string is long enough to be a prompt, but nothing sends it to a model.';
+
+export function ask(client: Anthropic) {
+  return client.messages.create({
+    model: 'claude-sonnet-4-5',
+    system: \`You are a warehouse assistant. The time is \${new Date().toISOString()}.
+${rules.split('\n').slice(0, 8).join('\n')}\`,
+    messages: [],
+  });
+}
+`;
+  const folder = editor.folder({ 'ask.ts': code });
+  const window = await editor.open(folder, { settings: { 'typescript.validate.enable': false } });
+  await window.openFile('ask.ts');
+  await textOf(window.lens('tokens')).toMatch(/^~\d+ tokens · an edit invalidates at least ~\d+$/);
+  const problems = await window.openProblems();
+  await problems.filter({ hasText: 'A clock reaches an early part of the prompt' }).click();
+  await retry(async () => {
+    await window.run('Quick Fix...');
+    await window.page.getByText('Accept as volatile, with a reason').waitFor({ timeout: 3000 });
+  });
+  await window.page.keyboard.press('Enter');
+  await problems.filter({ hasText: 'Give a reason' }).waitFor();
+  await window.page.keyboard.type('one call a day');
+  await countOf(problems).toBe(0);
+  await window.run('File: Save');
+  await eventually(() => fs.readFileSync(path.join(folder, 'ask.ts'), 'utf8')).toMatch(
+    /\n +\/\/ cacheblame: volatile.* one call a day\n/,
+  );
+});
+
+test('equally good sources become a quick pick', async () => {
+  const { 'prompt.py': _, ...files } = brokenAgent();
+  const window = await editor.open(
+    editor.folder({ ...files, 'east/prompt.py': promptSource, 'west/prompt.py': promptSource }),
+  );
+  const timeline = await window.openTimeline();
+  await timeline.button(/Clock in the system prompt/).click();
+  await countOf(window.quickPick.getByRole('option', { name: /prompt\.py:9/ })).toBe(2);
+  await window.quickPick.getByRole('option', { name: /west/ }).click();
+  await eventually(async () => (await window.cursorLine('west/prompt.py')).line).toBe(9);
+});
+
+test('with no source, the diff says so and offers the log line', async () => {
+  const window = await editor.open(editor.folder({ [LOG]: brokenAgent()[LOG] }));
+  await (await window.openTimeline()).clickBar(4);
+  await window.lens('No source found: open the log line').click();
+  await window.tab('run.jsonl').waitFor();
+  await textOf(window.page.locator('.statusbar')).toContain('Ln 4, Col 1');
+  expect(await window.notifications.count()).toBe(0);
+});

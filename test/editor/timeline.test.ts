@@ -1,0 +1,123 @@
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import { expect, test } from 'vitest';
+import { Agent, append, brokenAgent, LOG, sources } from './support/agent.mjs';
+import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
+
+const editor = useEditor();
+const axe = fs.readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');
+const selectedBar = (timeline) => eventually(() => timeline.selectedBar.getAttribute('aria-label'));
+const lastBar = (timeline) => eventually(() => timeline.bars.last().getAttribute('aria-label'));
+
+test('the keyboard reaches breaks, comparisons and the prompt map', async () => {
+  const window = await editor.open(editor.folder(brokenAgent()));
+  const timeline = await window.openTimeline();
+  await timeline.chart.press('n');
+  await selectedBar(timeline).toMatch(/^Request 4,/);
+  await window.tab('Clock in the system prompt (3 ↔ 4)').waitFor();
+  await window.run('Cacheblame: Go to Next Break');
+  await window.tab('Clock in the system prompt (5 ↔ 6)').waitFor();
+  await window.tab('prompt.py').waitFor();
+
+  await timeline.chart.press('Home');
+  await selectedBar(timeline).toMatch(/^Request 1,/);
+  await timeline.chart.press('c');
+  await timeline.text('Choose the request to compare with request 1.').waitFor();
+  await timeline.chart.press('ArrowRight');
+  await selectedBar(timeline).toMatch(/^Request 2,/);
+  await timeline.chart.press('Enter');
+  await window.tab('Only appended (1 ↔ 2)').waitFor();
+
+  await window.run('View: Close All Editors');
+  await timeline.selected.getByRole('button', { name: /^system: / }).press('Enter');
+  await window.tab(/prompt\.py|rules\.md/).waitFor();
+});
+
+test('hover, filters and axes', async () => {
+  const agent = new Agent();
+  const helper = new Agent({ model: 'claude-haiku-4-5', question: 'Summarise file', time: agent.time + 5000 });
+  helper.system = 'You summarise files.';
+  const files = brokenAgent(agent);
+  files[LOG] += helper.healthy(2) + agent.next({ afterMs: 12 * 60_000 });
+  const timeline = await (await editor.open(editor.folder(files))).openTimeline();
+  await countOf(timeline.bars).toBe(9);
+  await timeline.hoverBar(9);
+  await textOf(timeline.tooltip).toMatch(/Request 9[^]*claude-sonnet-4-5[^]*Written\s+[\d,]+\s+\$[^]*Cache expired/);
+
+  await timeline.filter('Model').selectOption('claude-haiku-4-5');
+  await countOf(timeline.bars).toBe(2);
+  await timeline.filter('Cause').selectOption('Clock in the prompt');
+  await timeline.button('Clear filters').click();
+  await timeline.filter('Cause').selectOption('Clock in the prompt');
+  await countOf(timeline.bars).toBe(2);
+  // A problem's example is shown even if a filter hid it.
+  await timeline.button(/Cache expired/).click();
+  await selectedBar(timeline).toMatch(/^Request 9,/);
+  await textOf(timeline.selected).toContain('The cache sat idle for 12 min, and it lasts 5 min.');
+  await timeline.filter('Conversation').selectOption({ index: 1 });
+  await countOf(timeline.bars).toBe(7);
+
+  const gap = async (from) =>
+    (await timeline.bars.nth(from + 1).boundingBox()).x - (await timeline.bars.nth(from).boundingBox()).x;
+  expect(await gap(5)).toBeLessThan(1.1 * (await gap(0)));
+  await timeline.button('Time').click();
+  await timeline.text('Cache alive').waitFor();
+  expect(await gap(5)).toBeGreaterThan(30 * (await gap(0)));
+  await timeline.button('Cost').click();
+  await textOf(timeline.root.getByRole('list', { name: 'Legend' })).toContain('Output');
+});
+
+test('follows the tail unless looking back, and keeps its place through hiding and reloading', async () => {
+  const agent = new Agent();
+  const folder = editor.folder({ ...sources, [LOG]: agent.healthy(40) });
+  const window = await editor.open(folder);
+  const timeline = await window.openTimeline();
+  await timeline.button('Zoom in').click();
+  await countOf(timeline.bars).toBeLessThan(23);
+  append(folder, agent.next());
+  await lastBar(timeline).toMatch(/^Request 41,/);
+
+  await timeline.chart.press('Home');
+  await timeline.chart.press('ArrowRight');
+  await selectedBar(timeline).toMatch(/^Request 2,/);
+  append(folder, agent.next());
+  await textOf(timeline.summary).toContain('42 requests');
+  await lastBar(timeline).toMatch(/^Request 2[01],/);
+
+  await window.openProblems();
+  await countOf(window.page.locator('iframe.webview')).toBe(0);
+  await window.openTimeline();
+  await selectedBar(timeline).toMatch(/^Request 2,/);
+  await window.reload();
+  await window.openTimeline();
+  await selectedBar(timeline).toMatch(/^Request 2,/);
+  await timeline.button('Follow the newest').click();
+  await lastBar(timeline).toMatch(/^Request 42,/);
+});
+
+test.each([
+  ['Default Dark Modern', 1440],
+  ['Default Light Modern', 1440],
+  ['Default High Contrast', 640],
+  ['Default High Contrast Light', 1440],
+])('passes axe in %s, %i px wide', async (theme, width) => {
+  const folder = editor.folder(sources);
+  const window = await editor.open(folder, { settings: { 'workbench.colorTheme': theme }, width });
+  const timeline = await window.openTimeline();
+  const violations = async () => {
+    const frame = await (await timeline.root.locator('body').elementHandle()).ownerFrame();
+    const results = await frame.evaluate(`${axe}; axe.run()`);
+    return results.violations.flatMap(({ id, nodes }) =>
+      nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`),
+    );
+  };
+  await timeline.button('Open Sample').waitFor();
+  expect(await violations()).toEqual([]);
+
+  append(folder, `${brokenAgent()[LOG]}not json\n`);
+  await timeline.bar(6).waitFor();
+  await timeline.chart.press('End');
+  await timeline.selected.getByRole('toolbar').waitFor({ state: 'attached' });
+  expect(await violations()).toEqual([]);
+  expect(await timeline.evaluate((body) => body.scrollWidth <= body.clientWidth)).toBe(true);
+});
