@@ -4,10 +4,13 @@ export interface Place {
   readonly line: number;
   readonly offset: number;
   readonly length: number;
+  /** Of its bytes, in a log that is followed: it finds the record again after the file was rewritten or rotated. */
+  readonly hash?: number;
 }
 
 /** The content of one log. After a truncation or a rotation the same path has a new one. */
 export interface LogFile {
+  /** Where it is now: a rotation can change this. */
   readonly path: string;
   /** Reads a record again. `undefined` once its bytes are gone or changed. */
   recordAt(place: Place): unknown;
@@ -42,4 +45,22 @@ export interface LogStatus {
   bytesTotal: number;
   /** The system's error code, for an unreadable log. */
   error?: string;
+}
+
+export interface LogListener {
+  open(file: LogFile): RecordSink;
+  /** Called after each chunk, and when a status changes. */
+  progress(): void;
+  /** Everything known has been read. */
+  settled(): void;
+}
+
+/** Bytes that can be read at any offset. */
+export interface Source {
+  /** As last seen. */
+  readonly size: number;
+  /** Fills `buffer` as far as there are bytes, and returns the part that it filled. */
+  read(buffer: Buffer, offset: number): Buffer;
+  /** Whether it has been written to since it was last seen, yet is the same size. */
+  wasRewritten(): boolean;
 }

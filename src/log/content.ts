@@ -1,0 +1,52 @@
+import { tryParse } from '../common/json';
+import type { Pass } from './pass';
+import type { LogFile, LogListener, Place, RecordSink, SkipReason } from './types';
+
+const MAX_REMEMBERED_SKIPS = 100_000;
+
+/** The records that a log has given so far, under whatever names and through however many rewrites. */
+export class Ledger {
+  /** How many records with each hash were delivered. Empty unless the log is followed. */
+  readonly counts = new Map<number, number>();
+  /** The readings of the files that still hold some of them. */
+  readonly passes = new Set<Pass>();
+}
+
+/** A run of records that go to one sink. It outlives its file when that is renamed, copied, or written again. */
+export class Content implements LogFile {
+  readonly sink: RecordSink;
+  private readonly skipped = new Set<number>();
+
+  constructor(
+    public path: string,
+    readonly ledger: Ledger,
+    listener: LogListener,
+  ) {
+    this.sink = listener.open(this);
+  }
+
+  recordAt(place: Place): unknown {
+    for (const pass of this.ledger.passes) {
+      const bytes = pass.bytesOf(place);
+      if (bytes) return tryParse(bytes.toString());
+    }
+    return undefined;
+  }
+
+  /** Lists a line once, however often it is read. */
+  skip(line: number, reason: SkipReason): void {
+    if (this.skipped.has(line)) return;
+    if (this.skipped.size < MAX_REMEMBERED_SKIPS) this.skipped.add(line);
+    this.sink.skip(line, reason);
+  }
+
+  /** The reading of the file that holds this content under a name that is still its own. */
+  holder(): Pass | undefined {
+    for (const pass of this.ledger.passes) if (pass.content === this && !pass.moved) return pass;
+    return undefined;
+  }
+
+  updatePath(): void {
+    this.path = this.holder()?.path ?? this.path;
+  }
+}

@@ -1,0 +1,64 @@
+import type { Content } from './content';
+import { Descriptors } from './disk-file';
+import { Parser } from './parser';
+import { Scratch } from './spool';
+import type { LogListener } from './types';
+
+const MIN_WINDOW = 1 << 20;
+const MAX_WINDOW = 32 << 20;
+/** How long reading may keep the thread from answering calls, in ms. */
+const TURN = 10;
+
+/** What the logs that were opened together share. */
+export class Context {
+  stopped = false;
+  readonly parser = new Parser();
+  readonly descriptors = new Descriptors();
+  /** Holds every archive unpacked, so that thousands of them need one descriptor. */
+  readonly scratch = new Scratch();
+  /** By the hash of their first record, which tells a copy of a log from a new log. */
+  readonly contents = new Map<number, Content>();
+  private window = Buffer.allocUnsafeSlow(MIN_WINDOW);
+  private turnEnds = 0;
+  private unsettled = true;
+
+  constructor(
+    readonly listener: LogListener,
+    readonly follow: boolean,
+  ) {}
+
+  close(): void {
+    this.descriptors.close();
+    this.scratch.close();
+  }
+
+  progress(): void {
+    this.unsettled = true;
+    if (!this.stopped) this.listener.progress();
+  }
+
+  /** Says that everything known is read, unless that was the last thing said. */
+  settle(): void {
+    if (!this.unsettled || this.stopped) return;
+    this.unsettled = false;
+    this.listener.settled();
+  }
+
+  /** The one buffer that logs are read into. It is the caller's until it next waits. */
+  windowOf(length: number): Buffer {
+    return this.window.subarray(0, length);
+  }
+
+  /** Widens the window so that few records of this length will straddle its end. */
+  expect(length: number): void {
+    if (length * 4 <= this.window.length || this.window.length === MAX_WINDOW) return;
+    this.window = Buffer.allocUnsafeSlow(Math.min(MAX_WINDOW, length * 8));
+  }
+
+  /** Lets other work in, if it is its turn. */
+  async breathe(): Promise<void> {
+    if (performance.now() < this.turnEnds) return;
+    await new Promise(setImmediate);
+    this.turnEnds = performance.now() + TURN;
+  }
+}

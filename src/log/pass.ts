@@ -1,0 +1,206 @@
+import { chain, hashBytes } from '../common/hash';
+import { Anchors } from './anchors';
+import { Content, Ledger } from './content';
+import type { Context } from './context';
+import { staleFile, systemCode } from './disk-file';
+import { NOT_JSON, TOO_DEEP } from './parser';
+import { type Ending, type RecordTaker, Splitter } from './splitter';
+import type { Place, SkipReason, Source } from './types';
+
+/** The first bytes of files that cannot be read as they are: UTF-16, then Zstandard, Zip and xz. */
+const REFUSED: [RegExp, SkipReason][] = [
+  [/^(fffe|feff)/, 'wrong-encoding'],
+  [/^(28b52ffd|504b0304|fd377a58)/, 'bad-archive'],
+];
+
+/** In pieces, because the hasher's memory grows to its largest input and never shrinks. */
+function hashOf(bytes: Buffer): number {
+  const piece = 1 << 20;
+  return bytes.length <= piece
+    ? hashBytes(bytes)
+    : chain(hashOf(bytes.subarray(piece)), hashOf(bytes.subarray(0, piece)));
+}
+
+/** What a file may be a new edition of. */
+export interface Lineage {
+  /** What its path held before. */
+  former?: Content;
+  /** It appeared while logs were followed, so it may be one of them, renamed or copied. */
+  mayBeCopy: boolean;
+}
+
+/** One reading of a file from its first byte. It delivers the records that no earlier reading has. */
+export class Pass implements RecordTaker {
+  content: Content | undefined;
+  /** Its path now names another file, or none. */
+  moved = false;
+  /** It began as a copy of a log that is still there, and then differed: it has to be read as a log of its own. */
+  forked = false;
+  private started = false;
+  private refused = false;
+  private lastSkipped = -1;
+  private readonly splitter = new Splitter(this);
+  private readonly anchors = new Anchors();
+  /** By hash: where a record stands in this file and, if more than once, how often. */
+  private readonly offsets = new Map<number, number>();
+  private readonly repeats = new Map<number, number>();
+
+  constructor(
+    readonly path: string,
+    readonly source: Source,
+    private readonly context: Context,
+    private readonly lineage: Lineage,
+  ) {}
+
+  /** Reads on to the source's last seen size. False if the file has to be read from its start instead. */
+  async read(ending: Ending, onProgress: (position: number) => void): Promise<boolean> {
+    const { source, splitter, context, anchors } = this;
+    const { size } = source;
+    for (let done = false; !done; ) {
+      await context.breathe();
+      if (context.stopped) return true;
+      const from = splitter.position;
+      const window = context.windowOf(Math.max(0, size - from));
+      const bytes = source.read(window, from);
+      if (!anchors.holdIn(source)) return false;
+      anchors.note(bytes, from);
+      if (this.refuses(from)) break;
+      const last = from + bytes.length >= size || bytes.length < window.length;
+      splitter.feed(bytes, last ? ending : 'more');
+      if (this.forked) return false;
+      done = last && splitter.position >= from;
+      if (bytes.length > 0) onProgress(from + bytes.length);
+    }
+    if (ending !== 'more') (this.content ?? this.lineage.former)?.sink.caughtUp?.();
+    return true;
+  }
+
+  take(bytes: Buffer, start: number, end: number, line: number, offset: number): SkipReason | undefined {
+    if (this.forked) return undefined;
+    const { context } = this;
+    const length = end - start;
+    context.expect(length);
+    const hash = context.follow ? hashOf(bytes.subarray(start, end)) : undefined;
+    if (hash !== undefined && this.wasDelivered(hash, offset)) return undefined;
+
+    const place: Place = hash === undefined ? { line, offset, length } : { line, offset, length, hash };
+    const skimmed = this.started && !this.isCopy() && this.content?.sink.skim?.(bytes.subarray(start, end), place);
+    const value = skimmed ? undefined : context.parser.parse(bytes, start, end);
+    if (value === NOT_JSON) return 'not-json';
+    if (value === TOO_DEEP) return 'too-deep';
+    if (this.hasLeftOriginal(place)) return undefined;
+
+    const content = this.started && this.content ? this.content : this.start(hash);
+    if (hash !== undefined) content.ledger.counts.set(hash, this.note(hash, offset));
+    if (!skimmed) content.sink.record(value, place);
+    return undefined;
+  }
+
+  skip(line: number, reason: SkipReason): void {
+    if (this.forked || line === this.lastSkipped) return;
+    this.lastSkipped = line;
+    (this.content ?? this.lineage.former ?? this.open()).skip(line, reason);
+  }
+
+  reread(offset: number, length: number): Buffer {
+    const bytes = this.source.read(Buffer.allocUnsafe(length), offset);
+    if (bytes.length < length || !this.anchors.holdIn(this.source)) throw staleFile();
+    return bytes;
+  }
+
+  /** The bytes of a record, if this file still has them as they were. */
+  bytesOf(
+    { offset, length, hash }: Place,
+    at = hash === undefined ? offset : this.offsets.get(hash),
+  ): Buffer | undefined {
+    if (at === undefined) return undefined;
+    try {
+      if (hash === undefined) return this.source.wasRewritten() ? undefined : this.reread(at, length);
+      const bytes = this.source.read(Buffer.allocUnsafe(length), at);
+      return hashOf(bytes) === hash ? bytes : undefined;
+    } catch (error) {
+      systemCode(error);
+      return undefined;
+    }
+  }
+
+  /** Its bytes are gone. */
+  end(): void {
+    this.content?.ledger.passes.delete(this);
+    this.content?.updatePath();
+  }
+
+  private refuses(position: number): boolean {
+    const mark = position < 4 ? this.anchors.head.toString('hex', 0, 4) : '';
+    const refusal = REFUSED.find(([pattern]) => pattern.test(mark));
+    if (refusal) this.skip(0, refusal[1]);
+    return (this.refused ||= refusal !== undefined);
+  }
+
+  /** Whether an earlier reading delivered this record. If the first one was, this reading goes on from that one. */
+  private wasDelivered(hash: number, offset: number): boolean {
+    if (!this.started) {
+      const { former, mayBeCopy } = this.lineage;
+      const original = mayBeCopy ? this.context.contents.get(hash) : undefined;
+      const earlier = former?.ledger.counts.has(hash) && original?.ledger !== former.ledger ? former : original;
+      if (!earlier) return false;
+      this.join(earlier);
+      this.started = true;
+    }
+    if ((this.content?.ledger.counts.get(hash) ?? 0) <= this.countOf(hash)) return false;
+    this.note(hash, offset);
+    return true;
+  }
+
+  private isCopy(): boolean {
+    return this.content?.path !== this.path && !this.moved;
+  }
+
+  /** Whether this is a copy with a record that its original, though whole, does not have. */
+  private hasLeftOriginal(place: Place): boolean {
+    const original = this.isCopy() ? this.content?.holder() : undefined;
+    this.forked = original !== undefined && !original.bytesOf(place, place.offset) && original.isWhole();
+    return this.forked;
+  }
+
+  isWhole(): boolean {
+    try {
+      return this.anchors.holdIn(this.source);
+    } catch (error) {
+      systemCode(error);
+      return false;
+    }
+  }
+
+  private start(firstHash: number | undefined): Content {
+    const content = this.content ?? this.open();
+    if (firstHash !== undefined && !this.context.contents.has(firstHash)) this.context.contents.set(firstHash, content);
+    this.started = true;
+    return content;
+  }
+
+  private open(): Content {
+    // A file whose first record is new may still hold others that its path had before.
+    return this.join(new Content(this.path, this.lineage.former?.ledger ?? new Ledger(), this.context.listener));
+  }
+
+  private join(content: Content): Content {
+    this.end();
+    this.content = content;
+    content.ledger.passes.add(this);
+    content.updatePath();
+    return content;
+  }
+
+  private countOf(hash: number): number {
+    return this.offsets.has(hash) ? (this.repeats.get(hash) ?? 1) : 0;
+  }
+
+  /** Returns how many such records this file has had. */
+  private note(hash: number, offset: number): number {
+    const count = this.countOf(hash) + 1;
+    if (count === 1) this.offsets.set(hash, offset);
+    else this.repeats.set(hash, count);
+    return count;
+  }
+}

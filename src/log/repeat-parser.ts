@@ -1,0 +1,208 @@
+import { type Known, KnownValues } from './known-values';
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  closes,
+  closingQuote,
+  isDeeperThan,
+  LINE_FEED,
+  MAX_DEPTH,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  opens,
+  QUOTE,
+  SPACE,
+} from './syntax';
+
+/** An array or object of up to this many bytes goes to `JSON.parse` whole. */
+const SMALL = 384;
+/** An element above this size is not kept when only a little of it is new, as its parts are kept already. */
+const LARGE = 16 << 10;
+/** After this many more small new elements than known ones, an array is taken to be one that does not repeat. */
+const PATIENCE = 32;
+
+/**
+ * Gives what `JSON.parse` would, but parses only what it has not seen before: a repeated array element, array or long
+ * string is the value that an earlier record got. Throws a `RangeError` past `MAX_DEPTH`, else a `SyntaxError`.
+ */
+export class RepeatParser {
+  /** How many bytes of the last record were known. */
+  reused = 0;
+  private readonly known = new KnownValues();
+  private bytes: Buffer = Buffer.alloc(0);
+  private at = 0;
+  private end = 0;
+  /** How many bytes of this record are in values that it has added to the known ones. */
+  private added = 0;
+
+  parse(bytes: Buffer, start: number, end: number): unknown {
+    this.bytes = bytes;
+    this.at = start;
+    this.end = end;
+    this.reused = this.added = 0;
+    try {
+      this.peek();
+      const value = this.newValue(0);
+      if (this.peek() !== undefined) throw new SyntaxError();
+      return value;
+    } finally {
+      this.known.endRecord();
+    }
+  }
+
+  private newValue(depth: number): unknown {
+    const { bytes, at } = this;
+    const first = bytes[at];
+    if (first === QUOTE) return this.string();
+    if (!opens(first)) return this.parseUpTo(this.endOfToken());
+    const end = this.endOfContainer(at + 1, Math.min(this.end, at + SMALL), depth);
+    if (end >= 0) return this.parseUpTo(end);
+    this.at++;
+    return first === OPEN_OBJECT ? this.object(depth + 1) : this.array(depth + 1);
+  }
+
+  private object(depth: number): unknown {
+    const object: Record<string, unknown> = {};
+    if (this.take(CLOSE_OBJECT)) return object;
+    do {
+      if (this.peek() !== QUOTE) throw new SyntaxError();
+      const key = this.string();
+      if (!this.take(COLON)) throw new SyntaxError();
+      const value = this.member(depth);
+      if (key !== '__proto__') object[key] = value;
+      else Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
+    } while (this.take(COMMA));
+    if (!this.take(CLOSE_OBJECT)) throw new SyntaxError();
+    return object;
+  }
+
+  private member(depth: number): unknown {
+    const first = this.peek();
+    if (first !== QUOTE && first !== OPEN_ARRAY) return this.newValue(depth);
+    const { at: start, added } = this;
+    const known = this.known.find(this.bytes, start, this.end);
+    if (known) return this.reuse(known, depth);
+    const value = this.newValue(depth);
+    // An array that gained nothing, as `tools` does and `messages` does not, is likely to come again as it is.
+    const likelyAgain = first === QUOTE ? this.at - start > SMALL : this.added === added;
+    if (likelyAgain) this.remember(value, start, depth, added);
+    return value;
+  }
+
+  private array(depth: number): unknown[] {
+    const items: unknown[] = [];
+    if (this.take(CLOSE_ARRAY)) return items;
+    let previous: Known | undefined;
+    let patience = PATIENCE;
+    do {
+      this.peek();
+      const { bytes, at: start, end, added } = this;
+      let known = previous?.next?.isAt(bytes, start, end) ? previous.next : this.known.find(bytes, start, end);
+      if (known) {
+        items.push(this.reuse(known, depth));
+        patience++;
+      } else if (patience === 0) {
+        return items.concat(this.restOfArray(depth));
+      } else {
+        const value = this.newValue(depth);
+        items.push(value);
+        const length = this.at - start;
+        const gained = this.added - added;
+        if (length <= SMALL) patience--;
+        if (length <= LARGE || gained === 0 || gained > length / 2) known = this.remember(value, start, depth, added);
+      }
+      if (previous) previous.next = known;
+      previous = known;
+    } while (this.take(COMMA));
+    if (!this.take(CLOSE_ARRAY)) throw new SyntaxError();
+    return items;
+  }
+
+  private restOfArray(depth: number): unknown[] {
+    const start = this.at;
+    this.at = this.endOfContainer(start, this.end, depth - 1);
+    if (this.at <= start + 1) throw new SyntaxError();
+    return JSON.parse(`[${this.bytes.toString('utf8', start, this.at)}`);
+  }
+
+  private string(): string {
+    const { bytes } = this;
+    const start = this.at + 1;
+    const stop = Math.min(this.end, start + 128);
+    for (let at = start; at < stop; at++) {
+      const byte = bytes[at] ?? 0;
+      if (byte === QUOTE) {
+        this.at = at + 1;
+        return bytes.toString('latin1', start, at);
+      }
+      if (byte < SPACE || byte > 0x7f || byte === BACKSLASH) break;
+    }
+    return this.parseUpTo(Math.min(this.end, closingQuote(bytes, start) + 1)) as string;
+  }
+
+  private reuse(known: Known, depth: number): unknown {
+    if (depth > known.depth) {
+      if (isDeeperThan(known.value, MAX_DEPTH - depth)) throw new RangeError();
+      known.depth = depth;
+    }
+    known.seen = this.known.now;
+    this.at += known.length;
+    this.reused += known.length;
+    return known.value;
+  }
+
+  private remember(value: unknown, start: number, depth: number, addedBefore: number): Known | undefined {
+    // A number could be the start of another, and a few bytes are quicker to parse than to keep.
+    if (typeof value === 'number' || this.at - start < 16) return undefined;
+    this.added = addedBefore + this.at - start;
+    return this.known.add(value, this.bytes, start, this.at, depth);
+  }
+
+  private parseUpTo(end: number): unknown {
+    const text = this.bytes.toString('utf8', this.at, end);
+    this.at = end;
+    return JSON.parse(text);
+  }
+
+  /** Where the array or object that is open at `from` ends, or -1 if not before `stop`. */
+  private endOfContainer(from: number, stop: number, depth: number): number {
+    if (depth >= MAX_DEPTH) throw new RangeError();
+    const { bytes } = this;
+    for (let at = from, open = 1; at < stop; at++) {
+      const byte = bytes[at];
+      if (byte === QUOTE) {
+        for (at++; at < stop && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+      } else if (opens(byte)) {
+        if (depth + ++open > MAX_DEPTH) throw new RangeError();
+      } else if (closes(byte) && --open === 0) {
+        return at + 1;
+      }
+    }
+    return -1;
+  }
+
+  private endOfToken(): number {
+    const { bytes, end } = this;
+    let { at } = this;
+    while (at < end && bytes[at] !== COMMA && !closes(bytes[at])) at++;
+    return at;
+  }
+
+  /** Passes whitespace, and gives the byte after it. */
+  private peek(): number | undefined {
+    for (; this.at < this.end; this.at++) {
+      const byte = this.bytes[this.at];
+      if (byte !== SPACE && byte !== LINE_FEED && byte !== 0x0d && byte !== 0x09) return byte;
+    }
+    return undefined;
+  }
+
+  private take(byte: number): boolean {
+    if (this.peek() !== byte) return false;
+    this.at++;
+    return true;
+  }
+}

@@ -1,0 +1,50 @@
+export const LINE_FEED = 0x0a;
+export const SPACE = 0x20;
+export const QUOTE = 0x22;
+export const COMMA = 0x2c;
+export const COLON = 0x3a;
+export const OPEN_ARRAY = 0x5b;
+export const BACKSLASH = 0x5c;
+export const CLOSE_ARRAY = 0x5d;
+export const OPEN_OBJECT = 0x7b;
+export const CLOSE_OBJECT = 0x7d;
+
+/** Later stages recurse over a record, so one with more levels than this is left out. */
+export const MAX_DEPTH = 500;
+
+export function opens(byte: number | undefined): boolean {
+  return byte === OPEN_OBJECT || byte === OPEN_ARRAY;
+}
+
+export function closes(byte: number | undefined): boolean {
+  return byte === CLOSE_OBJECT || byte === CLOSE_ARRAY;
+}
+
+/** Whether an odd number of backslashes, none of them before `from`, precedes `index`. */
+export function isEscaped(bytes: Buffer, from: number, index: number): boolean {
+  let first = index;
+  while (first > from && bytes[first - 1] === BACKSLASH) first--;
+  return (index - first) % 2 === 1;
+}
+
+/** The index of the quote that ends the string which `from` is in, or the length of `bytes`. */
+export function closingQuote(bytes: Buffer, from: number): number {
+  let quote = bytes.indexOf(QUOTE, from);
+  while (quote >= 0 && isEscaped(bytes, from, quote)) quote = bytes.indexOf(QUOTE, quote + 1);
+  return quote < 0 ? bytes.length : quote;
+}
+
+/** Whether a parsed value has more than `levels` levels of arrays and objects. */
+export function isDeeperThan(value: unknown, levels: number): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (levels <= 0) return true;
+  if (Array.isArray(value)) {
+    for (const item of value) if (typeof item === 'object' && isDeeperThan(item, levels - 1)) return true;
+    return false;
+  }
+  for (const key in value) {
+    const member = (value as Record<string, unknown>)[key];
+    if (typeof member === 'object' && isDeeperThan(member, levels - 1)) return true;
+  }
+  return false;
+}
