@@ -1,23 +1,25 @@
+import { blame, blameTexts } from '../source/blame';
 import type { Blame } from '../source/types';
 import type { Workspace } from '../source/workspace';
 import type { Traffic } from './traffic';
 
 /** Who wrote this turn's divergence or, given a problem, that problem's break in this turn. */
 export async function blameTurn(
-  _workspace: Workspace,
-  _traffic: Traffic,
-  _turn: number,
-  _problem?: string,
+  workspace: Workspace,
+  traffic: Traffic,
+  turn: number,
+  problem?: string,
 ): Promise<Blame> {
-  return { sources: [], tied: 0 };
+  const query = traffic.query(turn, problem);
+  return query ? blame(workspace, query) : { sources: [], tied: 0 };
 }
 
 /** Who wrote a block of the prompt map. */
-export async function blameBlock(
-  _workspace: Workspace,
-  _traffic: Traffic,
-  _turn: number,
-  _block: number,
-): Promise<Blame> {
-  return { sources: [], tied: 0 };
+export function blameBlock(workspace: Workspace, traffic: Traffic, turn: number, block: number): Promise<Blame> {
+  const texts = traffic.texts(turn);
+  return blameTexts(
+    workspace,
+    texts.filter((text) => text.block === block),
+    texts,
+  );
 }

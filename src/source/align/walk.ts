@@ -1,0 +1,215 @@
+/**
+ * The aligner. From a point where a template and a prompt are assumed to meet, it walks outward through both, matching
+ * literal text, stepping over holes, and finding its feet again after an edit. Evidence is counted in bits: matched text
+ * earns them; distance, missing text and missing separators cost them.
+ */
+
+import { bitsOf, bitsOfChar, isSpace } from '../text/flat';
+import type { Literal, Part } from '../text/template';
+import type { Haystack } from './haystack';
+
+export type Direction = 1 | -1;
+
+/** A stretch of a literal that is in the prompt. */
+export interface Match {
+  literal: Literal;
+  /** Its start in the literal and in the prompt. */
+  index: number;
+  at: number;
+  length: number;
+}
+
+export interface Trail {
+  bits: number;
+  /** Nearest first. */
+  matches: Match[];
+  /** Characters that matched, and characters of either text that should have and did not. */
+  matched: number;
+  missed: number;
+  /** All that the template has between the start and the first match is as it should be. */
+  clean: boolean;
+  /** A line break of the template stands between the start and the first match, or the template's end. */
+  breaksLine: boolean;
+}
+
+/** Where a walk starts: in a literal at `index`, or else next to a hole. */
+export interface Start {
+  part: number;
+  index?: number;
+  at: number;
+  /** Parts in this branch must be there, as must those in none. */
+  branch: number;
+}
+
+const MISS = 6;
+const MAX_MISSES = 3;
+const NEEDLE_BITS = 40;
+/** The least text that shows where an edited literal resumes, and how far into it that is looked for. */
+const RESUME_BITS = 28;
+const MAX_SKIP = 320;
+const WORD = /[\p{Ll}\p{Lu}\d]/u;
+
+/** What the template has between two literals. */
+interface Gap {
+  holes: number;
+  spaces: number;
+  newlines: number;
+  /** The last thing added was whitespace, so more of it merges with that. */
+  spaced: boolean;
+  /** Something optional was passed, so the whitespace is not known. */
+  unsure: boolean;
+}
+
+function gapOf(holes: number): Gap {
+  return { holes, spaces: 0, newlines: 0, spaced: false, unsure: false };
+}
+
+export function walk(parts: readonly Part[], start: Start, haystack: Haystack, direction: Direction): Trail {
+  const { text } = haystack;
+  const trail: Trail = { bits: 0, matches: [], matched: 0, missed: 0, clean: true, breaksLine: false };
+  let { at } = start;
+  let gap = gapOf(start.index === undefined ? 1 : 0);
+  let misses = 0;
+
+  const miss = (characters: number) => {
+    trail.bits -= MISS + Math.log2(characters);
+    trail.missed += characters;
+    if (trail.matches.length === 0) trail.clean = false;
+  };
+
+  let k = start.index === undefined ? start.part + direction : start.part;
+  for (; k >= 0 && k < parts.length && misses < MAX_MISSES; k += direction) {
+    const part = parts[k]!;
+    const required = part.branch === 0 || part.branch === start.branch;
+    if (part.kind === 'hole') {
+      gap.holes++;
+      gap.spaced = false;
+    } else if (part.kind === 'space') {
+      if (trail.matches.length === 0) trail.breaksLine ||= part.newline;
+      if (!required) gap.unsure = true;
+      else if (!gap.spaced) gap[part.newline ? 'newlines' : 'spaces']++;
+      gap.spaced ||= required;
+    } else {
+      const end = direction > 0 ? part.text.length : 0;
+      let index = k === start.part ? start.index! : part.text.length - end;
+      let exact = k === start.part;
+      let found = exact;
+      while (index !== end) {
+        const next = exact ? { index, at } : seek(part.text, index, haystack, at, direction, gap, required || found);
+        if (!next) {
+          if (required || found) miss(Math.abs(end - index));
+          if (required && !found) misses++;
+          gap.unsure = true;
+          break;
+        }
+        if (!exact) {
+          if (next.index !== index) miss(Math.abs(next.index - index));
+          const cost = gapCost(text, Math.min(at, next.at), Math.max(at, next.at), gap, trail);
+          trail.bits -= cost;
+          if (gap.holes === 0 && found) trail.missed += Math.abs(next.at - at);
+        }
+        const length = extend(part.text, next.index, text, next.at, direction, trail);
+        index = next.index + direction * length;
+        at = next.at + direction * length;
+        if (length > 0) {
+          trail.matches.push({ literal: part, index: Math.min(index, next.index), at: Math.min(at, next.at), length });
+        }
+        [gap, misses, exact, found] = [gapOf(0), 0, false, true];
+      }
+    }
+  }
+  if (trail.matches.length > 0 && gap.holes === 0 && !gap.unsure) trail.bits += edgeBits(text, at, direction, gap);
+  return trail;
+}
+
+/** The length of the common run. A space matches a line break, since programs fold lines. */
+function extend(literal: string, index: number, text: string, at: number, direction: Direction, trail: Trail): number {
+  const back = direction > 0 ? 0 : -1;
+  const most = direction > 0 ? Math.min(literal.length - index, text.length - at) : Math.min(index, at);
+  let length = 0;
+  for (; length < most; length++) {
+    const wanted = literal.charCodeAt(index + direction * length + back);
+    const got = text.charCodeAt(at + direction * length + back);
+    if (wanted !== got && !(isSpace(wanted) && isSpace(got))) break;
+    trail.bits += bitsOfChar(got);
+  }
+  trail.matched += length;
+  return length;
+}
+
+/** The next place where a literal, or failing that a later piece of it, is in the prompt. */
+function seek(
+  literal: string,
+  index: number,
+  haystack: Haystack,
+  at: number,
+  direction: Direction,
+  gap: Gap,
+  required: boolean,
+): { index: number; at: number } | undefined {
+  const rest = direction > 0 ? literal.length - index : index;
+  const fresh = rest === literal.length;
+
+  const find = (skip: number, wanted: number, range: (bits: number) => number) => {
+    const from = index + direction * skip;
+    let length = 0;
+    let bits = 0;
+    while (length < rest - skip && bits < wanted) {
+      bits += bitsOfChar(literal.charCodeAt(direction > 0 ? from + length++ : from - ++length));
+    }
+    const start = direction > 0 ? from : from - length;
+    if (!haystack.mayHold(literal, start, start + length)) return undefined;
+    const needle = literal.slice(start, start + length);
+    const reach = range(bits) + length;
+    if (direction > 0) {
+      const found = haystack.text.slice(at, at + reach).indexOf(needle);
+      return found < 0 ? undefined : { index: from, at: at + found };
+    }
+    const first = Math.max(0, at - reach);
+    const found = haystack.text.slice(first, at).lastIndexOf(needle);
+    return found < 0 ? undefined : { index: from, at: first + found + length };
+  };
+
+  // The longer the text, the further away it can be and still be believed.
+  const far = (bits: number) => Math.floor((required && gap.holes > 0 ? 200 : 1) * 2 ** (bits / 3));
+  const near = (bits: number) => (bits >= NEEDLE_BITS * 2 || (fresh && gap.holes > 0) ? far(bits) : MAX_SKIP);
+  // Prompts repeat their phrases, so a long needle goes first.
+  let found = fresh ? (find(0, NEEDLE_BITS * 3, far) ?? find(0, NEEDLE_BITS, far)) : undefined;
+  if (fresh && required) found ??= find(0, 15, () => 120);
+  if (!required && rest < 100) return found;
+  for (let skip = 0; !found && skip < Math.min(rest, MAX_SKIP); skip += 1 + (skip >> 4)) {
+    const from = index + direction * skip;
+    if (rest - skip < 12 && bitsOf(literal, direction > 0 ? from : 0, direction > 0 ? undefined : from) < 15) break;
+    found = find(skip, RESUME_BITS, (bits) => (bits < RESUME_BITS ? 40 : near(bits)));
+  }
+  // Whole paragraphs may have been added or left out.
+  for (let skip = 0; !found && skip + 40 < Math.min(rest, 8000); skip += 40) found = find(skip, NEEDLE_BITS * 3, near);
+  return found;
+}
+
+/** What it costs to believe that the template's gap wrote this stretch of the prompt. */
+function gapCost(text: string, from: number, to: number, gap: Gap, trail: Trail): number {
+  let [spaces, newlines] = [0, 0];
+  for (let i = from; i < Math.min(to, from + 2000); i++) {
+    const code = text.charCodeAt(i);
+    if (code === 32) spaces++;
+    else if (code === 10) newlines++;
+  }
+  const wanted = gap.spaces + gap.newlines;
+  const lacking = Math.max(0, wanted - spaces - newlines, (gap.newlines - newlines) / 2);
+  if (lacking > 0 && !gap.unsure && trail.matches.length === 0) trail.clean = false;
+  const spareLines = Math.max(0, newlines - gap.newlines);
+  const spare = Math.max(0, spaces + newlines - wanted);
+  const distance = Math.log2(1 + Math.max(0, to - from - Math.min(wanted, spaces + newlines)));
+  const separators = (gap.unsure ? 0 : 6 * lacking) - 2 * Math.min(wanted, spaces + newlines);
+  return distance * (gap.holes > 0 ? 0.7 : 2) + separators + 2 * Math.log2(1 + spareLines) + 0.5 * Math.log2(1 + spare);
+}
+
+/** Templates tend to start and end with a line, and never in the middle of a word. */
+function edgeBits(text: string, at: number, direction: Direction, gap: Gap): number {
+  const [inside, outside] = direction > 0 ? [text[at - 1], text[at]] : [text[at], text[at - 1]];
+  if (outside === undefined || outside === '\0') return 6;
+  if (outside === '\n') return 4;
+  if (outside === ' ') return gap.newlines > 0 ? -2 : gap.spaces > 0 ? 3 : 0;
+  return WORD.test(outside) && WORD.test(inside ?? '') ? -10 : gap.spaces + gap.newlines > 0 ? -3 : 0;
+}

@@ -1,0 +1,169 @@
+import { identifiersOf } from '../align/constants';
+import { haystackOf } from '../align/haystack';
+import { HANDICAP, isDecoy, stepsUp } from '../files/roles';
+import { filesWith } from '../files/search';
+import { enclosing, guardOf } from '../languages/syntax';
+import { volatilityOf } from '../lenses/volatility';
+import { contains } from '../text/flat';
+import { holesOf, literalsOf, textOf } from '../text/template';
+import type { BlameQuery } from '../types';
+import type { Snapshot } from '../workspace';
+import type { Candidate } from './candidates';
+
+export interface Ranked extends Candidate {
+  score: number;
+  /** The best place that explains the text around this one's whole output. */
+  outer?: Ranked;
+}
+
+export interface Ranking {
+  /** Best first. */
+  list: Ranked[];
+  /** By how many bits the first leads each rival for the same text. */
+  leads: number[];
+}
+
+/** Within this many bits, the rest of the prompt decides. */
+export const CLOSE = 12;
+
+const NAMES: Partial<Record<BlameQuery['cause'], RegExp>> = {
+  'volatile-time': /now|time|date|stamp|clock|today|\bts\b|_at\b|At\b/i,
+  'volatile-id': /(?:\b|_)(?:uu|ul|gu)?ids?\b|[a-z]I[dD]\b|uuid|nonce|trace|random|token|hash/,
+};
+
+/** How well a hole's expression suits the kind of value that changed. */
+export function suits({ document, part }: Candidate, cause: BlameQuery['cause']): number {
+  if (part.kind !== 'hole' || !NAMES[cause]) return 0;
+  const volatility = part.value && volatilityOf(document, part.value);
+  const wanted = cause === 'volatile-time' ? ['clock', 'date'] : ['random'];
+  return wanted.includes(volatility ?? '') ? 9 : NAMES[cause].test(document.slice(part.value ?? part)) ? 5 : 0;
+}
+
+/** A doc that is in the prompt nearly whole has been included, and is no decoy. */
+export function isQuote({ document, template, bits }: Candidate): boolean {
+  if (document.language.family !== 'text') return isDecoy(document.role);
+  const size = template.end - template.start;
+  return document.role === 'test' || (document.role === 'doc' && bits < Math.min(1.5 * size, 3000));
+}
+
+/** Whether a literal is just one of the values that a hole can take, like an entry in a table. */
+export function isValue(candidate: Candidate): boolean {
+  const { template, document, change } = candidate;
+  if (change !== 'whole' || holesOf(template.parts).length > 0) return false;
+  if (candidate.part.branch !== 0 && literalsOf(template.parts).length > 1) return false;
+  const isSentence = /(?:\S+\s+){3}|[\u4e00-\u9fff]{6}/.test(textOf(template.parts));
+  return !(isSentence && template.node && guardOf(template.node, document.text));
+}
+
+/** Whether one candidate's text lies within what the other would have as its value. */
+function isInside(inner: Candidate, outer: Candidate): boolean {
+  if (inner === outer || outer.change !== 'value') return false;
+  const margins = [inner.left, inner.right].flatMap((distance, i) =>
+    distance === undefined ? [] : outer.reach[i]! - distance,
+  );
+  if (inner.change === 'value') return margins.every((margin) => margin >= 0) && margins.some((margin) => margin > 1);
+  return inner.change !== 'stale' || inner.bits > outer.bits - CLOSE;
+}
+
+/** Whether there is enough for a candidate to take the blame from the hole that it is inside. */
+function displaces(inner: Ranked, outer: Ranked): boolean {
+  if (!isInside(inner, outer) || (isInside(outer, inner) && outer.score > inner.score)) return false;
+  // A hole with no text right before it may be far from the literal, and have nothing to do with it.
+  if (isValue(inner)) return outer.loose || !outer.worded || (outer.left ?? Infinity) > (inner.index ?? 0) + 200;
+  const near = inner.document === outer.document;
+  const enough = inner.clean ? (near ? 14 : 24) : 80;
+  return inner.worded && (!inner.loose || outer.loose) && inner.score >= enough;
+}
+
+export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snapshot): Ranking {
+  const scored = candidates.map((candidate): Ranked => {
+    const { bits, document, side, change } = candidate;
+    const handicap = document.role === 'doc' && !isQuote(candidate) ? 0 : HANDICAP[document.role];
+    const stale = change === 'stale' ? 4 : 0;
+    return {
+      ...candidate,
+      score: bits + suits(candidate, query.cause) - handicap - stale - (side === 'before' ? 1 : 0),
+    };
+  });
+  const real = scored.filter((candidate) => !isQuote(candidate) && (candidate.worded || candidate.clean));
+  const pool = (real.length > 0 ? real : scored.filter(({ bits, clean }) => clean && bits > 60))
+    .sort((a, b) => b.score - a.score)
+    .slice(0, 200);
+
+  const innermost = pool.filter((outer) => !pool.some((inner) => displaces(inner, outer)));
+  // What is inside a hole and could not take the blame from it is only that hole's value.
+  const standing = innermost.filter((inner) => !innermost.some((outer) => outranks(outer, inner)));
+  const tier = (one: Ranked) => Number(one.loose) + Number(one.change !== 'value' && one.side === 'before') / 2;
+  const order = (a: Ranked, b: Ranked) => (Math.min(a.score, b.score) >= 24 && tier(a) - tier(b)) || b.score - a.score;
+  const front = (standing.length > 0 ? standing : pool).toSorted(order);
+  for (const one of front.slice(0, 8)) {
+    one.outer = pool.find((outer) => outer.template !== one.template && outer.clean && isInside(one, outer));
+  }
+
+  const [first] = front;
+  const rivals = front.filter((one) => tier(one) === tier(first!) && one.score > first!.score - CLOSE).slice(0, 8);
+  if (new Set(rivals.map(({ template }) => template)).size > 1) addSupport(rivals, query, snapshot);
+  rivals.sort(order);
+  const list = [...new Set([...rivals, ...front, ...pool])];
+  return { list, leads: rivals.slice(1).map(({ score }) => rivals[0]!.score - score) };
+}
+
+function outranks(outer: Ranked, inner: Ranked): boolean {
+  return isValue(inner) && isInside(inner, outer) && outer.worded && outer.score >= 20;
+}
+
+/** Tells twins apart by how much of the rest of the prompt their function, file and folder explain. */
+function addSupport(rivals: Ranked[], query: BlameQuery, snapshot: Snapshot): void {
+  const own = query.texts.filter(
+    ({ tier, role }, i) => tier !== 'messages' || (role !== 'assistant' && role !== 'tool' && i < 400),
+  );
+  const text = own
+    .map((one) => one.text)
+    .join('\0')
+    .slice(0, 400_000);
+  const haystack = haystackOf(text);
+  const lines = text.split(/[\n\0]+/).filter((line) => line.length >= 24);
+  const step = Math.ceil(lines.length / 150);
+  const holders =
+    new Set(rivals.map(({ document }) => document)).size === 1
+      ? []
+      : lines
+          .filter((_, i) => i % step === 0)
+          .map((line) => filesWith(snapshot, line, 12).filter(({ role }) => !isDecoy(role)));
+  const tier = query.texts.find(({ path }) => path === query.path);
+
+  const supports = rivals.map(({ document, template, outer }) => {
+    const scope = template.node && enclosing(template.node, 'function');
+    let [inScope, inFile] = [0, 0];
+    for (const other of document.outline.templates) {
+      if (other === template) continue;
+      const { found, absent } = haystack.sample(other.parts, 8);
+      const sibling = other.names.length > 1 && other.names.slice(1).join() === template.names.slice(1).join();
+      if (scope ? contains(scope, other) : sibling) inScope += found - absent / 2;
+      inFile += found;
+    }
+    const distance = holders
+      .filter((files) => files.length > 0 && files.length < 50)
+      .reduce((sum, files) => sum + Math.min(3, ...files.map(({ file }) => stepsUp(document.file, file))), 0);
+    const names = [
+      ...template.names,
+      scope ? document.text.slice(scope.start, scope.start + 60).split('(')[0] : '',
+    ].join(' ');
+    const called =
+      outer?.part.kind === 'hole' &&
+      identifiersOf(outer.document.slice(outer.part.value ?? outer.part)).some((name) => template.names.includes(name));
+    const saysSystem = /system/i.test(names) === (tier?.tier === 'system' || tier?.role === 'system');
+    const retired = /legacy|deprecated|unused|(?:\b|_)old|Old/.test(names);
+    return [
+      inScope / 8,
+      inFile / 30,
+      -2 * distance,
+      (called ? 6 : 0) + (tier && saysSystem ? 2 : 0) - (retired ? 6 : 0),
+    ];
+  });
+  // Each kind of support counts relative to the best rival's, and only so far.
+  for (const kind of supports[0]!.keys()) {
+    const most = Math.max(...supports.map((support) => support[kind]!));
+    for (const [i, rival] of rivals.entries()) rival.score -= Math.min(CLOSE, most - supports[i]![kind]!);
+  }
+}

@@ -1,0 +1,265 @@
+/** What the code looks like that is at fault for each cause, where no text leads to it. */
+
+import type { Cause } from '../../common/causes';
+import { spaced } from '../lenses/prompts';
+import { CLOCK, RANDOM } from '../lenses/volatility';
+import type { BlameQuery } from '../types';
+
+export interface Sign {
+  pattern: RegExp;
+  weight: number;
+  /** It matches a key, and counts for more when the value varies. */
+  key?: boolean;
+  /** It matches the text of a string. */
+  quoted?: boolean;
+}
+
+export interface Rule {
+  /** Phrases that a file with such code tends to hold. */
+  phrases: string[];
+  signs: Sign[];
+  /** What the code must be about. Without this, a sign is evidence by itself. */
+  subject?: RegExp;
+  /** The weight of walking over a collection that has no order. */
+  unordered?: number;
+}
+
+const sign = (pattern: RegExp, weight: number): Sign => ({ pattern, weight });
+
+function anySpelling(name: string): string {
+  return spaced(name).split(' ').join('[_-]?');
+}
+
+/** A key or setter of this name, in any spelling. */
+function key(name: string, weight: number): Sign {
+  const spelled = anySpelling(name);
+  const given = `["']?\\]?\\s*(?::(?!:)|=(?![=>])|:=)|["'],\\s*\\S|\\((?!\\))`;
+  const pattern = new RegExp(
+    `(?<![a-z\\d_])(?:with_?|set_?)?${spelled}(?=${given})|(?<=(?:^|[{,])\\s*)${spelled}(?=\\s*[,}])`,
+    'im',
+  );
+  return { pattern, weight, key: true };
+}
+
+function quoted(text: string, weight: number): Sign {
+  return { pattern: new RegExp(`(?<![\\w-])${text.replace(/\W/g, '\\$&')}(?![\\w-])`), weight, quoted: true };
+}
+
+const HISTORY = /messages?|msgs?|history|transcript|conversation|turns|contents|\bitems\b|exchanges|memory|window/i;
+const TOOLS = /tool|function_?decl|specs?\b|skill|plugin|mcp/i;
+const HISTORY_PHRASES = ['messages', 'history', 'conversation', 'transcript', 'turns', 'role', 'content'];
+const DROPS = sign(
+  /\.(?:filter|retain)\(|\bdel \w|\bdelete[ (]\w|\.(?:pop|remove|splice)\(|\bfor \w+ in .* if |\bcontinue\b/,
+  2,
+);
+const MARKERS: Rule = {
+  phrases: ['cache_control', 'cache point', 'ephemeral', 'cache breakpoint'],
+  signs: [
+    key('cache_control', 7),
+    key('cachePoint', 7),
+    key('prompt_cache_breakpoint', 7),
+    sign(/EphemeralParam\b/, 4),
+  ],
+};
+const REQUEST: Sign = sign(
+  /\b(?:messages|completions|responses)\.(?:create|stream|new|parse)\(|\b(?:generate_?content(?:_?stream)?|converse(?:_?stream)?|invoke_?model|a?completion|(?:generate|stream)Text)\(/i,
+  3,
+);
+const REQUEST_PHRASES = ['messages create', 'completions create', 'responses create', 'generate content', 'max tokens'];
+
+function settingRule(query: BlameQuery, usual: string[]): Rule {
+  const { setting, path } = query;
+  const names = (setting?.name ?? path ?? '').split(/[./]/).filter((name) => /[a-z]/i.test(name));
+  // Of a list of values, such as beta flags, only those that come and go.
+  const [before, after] = [setting?.before, setting?.after].map(
+    (value): string[] => value?.match(/[a-z][\w.:-]{2,}/gi) ?? [],
+  );
+  const values = [...before!, ...after!]
+    .filter((value) => before!.includes(value) !== after!.includes(value))
+    .slice(0, 4);
+  const isFlag = query.cause === 'headers-changed';
+  return {
+    phrases: [...names, ...usual, ...values, ...REQUEST_PHRASES],
+    signs: [
+      ...names.map((name) => key(name, 4)),
+      ...(names.length > 1 ? [key(names.slice(-2).join('_'), 4)] : []),
+      ...usual.filter((name) => !names.includes(name)).map((name) => key(name, names.length > 0 ? 2 : 4)),
+      ...values.map((value) => quoted(value, isFlag ? 6 : value.length > 8 ? 2 : 0.5)),
+    ],
+  };
+}
+
+/** The tools that only one of the two requests has. */
+export function toolsInOne({ texts, earlierTexts }: BlameQuery): string[] {
+  const [now, then] = [texts, earlierTexts].map((list) =>
+    list
+      .filter(({ tier, path }) => tier === 'tools' && /\/\d+\/(?:function\/|toolSpec\/)?name$/.test(path))
+      .map(({ text }) => text),
+  );
+  return [...now!, ...then!].filter((name) => now!.includes(name) !== then!.includes(name));
+}
+
+function valueRule(pattern: RegExp, phrases: string[]): Rule {
+  return {
+    phrases: [...phrases, 'system', 'prompt', 'role', 'content'],
+    signs: [sign(pattern, 3)],
+    subject: /system|prompt|instruction|message|content|\btext\b/i,
+  };
+}
+
+const rules: Partial<Record<Cause, (query: BlameQuery) => Rule>> = {
+  'volatile-time': () => valueRule(CLOCK, ['now', 'datetime now', 'time now', 'new date', 'strftime', 'timestamp']),
+  'volatile-id': () => valueRule(RANDOM, ['uuid', 'random', 'nanoid', 'token hex']),
+  'system-changed': () => ({
+    phrases: ['system', 'system prompt', 'instructions', ...REQUEST_PHRASES],
+    signs: ['system', 'system_instruction', 'instructions', 'system_prompt']
+      .map((name) => key(name, 2))
+      .concat(sign(/role["']?\s*[:=]\s*["'](?:system|developer)/i, 4)),
+  }),
+  'tools-reordered': () => ({
+    phrases: ['tools', 'tool', 'registry', 'shuffle', 'hash map', 'range', 'list tools', 'input schema'],
+    signs: [
+      sign(
+        /\bshuffle\(|\bas_completed\(|\bimap_unordered\(|\bFuturesUnordered\b|\bbuffer_unordered\(|\bjoin_next\(/i,
+        6,
+      ),
+      sign(
+        /\bPromise\.all(?:Settled)?\(|\bgo func\(|\.forEach\(async|\breaddir(?:Sync)?\(|\b(?:move_to_end|unshift)\(/,
+        4,
+      ),
+      sign(
+        /\b(?:sort|sorted|toSorted|sort_by\w*|Slice(?:Stable)?|SortFunc)\((?=.*(?:score|count|us(?:e|age)|recen|rank|relevan|priorit|similar|random|freq|hits|last))/i,
+        6,
+      ),
+      sign(/\bObject\.(?:values|keys|entries)\(|\bnew Set\(|\.values\(\)/, 1),
+      key('tools', -1),
+    ],
+    subject: TOOLS,
+    unordered: 7,
+  }),
+  'tools-changed': (query) => {
+    const names = toolsInOne(query).slice(0, 3);
+    return {
+      phrases: ['tools', 'tool', ...names, 'input schema'],
+      signs: [
+        ...names.map((name) => ({ pattern: new RegExp(anySpelling(name), 'i'), weight: 2, quoted: true })),
+        sign(
+          /\btools?\w*(?:\.(?:push|append|extend|filter|retain)\(| \+= | = append\()|\bfor \w+ in \w*tools\w* if /i,
+          4,
+        ),
+        sign(/\.(?:filter|retain)\(|\bfor \w+ in .* if /, 1),
+        key('tools', 0),
+      ],
+      subject: TOOLS,
+    };
+  },
+  'key-order': () => ({
+    phrases: [
+      'properties',
+      'schema',
+      'marshal json',
+      'hash map',
+      'arguments',
+      'serialize',
+      'json dumps',
+      'input schema',
+      'tool',
+    ],
+    signs: [
+      sign(/\bHashMap</, 3),
+      sign(/\bsort_keys\s*=\s*True|\bjsonb\b|\bstructpb\.|\bMessageToDict\(|\bshuffle\(/i, 4),
+      sign(
+        /\bjson\.(?:dumps|Marshal|Unmarshal)\(|\bJSON\.stringify\(|\bObject\.(?:fromEntries|assign)\(|\bserde_json::to_(?:string|value)\(/,
+        1,
+      ),
+    ],
+    subject: /schema|propert|param|argument|\bargs\b|marshal|serial|encode|tool|\binput\b/i,
+    unordered: 6,
+  }),
+  whitespace: () => ({
+    phrases: [...HISTORY_PHRASES, 'strip', 'trim', 'trim space', 'normalize', 'content strip', 'content trim'],
+    signs: [
+      sign(/\.(?:[lr]?strip|trim(?:_?(?:start|end|left|right))?)\(|\bTrim(?:Space|Right|Left|Suffix)\(/i, 3),
+      sign(
+        /\bnormalize\(|\bnorm\.NF|\.nfk?[cd]\(|\.split\(\)\)|\bsplit_whitespace\(|\bstrings\.Fields\(|\.splitlines\(|\b(?:replace(?:All)?|sub)\(.*\\[rsn]/i,
+        4,
+      ),
+      sign(/\b(?:dumps|stringify|MarshalIndent|to_string_pretty)\(.*(?:argument|args|indent|separators)/i, 2),
+      sign(/\b(?:content|text)["']?\]?\s*[:=](?!=).*(?:strip|trim|normal)/i, 2),
+    ],
+    subject: /content|\btext\b|message|msg|prompt|system|reply|argument/i,
+  }),
+  'history-truncated': () => ({
+    phrases: [
+      ...HISTORY_PHRASES,
+      'max messages',
+      'max turns',
+      'max history',
+      'window',
+      'trim',
+      'truncate',
+      'maxlen',
+      'keep last',
+    ],
+    signs: [
+      sign(
+        /\[\s*-[^\]:]+:\s*\]|\.slice\(\s*-|\[\s*len\(.*\)\s*-.*:\s*\]|\[.*\.len\(\).*\.\.\s*\]|\.slice\(.*\.length\s*-|\btakeLast\(|\.last\(\w/,
+        6,
+      ),
+      sign(
+        /\.(?:shift|popleft|pop_front|removeFirst)\(\)|\.(?:pop|remove)\([012]\)|\.(?:splice|drain|split_off)\(|\bdel \S+\[[^\]]*[\d:]|\bmaxlen\s*=|\btrim_?messages\(|\bltrim\(/i,
+        6,
+      ),
+      sign(/\[[\w.+ ]+:\s*\]|\[[\w.+ ]+\.\.\s*\]|\.(?:slice|skip|subList)\(\s*\w|\.rev\(\)\.take\(/, 3),
+      { pattern: /\bDESC\s+LIMIT\b/i, weight: 5, quoted: true },
+    ],
+    subject: HISTORY,
+  }),
+  'history-edited': () => ({
+    phrases: [...HISTORY_PHRASES, 'tool result', 'thinking', 'reasoning', 'prune', 'truncate', 'redact'],
+    signs: [
+      sign(/(?:\.|\[["'])(?:content|text|output|arguments|parts)(?:["']\])?\s*\+?=(?!=)/i, 4),
+      sign(/\.\.\.\w+,\s*(?:content|text|output):|\*\*\w+,\s*["'](?:content|text|output)["']:/, 3),
+      sign(/\[\s*:\s*\w+\s*\]|\.(?:slice|substring)\(0,|\[\.\.\w+\]|\.truncate\(/, 3),
+      {
+        pattern: /[!=]==?\s*["'](?:redacted_)?(?:thinking|reasoning|image\w*|tool_result)["']|\breasoning_content\b/,
+        weight: 2,
+        quoted: true,
+      },
+      DROPS,
+    ],
+    subject: /content|messages?|msg|history|transcript|block|result|output/i,
+  }),
+  compaction: () => ({
+    phrases: [...HISTORY_PHRASES, 'compact', 'summarize', 'summary'],
+    signs: [sign(/\b\w*(?:compact|summari[sz]e|condense)\w*\(/i, 4)],
+    subject: HISTORY,
+  }),
+  'model-changed': (query) => settingRule(query, ['model', 'model_id']),
+  'params-changed': (query) =>
+    settingRule(query, ['thinking', 'reasoning_effort', 'effort', 'budget_tokens', 'tool_choice']),
+  'headers-changed': (query) => settingRule(query, ['anthropic-beta', 'betas']),
+  'cache-key': (query) => {
+    const rule = settingRule(query, ['prompt_cache_key']);
+    return { ...rule, signs: [...rule.signs, REQUEST] };
+  },
+  'no-breakpoint': () => ({ phrases: REQUEST_PHRASES, signs: [REQUEST, key('max_tokens', 1)] }),
+  'breakpoint-misplaced': () => MARKERS,
+  'lookback-exceeded': () => MARKERS,
+  'below-minimum': () => MARKERS,
+  'ttl-expired': () => MARKERS,
+  'concurrent-cold': () => ({
+    phrases: [...REQUEST_PHRASES, 'asyncio gather', 'promise all', 'thread pool executor', 'go func', 'join all'],
+    signs: [
+      sign(
+        /\bgather\(|\bPromise\.all(?:Settled)?\(|\bThreadPoolExecutor\(|\bTaskGroup\(|\bgo func\(|\bjoin_all\(|\bbuffer_unordered\(/,
+        4,
+      ),
+    ],
+    subject: /messages|completion|responses|llm|model|agent|client/i,
+  }),
+};
+
+export function ruleFor(query: BlameQuery): Rule | undefined {
+  return rules[query.cause]?.(query);
+}

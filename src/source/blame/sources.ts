@@ -1,0 +1,159 @@
+/** Turns ranked candidates and suspects into what the user is shown. */
+
+import type { Place } from '../document';
+import { acceptanceAt } from '../lenses/directives';
+import { reasonFor } from '../lenses/warnings';
+import { literalsOf } from '../text/template';
+import type { Blame, BlameQuery, Source } from '../types';
+import type { Suspect } from './logic';
+import { computedAt, type Files, follow, usesOf } from './origin';
+import { isQuote, isValue, type Ranked, type Ranking, suits } from './rank';
+
+const MAX_SOURCES = 8;
+/** Leads, in bits, below which two places are tied, and from which the first is beyond doubt. */
+const TIE = 1;
+const CERTAIN = 8;
+/** A format argument further than this from its placeholder no longer shows which line of the prompt it fills. */
+const MAX_ARGUMENT_LINES = 20;
+
+function sourceAt(place: Place, kind: Source['kind'], confidence: Source['confidence'], from?: Place): Source {
+  const { document } = place;
+  const accepted = reasonFor(document, place) ?? (from && reasonFor(from.document, from));
+  const source: Source = { ...document.range(place), kind, confidence, preview: document.preview(place.start) };
+  const accept = accepted ? undefined : acceptanceAt(document, place.start);
+  return {
+    ...source,
+    ...(from && { computedAt: from.document.range(from) }),
+    ...(accepted && { accepted }),
+    ...(accept && { accept }),
+  };
+}
+
+function placeOf({ document, part, index }: Ranked): Place {
+  if (part.kind === 'hole') {
+    const isNear =
+      part.value && Math.abs(document.lineAt(part.value.start) - document.lineAt(part.start)) <= MAX_ARGUMENT_LINES;
+    const { start, end } = isNear ? part.value! : part;
+    return { document, start, end };
+  }
+  const { text, offsets } = literalsOf([part])[0]!;
+  // From the changed point to the end of its line of text.
+  const first = text[index!] === '\n' || text[index!] === ' ' ? index! + 1 : index!;
+  const last = Math.min(first + 80, (text.indexOf('\n', first) + 1 || text.length + 1) - 1) - 1;
+  const start = offsets[first]!;
+  return { document, start, end: Math.min(offsets[last]! + 1, document.line(document.lineAt(start)).end) };
+}
+
+function lineOf(candidate: Ranked): string {
+  const { document, start } = placeOf(candidate);
+  return `${document.path}:${document.lineAt(start)}`;
+}
+
+/** `high` needs text that matches as it stands right next to the change, and no other reading of it. */
+function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['confidence'] {
+  const best = list[0]!;
+  const { document, part, change, clean, score, left, right } = best;
+  if (isQuote(best) || best.loose || score < 16) return 'low';
+  const isBlamedAway = part.kind === 'hole' && document.lineAt(placeOf(best).start) !== document.lineAt(part.start);
+  const isRivalled = leads.some((lead, i) => lead < CERTAIN && lineOf(list[i + 1]!) !== lineOf(best));
+  if (!clean || !best.worded || isRivalled || isBlamedAway || document.role === 'copy' || score < 40) return 'medium';
+  if (query.cause === 'whitespace' || query.cause === 'key-order') return 'medium';
+  if (change === 'value') {
+    // Old messages are mostly rewritten by other code than that which wrote them.
+    if (query.cause === 'history-edited' && !suits(best, 'volatile-time') && !suits(best, 'volatile-id'))
+      return 'medium';
+    const isNextToText = Math.min(left ?? Infinity, right ?? Infinity) <= 120;
+    const holdsMore = list.some(
+      (other) => other !== best && other.score >= 12 && other.clean && !isQuote(other) && isNearer(other, best),
+    );
+    return isNextToText && !holdsMore ? 'high' : 'medium';
+  }
+  const isEitherOr = list.some(
+    (other) =>
+      other.change !== 'value' &&
+      other.clean &&
+      !isQuote(other) &&
+      lineOf(other) !== lineOf(best) &&
+      other.side !== best.side &&
+      other.score >= 24,
+  );
+  const isHeld =
+    best.outer &&
+    best.outer.left !== undefined &&
+    lineOf(best.outer) !== lineOf(best) &&
+    change === 'whole' &&
+    best.outer.left <= best.index! + 2;
+  return isValue(best) || isEitherOr || isHeld || (document.language.family === 'data' && change === 'whole')
+    ? 'medium'
+    : 'high';
+}
+
+/** Whether another line has text nearer to the change, so that it may be what fills this hole. */
+function isNearer(other: Ranked, best: Ranked): boolean {
+  if (other.template === best.template || isValue(other) || lineOf(other) === lineOf(best)) return false;
+  return (other.left ?? Infinity) < (best.left ?? Infinity) - 1 && (other.document === best.document || other.worded);
+}
+
+export async function blameOfText(files: Files, ranking: Ranking, query: BlameQuery): Promise<Blame> {
+  const { list, leads } = ranking;
+  const [best] = list;
+  if (!best) return { sources: [], tied: 0 };
+  const confidence = confidenceOf(ranking, query);
+  const tied = 1 + leads.filter((lead) => lead < TIE).length;
+  const others = list
+    .slice(tied)
+    .filter(
+      (one) =>
+        (one.clean && one.worded && one.score >= 20 && (one.template !== best.template || one.part.kind === 'text')) ||
+        leads[list.indexOf(one) - 1] !== undefined,
+    );
+  const sources: Source[] = [];
+  for (const [i, one] of [...list.slice(0, tied), ...others.slice(0, 3)].entries()) {
+    const place = placeOf(one);
+    const isOwn = one.part.kind === 'hole' && i < tied;
+    const further = isOwn && one.part.kind === 'hole' ? await computedAt(files, one, one.part) : undefined;
+    const argument =
+      one.part.kind === 'hole' && one.part.value && one.part.value.start !== place.start
+        ? { document: one.document, ...one.part.value }
+        : undefined;
+    sources.push(
+      sourceAt(place, one.part.kind === 'hole' ? 'value' : 'text', i < tied ? confidence : 'low', further ?? argument),
+    );
+  }
+  // A constant that comes and goes is not at fault; the code that chooses it is.
+  if (tied === 1 && best.change === 'whole' && query.before !== undefined) {
+    const uses = await usesOf(files, best);
+    const chosen = uses.filter(({ guarded }) => guarded || (uses.length === 1 && query.cause === 'history-edited'));
+    if (chosen.length > 0) {
+      const at = chosen.map((use) => sourceAt(use, 'value', 'medium', placeOf(best)));
+      return distinct([...at, ...sources.map((source) => ({ ...source, confidence: 'low' as const }))], at.length);
+    }
+  }
+  return distinct(sources, tied);
+}
+
+export async function blameOfLogic(files: Files, suspects: Suspect[]): Promise<Blame> {
+  const [best] = suspects;
+  const shown = suspects.filter(({ score }) => score > best!.score - 4).slice(0, 5);
+  const tied = shown.filter(({ score }) => score > best!.score - 0.01).length;
+  const sources: Source[] = [];
+  for (const [i, suspect] of shown.entries()) {
+    const from = i < tied && suspect.value ? await follow(files, suspect.document, suspect.value, 0) : undefined;
+    sources.push(sourceAt(suspect, 'logic', 'low', from));
+  }
+  return { sources, tied };
+}
+
+/** One source for each position. Past the tied ones, one for each line. */
+export function distinct(sources: Source[], tied: number): Blame {
+  const kept = sources.filter((source, i) =>
+    sources
+      .slice(0, i)
+      .every(
+        (other) =>
+          other.path !== source.path || other.line !== source.line || (i < tied && other.column !== source.column),
+      ),
+  );
+  const stillTied = kept.filter((source) => sources.indexOf(source) < tied).length;
+  return { sources: kept.slice(0, Math.max(stillTied, MAX_SOURCES)), tied: stillTied };
+}

@@ -1,0 +1,203 @@
+import type { Language, Parser, TreeCursor } from '@vscode/tree-sitter-wasm';
+import type { Decoded } from '../text/escapes';
+import type { Span } from '../text/flat';
+
+/** What a node does, in terms that all the parsed languages share. */
+export type Kind =
+  | 'string'
+  /** Strings side by side, which are one string. */
+  | 'adjacent'
+  | 'binary'
+  | 'call'
+  | 'arguments'
+  | 'list'
+  | 'object'
+  | 'name'
+  | 'member'
+  | 'function'
+  | 'assign'
+  /** A key or a named argument, with its value. */
+  | 'pair'
+  /** A parameter, field, type or import: a name with no value. */
+  | 'declare'
+  /** Binds each item of a collection. */
+  | 'each'
+  | 'branch'
+  | 'return'
+  | 'block'
+  | 'comment'
+  /** Stands for its first child, as parentheses and casts do. */
+  | 'wrap'
+  /** Stands for its child if it has only one. */
+  | 'group';
+
+/** A node of a syntax tree. Plain objects, since the parser's own live in WebAssembly memory and must be freed. */
+export interface Node extends Span {
+  type: string;
+  kind?: Kind;
+  field?: string;
+  parent?: Node;
+  children: Node[];
+}
+
+/** All that is particular to one parsed language. */
+export interface Grammar {
+  wasm(): string;
+  /** The grammar's node types, separated by spaces. */
+  kinds: Partial<Record<Kind, string>>;
+  /** Rewrites what the parser would not look into. Every offset must stay as it is. */
+  prepare?(source: string): string;
+  /** The text and the embedded expressions of a string, in order. */
+  string(node: Node, source: string): (Decoded | Node)[];
+}
+
+export interface Syntax {
+  root: Node;
+  comments: Span[];
+}
+
+interface Loaded {
+  parser: Parser;
+  language: Language;
+  /** By node type id. */
+  kinds: (Kind | undefined)[];
+}
+
+let runtime: Promise<typeof import('@vscode/tree-sitter-wasm')> | undefined;
+const loaded = new Map<Grammar, Promise<Loaded>>();
+
+async function start() {
+  const library = await import('@vscode/tree-sitter-wasm');
+  await library.Parser.init({ locateFile: () => require.resolve('@vscode/tree-sitter-wasm/wasm/tree-sitter.wasm') });
+  return library;
+}
+
+async function load(grammar: Grammar): Promise<Loaded> {
+  const library = await (runtime ??= start());
+  const language = await library.Language.load(grammar.wasm());
+  const byType = new Map(
+    Object.entries(grammar.kinds).flatMap(([kind, types]) => types.split(' ').map((type) => [type, kind as Kind])),
+  );
+  return {
+    parser: new library.Parser().setLanguage(language),
+    language,
+    kinds: language.types.map((type) => byType.get(type)),
+  };
+}
+
+export async function parse(grammar: Grammar, source: string): Promise<Syntax> {
+  if (!loaded.has(grammar)) loaded.set(grammar, load(grammar));
+  const tools = await loaded.get(grammar)!;
+  const tree = tools.parser.parse(grammar.prepare?.(source) ?? source)!;
+  const cursor = tree.walk();
+  try {
+    return copy(cursor, tools);
+  } finally {
+    cursor.delete();
+    tree.delete();
+  }
+}
+
+/** Copies the named nodes, leaving out comments and wrappers. */
+function copy(cursor: TreeCursor, { language, kinds }: Loaded): Syntax {
+  const comments: Span[] = [];
+  const read = (parent?: Node): Node => {
+    const id = cursor.nodeTypeId;
+    const node: Node = {
+      type: language.types[id] ?? 'ERROR',
+      kind: kinds[id],
+      field: cursor.currentFieldName ?? undefined,
+      start: cursor.startIndex,
+      end: cursor.endIndex,
+      parent,
+      children: [],
+    };
+    if (node.kind !== 'name' && cursor.gotoFirstChild()) {
+      do {
+        if (!cursor.nodeIsNamed) continue;
+        const child = read(node);
+        (child.kind === 'comment' ? comments : node.children).push(child);
+      } while (cursor.gotoNextSibling());
+      cursor.gotoParent();
+    }
+    const inner = node.kind === 'wrap' || (node.kind === 'group' && node.children.length === 1);
+    return inner && node.children[0] ? Object.assign(node.children[0], { field: node.field, parent }) : node;
+  };
+  return { root: read(), comments };
+}
+
+export function child(node: Node, ...fields: string[]): Node | undefined {
+  return node.children.find(({ field }) => field !== undefined && fields.includes(field));
+}
+
+/** What an assignment, pair, declaration or loop binds. */
+export function targetOf(node: Node): Node | undefined {
+  return child(node, 'left', 'name', 'key', 'pattern', 'field');
+}
+
+export function valueOf(node: Node): Node | undefined {
+  return child(node, 'right', 'value');
+}
+
+export function calleeOf(call: Node): Node | undefined {
+  return child(call, 'function', 'constructor', 'type', 'name');
+}
+
+export function argumentsOf(call: Node): Node[] {
+  const list = child(call, 'arguments', 'body');
+  return list?.kind === 'arguments' ? list.children : list ? [list] : [];
+}
+
+export function enclosing(node: Node, kind: Kind): Node | undefined {
+  let outer = node.parent;
+  while (outer && outer.kind !== kind) outer = outer.parent;
+  return outer;
+}
+
+/** Visits a tree in source order. A visitor that returns false skips the node's children. */
+export function visit(node: Node, visitor: (node: Node) => boolean | void): void {
+  if (visitor(node) === false) return;
+  for (const inner of node.children) visit(inner, visitor);
+}
+
+/** The smallest node that holds a span. */
+export function nodeAt(root: Node, span: Span): Node {
+  const inner = root.children.find(({ start, end }) => start <= span.start && span.end <= end);
+  return inner ? nodeAt(inner, span) : root;
+}
+
+/** The innermost condition or loop, within its function, that decides whether this node runs. */
+export function guardOf(node: Node, source: string): Node | undefined {
+  for (let inner = node; inner.parent && inner.kind !== 'function'; inner = inner.parent) {
+    const outer = inner.parent;
+    if ((outer.kind === 'branch' || outer.kind === 'each') && inner.field !== 'condition') return inner;
+    if (outer.kind === 'binary' && inner.field === 'right' && isShortCircuit(outer, source)) return inner;
+  }
+  return undefined;
+}
+
+export function isShortCircuit(node: Node, source: string): boolean {
+  return /^(?:&&|\|\||\?\?|and|or)$/.test(operatorOf(node, source));
+}
+
+/** The operator of a binary expression or an assignment. */
+export function operatorOf(node: Node, source: string): string {
+  const [left, right] = [child(node, 'left'), child(node, 'right')];
+  if (!left || !right) return '';
+  const between = source.slice(left.end, right.start).replace(/(?:\/\/|#).*|\/\*[^]*?\*\//g, '');
+  return /[-+*/%=|?<>:]+|&&|\b(?:and|or)\b/.exec(between)?.[0] ?? '';
+}
+
+/** The last word of a name, a member, a subscript or a quoted key. */
+export function nameOf(node: Node | undefined, source: string): string {
+  if (!node) return '';
+  const text = source.slice(Math.max(node.start, node.end - 100), node.end);
+  return /([\p{L}_$][\p{L}\d_$-]*)[^\p{L}\d_$]*$/u.exec(text)?.[1] ?? '';
+}
+
+/** A function's own name, or that of the variable or key that holds it. */
+export function functionName(node: Node, source: string): string {
+  const { parent } = node;
+  const held = parent?.kind === 'assign' || parent?.kind === 'pair';
+  return nameOf(child(node, 'name') ?? (held ? targetOf(parent) : undefined), source);
+}

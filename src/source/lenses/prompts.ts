@@ -1,0 +1,219 @@
+/** Tells prompts from ordinary strings with nothing but the source to go by. */
+
+import type { Document } from '../document';
+import {
+  argumentsOf,
+  calleeOf,
+  enclosing,
+  functionName,
+  type Node,
+  nameOf,
+  targetOf,
+  valueOf,
+  visit,
+} from '../languages/syntax';
+import { contains } from '../text/flat';
+import { type Template, textOf } from '../text/template';
+import { readsOf, resultsOf } from './volatility';
+
+/** `early` is the system prompt and the tools, which everything else is cached behind. */
+export type Use = 'early' | 'prompt';
+
+/** Signs that a file has to do with a model. */
+export const MODEL_CODE =
+  /anthropic|openai|gemini|genai|bedrock|langchain|litellm|ollama|claude|\bgpt|\bllms?\b|LLM|ai-sdk|system_?(?:prompt|message|instruction)|input_?schema|max_?tokens|["']role["']|\brole:/i;
+
+const EARLY_NAME =
+  /\b(?:(?:system|sys|developer) (?:prompts?|messages?|msg|instructions?|template|text|content|blocks?|sections?|parts|lines)|backstory)\b/;
+/** These mean a prompt only in a file that has to do with a model. */
+const EARLY_WORD =
+  /^(?:(?:build|get|make|render|base|default|agent|core) )*(?:system|instructions?|preamble|persona)(?: (?:prompt|template|text))?$/;
+const PROMPT_NAME = /\b(?:prompts?|instructions?|persona|preamble|rubric)\b/;
+const OTHER_NAME =
+  /\b(?:err(?:or)?s?|warn(?:ing)?|help|usage|hint|label|title|placeholder|deprecat\w+|install\w*|setup|path|file|dir|url|key|id|name|regex|re|pattern|query|sql|log|doc|description|confirm\w*|cli|shell|tokens?|hash)$/;
+const EARLY_CALL =
+  /^(?:new )?(?:system|developer)(?: (?:chat |prompt )?(?:message|part|content block)\w*(?: .*)?)?$|^(?:preamble|(?:with|set|add) system\b.*|system (?:prompt|instruction))$/;
+const PROMPT_CALL = /^(?:(?:human|user) message|(?:chat )?prompt template|from template|generate (?:content|text))\b/;
+const SILENT_CALL =
+  /^(?:log|debug|info|warn(?:ing)?|error|exception|print(?:ln|f)?|echo|input|confirm|question|errorf|assert\b.*|expect|.* (?:error|exception))$/;
+const ADDRESS = /^\W{0,4}(?:You are (?:an?|the|[A-Z]\w+(?: [A-Z]\w+)*,)\s|You're an?\s|Act as\s|你是|あなたは)/;
+const TASK = /^\W{0,4}(?:Your (?:task|job|goal|role) is|You will be (?:given|provided))/;
+const PROMPT_FILE =
+  /(?:^|[/._-])(?:prompts?|instructions|personas?)(?:[/._-]|$)|\.(?:prompty|mdc)$|(?:^|\/)SKILL\.md$/i;
+const EARLY_FILE =
+  /(?:^|\/)(?:system(?:[._-](?:prompt|message|instructions?)\w*)?(?:\.\w+)+|(?:AGENTS|CLAUDE|GEMINI)\.md|\.cursorrules)$|system[._-]?prompt[^/]*$/i;
+const TOOL_SCHEMA = /^(?:input_?schema|parameters(?:JsonSchema)?|args_schema)$/i;
+
+export function spaced(name: string): string {
+  return name
+    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
+    .replace(/[^a-zA-Z]+/g, ' ')
+    .trim()
+    .toLowerCase();
+}
+
+/** Words, as opposed to a key, a path or a format. */
+export function wordCount(text: string): number {
+  return (text.match(/(?:^|\s)\p{L}[\p{L}']+(?=[\s.,:;!?]|$)|[\u3040-\u9fff]{2}/gu) ?? []).length;
+}
+
+export class Prompts {
+  private readonly aboutModels: boolean;
+  /** The code whose result ends up in a system prompt. */
+  private readonly feeding = new Set<Node>();
+
+  constructor(private readonly document: Document) {
+    this.aboutModels = MODEL_CODE.test(document.text) || PROMPT_FILE.test(document.file);
+    const { root } = document.outline;
+    if (!root || !this.aboutModels) return;
+    visit(root, (node) => {
+      const isEarly =
+        (node.kind === 'pair' || node.kind === 'call' || node.type === 'tuple') && this.useBy(node) === 'early';
+      if (
+        isEarly ||
+        (node.type === 'shorthand_property_identifier' && this.useOfName(document.slice(node)) === 'early')
+      )
+        this.trace(node, 0);
+    });
+  }
+
+  /** Undefined for an ordinary string. */
+  useOf(template: Template): Use | undefined {
+    const { file, language, role } = this.document;
+    if (role === 'test' || role === 'doc') return undefined;
+    const text = textOf(template.parts).trim();
+    const addressed = ADDRESS.test(text);
+    if (template.whole) {
+      if (language.family !== 'text' || /\.(?:html?|xml|service|conf|ini|cfg|sql|csv|tsv)\b/.test(file))
+        return undefined;
+      return addressed || EARLY_FILE.test(file)
+        ? 'early'
+        : PROMPT_FILE.test(file) || TASK.test(text)
+          ? 'prompt'
+          : undefined;
+    }
+    const use = template.node ? this.useAt(template.node, template.names) : this.useInData(template);
+    if (use === 'none') return undefined;
+    const words = wordCount(text);
+    // A question for the person at the terminal is a prompt too, but a short one.
+    const isNamed = use === 'named' && words >= (this.aboutModels ? 10 : 40);
+    if (use === 'early' || (addressed && words >= 5 && (use || this.aboutModels || words >= 20))) return 'early';
+    const isKept = PROMPT_FILE.test(file) && words >= 30 && !(template.node && enclosing(template.node, 'function'));
+    return use === 'prompt' || isNamed || isKept || (TASK.test(text) && this.aboutModels) ? 'prompt' : undefined;
+  }
+
+  /** How the code around an expression uses it. `named` rests on a name alone; `none` is a known other use. */
+  useAt(node: Node, names: string[] = []): Use | 'named' | 'none' | undefined {
+    const { text } = this.document;
+    if (node.kind === 'string' && node.parent?.type === 'expression_statement') {
+      const holder = enclosing(node, 'function')?.parent;
+      const decorators =
+        holder?.type === 'decorated_definition' ? text.slice(holder.start, holder.children.at(-1)!.start) : '';
+      return /@[\w.]*\b(?:function_)?tool(?:_plain)?\b/.test(decorators) ? 'early' : 'none';
+    }
+    let use: Use | 'named' | undefined;
+    for (let outer: Node | undefined = node; outer && outer.kind !== 'block'; outer = outer.parent) {
+      if (/^(?:raise|throw|assert)_statement$/.test(outer.type) || outer.field === 'condition') return 'none';
+      const found = outer === node ? undefined : this.useBy(outer);
+      if (found === 'none') return use ?? found;
+      if (found === 'early' || (this.feeding.has(outer) && use !== 'prompt')) return 'early';
+      use ??= found;
+    }
+    const uses = names.map((name) => this.useOfName(name));
+    const feeds = [...this.feeding].some(
+      (one) => one.kind === 'function' && contains(one, node) && names.includes(functionName(one, text)),
+    );
+    return use !== 'prompt' && (feeds || uses.includes('early')) ? 'early' : (use ?? uses.find(Boolean));
+  }
+
+  private useOfName(name: string): 'early' | 'named' | undefined {
+    const words = spaced(name);
+    if (OTHER_NAME.test(words)) return undefined;
+    if (EARLY_NAME.test(words) || (this.aboutModels && EARLY_WORD.test(words))) return 'early';
+    return PROMPT_NAME.test(words) ? 'named' : undefined;
+  }
+
+  /** What a key, a call or a pair of role and text makes of what is inside it. */
+  private useBy(node: Node): Use | 'named' | 'none' | undefined {
+    const { text } = this.document;
+    if (node.type === 'tuple') return roleUse(node.children.length === 2 ? nameOf(node.children[0], text) : '');
+    if (node.kind === 'call') {
+      const callee = calleeOf(node);
+      const name = spaced(nameOf(callee, text));
+      if (SILENT_CALL.test(name)) return 'none';
+      if (
+        !this.aboutModels ||
+        argumentsOf(node).length === 0 ||
+        /^(?:os|platform)\./.test(text.slice(node.start, node.start + 9))
+      )
+        return undefined;
+      const owner = callee?.kind === 'member' ? spaced(nameOf(callee.children[0], text)) : '';
+      return EARLY_CALL.test(name) || owner.startsWith('system message')
+        ? 'early'
+        : PROMPT_CALL.test(name)
+          ? 'prompt'
+          : undefined;
+    }
+    const isKeyed = node.kind === 'pair' || (node.kind === 'assign' && node.parent?.kind === 'list');
+    if (!isKeyed) return undefined;
+    const key = nameOf(targetOf(node), text);
+    const sibling = (wanted: RegExp) =>
+      node.parent!.children.find((one) =>
+        wanted.test(nameOf(targetOf(one) ?? (one.kind === 'name' ? one : undefined), text)),
+      );
+    if (/^(?:content|parts)$/i.test(key)) {
+      const role = sibling(/^role$/i);
+      return roleUse(
+        spaced(nameOf(role && valueOf(role), text))
+          .split(' ')
+          .at(-1)!,
+      );
+    }
+    if (/^description$/i.test(key)) return this.aboutModels && sibling(TOOL_SCHEMA) ? 'early' : 'none';
+    if (/^(?:prompt|input|contents)$/i.test(key) && sibling(/^model$/i)) return 'prompt';
+    return OTHER_NAME.test(spaced(key)) ? 'none' : this.useOfName(key);
+  }
+
+  private useInData({ names, start }: Template): Use | 'named' | undefined {
+    const { text } = this.document;
+    const [key = '', ...outer] = names;
+    if (key === 'description') {
+      return outer.every((name) => /^(?:function|tools)$/.test(name)) &&
+        /input_?schema|"type":\s*"function"/i.test(text)
+        ? 'early'
+        : undefined;
+    }
+    if (key === 'content')
+      return roleUse(
+        /role["']?:\s*["']?(\w+)\W+content\W*$/.exec(text.slice(Math.max(0, start - 80), start))?.[1] ?? '',
+      );
+    return (
+      this.useOfName(key) ??
+      (!OTHER_NAME.test(spaced(key)) && outer.some((name) => this.useOfName(name)) ? 'named' : undefined)
+    );
+  }
+
+  private trace(expression: Node, depth: number): void {
+    for (const { bindings } of depth < 4 ? readsOf(this.document, expression) : []) {
+      for (const binding of bindings.slice(0, 4)) {
+        if (this.feeding.has(binding.node) || binding.node.kind === 'each') continue;
+        this.feeding.add(binding.node);
+        for (const result of resultsOf(binding)) {
+          this.feeding.add(result);
+          this.trace(result, depth + 1);
+        }
+      }
+    }
+  }
+}
+
+function roleUse(role: string): Use | undefined {
+  return /^(?:system|developer)$/.test(role) ? 'early' : /^(?:user|human)$/.test(role) ? 'prompt' : undefined;
+}
+
+const cache = new WeakMap<Document, Prompts>();
+
+export function promptsOf(document: Document): Prompts {
+  if (!cache.has(document)) cache.set(document, new Prompts(document));
+  return cache.get(document)!;
+}

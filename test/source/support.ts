@@ -1,0 +1,80 @@
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { onTestFinished } from 'vitest';
+import { blame } from '../../src/source/blame';
+import { Workspace } from '../../src/source/workspace';
+
+/** A workspace of these files, removed after the test. */
+export function workspaceOf(files, isLog = (_path) => false) {
+  const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-source-')));
+  onTestFinished(() => fs.rmSync(root, { recursive: true, force: true }));
+  const at = (file) => path.join(root, file);
+  const write = (file, text) => {
+    fs.mkdirSync(path.dirname(at(file)), { recursive: true });
+    fs.writeFileSync(at(file), text);
+  };
+  for (const [file, text] of Object.entries(files)) write(file, text);
+  return { workspace: new Workspace([root], isLog), root, at, write };
+}
+
+/** A query for a prompt in which `«before|after»` marks each change. */
+export function queryOf(cause, marked, { path = '/system', tier = 'system', more = [] as string[] } = {}) {
+  const [before, after] = ['$1', '$2'].map((side) => marked.replace(/«([^|»]*)\|([^»]*)»/g, side));
+  let index = 0;
+  while (index < before.length && before[index] === after[index]) index++;
+  const textsOf = (text) => [
+    ...more.map((text, i) => ({ path: `/tools/${i}/description`, tier: 'tools', role: 'tool', text })),
+    { path, tier, role: tier === 'system' ? 'system' : 'user', text },
+  ];
+  return { cause, path, before, after, index, texts: textsOf(after), earlierTexts: textsOf(before) };
+}
+
+/** The source text of a range. */
+export function textAt({ path, line, column, endLine, endColumn }) {
+  const lines = fs
+    .readFileSync(path, 'utf8')
+    .replace(/^\uFEFF/, '')
+    .split('\n')
+    .slice(line - 1, endLine);
+  return lines.with(-1, lines.at(-1)!.slice(0, endColumn)).join('\n').slice(column);
+}
+
+/** Blames a query, and describes each source as `file:line text`. */
+export async function blameIn(files, query) {
+  const { sources, tied } = await blame(workspaceOf(files).workspace, query);
+  const describe = (range) => range && `${range.file}:${range.line} ${textAt(range)}`;
+  const [first] = sources;
+  return { ...first, at: describe(first), from: describe(first?.computedAt), all: sources.map(describe), tied };
+}
+
+const SUBJECTS = [
+  'A refund',
+  'Each parcel',
+  'The ledger',
+  'An open ticket',
+  'Every voucher',
+  'A late order',
+  'The manifest',
+];
+const VERBS = [
+  'must be checked against',
+  'is never sent without',
+  'should be filed beside',
+  'takes precedence over',
+  'is summarised in',
+];
+const OBJECTS = [
+  'the customs form',
+  'its first invoice',
+  'the weekly digest',
+  'a signed receipt',
+  'the depot schedule',
+  'last month’s audit',
+];
+
+/** Generated prose that repeats its phrases, as long prompts do. */
+export function prose(sentences, seed = 1) {
+  const pick = (list) => list[(seed = (seed * 48271) % 2147483647) % list.length];
+  return Array.from({ length: sentences }, () => `${pick(SUBJECTS)} ${pick(VERBS)} ${pick(OBJECTS)}.`).join('\n');
+}
