@@ -9,7 +9,8 @@ const { values, positionals } = parseArgs({
 const [name, target] = positionals;
 
 if (target && name in workloads) {
-  console.log(JSON.stringify(generate(name, target, { scale: Number(values.scale), seed: Number(values.seed) })));
+  const { bytes, totals, breaks } = generate(name, target, { scale: Number(values.scale), seed: Number(values.seed) });
+  console.log(JSON.stringify({ bytes, totals, breaks: breaks.length }));
 } else {
   console.error('Usage: generate.mjs WORKLOAD FILE [--scale N] [--seed N]\n');
   for (const [id, { about }] of Object.entries(workloads)) console.error(`  ${id.padEnd(12)} ${about}`);

@@ -31,8 +31,8 @@ export const workloads = {
 };
 
 /**
- * Writes a workload to `target`, a file or, for a file per session, a folder. Returns the right answer: the totals, the
- * number of requests that must have a finding, and the number that may.
+ * Writes a workload to `target`, a file or, for a file per session, a folder. Returns the right answer: the totals, and
+ * the `name:line` of the requests that must have a finding and of those that may.
  */
 export function generate(name, target, { scale = 1, seed = 1 } = {}) {
   const workload = workloads[name];
@@ -40,30 +40,31 @@ export function generate(name, target, { scale = 1, seed = 1 } = {}) {
     (most) => (most ?? Infinity) * (workload.fixedSize ? 1 : scale),
   );
   const totals = { requests: 0, input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
-  const answer = { bytes: 0, totals, breaks: 0, unclear: 0 };
-  let [file, fd, pending, pendingBytes] = [undefined, undefined, [], 0];
+  const answer = { bytes: 0, totals, breaks: [], unclear: [] };
+  let [file, fd, lines, pending, pendingBytes] = [undefined, undefined, 0, [], 0];
   const flush = () => {
     if (pending.length > 0) fs.writeFileSync(fd, pending.join(''));
     [pending, pendingBytes] = [[], 0];
   };
 
-  for (const { line, session, usage, broke } of workload.generate(new Random(seed), workload)) {
+  for (const { line, session, usage, broke, earlierLines = 0 } of workload.generate(new Random(seed), workload)) {
     const next = workload.filePerSession ? path.join(target, `${session}.jsonl`) : target;
     if (next !== file) {
       flush();
       if (fd) fs.closeSync(fd);
       fs.mkdirSync(path.dirname(next), { recursive: true });
-      [file, fd] = [next, fs.openSync(next, 'w')];
+      [file, fd, lines] = [next, fs.openSync(next, 'w'), 0];
     }
     const size = Buffer.byteLength(line) + 1;
     pending.push(line, '\n');
     answer.bytes += size;
+    lines++;
     if ((pendingBytes += size) > MB) flush();
     if (!usage) continue;
     totals.requests++;
     for (const [count, value] of Object.entries(usage)) totals[count] += value;
-    if (broke) answer.breaks++;
-    if (broke === undefined) answer.unclear++;
+    const place = `${path.basename(file)}:${lines - earlierLines}`;
+    if (broke !== false) (broke ? answer.breaks : answer.unclear).push(place);
     if (answer.bytes >= maxBytes || totals.requests >= maxRequests) break;
   }
   flush();

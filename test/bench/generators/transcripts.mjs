@@ -76,7 +76,11 @@ export function* transcripts(random, { sessionBytes }) {
           stop_sequence: null,
           usage: billed,
         };
-        const counted = content === call && { usage, broke: cached === 0 ? undefined : expired };
+        const counted = content === call && {
+          usage,
+          broke: cached === 0 ? undefined : expired,
+          earlierLines: blocks.length - 1,
+        };
         yield { ...entry('assistant', { message, requestId }), ...counted };
       }
       const text = random.text(random.size(200, 20_000));
