@@ -55,7 +55,7 @@ describe('decoys', () => {
   test('counts real ties, and is not sure of any', async () => {
     const result = await blameIn({ 'a/p.py': source, 'b/p.py': source, 'c/p.py': source }, query);
     expect(result).toMatchObject({ tied: 3, confidence: 'medium' });
-    expect(result.all.slice(0, 3).sort()).toEqual(['a/p.py:2 now', 'b/p.py:2 now', 'c/p.py:2 now']);
+    expect(new Set(result.all.slice(0, 3))).toEqual(new Set(['a/p.py:2 now', 'b/p.py:2 now', 'c/p.py:2 now']));
   });
 
   test('blames a README that really is in the prompt', async () => {

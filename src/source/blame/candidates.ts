@@ -172,8 +172,8 @@ function seedsOf(literal: string, text: string, at: number): Set<number> {
   // In text that repeats itself, only a longer piece is sure to have the right place among its first few.
   if (seed(0, SEED) === 24) seed(0, 8 * SEED);
   if (seed(SEED - 1, SEED) === 24) seed(8 * SEED - 1, 8 * SEED);
-  for (let back = 2 * SEED; back <= 16 * SEED; back += SEED) {
-    const found = seed(back, 2 * SEED - 4);
+  for (let back = 2 * SEED; back <= 16 * SEED; back += 4) {
+    const found = seed(back, SEED + 4);
     if (found === 24) seed(back + 6 * SEED, 8 * SEED - 4);
     if (found > 0) break;
   }
