@@ -130,17 +130,17 @@ function explanation(diff: PromptDiff): vscode.MarkdownString {
   );
 }
 
-function label(icon: string, text: string, command?: string, argument?: unknown): vscode.Command {
+function label(icon: string, text: string, command = '', argument?: unknown): vscode.Command {
   return {
     title: `$(${icon})\u00a0${withoutIcons(text)}`,
-    command: command ? `cacheblame.${command}` : '',
+    command,
     arguments: [argument],
   };
 }
 
 function causeLabel({ target, diff }: Shown): vscode.Command {
   const text = [heading(diff), loss(diff)].filter(Boolean).join(' · ');
-  return label(diff.finding?.severity === 'fault' ? 'warning' : 'info', text, 'selectTurn', target.turn);
+  return label(diff.finding?.severity === 'fault' ? 'warning' : 'info', text, 'cacheblame.selectTurn', target.turn);
 }
 
 function placeLabels({ target, diff, blame }: Shown): vscode.Command[] {
@@ -148,14 +148,18 @@ function placeLabels({ target, diff, blame }: Shown): vscode.Command[] {
   if (!blame) return labels;
   const { sources, tied } = blame;
   const [best] = sources;
-  if (!best) return [...labels, label('json', t('No source found: open the log line'), 'showLogLine', target.turn)];
+  if (!best)
+    return [...labels, label('json', t('No source found: open the log line'), 'cacheblame.showLogLine', target.turn)];
   if (tied <= 1) {
-    labels.push(label('code', likelyPlace(best), 'showSource', best));
+    labels.push(label('code', likelyPlace(best), 'cacheblame.showSource', best));
     const origin = best.computedAt;
-    if (origin) labels.push(label('symbol-variable', t('computed at {0}', shortPlace(origin)), 'showSource', origin));
+    if (origin)
+      labels.push(label('symbol-variable', t('computed at {0}', shortPlace(origin)), 'cacheblame.showSource', origin));
   }
   if (tied > 1 || (sources.length > 1 && best.confidence !== 'high')) {
-    labels.push(label('list-selection', t('{0} candidates', exact(sources.length)), 'chooseSource', sources));
+    labels.push(
+      label('list-selection', t('{0} candidates', exact(sources.length)), 'cacheblame.chooseSource', sources),
+    );
   }
   return labels;
 }

@@ -12,8 +12,10 @@ const api = {
     recorder = await startRecorder(options);
     return recorder.env;
   },
-  async close(): Promise<void> {
+  /** Returns the calls that could not be logged, if any. */
+  async close() {
     await recorder?.close();
+    return recorder?.lost();
   },
 };
 

@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { requests } from '../wording/numbers';
 import { Disposables } from './disposables';
 import type { RecorderApi } from './recorder-thread';
 import { startThread, type Thread } from './thread';
@@ -45,8 +46,11 @@ export class Recordings extends Disposables {
   private async stop(terminal: vscode.Terminal): Promise<void> {
     const recorder = this.recorders.get(terminal);
     this.recorders.delete(terminal);
-    await Promise.allSettled([recorder?.rpc.close()]);
+    // A recorder that died has been reported already.
+    const lost = await recorder?.rpc.close().catch(() => undefined);
     recorder?.stop();
+    if (lost?.calls)
+      void vscode.window.showWarningMessage(t('The log is missing {0}: {1}', requests(lost.calls), lost.reason ?? ''));
   }
 
   override dispose(): void {

@@ -7,7 +7,7 @@ import { project, startEditor } from './server.mjs';
 export function useEditor(options) {
   const editor = {};
   beforeAll(async () => {
-    const started = await startEditor(typeof options === 'function' ? await options() : options);
+    const started = await startEditor(options);
     Object.assign(editor, started, {
       async open(...args) {
         const workbench = await started.open(...args);

@@ -44,8 +44,22 @@ function findProgram(name, variable) {
   return found;
 }
 
-/** With `trust`, a new folder is untrusted. `extensions` are folders to install beside ours. */
-export async function startEditor({ trust = false, locale, extensions = [], env: extraEnv } = {}) {
+/** The editor takes a display language only from a language pack, so this registers an empty one. */
+function addLanguage(data, locale) {
+  const vscode = path.join(data, 'empty-pack.json');
+  fs.writeFileSync(vscode, '{"contents":{}}');
+  const pack = {
+    hash: 'empty',
+    label: locale,
+    extensions: [{ extensionIdentifier: { id: 'test.pack' }, version: '1.0.0' }],
+    translations: { vscode },
+  };
+  fs.writeFileSync(path.join(data, 'languagepacks.json'), JSON.stringify({ [locale]: pack }));
+  return locale;
+}
+
+/** With `trust`, a new folder is untrusted. `extensions` are VSIX files to install beside ours. */
+export async function startEditor({ trust = false, locale, extensions = [] } = {}) {
   const program = findProgram('code-server', 'CODE_SERVER');
   const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-editor-')));
   const [home, data, installed] = ['home', 'data', 'extensions'].map((name) => path.join(scratch, name));
@@ -55,7 +69,6 @@ export async function startEditor({ trust = false, locale, extensions = [], env:
     HOME: home,
     PATH: path.dirname(program) + path.delimiter + process.env.PATH,
     EXTENSIONS_GALLERY: '{}',
-    ...extraEnv,
   };
   const profile = ['--user-data-dir', data, '--extensions-dir', installed];
   const { name, version } = JSON.parse(fs.readFileSync(path.join(project, 'package.json'), 'utf8'));
@@ -74,7 +87,7 @@ export async function startEditor({ trust = false, locale, extensions = [], env:
     '--disable-proxy',
   ];
   if (!trust) flags.push('--disable-workspace-trust');
-  if (locale) flags.push('--locale', locale);
+  if (locale) flags.push('--locale', addLanguage(data, locale));
   const server = spawn(program, [...profile, ...flags], { env, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });
   const kill = () => server.exitCode === null && server.signalCode === null && process.kill(-server.pid, 'SIGKILL');
   process.once('exit', kill);

@@ -1,0 +1,189 @@
+/** Times the packaged extension in a real editor. Needs what the editor tests need, and 1 GB of scratch space. */
+
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { generate } from '../bench/workloads.mjs';
+import { Agent, LOG, rules, sources, systemAt } from './support/agent.mjs';
+import { packExtension } from './support/pack.mjs';
+import { startEditor } from './support/server.mjs';
+
+/** Runs beside Cacheblame in the extension host, and reports on that process between two commands. */
+const probeSource = `
+const { commands, window } = require('vscode');
+const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 5 });
+exports.activate = () => {
+  const status = window.createStatusBarItem();
+  const say = (text) => ((status.text = text), status.show());
+  commands.registerCommand('probe.start', () => (delays.reset(), delays.enable(), say('watching')));
+  commands.registerCommand('probe.stop', () => (delays.disable(), say('longest=' + delays.max / 1e6)));
+  commands.registerCommand('probe.idle', async () => {
+    await new Promise((resolve) => setTimeout(resolve, 3000));
+    const before = process.cpuUsage();
+    await new Promise((resolve) => setTimeout(resolve, 10000));
+    const { user, system } = process.cpuUsage(before);
+    say('cpu=' + (user + system) / 1e5);
+  });
+};`;
+
+const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
+const spread = (values) => `median ${quantile(values, 0.5).toFixed(1)} ms, p95 ${quantile(values, 0.95).toFixed(1)} ms`;
+const report = (name, figure) => console.log(`${name.padEnd(52)}${figure}`);
+
+async function askProbe(window, command, name) {
+  await window.run(`Probe ${command}`);
+  const text = await window.page.locator('.statusbar').getByText(name).innerText();
+  return Number(text.split('=')[1]);
+}
+
+/** Resolves, in the page, to the time of the frame that shows more bars than there are now. */
+function nextBarTime(timeline) {
+  return timeline.root.locator('body').evaluateHandle((body) => {
+    const count = () => Number(body.querySelector('[role=option]')?.getAttribute('aria-setsize') ?? 0);
+    const before = count();
+    const time = new Promise((resolve) => {
+      const observer = new MutationObserver(() => {
+        if (count() <= before) return;
+        observer.disconnect();
+        requestAnimationFrame(() => resolve(Date.now()));
+      });
+      observer.observe(body, { subtree: true, childList: true, attributes: true });
+    });
+    return { time };
+  });
+}
+
+async function openAndTime(window, name) {
+  const timeline = await window.openTimeline();
+  await timeline.button('Open Log…').click();
+  const choice = window.quickPick.getByRole('option', { name });
+  await choice.hover();
+  const drawn = await nextBarTime(timeline);
+  const start = Date.now();
+  await window.page.mouse.down();
+  await window.page.mouse.up();
+  const first = (await drawn.evaluate(({ time }) => time)) - start;
+  await timeline.root.getByRole('progressbar').waitFor({ state: 'detached', timeout: 300_000 });
+  return { first, all: Date.now() - start };
+}
+
+async function gigabyte(editor) {
+  const folder = editor.folder(sources);
+  const file = path.join(folder, 'big.jsonl');
+  generate('agents', file);
+  const window = await editor.open(folder);
+  const { timeline } = window;
+  await window.openTimeline();
+  report('Idle CPU of the extension host, no log', `${(await askProbe(window, 'idle', 'cpu=')).toFixed(2)}%`);
+  await askProbe(window, 'start', 'watching');
+  const { first, all } = await openAndTime(window, 'big.jsonl');
+  report('Opening 1 GB', `first bars ${first} ms, all ${all} ms`);
+  await sleep(3000);
+
+  const agent = new Agent({ time: Date.now() + 4e10 });
+  const delays = [];
+  for (let round = 0; round < 60; round++) {
+    const [line, drawn] = [agent.next(), await nextBarTime(timeline)];
+    const start = Date.now();
+    fs.appendFileSync(file, line);
+    delays.push((await drawn.evaluate(({ time }) => time)) - start);
+    await sleep(100 + ((round * 97) % 400));
+  }
+  report('Line appended to bar drawn, with 1 GB loaded', spread(delays));
+  report(
+    'Longest block of the extension host, over both',
+    `${(await askProbe(window, 'stop', 'longest=')).toFixed(0)} ms`,
+  );
+  report('Idle CPU of the extension host, tailing 1 GB', `${(await askProbe(window, 'idle', 'cpu=')).toFixed(2)}%`);
+
+  await window.run('Developer: Show Running Extensions');
+  const row = window.page.locator('.runtime-extensions-editor .extension', { hasText: 'Cacheblame' });
+  report('Activation', /\d+ms/.exec(await row.locator('.activation-time').innerText())[0].replace('ms', ' ms'));
+  await window.close();
+  fs.rmSync(file);
+}
+
+async function largeDiff(editor) {
+  const agent = new Agent();
+  const manual = Array.from({ length: 50 }, (_, part) => rules.replaceAll('Rule ', `Rule ${part}.`)).join('\n');
+  const log = Array.from({ length: 9 }, (_, minute) =>
+    agent.next({ system: `${systemAt(`09:0${minute}:00`)}\n${manual}` }),
+  );
+  const window = await editor.open(editor.folder({ ...sources, [LOG]: log.join('') }));
+  const timeline = await window.openTimeline();
+  await timeline.button('prompt.py:9').waitFor();
+  await askProbe(window, 'start', 'watching');
+  const delays = [];
+  for (let number = 2; number <= log.length; number++) {
+    await timeline.hoverBar(number);
+    await sleep(2000);
+    const start = Date.now();
+    await window.page.mouse.down();
+    await window.page.mouse.up();
+    const shown = await window.page.waitForFunction(
+      (digit) => {
+        const marked = document.querySelector('.editor.modified .view-line [class*=TextEditorDecorationType]');
+        return marked?.textContent === digit && Date.now();
+      },
+      String(number - 1),
+    );
+    delays.push((await shown.jsonValue()) - start);
+  }
+  report('Click to marked diff, over 200,000 tokens', `first ${delays.shift()} ms, then ${spread(delays)}`);
+  report(
+    'Longest block of the extension host, meanwhile',
+    `${(await askProbe(window, 'stop', 'longest=')).toFixed(0)} ms`,
+  );
+  await window.close();
+}
+
+async function manyTurns(editor) {
+  const folder = editor.folder();
+  generate('turns', path.join(folder, 'turns.jsonl'));
+  const window = await editor.open(folder);
+  await window.openTimeline();
+  await askProbe(window, 'start', 'watching');
+  await openAndTime(window, 'turns.jsonl');
+  await window.timeline.bar(100_000).waitFor();
+  await sleep(3000);
+  for (const axis of ['Order', 'Time']) {
+    await window.timeline.button(axis).click();
+    const { work, frames } = await window.timeline.chart.evaluate(async (chart) => {
+      const frame = () => new Promise(requestAnimationFrame);
+      const steps = [{ deltaY: -10 }, { deltaX: 4 }, { deltaY: -40 }, { deltaX: -20 }, { deltaY: 50 }];
+      const timings = { work: [], frames: [] };
+      let last = await frame();
+      for (const step of steps.flatMap((each) => Array(50).fill(each))) {
+        const start = performance.now();
+        chart.dispatchEvent(new WheelEvent('wheel', { ...step, clientX: 800, bubbles: true, cancelable: true }));
+        await Promise.resolve();
+        timings.work.push(performance.now() - start);
+        const now = await frame();
+        timings.frames.push(now - last);
+        last = now;
+      }
+      return timings;
+    });
+    report(`Pan and zoom over 100,000, by ${axis.toLowerCase()}: script`, spread(work));
+    report('  and from frame to frame', spread(frames));
+  }
+  report(
+    'Longest block of the extension host, meanwhile',
+    `${(await askProbe(window, 'stop', 'longest=')).toFixed(0)} ms`,
+  );
+  await window.close();
+}
+
+const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-probe-'));
+const commands = ['start', 'stop', 'idle'].map((name) => ({ command: `probe.${name}`, title: `Probe ${name}` }));
+const manifest = { name: 'probe', main: 'main.js', activationEvents: ['onStartupFinished'], contributes: { commands } };
+const editor = await startEditor({ extensions: [packExtension(scratch, manifest, { 'main.js': probeSource })] });
+try {
+  const parts = { gigabyte, largeDiff, manyTurns };
+  const chosen = process.argv.slice(2);
+  for (const name of chosen.length > 0 ? chosen : Object.keys(parts)) await parts[name](editor);
+} finally {
+  await editor.stop();
+  fs.rmSync(scratch, { recursive: true });
+}
