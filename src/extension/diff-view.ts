@@ -12,7 +12,7 @@ import type { SourceJump } from './source-jump';
 import { literal, withoutIcons } from './text';
 
 const SCHEME = 'cacheblame-prompt';
-const CONTEXT_LINES = 2;
+const CONTEXT_LINES = 3;
 
 /** One opened diff. The blame arrives later, and a comparison of two chosen turns has none. */
 interface Shown {

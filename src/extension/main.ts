@@ -100,6 +100,15 @@ export function activate(context: vscode.ExtensionContext): void {
     own(vscode.commands.registerCommand(`cacheblame.${name}`, explained(run)));
   }
 
+  // The view introduces itself once, when there is first something in it.
+  own(
+    session.onDidChange(() => {
+      if (!session.overview?.turns || context.globalState.get('introduced')) return;
+      void context.globalState.update('introduced', true);
+      void timeline.open({ preserveFocus: true });
+    }),
+  );
+
   setTimeout(() => {
     session.update();
     warnings.check();

@@ -34,8 +34,8 @@ export class TimelineView extends Disposables implements vscode.WebviewViewProvi
     this.own(culprits.onDidChange(() => this.publish()));
   }
 
-  async open(): Promise<void> {
-    await vscode.commands.executeCommand(`${VIEW}.focus`);
+  async open(options?: { preserveFocus: boolean }): Promise<void> {
+    await vscode.commands.executeCommand(`${VIEW}.focus`, options);
   }
 
   /** Shows the page, and passes it an event as soon as it can take one. */
