@@ -3,9 +3,8 @@ import { Descriptors } from './disk-file';
 import { Parser } from './parser';
 import { Scratch } from './spool';
 import type { LogListener } from './types';
+import { WindowPool } from './windows';
 
-const MIN_WINDOW = 1 << 20;
-const MAX_WINDOW = 32 << 20;
 /** How long reading may keep the thread from answering calls, in ms. */
 const TURN = 10;
 
@@ -13,12 +12,12 @@ const TURN = 10;
 export class Context {
   stopped = false;
   readonly parser = new Parser();
+  readonly windows = new WindowPool();
   readonly descriptors = new Descriptors();
   /** Holds every archive unpacked, so that thousands of them need one descriptor. */
   readonly scratch = new Scratch();
   /** By the hash of their first record, which tells a copy of a log from a new log. */
   readonly contents = new Map<number, Content>();
-  private window = Buffer.allocUnsafeSlow(MIN_WINDOW);
   private turnEnds = 0;
   private unsettled = true;
 
@@ -42,17 +41,6 @@ export class Context {
     if (!this.unsettled || this.stopped) return;
     this.unsettled = false;
     this.listener.settled();
-  }
-
-  /** The one buffer that logs are read into. It is the caller's until it next waits. */
-  windowOf(length: number): Buffer {
-    return this.window.subarray(0, length);
-  }
-
-  /** Widens the window so that few records of this length will straddle its end. */
-  expect(length: number): void {
-    if (length * 4 <= this.window.length || this.window.length === MAX_WINDOW) return;
-    this.window = Buffer.allocUnsafeSlow(Math.min(MAX_WINDOW, length * 8));
   }
 
   /** Lets other work in, if it is its turn. */

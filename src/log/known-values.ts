@@ -1,157 +1,102 @@
-/** A string, array or object that was parsed before, with the bytes that spelled it. */
-export class Known {
-  /** The element that last followed this one in an array. */
-  next: Known | undefined = undefined;
+import { Known, KnownTree } from './known-tree';
 
-  constructor(
-    readonly value: unknown,
-    public bytes: Buffer,
-    public start: number,
-    readonly length: number,
-    /** The deepest place at which the value was found to keep within the nesting limit. */
-    public depth: number,
-    /** The number of the last record that held it. */
-    public seen: number,
-  ) {}
-
-  isAt(bytes: Buffer, at: number, end: number): boolean {
-    const { start, length } = this;
-    return (
-      at + length <= end &&
-      bytes[at + length - 1] === this.bytes[start + length - 1] &&
-      this.bytes.compare(bytes, at, at + length, start, start + length) === 0
-    );
-  }
-}
-
-/** The first bit at which the values on its two sides differ. */
-class Fork {
-  constructor(
-    readonly offset: number,
-    readonly mask: number,
-    public clear: Tree,
-    public set: Tree,
-  ) {}
-}
-
-type Tree = Fork | Known;
-
-/** A value is forgotten after this many records without it: enough for hundreds of interleaved conversations. */
-const MAX_AGE = 2048;
+const SLAB_BYTES = 512 << 10;
 const MAX_BYTES = 48 << 20;
+/** What a value is taken to cost in the heap, beyond its text. */
 const OVERHEAD = 200;
-/** Bounds the time of a look-up, and the recursion of `prune`. */
-const MAX_FORKS = 512;
+const LONG_GAP = 512;
+const NO_BYTES = Buffer.alloc(0);
 
-/**
- * Finds a known value from its first byte, without looking for its end. No JSON string, array or object is the start of
- * another, so a crit-bit tree leads to the only candidate by testing a few bits, and one comparison confirms it.
- */
+/** The bytes of the values that were kept at about one time. */
+interface Slab {
+  readonly bytes: Buffer;
+  readonly values: Known[];
+  used: number;
+  /** The number of the last record that added to it. */
+  filled: number;
+}
+
+/** The values of recent records, in bounded memory. The oldest slab is emptied first; what is still used moves on. */
 export class KnownValues {
   /** The number of the present record. */
   now = 0;
-  private root: Tree | undefined;
-  private all: Known[] = [];
-  /** The values of the present record, inner before outer. Their bytes are still the caller's. */
-  private added: Known[] = [];
+  readonly tree = new KnownTree();
+  private readonly slabs: Slab[] = [];
+  private spare: Buffer | undefined;
   private size = 0;
-
-  find(bytes: Buffer, at: number, end: number): Known | undefined {
-    const candidate = this.nearest(bytes, at);
-    return candidate?.isAt(bytes, at, end) ? candidate : undefined;
-  }
+  /** The values of the present record, inner before outer. Their bytes are still the caller's. */
+  private readonly added: Known[] = [];
+  /** The mean number of records before one's values come again: about the number of interleaved conversations. */
+  private gap = LONG_GAP;
 
   add(value: unknown, bytes: Buffer, start: number, end: number, depth: number): Known | undefined {
-    if (end - (this.added[0]?.start ?? start) > MAX_BYTES) return undefined;
+    if (end - (this.added[0]?.start ?? start) > MAX_BYTES / 2) return undefined;
     const known = new Known(value, bytes, start, end - start, depth, this.now);
     this.added.push(known);
     return known;
   }
 
-  /** Copies the bytes of the values added, once for each that is not inside another. */
-  endRecord(): void {
-    let [copy, copyStart]: [Buffer | undefined, number] = [undefined, 0];
+  /** `gap` is how many records ago its known values were last seen, and `unknown` the share of its other bytes. */
+  endRecord(gap: number, unknown: number): void {
+    let outer: Known | undefined;
+    let outerStart = 0;
     for (let known = this.added.pop(); known; known = this.added.pop()) {
-      if (!copy || known.start < copyStart) {
-        copyStart = known.start;
-        copy = Buffer.allocUnsafe(known.length);
-        this.size += known.bytes.copy(copy, 0, copyStart, copyStart + known.length);
+      if (outer && known.start >= outerStart) {
+        this.place(known, outer.start + known.start - outerStart);
+      } else {
+        outer = known;
+        outerStart = known.start;
+        this.copy(known);
       }
-      known.bytes = copy;
-      known.start -= copyStart;
-      this.size += OVERHEAD;
-      this.all.push(known);
-      this.insert(known);
+      this.tree.insert(known);
     }
-    if (++this.now % (MAX_AGE / 4) === 0 || this.size > MAX_BYTES) this.forgetOldest();
-  }
-
-  private nearest(bytes: Buffer, at: number): Known | undefined {
-    let tree = this.root;
-    while (tree instanceof Fork) tree = (bytes[at + tree.offset] ?? 0) & tree.mask ? tree.set : tree.clear;
-    return tree;
-  }
-
-  private insert(known: Known): void {
-    const { bytes, start } = known;
-    const nearest = this.nearest(bytes, start);
-    if (!this.root || !nearest) {
-      this.root = known;
-      return;
+    // What was not found may have been forgotten too soon, so it counts as a long gap.
+    this.gap += (Math.max(gap, unknown * LONG_GAP) - this.gap) / 64;
+    const span = 128 + 8 * this.gap;
+    while (this.size > MAX_BYTES || (this.slabs.length > 1 && this.now - (this.slabs[0]?.filled ?? 0) > span)) {
+      this.emptyOldest(this.now - span / 2);
     }
-    const offset = commonLength(known, nearest);
-    if (offset === known.length) return;
-    const byte = bytes[start + offset] ?? 0;
-    const mask = 0x80000000 >>> Math.clz32(byte ^ (nearest.bytes[nearest.start + offset] ?? 0));
+    this.now++;
+  }
 
-    let parent: Fork | undefined;
-    let tree = this.root;
-    for (let forks = 0; tree instanceof Fork; forks++) {
-      if (tree.offset > offset || (tree.offset === offset && tree.mask < mask)) break;
-      if (forks === MAX_FORKS) return;
-      parent = tree;
-      tree = (bytes[start + tree.offset] ?? 0) & tree.mask ? tree.set : tree.clear;
+  private copy(known: Known): void {
+    let slab = this.slabs.at(-1);
+    if (!slab || slab.used + known.length > slab.bytes.length) {
+      const fits = known.length <= SLAB_BYTES;
+      const bytes = (fits && this.spare) || Buffer.allocUnsafeSlow(Math.max(SLAB_BYTES, known.length));
+      if (fits) this.spare = undefined;
+      slab = { bytes, values: [], used: 0, filled: this.now };
+      this.slabs.push(slab);
+      this.size += bytes.length;
     }
-    const fork = byte & mask ? new Fork(offset, mask, tree, known) : new Fork(offset, mask, known, tree);
-    if (!parent) this.root = fork;
-    else if (parent.set === tree) parent.set = fork;
-    else parent.clear = fork;
+    known.bytes.copy(slab.bytes, slab.used, known.start, known.start + known.length);
+    this.place(known, slab.used);
+    slab.used += known.length;
   }
 
-  private forgetOldest(): void {
-    let oldest = this.now - MAX_AGE;
-    const counted = new Set<Buffer>();
-    let size = 0;
-    for (const { bytes, seen } of this.all.sort((a, b) => b.seen - a.seen)) {
-      if (seen < oldest) break;
-      size += OVERHEAD + (counted.has(bytes) ? 0 : bytes.length);
-      counted.add(bytes);
-      if (size > MAX_BYTES * 0.8) oldest = seen + 1;
+  /** Points a value at its bytes in the newest slab. */
+  private place(known: Known, start: number): void {
+    const slab = this.slabs.at(-1) as Slab;
+    known.bytes = slab.bytes;
+    known.start = start;
+    slab.values.push(known);
+    slab.filled = this.now;
+    this.size += OVERHEAD;
+  }
+
+  private emptyOldest(usedSince: number): void {
+    const { bytes, values, filled } = this.slabs.shift() as Slab;
+    this.size -= bytes.length + values.length * OVERHEAD;
+    for (const known of values) {
+      if (known.seen > Math.max(filled, usedSince)) {
+        this.copy(known);
+      } else {
+        this.tree.remove(known);
+        // An element's `next` may still point here.
+        known.bytes = NO_BYTES;
+        known.value = known.next = undefined;
+      }
     }
-    this.size = size;
-    this.all = this.all.filter(({ seen }) => seen >= oldest);
-    for (const known of this.all) if (known.next && known.next.seen < oldest) known.next = undefined;
-    this.root &&= prune(this.root, oldest);
+    if (bytes.length === SLAB_BYTES) this.spare = bytes;
   }
-}
-
-function commonLength(a: Known, b: Known): number {
-  let [same, most] = [0, Math.min(a.length, b.length)];
-  while (most - same > 32) {
-    const middle = (same + most) >>> 1;
-    if (a.bytes.compare(b.bytes, b.start + same, b.start + middle, a.start + same, a.start + middle)) most = middle;
-    else same = middle;
-  }
-  while (same < most && a.bytes[a.start + same] === b.bytes[b.start + same]) same++;
-  return same;
-}
-
-function prune(tree: Tree, oldest: number): Tree | undefined {
-  if (tree instanceof Known) return tree.seen >= oldest ? tree : undefined;
-  const clear = prune(tree.clear, oldest);
-  const set = prune(tree.set, oldest);
-  if (!clear || !set) return clear ?? set;
-  tree.clear = clear;
-  tree.set = set;
-  return tree;
 }

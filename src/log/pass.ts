@@ -6,6 +6,7 @@ import { staleFile, systemCode } from './disk-file';
 import { NOT_JSON, TOO_DEEP } from './parser';
 import { type Ending, type RecordTaker, Splitter } from './splitter';
 import type { Place, SkipReason, Source } from './types';
+import { Windows } from './windows';
 
 /** The first bytes of files that cannot be read as they are: UTF-16, then Zstandard, Zip and xz. */
 const REFUSED: [RegExp, SkipReason][] = [
@@ -55,21 +56,24 @@ export class Pass implements RecordTaker {
   /** Reads on to the source's last seen size. False if the file has to be read from its start instead. */
   async read(ending: Ending, onProgress: (position: number) => void): Promise<boolean> {
     const { source, splitter, context, anchors } = this;
-    const { size } = source;
-    for (let done = false; !done; ) {
-      await context.breathe();
-      if (context.stopped) return true;
-      const from = splitter.position;
-      const window = context.windowOf(Math.max(0, size - from));
-      const bytes = source.read(window, from);
-      if (!anchors.holdIn(source)) return false;
-      anchors.note(bytes, from);
-      if (this.refuses(from)) break;
-      const last = from + bytes.length >= size || bytes.length < window.length;
-      splitter.feed(bytes, last ? ending : 'more');
-      if (this.forked) return false;
-      done = last && splitter.position >= from;
-      if (bytes.length > 0) onProgress(from + bytes.length);
+    const windows = new Windows(source, source.size, context.windows);
+    try {
+      for (let done = false; !done; ) {
+        await context.breathe();
+        if (context.stopped) return true;
+        const from = splitter.position;
+        const bytes = await windows.at(from);
+        if (context.stopped) return true;
+        if (!anchors.holdIn(source)) return false;
+        anchors.note(bytes, from);
+        if (this.refuses(from)) break;
+        splitter.feed(bytes, windows.last ? ending : 'more');
+        if (this.forked) return false;
+        done = windows.last && splitter.position >= from;
+        if (bytes.length > 0) onProgress(from + bytes.length);
+      }
+    } finally {
+      await windows.close();
     }
     if (ending !== 'more') (this.content ?? this.lineage.former)?.sink.caughtUp?.();
     return true;
@@ -79,7 +83,7 @@ export class Pass implements RecordTaker {
     if (this.forked) return undefined;
     const { context } = this;
     const length = end - start;
-    context.expect(length);
+    context.windows.expect(length);
     const hash = context.follow ? hashOf(bytes.subarray(start, end)) : undefined;
     if (hash !== undefined && this.wasDelivered(hash, offset)) return undefined;
 

@@ -1,4 +1,5 @@
-import { type Known, KnownValues } from './known-values';
+import type { Known } from './known-tree';
+import { KnownValues } from './known-values';
 import {
   BACKSLASH,
   CLOSE_ARRAY,
@@ -23,6 +24,8 @@ const SMALL = 384;
 const LARGE = 16 << 10;
 /** After this many more small new elements than known ones, an array is taken to be one that does not repeat. */
 const PATIENCE = 32;
+const WORD = 64;
+const WORDS = 4096;
 
 /**
  * Gives what `JSON.parse` would, but parses only what it has not seen before: a repeated array element, array or long
@@ -32,24 +35,27 @@ export class RepeatParser {
   /** How many bytes of the last record were known. */
   reused = 0;
   private readonly known = new KnownValues();
+  private readonly words = Array<string>(WORDS).fill('');
   private bytes: Buffer = Buffer.alloc(0);
   private at = 0;
   private end = 0;
   /** How many bytes of this record are in values that it has added to the known ones. */
   private added = 0;
+  /** How many records ago the longest unseen of its known values was seen. */
+  private gap = 0;
 
   parse(bytes: Buffer, start: number, end: number): unknown {
     this.bytes = bytes;
     this.at = start;
     this.end = end;
-    this.reused = this.added = 0;
+    this.reused = this.added = this.gap = 0;
     try {
       this.peek();
       const value = this.newValue(0);
       if (this.peek() !== undefined) throw new SyntaxError();
       return value;
     } finally {
-      this.known.endRecord();
+      this.known.endRecord(this.gap, 1 - this.reused / (end - start || 1));
     }
   }
 
@@ -82,8 +88,10 @@ export class RepeatParser {
   private member(depth: number): unknown {
     const first = this.peek();
     if (first !== QUOTE && first !== OPEN_ARRAY) return this.newValue(depth);
+    const word = first === QUOTE ? this.word() : undefined;
+    if (word !== undefined) return word;
     const { at: start, added } = this;
-    const known = this.known.find(this.bytes, start, this.end);
+    const known = this.known.tree.find(this.bytes, start, this.end);
     if (known) return this.reuse(known, depth);
     const value = this.newValue(depth);
     // An array that gained nothing, as `tools` does and `messages` does not, is likely to come again as it is.
@@ -100,7 +108,7 @@ export class RepeatParser {
     do {
       this.peek();
       const { bytes, at: start, end, added } = this;
-      let known = previous?.next?.isAt(bytes, start, end) ? previous.next : this.known.find(bytes, start, end);
+      let known = previous?.next?.isAt(bytes, start, end) ? previous.next : this.known.tree.find(bytes, start, end);
       if (known) {
         items.push(this.reuse(known, depth));
         patience++;
@@ -129,18 +137,28 @@ export class RepeatParser {
   }
 
   private string(): string {
+    return this.word() ?? (this.parseUpTo(Math.min(this.end, closingQuote(this.bytes, this.at + 1) + 1)) as string);
+  }
+
+  /** A short, plain string such as a key. Most come again and again, and decoding one costs more than finding it. */
+  private word(): string | undefined {
     const { bytes } = this;
     const start = this.at + 1;
-    const stop = Math.min(this.end, start + 128);
-    for (let at = start; at < stop; at++) {
+    const stop = Math.min(this.end, start + WORD);
+    for (let at = start, hash = 0; at < stop; at++) {
       const byte = bytes[at] ?? 0;
+      if (byte < SPACE || byte > 0x7f || byte === BACKSLASH) break;
       if (byte === QUOTE) {
         this.at = at + 1;
-        return bytes.toString('latin1', start, at);
+        const word = this.words[hash] ?? '';
+        let same = word.length === at - start;
+        for (let index = 0; same && index < word.length; index++)
+          same = word.charCodeAt(index) === bytes[start + index];
+        return same ? word : (this.words[hash] = bytes.toString('latin1', start, at));
       }
-      if (byte < SPACE || byte > 0x7f || byte === BACKSLASH) break;
+      hash = (hash * 33 + byte) & (WORDS - 1);
     }
-    return this.parseUpTo(Math.min(this.end, closingQuote(bytes, start) + 1)) as string;
+    return undefined;
   }
 
   private reuse(known: Known, depth: number): unknown {
@@ -148,6 +166,7 @@ export class RepeatParser {
       if (isDeeperThan(known.value, MAX_DEPTH - depth)) throw new RangeError();
       known.depth = depth;
     }
+    this.gap = Math.max(this.gap, this.known.now - known.seen);
     known.seen = this.known.now;
     this.at += known.length;
     this.reused += known.length;

@@ -196,7 +196,7 @@ describe('what repeats is the same value', () => {
     const parser = new RepeatParser();
     const send = (...messages) => parse(parser, JSON.stringify(messages));
     const [kept, unused] = send(message('kept'), message('unused'));
-    for (let index = 0; index < 3000; index++) send(message('kept'), message(index));
+    for (let index = 0; index < 6000; index++) send(message('kept'), message(index));
     const later = send(message('kept'), message('unused'));
     expect([later[0] === kept, later[1] === unused, later[1]]).toEqual([true, false, unused]);
 
