@@ -1,0 +1,59 @@
+import { type Block, isReply, nameOf } from '../providers/block';
+import type { Prompt } from '../providers/prompt';
+import type { Tier } from '../providers/rules';
+import { blocksOf } from './compare';
+import { plainText } from './difference';
+import { similarity } from './text';
+
+export interface Share {
+  /** The weight of the later prompt's tier that the earlier one also had, in any order. */
+  weight: number;
+  /** That, over the weight of the larger of the two tiers. */
+  ratio: number;
+}
+
+const weightOf = (blocks: Block[]) => blocks.reduce((sum, block) => sum + block.weight, 0);
+
+export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
+  const [before, after] = [blocksOf(earlier, tier), blocksOf(later, tier)];
+  const [had, has] = [before, after].map((blocks) => new Set(blocks.map(({ hash }) => hash))) as [Set<number>, Set<number>];
+  const gone = before.filter(({ hash }) => !has.has(hash));
+  const added = after.filter(({ hash }) => !had.has(hash));
+  let weight = weightOf(after) - weightOf(added);
+  if (tier === 'tools') {
+    const names = new Set(gone.map(nameOf));
+    weight += weightOf(added.filter((block) => names.has(nameOf(block))));
+  } else if (gone.length && added.length) {
+    const [was, is] = [gone, added].map((blocks) => blocks.slice(0, 8).map(plainText).join('\n')) as [string, string];
+    const shared = (similarity(was, is) * Math.max(was.length, is.length)) / Math.max(1, is.length);
+    weight += Math.min(1, shared) * weightOf(added.slice(0, 8));
+  }
+  const larger = Math.max(weightOf(before), weightOf(after));
+  return { weight, ratio: larger ? weight / larger : 1 };
+}
+
+/** How much two prompts are the work of one agent, and the weight that they share. Unrelated ones share 0. */
+export function resemblance(earlier: Prompt, later: Prompt): number {
+  const history = shareOf('messages', earlier, later);
+  // Retrieved passages overlap by chance, so a history counts only if most of it repeats.
+  const repeated = history.ratio >= 0.6 ? history.weight : 0;
+  const staticWeight = later.weightAt(later.historyStart);
+  if (earlier.staticHash === later.staticHash) return staticWeight + repeated;
+  const [tools, system] = [shareOf('tools', earlier, later), shareOf('system', earlier, later)];
+  const larger = Math.max(staticWeight, earlier.weightAt(earlier.historyStart));
+  const alike = system.ratio >= 0.6 && tools.weight + system.weight + repeated >= 0.5 * larger;
+  return alike ? tools.weight + system.weight + repeated : 0;
+}
+
+/** Where, in the later prompt, the last block that it kept of the earlier one's history ends. */
+export function keptUntil(earlier: Prompt, later: Prompt): { position: number; earlierPosition: number } {
+  // What follows the newest reply is new, even if the same words were sent before.
+  const newest = later.blocks.findLastIndex(isReply);
+  const positions = new Map<number, number>();
+  for (let i = later.historyStart; i < newest; i++) positions.set(later.blocks[i]?.hash ?? 0, i);
+  for (let i = earlier.length - 1; i >= earlier.historyStart; i--) {
+    const kept = positions.get(earlier.blocks[i]?.hash ?? 0);
+    if (kept !== undefined) return { position: kept + 1, earlierPosition: i + 1 };
+  }
+  return { position: later.historyStart, earlierPosition: earlier.historyStart };
+}

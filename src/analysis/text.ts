@@ -1,0 +1,62 @@
+/** Measures of how two strings relate. */
+
+/** The length of the common start. Comparing slices first lets the runtime do the bulk. */
+export function commonPrefix(a: string, b: string): number {
+  const most = Math.min(a.length, b.length);
+  let length = 0;
+  for (const step of [4096, 128]) {
+    while (length + step <= most && a.slice(length, length + step) === b.slice(length, length + step)) length += step;
+  }
+  while (length < most && a.charCodeAt(length) === b.charCodeAt(length)) length++;
+  return length;
+}
+
+/** The length of the common end, leaving out the first `skip` characters of both. */
+export function commonSuffix(a: string, b: string, skip = 0): number {
+  const most = Math.min(a.length, b.length) - skip;
+  const tail = (text: string, from: number, count: number) => text.slice(text.length - from - count, text.length - from);
+  let length = 0;
+  for (const step of [4096, 128]) {
+    while (length + step <= most && tail(a, length, step) === tail(b, length, step)) length += step;
+  }
+  while (length < most && a.charCodeAt(a.length - 1 - length) === b.charCodeAt(b.length - 1 - length)) length++;
+  return length;
+}
+
+/** Moves an index that falls between the halves of a surrogate pair to the start of the pair. */
+export function characterStart(text: string, index: number): number {
+  return index > 0 && (text.charCodeAt(index - 1) & 0xfc00) === 0xd800 ? index - 1 : index;
+}
+
+/** The UTF-8 offset of the first differing byte, given the start of the first differing character. */
+export function byteOffset(a: string, b: string, index: number): number {
+  const [left, right] = [Buffer.from(a.slice(index, index + 2)), Buffer.from(b.slice(index, index + 2))];
+  let inside = 0;
+  while (inside < left.length && left[inside] === right[inside]) inside++;
+  return Buffer.byteLength(b.slice(0, index)) + inside;
+}
+
+/** The share of the longer string that the other also has. */
+export function similarity(a: string, b: string): number {
+  const prefix = commonPrefix(a, b);
+  const suffix = commonSuffix(a, b, prefix);
+  const longer = Math.max(a.length, b.length, 1);
+  let shared = prefix + suffix;
+  if (shared < 0.95 * longer) {
+    const earlier = new Set(pieces(a.slice(prefix, a.length - suffix)));
+    for (const piece of pieces(b.slice(prefix, b.length - suffix))) if (earlier.delete(piece)) shared += piece.length + 1;
+  }
+  return Math.min(1, shared / longer);
+}
+
+/** Lines, or sentences where there are hardly any lines. */
+function pieces(text: string): string[] {
+  const lines = text.split('\n');
+  return lines.length > 3 ? lines : text.split(/[.。\n]/);
+}
+
+/** A short copy. A plain slice would keep the whole prompt in memory. */
+export function excerpt(text: string, limit = 60): string {
+  const cut = text.length > limit ? `${text.slice(0, characterStart(text, limit))}…` : text;
+  return JSON.parse(JSON.stringify(cut)) as string;
+}

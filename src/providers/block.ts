@@ -1,0 +1,160 @@
+import { chain, hashText } from '../common/hash';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
+import { OMITTED } from './call';
+import { fieldsOf, isOpaque, textOf } from './fields';
+
+export type Marker = 'short' | 'long';
+export type BlockKind = 'tool' | 'text' | 'media' | 'thinking' | 'call' | 'result' | 'other';
+
+/** The unit that a cache matches: a tool definition, or one part of a message. */
+export interface Block {
+  readonly kind: BlockKind;
+  readonly role: string;
+  /** The text of a text block, and the request's own JSON for any other. */
+  readonly content: unknown;
+  /** A JSON Pointer to the content, from the list element that holds it. */
+  readonly pointer: string;
+  /** Equal for blocks that the cache treats alike. */
+  readonly hash: number;
+  /** A rough count of tokens, to be scaled by reported usage. */
+  readonly weight: number;
+  readonly hasImage: boolean;
+  /** The log has cut or redacted some of it. */
+  readonly cut: boolean;
+  marker: Marker | undefined;
+}
+
+/** An image's tokens depend on its pixels, not its bytes. This is about a screenshot's. */
+export const MEDIA_TOKENS = 1200;
+
+const nameHashes = new Map<string, number>();
+
+function hashName(name: string): number {
+  let hash = nameHashes.get(name);
+  if (hash === undefined) {
+    hash = hashText(name);
+    if (nameHashes.size < 1000) nameHashes.set(name, hash);
+  }
+  return hash;
+}
+
+function textBlock(kind: BlockKind, role: string, text: string, pointer: string, marker?: Marker): Block {
+  const hash = chain(hashName(role), hashText(text));
+  const weight = Buffer.byteLength(text) / 4 + 1;
+  return { kind, role, content: text, pointer, hash, weight, hasImage: false, cut: text.includes(OMITTED), marker };
+}
+
+function structuredBlock(kind: BlockKind, role: string, content: JsonObject, pointer: string): Block {
+  let hash = hashName(role);
+  let weight = 4;
+  let cut = false;
+  let hasImage = kind === 'media' && isImage(content);
+  for (const field of fieldsOf(content)) {
+    const text = textOf(field);
+    hash = chain(chain(hash, hashName(field.name)), hashText(text));
+    if (!isOpaque(field)) weight += Buffer.byteLength(text) / 3.7 + 1;
+    else if (kind === 'media' || kind === 'result') weight += MEDIA_TOKENS;
+    cut ||= text.includes(OMITTED);
+  }
+  let marker = markerOf(content);
+  for (const part of asArray(content.content ?? content.output)) {
+    if (!isObject(part)) continue;
+    marker ??= markerOf(part);
+    hasImage ||= isImage(part);
+  }
+  return { kind, role, content, pointer, hash, weight, hasImage, cut, marker };
+}
+
+function isImage(part: JsonObject): boolean {
+  return 'image' in part || (asString(part.type)?.includes('image') ?? false);
+}
+
+export function markerOf(holder: JsonObject): Marker | undefined {
+  const marker = holder.cache_control ?? holder.prompt_cache_breakpoint ?? holder.cachePoint;
+  if (!isObject(marker)) return undefined;
+  return marker.ttl === '1h' || marker.ttl === '12h' ? 'long' : 'short';
+}
+
+/** Parts are told by their `type` or, in Gemini's and Bedrock's shapes, by their one key. */
+const kinds: [RegExp, BlockKind][] = [
+  [/result|_output$|response/i, 'result'],
+  [/tool_?use|_?call$/i, 'call'],
+  [/thinking|reasoning/i, 'thinking'],
+  [/image|document|file|audio|video|inline_?data/i, 'media'],
+];
+const kindsByName = new Map<string, BlockKind>();
+
+function kindOf(part: JsonObject): BlockKind {
+  const name = asString(part.type) ?? Object.keys(part).find((key) => !/^thought|^cache/.test(key)) ?? '';
+  let kind = kindsByName.get(name);
+  if (!kind) {
+    kind = kinds.find(([pattern]) => pattern.test(name))?.[1] ?? 'other';
+    if (kindsByName.size < 1000) kindsByName.set(name, kind);
+  }
+  return kind;
+}
+
+/** Bedrock's marker is an element of its own, which marks the block before it. */
+export function isBareMarker(element: unknown): element is { cachePoint: unknown } {
+  return isObject(element) && 'cachePoint' in element && Object.keys(element).length === 1;
+}
+
+export function partBlocks(part: unknown, role: string, pointer = ''): Block[] {
+  if (typeof part === 'string') return part ? [textBlock('text', role, part, pointer)] : [];
+  if (!isObject(part) || isBareMarker(part)) return [];
+  if (typeof part.text !== 'string') return [structuredBlock(kindOf(part), role, part, pointer)];
+  const kind = part.thought === true ? 'thinking' : 'text';
+  return part.text ? [textBlock(kind, role, part.text, `${pointer}/text`, markerOf(part))] : [];
+}
+
+/** The blocks of one element of a history, in any API's shape. */
+export function messageBlocks(message: unknown, defaultRole = 'user'): Block[] {
+  if (!isObject(message)) return partBlocks(message, defaultRole);
+  const key = 'parts' in message ? 'parts' : 'content';
+  const given = asString(message.role);
+  if (given === 'tool' && key === 'content') return [structuredBlock('result', 'tool', message, '')];
+  if (!given && key === 'content' && (message.type ?? 'message') !== 'message') {
+    const kind = kindOf(message);
+    return [structuredBlock(kind, kind === 'call' || kind === 'thinking' ? 'assistant' : 'tool', message, '')];
+  }
+  if (!given && !(key in message)) return partBlocks(message, defaultRole);
+
+  const role = defaultRole === 'system' ? 'system' : given === 'model' ? 'assistant' : (given ?? defaultRole);
+  const blocks: Block[] = [];
+  const thinking = asString(message.reasoning_content);
+  if (thinking) blocks.push(textBlock('thinking', role, thinking, '/reasoning_content'));
+  const content = message[key];
+  if (!Array.isArray(content)) blocks.push(...partBlocks(content, role, `/${key}`));
+  asArray(content).forEach((part, i) => {
+    const last = blocks.at(-1);
+    if (last && isBareMarker(part)) last.marker = markerOf(part);
+    blocks.push(...partBlocks(part, role, `/${key}/${i}`));
+  });
+  asArray(message.tool_calls).forEach((call, i) => {
+    if (isObject(call)) blocks.push(structuredBlock('call', role, call, `/tool_calls/${i}`));
+  });
+  const last = blocks.at(-1);
+  if (last) last.marker ??= markerOf(message);
+  return blocks;
+}
+
+export function toolBlocks(tool: unknown): Block[] {
+  // A deferred tool is outside the prefix until a message loads it.
+  if (!isObject(tool) || isBareMarker(tool) || tool.defer_loading === true) return [];
+  const key = ['functionDeclarations', 'function_declarations'].find((name) => name in tool);
+  if (!key) return [structuredBlock('tool', 'tools', tool, '')];
+  return asArray(tool[key]).flatMap((one, i) =>
+    isObject(one) ? structuredBlock('tool', 'tools', one, `/${key}/${i}`) : [],
+  );
+}
+
+/** The name of a tool, or of the tool that a block calls. */
+export function nameOf({ content }: Block): string {
+  const name = fieldsOf(content).find((field) => field.name === 'name');
+  return asString(name?.value) ?? asString(asObject(content)?.type) ?? '';
+}
+
+/** Whether the model wrote this block. */
+export function isReply(block: Block): boolean {
+  return block.role === 'assistant';
+}

@@ -1,0 +1,162 @@
+import { calcPrice, type ModelPrice, type PriceOptions, type TieredPrices } from '@pydantic/genai-prices';
+import type { Usage } from './call';
+import type { Route } from './route';
+
+/** USD per million tokens. */
+export interface PriceOverride {
+  input: number;
+  output: number;
+  cacheRead?: number;
+  cacheWrite?: number;
+  cacheWriteLong?: number;
+}
+
+/** USD per token. */
+export interface Rates {
+  input: number;
+  read: number;
+  write: number;
+  longWrite: number;
+  output: number;
+}
+
+/** What a price depends on besides the model. */
+export interface Billing {
+  batch?: boolean;
+  serviceTier?: string;
+  fast?: boolean;
+  regional?: boolean;
+}
+
+function listed(input: number, read: number, write: number, output: number, dearerAbove?: number): ModelPrice {
+  const price = (base: number, factor: number) =>
+    dearerAbove ? { base, tiers: [{ start: dearerAbove, price: base * factor }] } : base;
+  return {
+    input_mtok: price(input, 2),
+    cache_read_mtok: price(read, 2),
+    cache_write_mtok: price(write, 2),
+    output_mtok: price(output, 1.5),
+  };
+}
+
+/** Models newer than the price library. */
+const newer: [RegExp, ModelPrice][] = [
+  [/claude-opus-5[-.]6\b/, listed(4, 0.2, 5, 20)],
+  [/claude-sonnet-5[-.]6\b/, listed(2, 0.1, 2.5, 10)],
+  [/claude-fable-5[-.]2\b/, listed(8, 0.2, 10, 40)],
+  [/gpt-6\.1-terra/, listed(1, 0.05, 1.25, 5, 272_000)],
+  [/gpt-6\.2-sol/, listed(2, 0.1, 2.5, 10, 272_000)],
+  [/gpt-6\.[23]-astra/, listed(8, 0.4, 10, 40, 272_000)],
+];
+
+const HOUR = 3_600_000;
+
+/** A price list for one route, hour and way of billing, with its rates per size of prompt. */
+interface Sheet {
+  tiers: { above: number; rates: Rates }[];
+}
+
+export class Prices {
+  private readonly sheets = new Map<Route, Map<number | string, Sheet>>();
+
+  constructor(private readonly overrides: Record<string, PriceOverride> = {}) {}
+
+  /** `undefined` for a model with no known price. */
+  rates(route: Route, input: number, time: number | undefined, billing: Billing | undefined): Rates | undefined {
+    let sheets = this.sheets.get(route);
+    if (!sheets) this.sheets.set(route, (sheets = new Map()));
+    // Listed prices change on the hour at the most.
+    const hour = Math.floor((time ?? Date.now()) / HOUR);
+    const key = billing ? `${hour} ${billing.batch} ${billing.serviceTier} ${billing.fast} ${billing.regional}` : hour;
+    let sheet = sheets.get(key);
+    if (!sheet) sheets.set(key, (sheet = this.sheet(route, new Date(hour * HOUR), billing ?? {})));
+    for (const tier of sheet.tiers) if (input > tier.above) return tier.rates;
+    return undefined;
+  }
+
+  private sheet(route: Route, date: Date, billing: Billing): Sheet {
+    const model = route.model.replace(/^models\/|\[1m\]$/gi, '');
+    const own = [route.model, model].find((name) => Object.hasOwn(this.overrides, name));
+    const override = own === undefined ? undefined : this.overrides[own];
+    const price = override
+      ? fromOverride(override)
+      : (newer.find(([name]) => name.test(model))?.[1] ?? fromLibrary(model, route.host, date, billing));
+    if (price?.input_mtok === undefined) return { tiers: [] };
+
+    const factor = (billing.batch ? 0.5 : 1) * (billing.fast ? 2 : 1) * (billing.regional ? 1.1 : 1);
+    const starts = Object.values(price).flatMap((rate) =>
+      typeof rate === 'object' ? rate.tiers.map((tier) => tier.start) : [],
+    );
+    const tiers = [...new Set([-1, ...starts])]
+      .sort((a, b) => b - a)
+      .map((above) => {
+        const rate = (name: string) => {
+          const perMillion = atSize(price[name], above + 1);
+          return perMillion === undefined ? undefined : (perMillion * factor) / 1e6;
+        };
+        const input = rate('input_mtok') ?? 0;
+        const rates = {
+          input,
+          read: rate('cache_read_mtok') ?? input,
+          write: rate('cache_write_mtok') ?? input * route.rules.writeFactor,
+          longWrite: rate('cache_write_1h_mtok') ?? input * route.rules.longWriteFactor,
+          output: rate('output_mtok') ?? 0,
+        };
+        return { above, rates };
+      });
+    return { tiers };
+  }
+}
+
+function atSize(price: number | TieredPrices | undefined, size: number): number | undefined {
+  return typeof price === 'object' ? (price.tiers.findLast((tier) => size > tier.start)?.price ?? price.base) : price;
+}
+
+function fromOverride(price: PriceOverride): ModelPrice {
+  return {
+    input_mtok: price.input,
+    output_mtok: price.output,
+    cache_read_mtok: price.cacheRead,
+    cache_write_mtok: price.cacheWrite,
+    cache_write_1h_mtok: price.cacheWriteLong,
+  };
+}
+
+/** Tries the endpoint's own price list, then the maker's for the model's bare name. */
+function fromLibrary(model: string, host: string, timestamp: Date, billing: Billing): ModelPrice | undefined {
+  const bare = model.replace(/^.*\//, '').replace(/^([a-z]+\.)+(?=[a-z])|-v\d+:\d+$|@.*$/g, '');
+  const providerId = /bedrock/.test(host) || /^([a-z]+\.)+[a-z].*:\d+$/.test(model) ? 'aws' : undefined;
+  const attempts: [string, PriceOptions][] = [
+    [model, providerId ? { providerId } : { providerApiUrl: `https://${host}/` }],
+    [model, {}],
+    [bare, {}],
+    [bare.replaceAll('.', '-'), {}],
+  ];
+  const priceContext = billing.serviceTier ? { service_tier: billing.serviceTier } : undefined;
+  for (const [name, options] of attempts) {
+    const found = name && calcPrice({ input_tokens: 0 }, name, { ...options, timestamp, priceContext });
+    if (found) return found.model_price;
+  }
+  return undefined;
+}
+
+/** What each part of a request cost. */
+export function costOf(usage: Usage, rates: Rates): { read: number; write: number; uncached: number; output: number } {
+  const long = usage.longWrite ?? 0;
+  // A gateway may count the same tokens as both read and written.
+  const written = Math.min(usage.cacheWrite, usage.input - usage.cacheRead);
+  return {
+    read: usage.cacheRead * rates.read,
+    write: Math.max(0, written - long) * rates.write + long * rates.longWrite,
+    uncached: (usage.input - usage.cacheRead - written) * rates.input,
+    output: usage.output * rates.output,
+  };
+}
+
+/** What reading `lost` more tokens would have saved. They follow the read, so they were written if anything was. */
+export function wasteOf(lost: number, usage: Usage, rates: Rates): number {
+  const long = Math.min(lost, usage.longWrite ?? 0);
+  const written = Math.min(lost, usage.cacheWrite);
+  const paid = long * rates.longWrite + (written - long) * rates.write + (lost - written) * rates.input;
+  return Math.max(0, paid - lost * rates.read);
+}

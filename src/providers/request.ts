@@ -1,0 +1,86 @@
+import { asObject, asString, type JsonObject } from '../common/json';
+import { apiOf } from './apis';
+import type { Call, Usage } from './call';
+import type { Billing } from './prices';
+import { outcomeOf } from './response';
+import { hostOf, modelInUrl, type Route, type Routes } from './route';
+
+/** What is kept of a call: everything but its text. */
+export interface Facts {
+  route: Route;
+  usage: Usage | undefined;
+  /** When it started or, failing that, ended. */
+  time: number | undefined;
+  durationMs: number | undefined;
+  conversation: string | undefined;
+  /** What few calls have, kept apart so that the rest stay small. */
+  rare: RareFacts | undefined;
+}
+
+export interface RareFacts extends Pick<Call, 'side' | 'compacted' | 'changedSetting'> {
+  firstPass?: Usage;
+  extraPasses?: { route: Route; usage: Usage }[];
+  missReason?: string;
+  billing?: Billing;
+}
+
+const notATurn = /count[-_]?tokens|input_tokens|\/cachedContents|embed|\/moderations|\/models\/?(\?|$)/i;
+const usualTiers = new Set([undefined, 'default', 'standard', 'auto', 'on_demand']);
+
+/** The facts of a call and its response's id. Errors, token counts and the like are not turns, and have none. */
+export function factsOf(
+  call: Call,
+  body: JsonObject | undefined,
+  routes: Routes,
+): { facts: Facts; responseId?: string } | undefined {
+  const url = call.url ?? '';
+  if ((call.status ?? 200) >= 400 || notATurn.test(url)) return undefined;
+  const outcome = outcomeOf(call.response);
+  const usage = call.usage ?? outcome.usage;
+  const api = body && apiOf(body, url);
+  if (!usage && (outcome.failed || !api || isCount(call.response))) return undefined;
+
+  const model = call.model ?? asString(body?.model ?? body?.modelId) ?? modelInUrl(url) ?? outcome.model ?? '';
+  const host = hostOf(url);
+  const route = routes.get(model, host, outcome.upstream ?? '', api?.family ?? 'generic');
+
+  const rare: RareFacts = {};
+  if (call.side) rare.side = true;
+  if (call.compacted) rare.compacted = true;
+  if (call.changedSetting) rare.changedSetting = call.changedSetting;
+  if (outcome.missReason) rare.missReason = outcome.missReason;
+  if (outcome.firstPass && outcome.firstPass.input !== usage?.input) rare.firstPass = outcome.firstPass;
+  if (outcome.extraPasses) {
+    rare.extraPasses = outcome.extraPasses.map((pass) => ({
+      usage: pass.usage,
+      route: pass.model ? routes.get(pass.model, host, '', 'claude') : route,
+    }));
+  }
+  const { fast, regional } = outcome;
+  const batch = call.batch || outcome.serviceTier === 'batch';
+  const serviceTier = batch || usualTiers.has(outcome.serviceTier) ? undefined : outcome.serviceTier;
+  if (batch || serviceTier || fast || regional) rare.billing = { batch, serviceTier, fast, regional };
+
+  const { time, endTime, conversation } = call;
+  const durationMs = time !== undefined && endTime !== undefined ? endTime - time : undefined;
+  const facts = {
+    route,
+    usage,
+    time: time ?? endTime,
+    durationMs,
+    conversation,
+    rare: isEmpty(rare) ? undefined : rare,
+  };
+  return { facts, responseId: outcome.id };
+}
+
+function isEmpty(object: object): boolean {
+  for (const _ in object) return false;
+  return true;
+}
+
+/** The answer of a token-count call, logged without its URL. */
+function isCount(response: unknown): boolean {
+  const body = asObject(response);
+  return body !== undefined && ('input_tokens' in body || 'totalTokens' in body || 'inputTokens' in body);
+}

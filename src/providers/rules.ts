@@ -1,0 +1,223 @@
+/** How each provider's cache behaves, as data. docs/causes.md says which figures are assumptions. */
+
+import type { Cause } from '../common/causes';
+
+export type Tier = 'tools' | 'system' | 'messages';
+
+/** A request field that is part of the cache key. */
+export interface SettingRule {
+  name: string;
+  pointers: string[];
+  /** The first tier that a change loses. */
+  loses: Tier;
+  cause: Cause;
+  /** Values, as text, that mean the same as leaving it out. */
+  defaults: string[];
+}
+
+export interface Rules {
+  /**
+   * Where entries are written: only at markers, at markers and the prompt's end, anywhere along the prefix, or
+   * nowhere.
+   */
+  writes: 'markers' | 'markers-and-end' | 'anywhere' | 'never';
+  minimum: number;
+  /** Reads are whole multiples of this. */
+  step: number;
+  /** How many positions a breakpoint searches, its own included. */
+  lookback: number;
+  /** A run of tool calls, or of results, is one position. */
+  joinsToolRuns?: boolean;
+  lifetimeMs: number;
+  longLifetimeMs?: number;
+  /** What a write costs, as a multiple of the input price, where the price list does not say. */
+  writeFactor: number;
+  longWriteFactor: number;
+  systemFirst?: boolean;
+  /** Responses' `instructions` are rendered after the input, and never cached. */
+  instructionsLast?: boolean;
+  /** The server drops earlier thinking at each new user turn. */
+  dropsThinking?: boolean;
+  /** The reply is cached as it is generated. */
+  cachesReply?: boolean;
+  /** A shared prefix is readable only once a request has ended there, or two have parted there. */
+  wholeUnits?: boolean;
+  /** Without `prompt_cache_key`, requests may land on different machines. */
+  routesByKey?: boolean;
+  /** Beta headers and the presence of images are in the key. */
+  keysOnBetas?: boolean;
+  settings: SettingRule[];
+  /** Other rules for a request that carries markers. */
+  whenMarked?: Partial<Rules>;
+  /** Tokens per o200k token. */
+  tokenRatio: number;
+  /** The model is not listed, so these are its family's rules. */
+  assumed?: boolean;
+}
+
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
+
+function setting(name: string, loses: Tier, pointers: string[], ...defaults: string[]): SettingRule {
+  return { name, loses, pointers, defaults, cause: name === 'prompt_cache_key' ? 'cache-key' : 'params-changed' };
+}
+
+const toolChoice = (loses: Tier) =>
+  setting('tool_choice', loses, ['/tool_choice', '/toolConfig/toolChoice'], 'auto', '{"type":"auto"}', '{"auto":{}}');
+
+const generic: Rules = {
+  writes: 'anywhere',
+  minimum: 1024,
+  step: 16,
+  lookback: 20,
+  lifetimeMs: 10 * MINUTE,
+  writeFactor: 1,
+  longWriteFactor: 1,
+  settings: [
+    setting('cache_salt', 'tools', ['/cache_salt']),
+    setting('prompt_cache_key', 'tools', ['/prompt_cache_key']),
+  ],
+  tokenRatio: 1,
+};
+
+const claude: Rules = {
+  ...generic,
+  writes: 'markers',
+  minimum: 512,
+  step: 1,
+  joinsToolRuns: true,
+  lifetimeMs: 5 * MINUTE,
+  longLifetimeMs: HOUR,
+  writeFactor: 1.25,
+  longWriteFactor: 2,
+  keysOnBetas: true,
+  settings: [
+    setting('speed', 'system', ['/speed'], 'standard'),
+    setting('output_config.format', 'system', ['/output_config/format', '/output_format', '/response_format']),
+    toolChoice('messages'),
+    setting(
+      'thinking',
+      'messages',
+      ['/thinking', '/additionalModelRequestFields/thinking', '/reasoning'],
+      '{"type":"disabled"}',
+    ),
+    setting('effort', 'messages', ['/output_config/effort', '/reasoning_effort'], 'high'),
+  ],
+  tokenRatio: 1.5,
+};
+const olderClaude = { ...claude, minimum: 1024, tokenRatio: 1.13 };
+
+const gpt: Rules = {
+  ...generic,
+  step: 128,
+  lifetimeMs: 5 * MINUTE,
+  routesByKey: true,
+  cachesReply: true,
+  settings: [
+    setting('prompt_cache_key', 'tools', ['/prompt_cache_key']),
+    setting('reasoning.effort', 'tools', ['/reasoning/effort', '/reasoning_effort']),
+    setting('text.format', 'tools', ['/text/format', '/response_format'], '{"type":"text"}'),
+    setting('text.verbosity', 'tools', ['/text/verbosity', '/verbosity'], 'medium'),
+    setting('parallel_tool_calls', 'tools', ['/parallel_tool_calls'], 'true'),
+    setting('service_tier', 'tools', ['/service_tier'], 'auto', 'default'),
+  ],
+};
+const reasoningGpt = { ...gpt, dropsThinking: true };
+const markedGpt: Rules = {
+  ...generic,
+  writes: 'markers-and-end',
+  step: 1,
+  lookback: 21,
+  joinsToolRuns: true,
+  lifetimeMs: 30 * MINUTE,
+  longLifetimeMs: 12 * HOUR,
+  writeFactor: 1.25,
+  longWriteFactor: 2.5,
+  settings: gpt.settings,
+};
+
+const gemini: Rules = {
+  ...generic,
+  minimum: 4096,
+  step: 1024,
+  systemFirst: true,
+  settings: [
+    setting('toolConfig', 'messages', ['/toolConfig', '/tool_config']),
+    setting('thinkingConfig', 'messages', ['/generationConfig/thinkingConfig']),
+  ],
+  tokenRatio: 1.05,
+};
+
+/** The first pattern that matches the model's name wins. Names have `-` for `.`, so that gateways' spellings match. */
+const models: [RegExp, Rules][] = [
+  [/(opus|sonnet|haiku)-5-5|opus-5(?!-\d\b)|(fable|mythos)-5(-[12]\b|(?!-\d\b))/, claude],
+  [/opus-4-8|sonnet-5(?!-\d\b)/, { ...claude, minimum: 1024 }],
+  [/opus-4-7|mythos-preview/, { ...claude, minimum: 2048 }],
+  [/opus-4-[56]|4-[56]-opus/, { ...olderClaude, minimum: 4096 }],
+  [/haiku-4-5|4-5-haiku/, { ...olderClaude, minimum: 4096, dropsThinking: true }],
+  [/sonnet-4-6|4-6-sonnet/, olderClaude],
+  [/3(-5)?-haiku|haiku-3/, { ...olderClaude, minimum: 2048 }],
+  [/(opus|sonnet)-[34]|claude-[34]/, { ...olderClaude, dropsThinking: true }],
+  [/claude|opus|sonnet|haiku|fable|mythos/, { ...claude, assumed: true }],
+
+  [/gpt-oss/, { ...generic, minimum: 128, step: 128, lifetimeMs: 2 * HOUR }],
+  [/gpt-35|gpt-3-5|gpt-4(-turbo|-32k|-\d{4}|$)/, { ...generic, writes: 'never' }],
+  [/gpt-4/, gpt],
+  [/gpt-5-4\b/, { ...reasoningGpt, step: 512 }],
+  [/gpt-5-5\b/, { ...reasoningGpt, step: 2048, lifetimeMs: 30 * MINUTE }],
+  [/gpt-5(?!-[6-9]\b)|\bo[134]\b|codex-mini/, reasoningGpt],
+  [/gpt-6-[23]\b/, { ...markedGpt, instructionsLast: true }],
+  [/gpt-5-6\b|gpt-6(?!-[4-9]\b)/, markedGpt],
+  [/gpt-\d/, { ...markedGpt, instructionsLast: true, assumed: true }],
+
+  [/gemini-2/, { ...gemini, minimum: 2048 }],
+  [/gemini-[34]/, gemini],
+  [/gemini/, { ...gemini, assumed: true }],
+
+  [
+    /deepseek/,
+    {
+      ...generic,
+      minimum: 64,
+      step: 64,
+      lifetimeMs: 2 * HOUR,
+      systemFirst: true,
+      cachesReply: true,
+      wholeUnits: true,
+      tokenRatio: 1.04,
+    },
+  ],
+  [
+    /kimi|moonshot/,
+    { ...generic, minimum: 256, step: 256, lifetimeMs: 5 * MINUTE, longLifetimeMs: HOUR, longWriteFactor: 2 },
+  ],
+  [
+    /qwen/,
+    {
+      ...generic,
+      minimum: 256,
+      systemFirst: true,
+      whenMarked: { writes: 'markers', minimum: 1024, step: 1, lifetimeMs: 5 * MINUTE, writeFactor: 1.25 },
+    },
+  ],
+  [/grok/, { ...generic, minimum: 128, step: 64 }],
+  [
+    /nova-/,
+    { ...generic, writes: 'markers', minimum: 1000, step: 1, lifetimeMs: 5 * MINUTE, settings: [toolChoice('tools')] },
+  ],
+];
+
+const families = { claude, gemini, generic: { ...generic, systemFirst: true, cachesReply: true } };
+
+export function rulesFor(model: string, host: string, family: keyof typeof families): Rules {
+  const name = model.toLowerCase().replaceAll('.', '-');
+  const rules = models.find(([pattern]) => pattern.test(name))?.[1] ?? { ...families[family], assumed: true };
+  return /bedrock|googleapis/.test(host) ? { ...rules, joinsToolRuns: false } : rules;
+}
+
+/** The lifetime that a request's own options ask for. */
+export function withRetention(rules: Rules, retention: unknown): Rules {
+  if (retention === '24h' && rules.routesByKey) return { ...rules, lifetimeMs: 30 * MINUTE };
+  const inMemory = retention === 'in_memory' || retention === 'in-memory';
+  return inMemory && rules.routesByKey ? { ...rules, longLifetimeMs: 24 * HOUR } : rules;
+}
