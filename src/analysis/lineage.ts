@@ -4,7 +4,7 @@ import type { Prompt } from '../providers/prompt';
 import { readsLikeSummary } from './compare';
 import { plainText } from './difference';
 import { Kind, type Memory } from './memory';
-import { keptUntil, resemblance } from './overlap';
+import { isOtherAgent, keptUntil, resemblance } from './overlap';
 import { similarity } from './text';
 import type { Texts, Turn } from './turn';
 
@@ -110,12 +110,13 @@ export class Lineage {
   private bestTwin(turn: Turn, prompt: Prompt, position: number, replied: number): Turn | undefined {
     let best: Turn | undefined;
     let most = 0;
-    for (const twin of this.twinsAt(prompt, position)) {
+    const twins = this.twinsAt(prompt, position);
+    for (const twin of twins) {
       // Without a reply after it, the same history is a retry, which only a running conversation can have.
       if (!mayBeOne(twin, turn) || (position >= replied && !twin.continues)) continue;
       const same = twin.staticHash === prompt.staticHash;
-      if (!same && !twin.continues && !this.resembles(twin, prompt)) continue;
-      const score = 1 + (this.isTip(twin) ? 4 : 0) + (same ? 2 : 0) + (twin.scope === prompt.scope ? 1 : 0);
+      const alike = same || (twins.length > 1 && this.resembles(twin, prompt));
+      const score = 1 + (alike ? 8 : 0) + (this.isTip(twin) ? 4 : 0) + (same ? 2 : 0) + (twin.scope === prompt.scope ? 1 : 0);
       if (score > most) [best, most] = [twin, score];
     }
     return best;
@@ -123,10 +124,7 @@ export class Lineage {
 
   private resembles(candidate: Turn, prompt: Prompt): boolean {
     const earlier = this.texts.prompt(candidate);
-    if (!earlier) return false;
-    // An agent keeps most of its tools when its system prompt is swapped, where a side call has none of them.
-    const tools = new Set(earlier.blocks.filter(({ kind }) => kind === 'tool').map(({ hash }) => hash));
-    return resemblance(earlier, prompt) > 0 || prompt.blocks.some(({ hash }) => tools.has(hash)) || earlier.rules === prompt.rules && earlier.weightAt(earlier.historyStart) > 0.5 * prompt.weightAt(prompt.historyStart);
+    return earlier !== undefined && !isOtherAgent(earlier, prompt);
   }
 
   /** How far into the prompt a candidate's own part of the history reaches; 0 if the likeness may be chance. */

@@ -81,4 +81,6 @@ export const Kind = {
   resource: 9,
   routeHasCached: 10,
   routeMisses: 11,
+  mainAgent: 12,
+  sideAgent: 13,
 } as const;

@@ -57,3 +57,12 @@ export function keptUntil(earlier: Prompt, later: Prompt): { position: number; e
   }
   return { position: later.historyStart, earlierPosition: earlier.historyStart };
 }
+
+/** Whether a prompt that holds another's history belongs to a different agent, such as a summariser. */
+export function isOtherAgent(earlier: Prompt, later: Prompt): boolean {
+  if (earlier.staticHash === later.staticHash || shareOf('system', earlier, later).ratio >= 0.3) return false;
+  const hasTools = [earlier, later].some((prompt) => blocksOf(prompt, 'tools').length > 0);
+  if (hasTools) return shareOf('tools', earlier, later).ratio < 0.5;
+  const [was, is] = [earlier.weightAt(earlier.historyStart), later.weightAt(later.historyStart)];
+  return earlier.parts.scope !== later.parts.scope || Math.min(was, is) < 0.5 * Math.max(was, is);
+}

@@ -40,8 +40,7 @@ export class Turn {
   agent = -1;
   /** The prompt's tokens: reported, or else roughly estimated. */
   size = 0;
-  /** Of the prompt: its count of blocks, how many of them are history, and its hashes. All 0 without one. */
-  blocks = 0;
+  /** Of the prompt: how many of its blocks are history, and its hashes. All 0 without one. */
   historyBlocks = 0;
   staticHash = 0;
   scope = 0;
@@ -61,6 +60,13 @@ export class Turn {
     public order: number,
     public hasPrompt: boolean,
   ) {}
+
+  /** Forgets an earlier analysis. */
+  reset(): void {
+    this.twin = this.verdict = this.expectedRead = undefined;
+    this.historyBlocks = this.staticHash = this.scope = this.staticSize = 0;
+    this.diverges = false;
+  }
 
   /** The usage of one pass over the prompt. Server tools make the top level a sum of several. */
   get pass(): Usage | undefined {

@@ -36,6 +36,11 @@ function unseen(evidence: Evidence, sentence: string): string | undefined {
 
 const moveValue = () => t('Move the value to the newest message, and keep that message in the history as it was sent.');
 
+const suspectGateway = () => t('Suspect the gateway: check its bill, or test it with “cacheblame probe”.');
+const neverHitsTitle = ({ variant }: Evidence) => (variant === 'never-hits' ? t('The cache never hits') : undefined);
+const neverHits = ({ variant }: Evidence) =>
+  variant === 'never-hits' ? t('The prompt repeats, yet this endpoint has never read any of it from a cache.') : undefined;
+
 export const causeWords: Record<Cause, CauseWords> = {
   'volatile-time': {
     name: () => t('Clock in the prompt'),
@@ -229,11 +234,9 @@ export const causeWords: Record<Cause, CauseWords> = {
     summary(e) {
       if (e.variant === 'unreported')
         return t('The responses have no cache counts, so the endpoint may only be hiding them.');
-      return e.variant === 'never-hits'
-        ? t('The prefix repeats, yet this endpoint has never read any of it from a cache.')
-        : t('Markers are sent, yet nothing is written or read.');
+      return t('Markers are sent, yet nothing is written or read.');
     },
-    advice: () => t('Suspect the gateway: check its bill, or test it with “cacheblame probe”.'),
+    advice: suspectGateway,
   },
   'upstream-changed': {
     name: () => t('Upstream changed'),
@@ -243,12 +246,15 @@ export const causeWords: Record<Cause, CauseWords> = {
   },
   'server-side': {
     name: () => t('Provider missed'),
-    summary: () => t('The prefix was intact and recent, and the provider missed it all the same.'),
-    advice: () => t('Nothing to fix: caches miss now and then.'),
+    title: neverHitsTitle,
+    summary: (e) => neverHits(e) ?? t('The prefix was intact and recent, and the provider missed it all the same.'),
+    advice: (e) => (e.variant === 'never-hits' ? suspectGateway() : t('Nothing to fix: caches miss now and then.')),
   },
   unknown: {
     name: () => t('Unknown cause'),
-    summary: () => t('Less was read than the previous request left in the cache, and the log does not show why.'),
+    title: neverHitsTitle,
+    summary: (e) =>
+      neverHits(e) ?? t('Less was read than the previous request left in the cache, and the log does not show why.'),
     advice: () => t('Log whole requests with their times, for example with “cacheblame record”.'),
   },
 };

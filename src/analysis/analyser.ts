@@ -1,0 +1,197 @@
+import { hashText } from '../common/hash';
+import type { Prompt } from '../providers/prompt';
+import { Cache, type Entry, inSteps, isAlive, lifetimeOf } from './cache';
+import { droppedThinkingAt } from './causes/content';
+import { replayedDifferently } from './causes/reply';
+import { judge } from './judge';
+import { Lineage, type Link } from './lineage';
+import { Kind, Memory } from './memory';
+import { Pair } from './pair';
+import type { Scale } from './scale';
+import { fallsShort, type Texts, type Turn } from './turn';
+import { judgeByUsage, leftInCache, parentBySize } from './usage-only';
+
+/** Rough weights count four bytes to a token, which is a little more than o200k gives. */
+const TOKENS_PER_WEIGHT = 0.9;
+
+/** The state to go back to, to analyse again from a turn on. */
+export interface Checkpoint {
+  changes: number;
+  entries: number;
+  conversations: number;
+  agents: number;
+}
+
+/** Analyses turns one at a time, in time order. */
+export class Analyser {
+  readonly cache: Cache;
+  private readonly memory = new Memory();
+  private readonly lineage: Lineage;
+  private conversations = 0;
+  private agents = 0;
+
+  constructor(
+    private readonly turns: readonly Turn[],
+    private readonly texts: Texts,
+  ) {
+    this.cache = new Cache(this.memory);
+    this.lineage = new Lineage(this.memory, turns, texts);
+  }
+
+  checkpoint(): Checkpoint {
+    const { conversations, agents } = this;
+    return { changes: this.memory.changes, entries: this.cache.entries.length, conversations, agents };
+  }
+
+  canRestore(checkpoint: Checkpoint): boolean {
+    return this.memory.canUndoTo(checkpoint.changes);
+  }
+
+  restore(checkpoint: Checkpoint): void {
+    this.memory.undoTo(checkpoint.changes);
+    this.cache.entries.length = checkpoint.entries;
+    this.conversations = checkpoint.conversations;
+    this.agents = checkpoint.agents;
+  }
+
+  analyse(turn: Turn): void {
+    turn.reset();
+    const prompt = turn.hasPrompt ? this.texts.prompt(turn) : undefined;
+    if (prompt && !(prompt.parts.partial && !this.texts.stored(turn))) this.withPrompt(turn, prompt);
+    else this.withUsage(turn, prompt);
+    this.lineage.advance(turn);
+
+    const usage = turn.pass;
+    const { scope } = turn.facts.route;
+    const { hasCached, misses } = this.routeRecord(turn);
+    if (hasCached) return;
+    if (usage && usage.cacheRead + usage.cacheWrite > 0) this.memory.set(Kind.routeHasCached, scope, 1);
+    else if (turn.verdict) this.memory.set(Kind.routeMisses, scope, misses + 1);
+  }
+
+  private routeRecord({ facts: { route } }: Turn): { hasCached: boolean; misses: number } {
+    const hasCached = this.memory.get(Kind.routeHasCached, route.scope) > 0;
+    return { hasCached, misses: hasCached ? 0 : Math.max(0, this.memory.get(Kind.routeMisses, route.scope)) };
+  }
+
+  private place(turn: Turn, parent: Turn | undefined, continues: boolean, agent = parent?.agent): void {
+    turn.parent = parent;
+    turn.continues = continues;
+    turn.conversation = parent && continues ? parent.conversation : this.conversations++;
+    turn.agent = agent ?? this.agents++;
+  }
+
+  private withPrompt(turn: Turn, prompt: Prompt): void {
+    const { cache, texts } = this;
+    describePrompt(turn, prompt);
+    const link = this.lineage.find(turn, prompt);
+    const pair = lazily(() => {
+      const earlier = link && texts.prompt(link.parent);
+      return link && earlier && new Pair(earlier, prompt, link);
+    });
+    const parent = link?.parent;
+    const staticChanged = parent !== undefined && parent.staticHash !== turn.staticHash;
+    if (link?.continues && staticChanged && pair()?.switchesAgent) this.place(turn, parent, false, this.agentOf(turn));
+    else this.place(turn, parent, link?.continues ?? false);
+    turn.diverges = link !== undefined && !link.intact && (link.continues ? (pair()?.changes.length ?? 0) > 0 : staticChanged);
+
+    const parentEnd = prompt.historyStart + (parent?.historyBlocks ?? 0);
+    const hit = cache.hit(turn, prompt, link?.continues ? droppedThinkingAt(prompt, parentEnd) : undefined);
+    turn.size = turn.pass?.input ?? estimateSize(prompt, hit);
+    const scale = cache.scale(turn, prompt, hit);
+    turn.staticSize = scale.at(prompt.historyStart);
+    turn.expectedRead = expectedRead(turn, prompt, hit, link, pair);
+    if (link) this.judge(turn, prompt, scale, link, pair);
+
+    cache.record(turn, prompt, scale, hit);
+    this.lineage.remember(turn, prompt);
+    if (link?.continues) texts.release(link.parent);
+  }
+
+  /** A side call that borrows a history belongs with the earlier side calls of its kind. */
+  private agentOf(turn: Turn): number {
+    return this.turns[this.memory.get(Kind.staticPart, turn.staticHash)]?.agent ?? this.agents++;
+  }
+
+  private judge(turn: Turn, prompt: Prompt, scale: Scale, link: Link, pairOf: () => Pair | undefined): void {
+    const { cache, texts } = this;
+    const { parent } = link;
+    const usage = turn.pass;
+    const route = this.routeRecord(turn);
+    // Some servers leave a read of zero out, so a missing count is unknown only until one has been seen.
+    const predicted = !usage || (usage.readUnreported === true && !route.hasCached);
+    const read = predicted ? (turn.expectedRead ?? 0) : usage.cacheRead;
+    if (fallsShort(read, link.continues ? parent.size : Math.min(parent.size, turn.size))) {
+      const pair = pairOf();
+      if (pair) turn.verdict = judge({ turn, parent, prompt, pair, scale, cache, texts, read, route, predicted });
+      else if (link.continues) turn.verdict = judgeByUsage(turn, parent, route.hasCached);
+    }
+    if (turn.verdict) return;
+    if (!predicted && link.continues && link.intact) turn.verdict = replayedDifferently(turn, parent, prompt, scale, read, texts);
+    else if (usage && predicted && fallsShort(0, read)) {
+      const obstacle = { cause: 'cache-ignored', severity: 'note', ceiling: 0, evidence: { variant: 'unreported' } } as const;
+      turn.verdict = { ideal: read, read: 0, predicted, obstacles: [obstacle] };
+    }
+  }
+
+  /** For a turn whose prompt is not in the log, or begins with something that is not. */
+  private withUsage(turn: Turn, prompt: Prompt | undefined): void {
+    const { lineage, memory, turns } = this;
+    const { conversation, route, rare } = turn.facts;
+    turn.size = turn.pass?.input ?? 0;
+    const isTip = (other: Turn) => lineage.tipOf(other.conversation) === other;
+    const parent = conversation !== undefined ? lineage.tipOf(conversation) : prompt ? undefined : parentBySize(turn, turns, isTip);
+
+    // Without text, agents can be told apart only by their model and by what the log says of them.
+    const kind = rare?.side ? Kind.sideAgent : Kind.mainAgent;
+    let agent = parent?.agent ?? memory.get(kind, route.scope);
+    if (agent < 0) memory.set(kind, route.scope, (agent = this.agents++));
+    this.place(turn, parent, parent !== undefined, agent);
+    turn.lifetimeMs = turn.pass?.cacheWrite || !parent ? lifetimeOf(undefined, turn, route.rules) : parent.lifetimeMs;
+    if (prompt) describePrompt(turn, prompt);
+
+    const resource = prompt?.parts.resource;
+    if (resource !== undefined) turn.expectedRead = turns[memory.set(Kind.resource, hashText(resource), turn.index)]?.pass?.cacheRead;
+    else if (parent) {
+      const alive = parent.facts.route.scope === route.scope && isAlive({ user: parent, lifetimeMs: parent.lifetimeMs }, turn, route.rules);
+      turn.expectedRead = alive ? leftInCache(parent) : 0;
+      turn.verdict = judgeByUsage(turn, parent, this.routeRecord(turn).hasCached);
+    }
+  }
+}
+
+function lazily<T>(make: () => T): () => T {
+  let made: [T] | undefined;
+  return () => (made ??= [make()])[0];
+}
+
+function describePrompt(turn: Turn, prompt: Prompt): void {
+  turn.historyBlocks = prompt.length - prompt.historyStart;
+  turn.staticHash = prompt.staticHash;
+  turn.scope = prompt.scope;
+  turn.lifetimeMs = lifetimeOf(prompt.breakpoints.at(-1), turn, prompt.rules);
+}
+
+/** Quick and rough: what is known of the prefix, and the rest by its weight. */
+function estimateSize(prompt: Prompt, hit: Entry | undefined): number {
+  const rest = prompt.weightAt(prompt.length) - prompt.weightAt(hit?.end ?? 0);
+  return Math.round((hit?.tokens ?? 0) + rest * TOKENS_PER_WEIGHT * prompt.rules.tokenRatio);
+}
+
+/** The prediction uses this request's body and earlier requests, and nothing of its own response. */
+function expectedRead(turn: Turn, prompt: Prompt, hit: Entry | undefined, link: Link | undefined, pairOf: () => Pair | undefined): number {
+  const { rules } = prompt;
+  if (rules.writes !== 'anywhere') return hit?.tokens ?? 0;
+  const whole = hit ? inSteps(hit.tokens, rules, hit.user.pass?.cacheRead) : 0;
+  if (!link || link.intact || rules.wholeUnits) return whole;
+
+  // An automatic cache also reads up to a change in the middle of what the parent sent.
+  const { parent } = link;
+  const mayGain = Math.min(parent.size - whole, prompt.weightAt(prompt.length) - prompt.weightAt(hit?.end ?? 0)) > rules.step;
+  const pending = !link.continues && (turn.since(parent.facts.time) ?? Infinity) < 500;
+  if (!mayGain || pending || !isAlive({ user: parent, lifetimeMs: parent.lifetimeMs }, turn, rules)) return whole;
+  const pair = pairOf();
+  if (!pair || pair.earlier.keyAt(1) !== prompt.keyAt(1) && parent.scope !== turn.scope) return whole;
+  const weight = parent.scope === turn.scope ? pair.sharedWeight : Math.min(pair.sharedWeight, prompt.weightAt(prompt.historyStart));
+  return Math.max(whole, inSteps(Math.round((parent.size * weight) / pair.earlier.weightAt(pair.earlier.length)), rules));
+}

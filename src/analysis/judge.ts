@@ -1,0 +1,108 @@
+import { inSteps } from './cache';
+import { breakpointsFail } from './causes/breakpoints';
+import { contentChanged, thinkingDropped } from './causes/content';
+import type { Check, Miss } from './causes/miss';
+import { reportedCause } from './causes/reported';
+import { routeChanged, settingsChanged } from './causes/scope';
+import { expired, startedCold } from './causes/timing';
+import { unexplained } from './causes/unexplained';
+import { fallsShort, type Obstacle, type Verdict } from './turn';
+
+/** Between obstacles that lose the same, the earlier check's comes first. */
+const checks: Check[] = [routeChanged, settingsChanged, contentChanged, breakpointsFail, thinkingDropped, expired, startedCold];
+
+/** A loss below this is never worth a fault. */
+const LEAST_FAULT = 256;
+/** A new conversation this long after the last has simply started cold. */
+const NEW_RUN_MS = 24 * 3_600_000;
+
+export type Suspect = Omit<Miss, 'ideal' | 'matters'> & { predicted: boolean };
+
+/** Decides whether a request read less than it could have and, if so, why. Usage is the judge; the diff explains. */
+export function judge(suspect: Suspect): Verdict | undefined {
+  const { turn, parent, prompt, pair, read, predicted } = suspect;
+  const { rules } = prompt;
+  const gap = turn.since(parent.facts.time) ?? 0;
+  if (rules.writes === 'never' || (!pair.link.continues && gap > NEW_RUN_MS)) return undefined;
+
+  const { reusable, undisturbed } = measure(suspect);
+  if (undisturbed < rules.minimum) return tooShort(suspect, reusable);
+  if (!fallsShort(read, undisturbed)) return undefined;
+  const miss: Miss = { ...suspect, ideal: reusable, matters: (ceiling) => fallsShort(ceiling, undisturbed) };
+  const [first, ...rest] = obstaclesOf(miss);
+  if (!first) return undefined;
+
+  const ideal = first.cause === 'compaction' ? turn.size : reusable;
+  const isSmall = !fallsShort(read, Math.min(undisturbed, turn.size)) || ideal - read < LEAST_FAULT;
+  if (ideal <= read || (isSmall && first.path === undefined && ideal < rules.minimum)) return undefined;
+  const obstacles: Verdict['obstacles'] = [first, ...rest];
+  if (isSmall || (pair.link.continues && pair.switchesAgent)) for (const obstacle of obstacles) obstacle.severity = 'note';
+  const providerReason = turn.facts.rare?.missReason;
+  if (providerReason) first.evidence = { ...first.evidence, providerReason };
+  return { ideal, read, predicted, obstacles };
+}
+
+/**
+ * `reusable` is the part of this prompt that was sent before. `undisturbed` is what would have been read had the
+ * history only grown, which is more where messages were dropped.
+ */
+function measure({ turn, parent, prompt, pair, scale }: Suspect): { reusable: number; undisturbed: number } {
+  const { rules } = prompt;
+  const readable = (tokens: number) => (rules.writes === 'anywhere' && tokens >= rules.minimum ? inSteps(tokens, rules) : tokens);
+  let most = parent.size;
+  const usage = parent.pass;
+  const advanced = (prompt.breakpoints.at(-1)?.end ?? 0) - prompt.historyStart > Math.max(0, (pair.earlier.breakpoints.at(-1)?.end ?? 0) - pair.earlier.historyStart);
+  if (rules.writes !== 'anywhere' && advanced && (pair.earlier.breakpoints.length > 0 || turn.pass?.cacheWrite) && parent.facts.route.rules.writes !== 'anywhere') {
+    // A marker that trails the newest message is a choice, so long as it keeps up.
+    const end = pair.earlier.breakpoints.at(-1)?.end ?? 0;
+    const estimate = (parent.size * pair.earlier.weightAt(end)) / pair.earlier.weightAt(pair.earlier.length);
+    most = usage?.cacheWrite ? usage.cacheRead + usage.cacheWrite : Math.round(estimate);
+  }
+  const reusable = readable(Math.min(most, scale.atWeight(pair.reusableWeight())));
+  const edit = pair.link.continues ? pair.changes.find(({ tier }) => tier === 'messages') : undefined;
+  if (!edit) return { reusable, undisturbed: reusable };
+  const dropped = /compaction|history-truncated/.test(pair.describe(edit).cause) || pair.reusableWeight() > prompt.weightAt(edit.position + 1);
+  return { reusable, undisturbed: dropped ? Math.max(reusable, readable(most)) : reusable };
+}
+
+/** A prompt that repeats but is under the model's minimum. Very short ones, and unmarked ones, are not worth a note. */
+function tooShort({ turn, prompt, read, predicted }: Suspect, reusable: number): Verdict | undefined {
+  const { rules, breakpoints } = prompt;
+  const asked = rules.writes === 'markers' ? breakpoints.length > 0 && !prompt.parts.approximate : reusable >= rules.minimum / 4;
+  if (!asked || rules.assumed && rules.writes === 'anywhere' || reusable === 0 || read > 0 || turn.pass?.cacheWrite) return undefined;
+  const evidence = { count: reusable, limit: rules.minimum };
+  return { ideal: reusable, read, predicted, obstacles: [{ cause: 'below-minimum', severity: 'note', ceiling: 0, evidence }] };
+}
+
+/** Every obstacle that would by itself have caused the miss, the first to strike first. */
+function obstaclesOf(miss: Miss & { predicted?: boolean }): Obstacle[] {
+  const { turn, parent, pair, read } = miss;
+  const all = checks.flatMap((check) => check(miss));
+  const found = all.filter((obstacle) => miss.matters(obstacle.ceiling));
+
+  const lapse = found.find(({ cause }) => cause === 'ttl-expired');
+  // No request could have read anything after so long a pause, so nothing else is to blame.
+  const compaction = found.find(({ cause }) => cause === 'compaction');
+  if (compaction) return [compaction];
+  if (lapse?.severity === 'note' && (turn.since(parent.facts.time) ?? 0) > 2 * parent.lifetimeMs) return [lapse];
+  if (lapse && !pair.link.continues && found.some(({ path, cause }) => path !== undefined && cause !== 'breakpoint-misplaced')) return [lapse];
+
+  const reported = reportedCause(turn, read);
+  const ordered = found.sort((a, b) => precedence(a, read) - precedence(b, read) || a.ceiling - b.ceiling);
+  if (reported && !ordered.some((obstacle) => obstacle !== lapse)) return [reported, ...ordered];
+  if (ordered.length > 0) return ordered;
+  // Some models lose more to a setting than their documented tier.
+  const setting = all.find(({ cause }) => cause === 'params-changed' || cause === 'headers-changed');
+  if (setting) return [{ ...setting, ceiling: read }];
+  return miss.predicted ? [] : [unexplained(miss)];
+}
+
+function precedence({ cause, ceiling }: Obstacle, read: number): number {
+  // With nothing cached at all, no change in the text can be the first obstacle.
+  if (cause === 'no-breakpoint' || cause === 'below-minimum') return 0;
+  if (cause === 'model-changed' || cause === 'upstream-changed') return 1;
+  if (cause === 'ttl-expired' || cause === 'concurrent-cold' || cause === 'cache-ignored') return 4;
+  // A setting that the read got past has not done the harm that the rules expect of it.
+  const outrun = /^(params|headers)-changed|^cache-key/.test(cause) && read > 1.1 * ceiling;
+  return outrun ? 3 : 2;
+}

@@ -1,0 +1,67 @@
+import type { Prompt } from '../providers/prompt';
+import { type Change, changesBetween, type Described, describe } from './compare';
+import type { Link } from './lineage';
+import { isOtherAgent, keptUntil, shareOf } from './overlap';
+
+/** A prompt beside its parent's. Each comparison is made once, and only if asked for. */
+export class Pair {
+  private changed: Change[] | undefined;
+  private readonly described = new Map<Change, Described>();
+
+  constructor(
+    readonly earlier: Prompt,
+    readonly later: Prompt,
+    readonly link: Pick<Link, 'continues' | 'intact'>,
+  ) {}
+
+  get changes(): Change[] {
+    return (this.changed ??= this.link.intact ? [] : changesBetween(this.earlier, this.later));
+  }
+
+  /** The changes that could be faults. That a new conversation opens with another message is none. */
+  get divergences(): Change[] {
+    return this.link.continues ? this.changes : this.changes.filter(({ tier }) => tier !== 'messages');
+  }
+
+  get switchesAgent(): boolean {
+    return isOtherAgent(this.earlier, this.later);
+  }
+
+  describe(change: Change): Described {
+    let described = this.described.get(change);
+    if (!described) {
+      described = describe(change, this.earlier, this.later);
+      if (!this.link.continues) {
+        // There is no history to edit yet, so this is changing text ahead of static text.
+        if (/^history|^compaction/.test(described.cause)) described.cause = 'system-changed';
+        if (described.cause === 'system-changed') described.evidence.variant = 'per-conversation';
+      }
+      this.described.set(change, described);
+    }
+    return described;
+  }
+
+  /** The weight of the prefix that both prompts have. */
+  get sharedWeight(): number {
+    return this.changes[0]?.weight ?? this.historySharedWeight;
+  }
+
+  /** The weight of the later prompt that a well-built request would have read. */
+  reusableWeight(): number {
+    const { earlier, later } = this;
+    const edit = this.changes.find(({ tier }) => tier === 'messages');
+    const shared = edit?.weight ?? this.historySharedWeight;
+    const history = edit && shareOf('messages', earlier, later);
+    if (this.link.continues) {
+      return edit ? Math.max(shared, later.weightAt(keptUntil(earlier, later).position)) : shared;
+    }
+    const staticWeight = later.weightAt(later.historyStart);
+    const kept = earlier.staticHash === later.staticHash ? staticWeight : shareOf('tools', earlier, later).weight + shareOf('system', earlier, later).weight;
+    return kept + Math.max(shared - staticWeight, history && history.ratio >= 0.6 ? history.weight : 0);
+  }
+
+  private get historySharedWeight(): number {
+    const { earlier, later } = this;
+    return later.weightAt(Math.min(later.length, later.historyStart + earlier.length - earlier.historyStart));
+  }
+}

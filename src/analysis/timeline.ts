@@ -1,0 +1,93 @@
+import { Analyser, type Checkpoint } from './analyser';
+import type { Cache } from './cache';
+import type { Texts, Turn } from './turn';
+
+/** How many turns back a late line can be slotted in without starting over. */
+const CHECKPOINTS = 256;
+
+const byTime = (a: Turn, b: Turn) => a.order - b.order || a.id - b.id;
+
+/**
+ * The turns in time order, analysed. Whatever order lines arrive in, and however they are chunked, the result is that
+ * of one pass over the sorted turns.
+ */
+export class Timeline {
+  readonly turns: Turn[] = [];
+  revision = 0;
+  private analyser: Analyser;
+  private readonly checkpoints: Checkpoint[] = [];
+  private waiting: Turn[] = [];
+  /** The first index whose analysis is out of date. */
+  private staleFrom = Infinity;
+  /** The first index that each revision changed, kept only where no later one went further back. */
+  private readonly changes: { revision: number; from: number }[] = [];
+
+  constructor(private readonly texts: Texts) {
+    this.analyser = new Analyser(this.turns, texts);
+  }
+
+  get cache(): Cache {
+    return this.analyser.cache;
+  }
+
+  add(turn: Turn): void {
+    this.waiting.push(turn);
+    this.staleFrom = Math.min(this.staleFrom, this.placeOf(turn));
+  }
+
+  /** A turn's facts or its time have changed. */
+  update(turn: Turn): void {
+    this.staleFrom = Math.min(this.staleFrom, this.placeOf(turn), turn.index < 0 ? Infinity : turn.index);
+  }
+
+  /** Whether catching up means starting over, which is best left until all that is known has been read. */
+  get isFarBehind(): boolean {
+    if (this.staleFrom >= this.turns.length) return false;
+    const checkpoint = this.checkpoints[this.staleFrom % CHECKPOINTS];
+    return this.turns.length - this.staleFrom > CHECKPOINTS || !checkpoint || !this.analyser.canRestore(checkpoint);
+  }
+
+  catchUp(): void {
+    const { turns, checkpoints } = this;
+    if (this.staleFrom === Infinity) return;
+    let from = Math.min(this.staleFrom, turns.length);
+    const checkpoint = checkpoints[from % CHECKPOINTS];
+    if (this.isFarBehind) [from, this.analyser] = [0, new Analyser(turns, this.texts)];
+    else if (checkpoint && from < turns.length) this.analyser.restore(checkpoint);
+
+    const pending = [...turns.splice(from), ...this.waiting].sort(byTime);
+    [this.waiting, this.staleFrom] = [[], Infinity];
+    for (const turn of pending) turn.index = -1;
+    for (const turn of pending) {
+      checkpoints[turns.length % CHECKPOINTS] = this.analyser.checkpoint();
+      turn.index = turns.length;
+      this.analyser.analyse(turn);
+      turns.push(turn);
+    }
+    this.touch(from);
+  }
+
+  /** Starts a new revision in which the turns from this index on have changed. */
+  touch(from: number): void {
+    while ((this.changes.at(-1)?.from ?? -1) >= from) this.changes.pop();
+    this.changes.push({ revision: ++this.revision, from });
+  }
+
+  /** The first index that has changed since a revision. */
+  changedSince(revision: number): number {
+    const unchanged = this.changes.findLastIndex((change) => change.revision <= revision);
+    return this.changes[unchanged + 1]?.from ?? this.turns.length;
+  }
+
+  private placeOf(turn: Turn): number {
+    const { turns } = this;
+    let [low, high] = [0, turns.length];
+    if (high === 0 || byTime(turns[high - 1] as Turn, turn) < 0) return high;
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (byTime(turns[middle] as Turn, turn) < 0) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+}

@@ -1,0 +1,61 @@
+import { inSteps } from './cache';
+import { reportedCause } from './causes/reported';
+import { routeChange } from './causes/scope';
+import { expiry } from './causes/timing';
+import { fallsShort, type Obstacle, type Turn, type Verdict } from './turn';
+
+/** How many recent turns may be the parent of one that has neither a prompt nor a conversation id. */
+const RECENT = 16;
+
+/** What a turn left for the next one to read. */
+export function leftInCache(turn: Turn): number {
+  const { rules } = turn.facts.route;
+  const usage = turn.pass;
+  if (!usage || rules.writes === 'never') return 0;
+  return rules.writes === 'anywhere' || (usage.cacheWrite === 0 && rules.writes !== 'markers') ? inSteps(usage.input, rules) : usage.cacheRead + usage.cacheWrite;
+}
+
+/** Without ids or text, sizes are all there is: a conversation grows, and reads about what its last turn sent. */
+export function parentBySize(turn: Turn, turns: readonly Turn[], isTip: (turn: Turn) => boolean): Turn | undefined {
+  const read = turn.pass?.cacheRead ?? 0;
+  let best: Turn | undefined;
+  let nearest = Infinity;
+  for (let index = turn.index - 1; index >= Math.max(0, turn.index - RECENT); index--) {
+    const other = turns[index];
+    if (!other?.pass || other.facts.conversation !== undefined || !isTip(other)) continue;
+    if (read > 0 && Math.abs(leftInCache(other) - read) <= 0.02 * read && other.size <= turn.size) return other;
+    const growth = turn.size / other.size;
+    const sameModel = other.facts.route.scope === turn.facts.route.scope;
+    const distance = growth + (sameModel ? 0 : 0.5);
+    if (growth >= 1 && growth <= (sameModel ? 3 : 1.25) && distance < nearest) [best, nearest] = [other, distance];
+  }
+  return best;
+}
+
+/** Judges a turn by its counts, its time and whatever the log or the provider says. */
+export function judgeByUsage(turn: Turn, parent: Turn, hasCached: boolean): Verdict | undefined {
+  const usage = turn.pass;
+  const { rules } = turn.facts.route;
+  if (!usage || !parent.pass || (usage.readUnreported && !hasCached)) return undefined;
+  const read = usage.cacheRead;
+  const neverHits = !hasCached && read + usage.cacheWrite === 0 && rules.writes === 'markers';
+  const left = neverHits ? parent.size : leftInCache(parent);
+  if (left < rules.minimum || !fallsShort(read, left)) return undefined;
+
+  const note = (cause: Obstacle['cause'], evidence: Obstacle['evidence'] = {}): Obstacle => ({ cause, severity: 'note', ceiling: read, evidence });
+  const switched = routeChange(parent.facts.route, turn.facts.route);
+  const reported = reportedCause(turn, read);
+  const lapse = expiry(turn.since(parent.facts.time), parent.lifetimeMs, rules, read);
+  const shrank = turn.size < 0.6 * parent.size && !switched ? note('compaction') : undefined;
+  const stated = reported?.cause === 'model-changed' || !reported ? (switched ?? reported) : reported;
+  const obstacle = stated ?? shrank ?? lapse ?? note('unknown', neverHits ? { variant: 'never-hits' } : {});
+
+  const ideal = obstacle.cause === 'compaction' ? turn.size : Math.min(left, turn.size);
+  if (ideal <= read || (obstacle.cause !== 'compaction' && !fallsShort(read, ideal))) return undefined;
+  // A parent that was guessed from sizes is too little to accuse anyone on.
+  const guessed = turn.facts.conversation === undefined && obstacle === switched && !reported;
+  if (guessed || ideal < 256) obstacle.severity = 'note';
+  const providerReason = turn.facts.rare?.missReason;
+  if (providerReason) obstacle.evidence.providerReason = providerReason;
+  return { ideal, read, predicted: false, obstacles: lapse && obstacle === stated && obstacle.severity === 'fault' ? [obstacle, lapse] : [obstacle] };
+}
