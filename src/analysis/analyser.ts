@@ -1,4 +1,5 @@
 import { hashText } from '../common/hash';
+import { lazily } from '../common/lazily';
 import type { Prompt } from '../providers/prompt';
 import { Cache, type Entry, inSteps, isAlive, lifetimeOf } from './cache';
 import { droppedThinkingAt } from './causes/content';
@@ -91,7 +92,8 @@ export class Analyser {
     });
     const parent = link?.parent;
     const staticChanged = parent !== undefined && parent.staticHash !== turn.staticHash;
-    if (link?.continues && staticChanged && pair()?.switchesAgent) this.place(turn, parent, false, this.agentOf(turn));
+    turn.borrows = link?.continues === true && staticChanged && pair()?.switchesAgent === true;
+    if (turn.borrows) this.place(turn, parent, false, this.agentOf(turn));
     else this.place(turn, parent, link?.continues ?? false);
     turn.diverges = link !== undefined && !link.intact && (link.continues ? (pair()?.changes.length ?? 0) > 0 : staticChanged);
 
@@ -105,7 +107,7 @@ export class Analyser {
 
     cache.record(turn, prompt, scale, hit);
     this.lineage.remember(turn, prompt);
-    if (link?.continues) texts.release(link.parent);
+    if (parent && turn.continues) texts.release(parent);
   }
 
   /** A side call that borrows a history belongs with the earlier side calls of its kind. */
@@ -160,11 +162,6 @@ export class Analyser {
   }
 }
 
-function lazily<T>(make: () => T): () => T {
-  let made: [T] | undefined;
-  return () => (made ??= [make()])[0];
-}
-
 function describePrompt(turn: Turn, prompt: Prompt): void {
   turn.historyBlocks = prompt.length - prompt.historyStart;
   turn.staticHash = prompt.staticHash;
@@ -175,7 +172,7 @@ function describePrompt(turn: Turn, prompt: Prompt): void {
 /** Quick and rough: what is known of the prefix, and the rest by its weight. */
 function estimateSize(prompt: Prompt, hit: Entry | undefined): number {
   const rest = prompt.weightAt(prompt.length) - prompt.weightAt(hit?.end ?? 0);
-  return Math.round((hit?.tokens ?? 0) + rest * TOKENS_PER_WEIGHT * prompt.rules.tokenRatio);
+  return Math.round((hit?.tokens ?? 0) + rest * TOKENS_PER_WEIGHT * prompt.rules.tokens.ratio);
 }
 
 /** The prediction uses this request's body and earlier requests, and nothing of its own response. */

@@ -36,7 +36,7 @@ export function judge(suspect: Suspect): Verdict | undefined {
   const isSmall = !fallsShort(read, Math.min(undisturbed, turn.size)) || ideal - read < LEAST_FAULT;
   if (ideal <= read || (isSmall && first.path === undefined && ideal < rules.minimum)) return undefined;
   const obstacles: Verdict['obstacles'] = [first, ...rest];
-  if (isSmall || (pair.link.continues && pair.switchesAgent)) for (const obstacle of obstacles) obstacle.severity = 'note';
+  if (isSmall || turn.borrows) for (const obstacle of obstacles) obstacle.severity = 'note';
   const providerReason = turn.facts.rare?.missReason;
   if (providerReason) first.evidence = { ...first.evidence, providerReason };
   return { ideal, read, predicted, obstacles };

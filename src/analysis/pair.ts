@@ -2,6 +2,7 @@ import type { Prompt } from '../providers/prompt';
 import { type Change, changesBetween, type Described, describe } from './compare';
 import type { Link } from './lineage';
 import { isOtherAgent, keptUntil, shareOf } from './overlap';
+import type { Texts, Turn } from './turn';
 
 /** A prompt beside its parent's. Each comparison is made once, and only if asked for. */
 export class Pair {
@@ -13,6 +14,13 @@ export class Pair {
     readonly later: Prompt,
     readonly link: Pick<Link, 'continues' | 'intact'>,
   ) {}
+
+  /** A turn beside its parent or another turn, if the log has both prompts. */
+  static of(turn: Turn, texts: Texts, other = turn.parent): Pair | undefined {
+    const [earlier, later] = [other && texts.prompt(other), texts.prompt(turn)];
+    const continues = other?.conversation === turn.conversation || (other === turn.parent && turn.borrows);
+    return earlier && later && new Pair(earlier, later, { continues, intact: false });
+  }
 
   get changes(): Change[] {
     return (this.changed ??= this.link.intact ? [] : changesBetween(this.earlier, this.later));

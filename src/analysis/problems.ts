@@ -1,10 +1,9 @@
+import { append } from '../common/maps';
+import { courseOf } from './course';
 import { add, type Money, usageOrPrediction } from './money';
 import type { Finding, Problem } from './results';
 import type { Obstacle, Turn, Verdict } from './turn';
 import { gainOf, longerLifetime, savingOf } from './what-if';
-
-/** A problem has stopped once this many requests that could have shown it did not. */
-const QUIET = 3;
 
 /** Names the problem that an obstacle belongs to: its cause and its place. */
 export function problemId(turn: Turn, { cause, severity, path, evidence }: Obstacle): string {
@@ -30,37 +29,84 @@ interface Occurrence {
   index: number;
 }
 
-/** The problems of a log, by waste. One that is hidden comes right after the one that hides it. */
+interface Draft {
+  problem: Problem;
+  /** The tokens and money that fixing it wins. */
+  gain: number;
+  savedUsd: number | null;
+  /** How many obstacles stand before it. */
+  depth: number;
+}
+
+/** The problems of a log, by waste. Those that are hidden come right after the one that hides them. */
 export function problemsOf(turns: readonly Turn[], money: Money): Problem[] {
   const groups = new Map<string, Occurrence[]>();
+  const byAgent = new Map<number, Turn[]>();
   let [input, read] = [0, 0];
   for (const turn of turns) {
     const { verdict } = turn;
     const usage = usageOrPrediction(turn);
     input += usage.input;
-    read += usage.cacheRead;
+    read += verdict?.predicted ? verdict.read : usage.cacheRead;
+    if (turn.parent || byAgent.has(turn.agent)) append(byAgent, turn.agent, turn);
     verdict?.obstacles.forEach((obstacle, index) => {
-      if (index > 0 && obstacle.severity === 'note') return;
+      // What stands behind a note would stay hidden whatever the user fixed.
+      if (index > 0 && verdict.obstacles.slice(0, index + 1).some(({ severity }) => severity === 'note')) return;
       const id = problemId(turn, obstacle);
-      const group = groups.get(id) ?? [];
-      if (group.length === 0) groups.set(id, group);
-      if (group.at(-1)?.turn !== turn) group.push({ turn, verdict, index });
+      if (groups.get(id)?.at(-1)?.turn !== turn) append(groups, id, { turn, verdict, index });
     });
   }
-  const byAgent = Map.groupBy?.(turns, (turn) => turn.agent) ?? new Map();
-  const drafts = [...groups].map(([id, all]) => draft(id, all, byAgent, money));
-  const ordered: typeof drafts = [];
-  const place = (behind: string | undefined, readBefore: number) => {
-    const level = drafts.filter(({ problem }) => problem.behind === behind && !ordered.some((done) => done.problem === problem));
-    for (const one of level.sort(byWaste)) {
-      ordered.push(one);
-      const { problem, gain, savedUsd } = one;
-      if (problem.severity === 'fault' && gain > 0 && problem.longerLifetime?.pays !== false && (savedUsd ?? 1) > 0) {
-        problem.whatIf = { hitRatioBefore: readBefore / input, hitRatioAfter: (readBefore + gain) / input, savedUsd };
-      }
-      place(problem.id, readBefore + gain);
+
+  const levels = new Map<string | undefined, Draft[]>();
+  for (const [id, occurrences] of groups) {
+    const one = draft(id, occurrences, byAgent, turns, money);
+    append(levels, one.problem.behind, one);
+  }
+  const replay = ({ problem, gain, savedUsd }: Draft, readBefore: number) => {
+    if (problem.severity === 'fault' && gain > 0 && problem.longerLifetime?.pays !== false && (savedUsd ?? 1) > 0) {
+      problem.whatIf = { hitRatioBefore: readBefore / input, hitRatioAfter: (readBefore + gain) / input, savedUsd };
     }
+    return problem;
   };
-  place(undefined, read);
-  return ordered.map(({ problem }) => problem);
+  return (levels.get(undefined) ?? []).sort(byWaste).flatMap((first) => {
+    let reached = read + first.gain;
+    const hidden = (levels.get(first.problem.id) ?? []).sort((a, b) => a.depth - b.depth);
+    return [replay(first, read), ...hidden.map((next) => replay(next, (reached += next.gain) - next.gain))];
+  });
+}
+
+function byWaste({ problem: a }: Draft, { problem: b }: Draft): number {
+  return (b.wastedUsd ?? 0) - (a.wastedUsd ?? 0) || b.lostTokens - a.lostTokens;
+}
+
+function draft(id: string, all: Occurrence[], byAgent: Map<number, Turn[]>, turns: readonly Turn[], money: Money): Draft {
+  const findings = all.filter(({ index }) => index === 0);
+  const shown = findings.length > 0 ? findings : all;
+  const { turn: example, verdict, index } = shown.at(-1) as Occurrence;
+  const { cause, severity, path, evidence } = verdict.obstacles[index] as Obstacle;
+
+  let [lostTokens, gain] = [0, 0];
+  let wastedUsd: number | null = findings.length === 0 && money.rates(example) ? 0 : null;
+  let savedUsd: number | null = null;
+  for (const { turn, verdict, index } of shown) {
+    const rates = money.rates(turn);
+    gain += gainOf(verdict, index);
+    savedUsd = add(savedUsd, rates ? savingOf(turn, verdict, index, rates) : null);
+    if (index > 0) continue;
+    lostTokens += verdict.ideal - verdict.read;
+    wastedUsd = add(wastedUsd, money.waste(turn));
+  }
+  const predicted = shown.some((one) => one.verdict.predicted);
+  const problem: Problem = { id, cause, severity, path, evidence, requests: shown.length, lostTokens, wastedUsd, predicted, example: example.id };
+  if (index > 0) problem.behind = problemId(example, verdict.obstacles[0]);
+  if (severity === 'note') return { problem, gain, savedUsd, depth: index };
+
+  const struck = all.map(({ turn }) => turn);
+  const related = [...new Set(struck.map(({ agent }) => agent))].flatMap((agent) => byAgent.get(agent) ?? []);
+  Object.assign(problem, courseOf(problem, struck, related));
+  if (cause === 'ttl-expired') {
+    problem.longerLifetime = longerLifetime(shown.map(({ turn }) => turn), turns, money);
+    savedUsd = problem.longerLifetime.savedUsd;
+  }
+  return { problem, gain, savedUsd, depth: index };
 }

@@ -34,6 +34,8 @@ export class Turn {
   parent: Turn | undefined = undefined;
   /** It carries its parent's conversation on, rather than starting one that resembles it. */
   continues = false;
+  /** It carries its parent's history to another agent, in a conversation of its own. */
+  borrows = false;
   /** An earlier turn with the same history, which `Lineage` can no longer look up directly. */
   twin: Turn | undefined = undefined;
   conversation = -1;
@@ -65,7 +67,7 @@ export class Turn {
   reset(): void {
     this.twin = this.verdict = this.expectedRead = undefined;
     this.historyBlocks = this.staticHash = this.scope = this.staticSize = 0;
-    this.diverges = false;
+    this.diverges = this.borrows = false;
   }
 
   /** The usage of one pass over the prompt. Server tools make the top level a sum of several. */

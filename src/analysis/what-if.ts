@@ -34,7 +34,7 @@ function relativeRates({ writeFactor, longWriteFactor }: Rules): Rates {
 }
 
 /** Replays the conversations that had these expiries with the longer lifetime, under which every write costs more. */
-export function longerLifetime(expired: Turn[], turns: readonly Turn[], money: Money): Problem['longerLifetime'] {
+export function longerLifetime(expired: Turn[], turns: readonly Turn[], money: Money): NonNullable<Problem['longerLifetime']> {
   const lifetimeMs = expired[0]?.facts.route.rules.longLifetimeMs ?? 24 * 3_600_000;
   const bridged = new Set(expired);
   // The lifetime is chosen in an agent's code, so all of that agent's requests pay for it.

@@ -3,12 +3,14 @@
 import type { Conversation, Evidence, Finding, ModelNote, PrefixVariants, Problem, Totals } from '../analysis/results';
 import type { LogStatus, SkipReason } from '../log/types';
 import type { Usage } from '../providers/call';
+import type { PriceOverride } from '../providers/prices';
 import type { Blame, Warning } from '../source/types';
 
 export type * from '../analysis/results';
 export type { LogStatus, SkipReason } from '../log/types';
 export type { Usage } from '../providers/call';
-export type { Blame, Source, SourceRange, Warning } from '../source/types';
+export type { PriceOverride } from '../providers/prices';
+export type { Acceptance, Blame, Source, SourceRange, Warning } from '../source/types';
 
 export interface Engine {
   configure(settings: Settings): void;
@@ -47,15 +49,6 @@ export interface Engine {
 export interface EngineEvents {
   /** Something in `overview` or `rows` is new. Fired as a long read goes on, too. */
   onChange(): void;
-}
-
-/** USD per million tokens. */
-export interface PriceOverride {
-  input: number;
-  output: number;
-  cacheRead?: number;
-  cacheWrite?: number;
-  cacheWriteLong?: number;
 }
 
 export interface Settings {
@@ -224,7 +217,9 @@ export interface Section {
 }
 
 export interface Report extends Pick<Overview, 'logs' | 'totals' | 'problems' | 'variants' | 'models' | 'skipped'> {
+  /** The costliest 20, or with `requests` all of them. */
   conversations: Conversation[];
+  conversationCount: number;
   findings: (Finding & { turn: number; file: string; line: number })[];
   requests?: ReportedRequest[];
 }

@@ -1,5 +1,107 @@
-import type { Engine, EngineEvents } from './api';
+import { loadHash } from '../common/hash';
+import { Workspace } from '../source/workspace';
+import type { Engine, EngineEvents, Settings } from './api';
+import { blameBlock, blameTurn } from './blame';
+import { findLogs } from './find-logs';
+import { sectionsOf } from './lenses';
+import { LogTraffic } from './log-traffic';
+import { reportOf } from './report';
+import { Session } from './session';
 
-export function createEngine(_events: EngineEvents): Promise<Engine> {
-  return Promise.reject(new Error('The engine is not built yet.'));
+const SKIPPED_SHOWN = 1000;
+
+export async function createEngine(events: EngineEvents): Promise<Engine> {
+  await loadHash();
+  let settings: Settings = { roots: [], prices: {} };
+  const start = (revision: number) => new Session(settings.prices, revision, () => events.onChange());
+  let session = start(0);
+  const traffic = new LogTraffic(() => session);
+  const buffers = new Map<string, string>();
+  let current: Workspace | undefined;
+  const workspace = () => {
+    if (!current) {
+      current = new Workspace(settings.roots, (path) => traffic.isLog(path));
+      for (const [path, text] of buffers) current.setBuffer(path, text);
+    }
+    return current;
+  };
+  /** A turn that has been read but not yet analysed has nothing to show. */
+  const turnOf = (id: number | undefined) => {
+    const turn = id === undefined ? undefined : session.store.turns[id];
+    return turn && turn.index >= 0 ? turn : undefined;
+  };
+
+  return {
+    configure(next) {
+      const changed = (name: keyof Settings) => JSON.stringify(next[name]) !== JSON.stringify(settings[name]);
+      const repriced = changed('prices');
+      if (changed('roots')) current = undefined;
+      settings = next;
+      if (!repriced) return;
+      session.reprice(next.prices);
+      events.onChange();
+    },
+    open(sources, options) {
+      session.logs.close();
+      session = start(session.revision);
+      return session.logs.open(sources, options);
+    },
+    cancel() {
+      session.logs.cancel();
+      session.store.analyse(true);
+      events.onChange();
+    },
+    close: () => session.logs.close(),
+    findLogs: () => findLogs(settings.roots),
+
+    overview() {
+      const { summary, skipped, store } = session;
+      const { turns } = store.timeline;
+      return {
+        revision: session.revision,
+        logs: session.logs.statuses(),
+        turns: turns.length,
+        turnsWithPrompt: turns.reduce((count, turn) => count + Number(turn.hasPrompt), 0),
+        totals: summary.totals(),
+        problems: summary.problems(),
+        variants: summary.variants(),
+        models: summary.models(),
+        skipped: skipped.slice(0, SKIPPED_SHOWN),
+        skippedCount: skipped.length,
+        latest: summary.latest(),
+      };
+    },
+    conversations: (limit) => session.summary.conversations(limit),
+    rows({ since, from: asked, limit }) {
+      session.reviseSides();
+      const { timeline } = session.store;
+      const total = timeline.turns.length;
+      const from = Math.min(total, asked ?? (since === undefined ? 0 : total), since === undefined ? total : timeline.changedSince(since));
+      return { revision: session.revision, from, total, columns: session.summary.rows(from, limit) };
+    },
+    turn(id) {
+      const turn = turnOf(id);
+      return turn && session.inspector.detail(turn);
+    },
+    diff(id, options) {
+      const turn = turnOf(id);
+      return turn && session.inspector.diff(turn, turnOf(options?.against), options?.problem);
+    },
+    promptMap(id) {
+      const turn = turnOf(id);
+      return turn && session.inspector.map(turn);
+    },
+    report: ({ requests }) => reportOf(session, requests),
+
+    blame: (id, problem) => blameTurn(workspace(), traffic, id, problem),
+    blameBlock: (id, block) => blameBlock(workspace(), traffic, id, block),
+    sections: (path) => sectionsOf(workspace(), traffic, path),
+    warnings: (path) => workspace().warnings(path),
+    setBuffer(path, text) {
+      if (text === undefined) buffers.delete(path);
+      else buffers.set(path, text);
+      current?.setBuffer(path, text);
+    },
+    sourcesChanged: (paths) => current?.changed(paths),
+  };
 }

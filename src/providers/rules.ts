@@ -15,6 +15,18 @@ export interface SettingRule {
   defaults: string[];
 }
 
+/** How a model's token count relates to an o200k count of the same request. */
+export interface TokenRules {
+  /** Tokens per o200k token, in text and in the JSON of tool definitions. */
+  ratio: number;
+  tools: number;
+  /** The hidden prompt that any tool brings. */
+  toolPreamble: number;
+  /** The wrapping of a text block, and of a tool call or its result. */
+  perBlock: number;
+  perToolUse: number;
+}
+
 export interface Rules {
   /**
    * Where entries are written: only at markers, at markers and the prompt's end, anywhere along the prefix, or
@@ -49,8 +61,7 @@ export interface Rules {
   settings: SettingRule[];
   /** Other rules for a request that carries markers. */
   whenMarked?: Partial<Rules>;
-  /** Tokens per o200k token. */
-  tokenRatio: number;
+  tokens: TokenRules;
   /** The model is not listed, so these are its family's rules. */
   assumed?: boolean;
 }
@@ -65,6 +76,8 @@ function setting(name: string, loses: Tier, pointers: string[], ...defaults: str
 const toolChoice = (loses: Tier) =>
   setting('tool_choice', loses, ['/tool_choice', '/toolConfig/toolChoice'], 'auto', '{"type":"auto"}', '{"auto":{}}');
 
+const tokens = (ratio: number, tools: number, toolPreamble: number, perToolUse = 0): TokenRules => ({ ratio, tools, toolPreamble, perBlock: 4, perToolUse });
+
 const generic: Rules = {
   writes: 'anywhere',
   minimum: 1024,
@@ -77,7 +90,7 @@ const generic: Rules = {
     setting('cache_salt', 'tools', ['/cache_salt']),
     setting('prompt_cache_key', 'tools', ['/prompt_cache_key']),
   ],
-  tokenRatio: 1,
+  tokens: tokens(1.02, 1.1, 100),
 };
 
 const claude: Rules = {
@@ -103,15 +116,16 @@ const claude: Rules = {
     ),
     setting('effort', 'messages', ['/output_config/effort', '/reasoning_effort'], 'high'),
   ],
-  tokenRatio: 1.5,
+  tokens: tokens(1.5, 1.5, 350, 10),
 };
-const olderClaude = { ...claude, minimum: 1024, tokenRatio: 1.13 };
+const olderClaude = { ...claude, minimum: 1024, tokens: tokens(1.13, 1.2, 500, 10) };
 
 const gpt: Rules = {
   ...generic,
   step: 128,
   lifetimeMs: 5 * MINUTE,
   routesByKey: true,
+  tokens: tokens(1, 0.8, 10),
   cachesReply: true,
   settings: [
     setting('prompt_cache_key', 'tools', ['/prompt_cache_key']),
@@ -134,6 +148,7 @@ const markedGpt: Rules = {
   writeFactor: 1.25,
   longWriteFactor: 2.5,
   settings: gpt.settings,
+  tokens: gpt.tokens,
 };
 
 const gemini: Rules = {
@@ -145,7 +160,7 @@ const gemini: Rules = {
     setting('toolConfig', 'messages', ['/toolConfig', '/tool_config']),
     setting('thinkingConfig', 'messages', ['/generationConfig/thinkingConfig']),
   ],
-  tokenRatio: 1.05,
+  tokens: tokens(1.05, 1, 0),
 };
 
 /** The first pattern that matches the model's name wins. Names have `-` for `.`, so that gateways' spellings match. */
@@ -184,7 +199,7 @@ const models: [RegExp, Rules][] = [
       systemFirst: true,
       cachesReply: true,
       wholeUnits: true,
-      tokenRatio: 1.04,
+      tokens: tokens(1.04, 1.2, 200),
     },
   ],
   [

@@ -1,0 +1,39 @@
+import type { Turn } from '../analysis/turn';
+import { type Counter, estimateTokens, loadCounter } from '../providers/tokens';
+import type { Store } from './store';
+
+/** Token estimates, calibrated on the usage of the nearest turn of the same conversation or agent that has any. */
+export class Estimates {
+  /** By turn: its reported tokens over our estimate of them. */
+  private readonly corrections = new WeakMap<Turn, number>();
+
+  constructor(private readonly store: Store) {}
+
+  async input(turn: Turn): Promise<number | undefined> {
+    const count = await loadCounter();
+    const prompt = this.store.prompt(turn);
+    return prompt && Math.round(estimateTokens(prompt, count) * this.correction(turn, count));
+  }
+
+  /** Counts plain text as this turn's model would. */
+  async counter(turn: Turn | undefined): Promise<Counter> {
+    const count = await loadCounter();
+    const ratio = turn ? turn.facts.route.rules.tokens.ratio * this.correction(turn, count) : 1;
+    return (text) => Math.round(count(text) * ratio);
+  }
+
+  private correction(turn: Turn, count: Counter): number {
+    let measured: Turn | undefined = turn;
+    for (let steps = 0; measured && !measured.pass && steps < 100; steps++) measured = measured.parent;
+    if (!measured?.pass || measured.facts.route.scope !== turn.facts.route.scope) return 1;
+    let correction = this.corrections.get(measured);
+    if (correction === undefined) {
+      const prompt = this.store.prompt(measured);
+      // Usage that counts images, stored context or server tools says nothing about the text.
+      const ratio = prompt && !prompt.parts.partial ? measured.pass.input / estimateTokens(prompt, count) : 1;
+      correction = ratio > 0.5 && ratio < 2 ? ratio : 1;
+      this.corrections.set(measured, correction);
+    }
+    return correction;
+  }
+}

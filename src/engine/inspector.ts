@@ -1,0 +1,117 @@
+import { plainText } from '../analysis/difference';
+import { cacheable, scaleOf, surviving } from '../analysis/edit-cost';
+import type { Money } from '../analysis/money';
+import { Pair } from '../analysis/pair';
+import { findingOf, problemId } from '../analysis/problems';
+import { excerpt } from '../analysis/text';
+import type { Obstacle, Turn } from '../analysis/turn';
+import { visibleLine } from '../common/visible';
+import { nameOf } from '../providers/block';
+import type { Divergence, MapBlock, PromptDiff, PromptMap, TurnDetail } from './api';
+import { changeFor, diffSides } from './diff';
+import type { Store } from './store';
+
+/** How many of an agent's variants are compared to find where its static text ends. */
+const VARIANTS = 8;
+
+/** A turn's obstacle for a problem, or its finding. */
+export function obstacleOf(turn: Turn, problem?: string): Obstacle | undefined {
+  const obstacles = turn.verdict?.obstacles;
+  return obstacles?.find((obstacle) => problemId(turn, obstacle) === problem) ?? obstacles?.[0];
+}
+
+/** Answers questions about one turn, reading its text again. */
+export class Inspector {
+  constructor(
+    private readonly store: Store,
+    private readonly money: Money,
+  ) {}
+
+  detail(turn: Turn): TurnDetail {
+    const { usage, time, route, rare } = turn.facts;
+    const origin = this.store.origins[turn.id];
+    const bill = usage && this.money.bill(turn, usage);
+    const pair = turn.diverges ? Pair.of(turn, this.store) : undefined;
+    const finding = findingOf(turn, this.money);
+    const change = pair?.divergences[0];
+    return {
+      id: turn.id,
+      index: turn.index,
+      file: origin?.file.path ?? '',
+      line: origin?.line ?? 0,
+      time,
+      model: route.model,
+      conversation: turn.conversation,
+      parent: turn.parent?.id,
+      hasPrompt: turn.hasPrompt,
+      usage: usage ?? null,
+      expectedRead: turn.expectedRead ?? null,
+      estimatedInput: turn.pass ? undefined : turn.size,
+      costUsd: bill?.total ?? null,
+      uncachedCostUsd: bill?.withoutCache ?? null,
+      finding,
+      divergence: divergenceOf(finding) ?? divergenceOf(change && pair.describe(change)),
+      providerReason: rare?.missReason,
+    };
+  }
+
+  diff(chosen: Turn, against: Turn | undefined, problem: string | undefined): PromptDiff | undefined {
+    const [other, turn] = against && against.index > chosen.index ? [chosen, against] : [against ?? chosen.parent, chosen];
+    const pair = other && Pair.of(turn, this.store, other);
+    if (!pair) return undefined;
+    const obstacle = other === turn.parent ? obstacleOf(turn, problem) : undefined;
+    const setting = obstacle?.path === undefined ? obstacle?.evidence.name : undefined;
+    const change = changeFor(pair, obstacle) ?? (setting === undefined ? pair.changes[0] : undefined);
+    const [before, after] = diffSides(pair, [other, turn], change, setting);
+
+    const finding = obstacle && findingOf(turn, this.money);
+    const { cache } = this.store.timeline;
+    const scale = scaleOf(turn, pair.later, cache);
+    const kept = change ? surviving(turn, pair.later, cache, scale, change.position, change.weight) : Infinity;
+    const reusable = Math.min(scale.atWeight(pair.reusableWeight()), cacheable(turn, pair.later, cache, scale));
+    const read = other === turn.parent ? turn.pass?.cacheRead : undefined;
+    return {
+      before,
+      after,
+      divergence: divergenceOf(change && pair.describe(change)) ?? divergenceOf(obstacle),
+      finding: finding && { ...finding, ...obstacle, problem: problemId(turn, obstacle) },
+      lostTokens: finding?.lostTokens ?? (change ? Math.max(0, reusable - (read ?? kept)) : 0),
+    };
+  }
+
+  map(turn: Turn): PromptMap | undefined {
+    const prompt = this.store.prompt(turn);
+    if (!prompt) return undefined;
+    const scale = scaleOf(turn, prompt, this.store.timeline.cache);
+    const marked = new Set(prompt.rules.writes === 'anywhere' ? [] : prompt.breakpoints.map(({ end }) => end));
+    const pointers = prompt.pointers();
+    const blocks = prompt.blocks.map((block, i): MapBlock => {
+      const label = block.kind === 'tool' || block.kind === 'call' ? nameOf(block) : plainText(block).slice(0, 200).trim().replace(/\s+/g, ' ');
+      const start = scale.at(i);
+      return { path: pointers[i] ?? '', tier: prompt.tierOf(i), role: block.role, label: visibleLine(excerpt(label)), start, tokens: scale.at(i + 1) - start, breakpoint: marked.has(i + 1) };
+    });
+    const change = turn.diverges ? Pair.of(turn, this.store)?.divergences[0] : undefined;
+    const { usage } = turn.facts;
+    const staticWeight = this.staticWeight(turn);
+    return {
+      blocks,
+      total: turn.size,
+      read: turn.pass && !usage?.readUnreported ? turn.pass.cacheRead : null,
+      divergence: change && scale.atWeight(change.weight),
+      staticEnd: staticWeight === undefined ? undefined : scale.atWeight(Math.min(staticWeight, prompt.weightAt(prompt.historyStart))),
+    };
+  }
+
+  /** The weight that this prompt shares with every variant of its agent's. Unknown if it is the agent's only request. */
+  private staticWeight(turn: Turn): number | undefined {
+    const others = this.store.timeline.turns.filter((other) => other.agent === turn.agent && other !== turn && other.hasPrompt);
+    if (others.length === 0) return undefined;
+    const variants = [...new Map(others.map((other) => [other.staticHash, other])).values()].filter((other) => other.staticHash !== turn.staticHash);
+    const step = Math.ceil(variants.length / VARIANTS);
+    return Math.min(...variants.filter((_, i) => i % step === 0).map((other) => Pair.of(turn, this.store, other)?.sharedWeight ?? Infinity));
+  }
+}
+
+function divergenceOf(found: Partial<Divergence> | undefined): Divergence | undefined {
+  return found?.path === undefined ? undefined : { path: found.path, byte: found.byte, evidence: found.evidence ?? {} };
+}

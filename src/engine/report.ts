@@ -1,0 +1,43 @@
+import { findingOf } from '../analysis/problems';
+import type { Report, ReportedRequest } from './api';
+import type { Session } from './session';
+
+/** Without the list of requests, a report names only the costliest conversations. */
+const CONVERSATIONS = 20;
+
+export async function reportOf(session: Session, withRequests: boolean): Promise<Report> {
+  const { store, money, summary } = session;
+  const placeOf = (id: number) => ({ file: store.origins[id]?.file.path ?? '', line: store.origins[id]?.line ?? 0 });
+  const { total, list } = summary.conversations(withRequests ? Infinity : CONVERSATIONS);
+  const report: Report = {
+    logs: session.logs.statuses(),
+    totals: summary.totals(),
+    problems: summary.problems(),
+    variants: summary.variants(),
+    models: summary.models(),
+    skipped: session.skipped,
+    conversations: list,
+    conversationCount: total,
+    findings: [],
+  };
+  const requests: ReportedRequest[] = [];
+  for (const turn of store.turns) {
+    const finding = findingOf(turn, money);
+    if (finding) report.findings.push({ turn: turn.id, ...placeOf(turn.id), ...finding });
+    if (!withRequests) continue;
+    const { usage, route } = turn.facts;
+    const bill = usage && money.bill(turn, usage);
+    requests.push({
+      ...placeOf(turn.id),
+      conversation: turn.conversation,
+      model: route.model,
+      usage: usage ?? null,
+      expectedRead: turn.expectedRead ?? null,
+      estimatedInput: turn.pass ? undefined : await session.estimates.input(turn),
+      costUsd: bill?.total ?? null,
+      uncachedCostUsd: bill?.withoutCache ?? null,
+      wastedUsd: money.waste(turn),
+    });
+  }
+  return withRequests ? { ...report, requests } : report;
+}

@@ -1,0 +1,159 @@
+import { LRUCache } from 'lru-cache';
+import { Timeline } from '../analysis/timeline';
+import { type Texts, Turn } from '../analysis/turn';
+import type { JsonObject } from '../common/json';
+import type { Origin } from '../formats/types';
+import type { LogFile } from '../log/types';
+import type { Block } from '../providers/block';
+import type { Call } from '../providers/call';
+import type { Prompt } from '../providers/prompt';
+import { continuesId, readPrompt } from '../providers/read-prompt';
+import { type Facts, factsOf } from '../providers/request';
+import { replyOf } from '../providers/response';
+import { Routes } from '../providers/route';
+
+/** New turns are analysed in small batches, while their text is still young garbage. */
+const BATCH = 16;
+
+/** Where a turn's text is. Most turns need only `origins`; these are for the rest. */
+interface Elsewhere {
+  request?: Origin;
+  response?: Origin;
+  load?: Call['loadRequest'];
+  /** The id of the stored response that it adds to, and the turn that has that id. */
+  continuesId?: string;
+  stored?: Turn;
+}
+
+/** Keeps the turns and where they are in the logs, and reads their text again when it is needed. */
+export class Store implements Texts {
+  readonly timeline = new Timeline(this);
+  /** By id. */
+  readonly turns: Turn[] = [];
+  readonly origins: Origin[] = [];
+  private readonly elsewhere = new Map<Turn, Elsewhere>();
+  private readonly routes = new Routes();
+  private readonly byKey = new Map<string, Turn>();
+  private readonly byResponseId = new Map<string, Turn>();
+  private readonly lastOrder = new WeakMap<LogFile, number>();
+  /** The calls that have not been analysed yet. */
+  private readonly fresh = new Map<Turn, Call>();
+  private readonly prompts = new LRUCache<Turn, Prompt>({
+    max: 512,
+    maxSize: 48e6,
+    sizeCalculation: (prompt) => Math.min(24e6, Math.ceil(prompt.weightAt(prompt.length) * 4) + 1),
+  });
+  private latestOrder = 0;
+
+  add(call: Call, origin: Origin): void {
+    const body = call.request ?? call.loadRequest?.();
+    const read = factsOf(call, body, this.routes);
+    if (!read) return;
+    const { facts, responseId } = read;
+    const known = call.key === undefined ? undefined : this.byKey.get(call.key);
+    const turn = known ?? this.create(call, origin, facts);
+    if (known) this.merge(known, call, origin, facts, body);
+    if (body && !turn.hasPrompt) this.keepPrompt(turn, call, body);
+    if (responseId && body && !('choices' in body) && (!('messages' in body) || 'thread' in body)) this.byResponseId.set(responseId, turn);
+    if (this.fresh.size >= BATCH) this.analyse(false);
+  }
+
+  /** Brings the analysis up to date. Starting over waits for `settled`, when all that is known has been read. */
+  analyse(settled: boolean): void {
+    if (settled || !this.timeline.isFarBehind) this.timeline.catchUp();
+    this.fresh.clear();
+  }
+
+  private create(call: Call, origin: Origin, facts: Facts): Turn {
+    const order = facts.time ?? this.lastOrder.get(origin.file) ?? this.latestOrder;
+    this.lastOrder.set(origin.file, order);
+    this.latestOrder = Math.max(this.latestOrder, order);
+    const turn = new Turn(this.turns.length, facts, order, false);
+    this.turns.push(turn);
+    this.origins.push(origin);
+    if (call.key !== undefined) this.byKey.set(call.key, turn);
+    this.timeline.add(turn);
+    return turn;
+  }
+
+  private keepPrompt(turn: Turn, call: Call, body: JsonObject): void {
+    turn.hasPrompt = true;
+    this.fresh.set(turn, call.request ? call : { ...call, request: body });
+    if (!call.request) this.note(turn, { load: call.loadRequest });
+    const id = continuesId(body);
+    if (id === undefined) return;
+    this.note(turn, { continuesId: id, stored: this.byResponseId.get(id) });
+    // A stored conversation keeps its id, which then stands for its newest turn.
+    if ('conversation' in body) this.byResponseId.set(id, turn);
+  }
+
+  private note(turn: Turn, more: Elsewhere): void {
+    this.elsewhere.set(turn, { ...this.elsewhere.get(turn), ...more });
+  }
+
+  /** A later line about the same call fills in what was missing, and the fullest usage wins. */
+  private merge(turn: Turn, call: Call, origin: Origin, later: Facts, body: JsonObject | undefined): void {
+    const { facts } = turn;
+    const count = ({ usage }: Facts) => (usage ? usage.input + usage.output + 1 : 0);
+    const fuller = count(later) > count(facts);
+    const addsPrompt = body !== undefined && !turn.hasPrompt;
+    const addsTime = facts.time === undefined && later.time !== undefined;
+    if (!fuller && !addsPrompt && !addsTime && !(later.rare?.missReason && !facts.rare?.missReason)) return;
+
+    if (addsPrompt) this.note(turn, { request: origin });
+    if (!facts.usage && call.response !== undefined) this.note(turn, { response: origin });
+    turn.facts = {
+      route: addsPrompt || !facts.route.model ? later.route : facts.route,
+      usage: fuller ? later.usage : facts.usage,
+      time: facts.time ?? later.time,
+      durationMs: facts.durationMs ?? later.durationMs,
+      conversation: facts.conversation ?? later.conversation,
+      rare: (facts.rare || later.rare) && { ...facts.rare, ...later.rare },
+    };
+    turn.order = turn.facts.time ?? turn.order;
+    this.prompts.delete(turn);
+    this.timeline.update(turn);
+  }
+
+  stored(turn: Turn): Turn | undefined {
+    const found = this.elsewhere.get(turn);
+    if (found?.continuesId === undefined) return undefined;
+    // The response that it names may stand later in the log.
+    const stored = found.stored ?? this.byResponseId.get(found.continuesId);
+    return stored && (stored.order - turn.order || stored.id - turn.id) < 0 && stored.hasPrompt ? stored : undefined;
+  }
+
+  prompt(turn: Turn): Prompt | undefined {
+    if (!turn.hasPrompt) return undefined;
+    // A chain of stored responses can be too long to recurse through.
+    const chain: Turn[] = [];
+    let prompt: Prompt | undefined;
+    let earlier: Turn | undefined = turn;
+    for (; earlier && !(prompt = this.prompts.get(earlier)); earlier = this.stored(earlier)) chain.push(earlier);
+    for (const next of chain.reverse()) {
+      const call = this.requestOf(next);
+      const stored = prompt && earlier && { prompt, reply: this.reply(earlier) };
+      prompt = call?.request && readPrompt(call.request, call, next.facts.route, stored);
+      earlier = next;
+    }
+    if (prompt && chain.length > 0) this.prompts.set(turn, prompt);
+    return prompt;
+  }
+
+  private requestOf(turn: Turn): Call | undefined {
+    const fresh = this.fresh.get(turn);
+    if (fresh) return fresh;
+    const { request = this.origins[turn.id], load } = this.elsewhere.get(turn) ?? {};
+    const call = request?.recall();
+    return load ? { ...call, request: load() } : call;
+  }
+
+  reply(turn: Turn): Block[] {
+    const { response = this.origins[turn.id] } = this.elsewhere.get(turn) ?? {};
+    return replyOf(this.fresh.get(turn)?.response ?? response?.recall()?.response);
+  }
+
+  release(turn: Turn): void {
+    this.prompts.delete(turn);
+  }
+}

@@ -1,0 +1,57 @@
+import { type Block, MEDIA_TOKENS } from './block';
+import { fieldsOf, isOpaque, textOf } from './fields';
+import type { Prompt } from './prompt';
+
+/** Counts o200k tokens. */
+export type Counter = (text: string) => number;
+
+/** The tokenizer is slow on long runs of one character, and a sample of a long text tells its density well enough. */
+const [SAMPLE, SAMPLES] = [2000, 16];
+
+let loading: Promise<Counter> | undefined;
+
+/** The tokenizer takes a quarter of a second and 100 MB, so it loads on first use. */
+export function loadCounter(): Promise<Counter> {
+  loading ??= import('gpt-tokenizer/encoding/o200k_base').then(({ countTokens }) => {
+    const count = (text: string) => countTokens(text, { disallowedSpecial: new Set() });
+    return (text) => {
+      if (text.length <= SAMPLE * SAMPLES) return count(text);
+      let sampled = 0;
+      for (let i = 0; i < SAMPLES; i++) {
+        const start = Math.floor((i * (text.length - SAMPLE)) / (SAMPLES - 1));
+        sampled += count(text.slice(start, start + SAMPLE));
+      }
+      return Math.round((sampled * text.length) / (SAMPLE * SAMPLES));
+    };
+  });
+  return loading;
+}
+
+const counted = new WeakMap<Block, number>();
+
+function blockTokens(block: Block, count: Counter): number {
+  let tokens = counted.get(block);
+  if (tokens === undefined) {
+    tokens = 0;
+    for (const field of fieldsOf(block.content)) {
+      if (!isOpaque(field)) tokens += count(textOf(field)) + (block.kind === 'text' ? 0 : 1);
+      else if (block.kind === 'media' || block.kind === 'result') tokens += MEDIA_TOKENS;
+    }
+    counted.set(block, tokens);
+  }
+  return tokens;
+}
+
+/** A prompt's tokens, with no usage to go by: its text by the model's tokenizer, and what the provider wraps it in. */
+export function estimateTokens(prompt: Prompt, count: Counter): number {
+  const { ratio, tools: toolRatio, toolPreamble, perBlock, perToolUse } = prompt.rules.tokens;
+  let total = 0;
+  let hasTools = false;
+  for (const block of [...prompt.blocks, ...(prompt.parts.trailing ?? [])]) {
+    const tokens = blockTokens(block, count);
+    hasTools ||= block.kind === 'tool';
+    if (block.kind === 'tool') total += tokens * toolRatio;
+    else total += tokens * ratio + (block.kind === 'call' || block.kind === 'result' ? perToolUse : perBlock);
+  }
+  return Math.round(total + (hasTools ? toolPreamble : 0));
+}
