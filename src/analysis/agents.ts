@@ -29,7 +29,8 @@ export function sideAgents(turns: readonly Turn[]): Set<number> {
   const main = largest;
   let outer: Span | undefined;
   spans.forEach((span) => {
-    const nested = outer !== undefined && outer.agent !== span.agent && outer.last > span.last && outer.size > span.size / 4;
+    const nested =
+      outer !== undefined && outer.agent !== span.agent && outer.last > span.last && outer.size > span.size / 4;
     const minor = span.first === span.last && span.agent !== main.agent && span.size < main.size / 4;
     votes[span.agent] = (votes[span.agent] ?? 0) + (nested || minor ? 1 : -1);
     if (span.last > (outer?.last ?? -1)) outer = span;

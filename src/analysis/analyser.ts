@@ -95,7 +95,8 @@ export class Analyser {
     turn.borrows = link?.continues === true && staticChanged && pair()?.switchesAgent === true;
     if (turn.borrows) this.place(turn, parent, false, this.agentOf(turn));
     else this.place(turn, parent, link?.continues ?? false);
-    turn.diverges = link !== undefined && !link.intact && (link.continues ? (pair()?.changes.length ?? 0) > 0 : staticChanged);
+    turn.diverges =
+      link !== undefined && !link.intact && (link.continues ? (pair()?.changes.length ?? 0) > 0 : staticChanged);
 
     const parentEnd = prompt.historyStart + (parent?.historyBlocks ?? 0);
     const hit = cache.hit(turn, prompt, link?.continues ? droppedThinkingAt(prompt, parentEnd) : undefined);
@@ -129,9 +130,15 @@ export class Analyser {
       else if (link.continues) turn.verdict = judgeByUsage(turn, parent, route.hasCached);
     }
     if (turn.verdict) return;
-    if (!predicted && link.continues && link.intact) turn.verdict = replayedDifferently(turn, parent, prompt, scale, read, texts);
+    if (!predicted && link.continues && link.intact)
+      turn.verdict = replayedDifferently(turn, parent, prompt, scale, read, texts);
     else if (usage && predicted && fallsShort(0, read)) {
-      const obstacle = { cause: 'cache-ignored', severity: 'note', ceiling: 0, evidence: { variant: 'unreported' } } as const;
+      const obstacle = {
+        cause: 'cache-ignored',
+        severity: 'note',
+        ceiling: 0,
+        evidence: { variant: 'unreported' },
+      } as const;
       turn.verdict = { ideal: read, read: 0, predicted, obstacles: [obstacle] };
     }
   }
@@ -142,7 +149,8 @@ export class Analyser {
     const { conversation, route, rare } = turn.facts;
     turn.size = turn.pass?.input ?? 0;
     const isTip = (other: Turn) => lineage.tipOf(other.conversation) === other;
-    const parent = conversation !== undefined ? lineage.tipOf(conversation) : prompt ? undefined : parentBySize(turn, turns, isTip);
+    const parent =
+      conversation !== undefined ? lineage.tipOf(conversation) : prompt ? undefined : parentBySize(turn, turns, isTip);
 
     // Without text, agents can be told apart only by their model and by what the log says of them.
     const kind = rare?.side ? Kind.sideAgent : Kind.mainAgent;
@@ -153,9 +161,12 @@ export class Analyser {
     if (prompt) describePrompt(turn, prompt);
 
     const resource = prompt?.parts.resource;
-    if (resource !== undefined) turn.expectedRead = turns[memory.set(Kind.resource, hashText(resource), turn.index)]?.pass?.cacheRead;
+    if (resource !== undefined)
+      turn.expectedRead = turns[memory.set(Kind.resource, hashText(resource), turn.index)]?.pass?.cacheRead;
     else if (parent) {
-      const alive = parent.facts.route.scope === route.scope && isAlive({ user: parent, lifetimeMs: parent.lifetimeMs }, turn, route.rules);
+      const alive =
+        parent.facts.route.scope === route.scope &&
+        isAlive({ user: parent, lifetimeMs: parent.lifetimeMs }, turn, route.rules);
       turn.expectedRead = alive ? leftInCache(parent) : 0;
       turn.verdict = judgeByUsage(turn, parent, this.routeRecord(turn).hasCached);
     }
@@ -176,7 +187,13 @@ function estimateSize(prompt: Prompt, hit: Entry | undefined): number {
 }
 
 /** The prediction uses this request's body and earlier requests, and nothing of its own response. */
-function expectedRead(turn: Turn, prompt: Prompt, hit: Entry | undefined, link: Link | undefined, pairOf: () => Pair | undefined): number {
+function expectedRead(
+  turn: Turn,
+  prompt: Prompt,
+  hit: Entry | undefined,
+  link: Link | undefined,
+  pairOf: () => Pair | undefined,
+): number {
   const { rules } = prompt;
   if (rules.writes !== 'anywhere') return hit?.tokens ?? 0;
   const whole = hit ? inSteps(hit.tokens, rules, hit.user.pass?.cacheRead) : 0;
@@ -184,11 +201,16 @@ function expectedRead(turn: Turn, prompt: Prompt, hit: Entry | undefined, link: 
 
   // An automatic cache also reads up to a change in the middle of what the parent sent.
   const { parent } = link;
-  const mayGain = Math.min(parent.size - whole, prompt.weightAt(prompt.length) - prompt.weightAt(hit?.end ?? 0)) > rules.step;
+  const mayGain =
+    Math.min(parent.size - whole, prompt.weightAt(prompt.length) - prompt.weightAt(hit?.end ?? 0)) > rules.step;
   const pending = !link.continues && (turn.since(parent.facts.time) ?? Infinity) < 500;
   if (!mayGain || pending || !isAlive({ user: parent, lifetimeMs: parent.lifetimeMs }, turn, rules)) return whole;
   const pair = pairOf();
-  if (!pair || pair.earlier.keyAt(1) !== prompt.keyAt(1) && parent.scope !== turn.scope) return whole;
-  const weight = parent.scope === turn.scope ? pair.sharedWeight : Math.min(pair.sharedWeight, prompt.weightAt(prompt.historyStart));
-  return Math.max(whole, inSteps(Math.round((parent.size * weight) / pair.earlier.weightAt(pair.earlier.length)), rules));
+  if (!pair || (pair.earlier.keyAt(1) !== prompt.keyAt(1) && parent.scope !== turn.scope)) return whole;
+  const weight =
+    parent.scope === turn.scope ? pair.sharedWeight : Math.min(pair.sharedWeight, prompt.weightAt(prompt.historyStart));
+  return Math.max(
+    whole,
+    inSteps(Math.round((parent.size * weight) / pair.earlier.weightAt(pair.earlier.length)), rules),
+  );
 }

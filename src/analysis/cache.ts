@@ -99,7 +99,14 @@ export class Cache {
       const at = this.memory.set(Kind.entry, prompt.keyAt(end), this.entries.length);
       const old = at < 0 ? undefined : this.entries[at];
       const alive = old && isAlive(old, turn, rules) ? old : undefined;
-      this.entries.push({ end, tokens, exact, lifetimeMs: Math.max(lifetimeMs, alive?.lifetimeMs ?? 0), writer: alive?.writer ?? turn, user: turn });
+      this.entries.push({
+        end,
+        tokens,
+        exact,
+        lifetimeMs: Math.max(lifetimeMs, alive?.lifetimeMs ?? 0),
+        writer: alive?.writer ?? turn,
+        user: turn,
+      });
     };
     const breakpoints = writtenAt(turn, prompt);
     if (hit && !breakpoints.some(({ end }) => end === hit.end)) write(hit.end, hit.lifetimeMs);
@@ -122,7 +129,8 @@ function writtenAt(turn: Turn, prompt: Prompt): Breakpoint[] {
 
 export function lifetimeOf(breakpoint: Breakpoint | undefined, turn: Turn, rules: Rules): number {
   const usage = turn.pass;
-  const long = breakpoint?.marker === 'long' || (usage?.longWrite !== undefined && usage.longWrite === usage.cacheWrite);
+  const long =
+    breakpoint?.marker === 'long' || (usage?.longWrite !== undefined && usage.longWrite === usage.cacheWrite);
   return (long && rules.longLifetimeMs) || rules.lifetimeMs;
 }
 
@@ -145,7 +153,9 @@ function joined({ blocks, rules }: Prompt, position: number): boolean {
   const [before, after] = [blocks[position - 1], blocks[position]];
   // GPT's look-back counts only the ends of messages that the model did not write.
   if (rules.writes === 'markers-and-end') return before?.role === 'assistant' || before?.role === after?.role;
-  return rules.joinsToolRuns === true && before?.kind === after?.kind && (after?.kind === 'call' || after?.kind === 'result');
+  return (
+    rules.joinsToolRuns === true && before?.kind === after?.kind && (after?.kind === 'call' || after?.kind === 'result')
+  );
 }
 
 /** The first position that the look-back from a breakpoint tests. */

@@ -39,7 +39,9 @@ export function blocksOf(prompt: Prompt, tier: Tier): Block[] {
 /** The first change of each tier, in the provider's order. Adding to the history is no change. */
 export function changesBetween(earlier: Prompt, later: Prompt): Change[] {
   const tiers: Tier[] = later.rules.systemFirst ? ['system', 'tools', 'messages'] : ['tools', 'system', 'messages'];
-  return tiers.flatMap((tier) => (tier !== 'messages' && earlier.staticHash === later.staticHash ? [] : (changeIn(tier, earlier, later) ?? [])));
+  return tiers.flatMap((tier) =>
+    tier !== 'messages' && earlier.staticHash === later.staticHash ? [] : (changeIn(tier, earlier, later) ?? []),
+  );
 }
 
 function changeIn(tier: Tier, earlier: Prompt, later: Prompt): Change | undefined {
@@ -52,9 +54,17 @@ function changeIn(tier: Tier, earlier: Prompt, later: Prompt): Change | undefine
     const difference =
       block && earlierBlock
         ? differenceOf(earlierBlock, block)
-        : { pointer: 'block', field: 0, before: earlierBlock ? plainText(earlierBlock) : '', after: block ? plainText(block) : '' };
+        : {
+            pointer: 'block',
+            field: 0,
+            before: earlierBlock ? plainText(earlierBlock) : '',
+            after: block ? plainText(block) : '',
+          };
     if (!difference || (difference.reordered && later.parts.approximate)) continue;
-    const inside = block && difference.index && block.role === earlierBlock?.role ? Buffer.byteLength(difference.after.slice(0, difference.index)) / 4 : 0;
+    const inside =
+      block && difference.index && block.role === earlierBlock?.role
+        ? Buffer.byteLength(difference.after.slice(0, difference.index)) / 4
+        : 0;
     const weight = later.weightAt(position) + Math.min(inside, block?.weight ?? 0);
     return { tier, position, earlierPosition, block, earlierBlock, difference, weight };
   }
@@ -71,14 +81,25 @@ export interface Described {
 export function describe(change: Change, earlier: Prompt, later: Prompt): Described {
   const { before, after, index, pointer, reordered } = change.difference;
   const text = index === undefined || pointer === 'role' ? undefined : describeChange(before, after, index);
-  const quoted = pointer === 'role' ? [change.earlierBlock, change.block].map((block) => (block ? plainText(block) : '')) : [before, after];
-  const evidence: Evidence = { ...(text?.evidence ?? { before: excerpt(quoted[0] ?? ''), after: excerpt(quoted[1] ?? '') }), tier: change.tier };
+  const quoted =
+    pointer === 'role'
+      ? [change.earlierBlock, change.block].map((block) => (block ? plainText(block) : ''))
+      : [before, after];
+  const evidence: Evidence = {
+    ...(text?.evidence ?? { before: excerpt(quoted[0] ?? ''), after: excerpt(quoted[1] ?? '') }),
+    tier: change.tier,
+  };
   const kind = reordered ? 'key-order' : text?.cause;
   let cause: Cause;
   if (change.tier === 'tools') cause = toolsCause(change, earlier, later, evidence, kind);
   else if (change.tier === 'system') cause = kind ?? 'system-changed';
   else cause = historyCause(change, earlier, later, evidence, kind);
-  return { cause, path: pathOf(change, earlier, later), byte: index === undefined ? undefined : byteOffset(before, after, index), evidence };
+  return {
+    cause,
+    path: pathOf(change, earlier, later),
+    byte: index === undefined ? undefined : byteOffset(before, after, index),
+    evidence,
+  };
 }
 
 function pathOf(change: Change, earlier: Prompt, later: Prompt): string {
@@ -90,20 +111,31 @@ function pathOf(change: Change, earlier: Prompt, later: Prompt): string {
     const shortened = earlier.locate(change.earlierPosition).element === later.locate(change.position - 1).element;
     if (shortened && change.position > later.historyStart && element !== later.locate(change.position - 1).element) {
       const previous = later.locate(change.position - 1);
-      return previous.content.replace(/(\/\d+)?(\/text)?$/, '').length > previous.element.length ? previous.content.replace(/(\/\d+)?(\/text)?$/, '') : previous.element;
+      return previous.content.replace(/(\/\d+)?(\/text)?$/, '').length > previous.element.length
+        ? previous.content.replace(/(\/\d+)?(\/text)?$/, '')
+        : previous.element;
     }
   }
   if (pointer === 'role') return change.block.pointer && change.earlierBlock?.pointer ? `${element}/role` : element;
   return pointer === 'block' ? content.replace(/\/text$/, '') : content + pointer;
 }
 
-function toolsCause(change: Change, earlier: Prompt, later: Prompt, evidence: Evidence, kind: Cause | undefined): Cause {
+function toolsCause(
+  change: Change,
+  earlier: Prompt,
+  later: Prompt,
+  evidence: Evidence,
+  kind: Cause | undefined,
+): Cause {
   const [was, is] = [change.earlierBlock, change.block].map((block) => block && nameOf(block));
   if (was === is) {
     evidence.name = excerpt(is ?? '');
     return kind ?? 'tools-changed';
   }
-  const [before, after] = [earlier, later].map((prompt) => new Set(blocksOf(prompt, 'tools').map(nameOf))) as [Set<string>, Set<string>];
+  const [before, after] = [earlier, later].map((prompt) => new Set(blocksOf(prompt, 'tools').map(nameOf))) as [
+    Set<string>,
+    Set<string>,
+  ];
   const added = [...after].find((name) => !before.has(name));
   const removed = [...before].find((name) => !after.has(name));
   Object.assign(evidence, { before: excerpt(was ?? ''), after: excerpt(is ?? ''), lead: undefined, trail: undefined });
@@ -114,13 +146,22 @@ function toolsCause(change: Change, earlier: Prompt, later: Prompt, evidence: Ev
   return 'tools-changed';
 }
 
-const summaryWords = /summar|compact|recap|condensed|(conversation|session) so far|being continued|earlier (conversation|turns)|摘要|总结|概要|纪要|要約/i;
+const summaryWords =
+  /summar|compact|recap|condensed|(conversation|session) so far|being continued|earlier (conversation|turns)|摘要|总结|概要|纪要|要約/i;
 
 export function readsLikeSummary(block: Block): boolean {
-  return block.kind === 'other' ? /compaction/.test(plainText(block).slice(0, 40)) : block.kind === 'text' && summaryWords.test(plainText(block).slice(0, 400));
+  return block.kind === 'other'
+    ? /compaction/.test(plainText(block).slice(0, 40))
+    : block.kind === 'text' && summaryWords.test(plainText(block).slice(0, 400));
 }
 
-function historyCause(change: Change, earlier: Prompt, later: Prompt, evidence: Evidence, kind: Cause | undefined): Cause {
+function historyCause(
+  change: Change,
+  earlier: Prompt,
+  later: Prompt,
+  evidence: Evidence,
+  kind: Cause | undefined,
+): Cause {
   const { block, earlierBlock, position, earlierPosition } = change;
   if (!block || !earlierBlock) return 'history-edited';
   const replaced = earlier.blocks.slice(earlierPosition);
@@ -131,9 +172,16 @@ function historyCause(change: Change, earlier: Prompt, later: Prompt, evidence: 
   const alike = isNew && similarity(plainText(earlierBlock), plainText(block)) > 0.5;
 
   if (gone.length >= 2 && gone.some(isReply) && gone.some((lost) => !isReply(lost)) && !alike) {
-    const inserted = later.blocks.slice(position, dropped < 0 ? position + 3 : later.blocks.findIndex(({ hash }, i) => i >= position && hash === replaced[dropped]?.hash));
+    const inserted = later.blocks.slice(
+      position,
+      dropped < 0
+        ? position + 3
+        : later.blocks.findIndex(({ hash }, i) => i >= position && hash === replaced[dropped]?.hash),
+    );
     const summarised = inserted.some(readsLikeSummary) || inserted.reduce((sum, { weight }) => sum + weight, 0) > 60;
-    const shrank = later.weightAt(later.length) - later.weightAt(position) < 0.8 * (earlier.weightAt(earlier.length) - earlier.weightAt(earlierPosition));
+    const shrank =
+      later.weightAt(later.length) - later.weightAt(position) <
+      0.8 * (earlier.weightAt(earlier.length) - earlier.weightAt(earlierPosition));
     if (isNew && summarised && shrank) return 'compaction';
     // A window may keep the opening exchange and drop what follows it.
     if (earlierPosition - earlier.historyStart <= 4 && inserted.length < gone.length) {
@@ -141,7 +189,11 @@ function historyCause(change: Change, earlier: Prompt, later: Prompt, evidence: 
       return 'history-truncated';
     }
   }
-  if (!isNew && earlierPosition === earlier.historyStart && earlier.locate(earlierPosition + gone.length).element !== earlier.locate(earlierPosition).element) {
+  if (
+    !isNew &&
+    earlierPosition === earlier.historyStart &&
+    earlier.locate(earlierPosition + gone.length).element !== earlier.locate(earlierPosition).element
+  ) {
     Object.assign(evidence, { before: excerpt(plainText(earlierBlock)), count: gone.length });
     return 'history-truncated';
   }

@@ -11,14 +11,22 @@ const latchable = /^(model|params|headers|upstream|tools|system)-changed$/;
  * How a problem went on over time. `struck` are the turns that have it, in time order, and `related` all turns of
  * their agents.
  */
-export function courseOf(problem: Problem, struck: Turn[], related: Turn[]): Pick<Problem, 'flaps' | 'stoppedFor' | 'fixed'> {
+export function courseOf(
+  problem: Problem,
+  struck: Turn[],
+  related: Turn[],
+): Pick<Problem, 'flaps' | 'stoppedFor' | 'fixed'> {
   related.sort((a, b) => a.index - b.index);
-  return { ...(latchable.test(problem.cause) && flaps(problem, struck, related) && { flaps: true }), ...stop(problem, struck, related) };
+  return {
+    ...(latchable.test(problem.cause) && flaps(problem, struck, related) && { flaps: true }),
+    ...stop(problem, struck, related),
+  };
 }
 
 /** Whether a changed value came back. The return is often no finding, as the old entry may still be alive. */
 function flaps({ path }: Problem, struck: Turn[], related: Turn[]): boolean {
-  const state = (turn: Turn) => (path === undefined ? `${turn.scope} ${turn.facts.route.model} ${turn.facts.route.upstream}` : turn.staticHash);
+  const state = (turn: Turn) =>
+    path === undefined ? `${turn.scope} ${turn.facts.route.model} ${turn.facts.route.upstream}` : turn.staticHash;
   const isStruck = new Set(struck);
   const left = new Set<string>();
   for (const turn of related) {
@@ -34,7 +42,8 @@ function flaps({ path }: Problem, struck: Turn[], related: Turn[]): boolean {
 function stop({ cause, evidence }: Problem, struck: Turn[], related: Turn[]): Pick<Problem, 'stoppedFor' | 'fixed'> {
   const inConversations = struck.some(({ continues }) => continues);
   const couldShow = (turn: Turn) =>
-    turn.continues === inConversations && (cause !== 'ttl-expired' || (turn.since(turn.parent?.facts.time) ?? 0) > (evidence.lifetimeMs ?? 0));
+    turn.continues === inConversations &&
+    (cause !== 'ttl-expired' || (turn.since(turn.parent?.facts.time) ?? 0) > (evidence.lifetimeMs ?? 0));
   const isStruck = new Set(struck);
   let [quiet, longestLull] = [0, 0];
   let begun = false;

@@ -38,7 +38,12 @@ export function differenceOf(a: Block, b: Block): Difference | undefined {
     if (!was || !is || was.name !== is.name) {
       const added = later.length > earlier.length;
       const holder = (added ? is : (later[field - 1] ?? is))?.pointer.replace(/\/[^/]*$/, '') ?? '';
-      return { pointer: holder, field, before: added ? '' : labelled(was), after: added || later.length === earlier.length ? labelled(is) : '' };
+      return {
+        pointer: holder,
+        field,
+        before: added ? '' : labelled(was),
+        after: added || later.length === earlier.length ? labelled(is) : '',
+      };
     }
     const inside = compare(was.value, is.value, is.pointer);
     if (inside) return { ...inside, field };

@@ -10,7 +10,14 @@ export function scaleOf(turn: Turn, prompt: Prompt, cache: Cache): Scale {
 }
 
 /** What a repeat of this turn would still read after an edit in this block, this far into the prompt's weight. */
-export function surviving(turn: Turn, prompt: Prompt, cache: Cache, scale: Scale, block: number, weight: number): number {
+export function surviving(
+  turn: Turn,
+  prompt: Prompt,
+  cache: Cache,
+  scale: Scale,
+  block: number,
+  weight: number,
+): number {
   const { rules } = prompt;
   if (rules.writes === 'anywhere') return inSteps(scale.atWeight(weight), rules);
   const entry = cache.hit(turn, prompt, block);

@@ -9,7 +9,15 @@ import { unexplained } from './causes/unexplained';
 import { fallsShort, type Obstacle, type Verdict } from './turn';
 
 /** Between obstacles that lose the same, the earlier check's comes first. */
-const checks: Check[] = [routeChanged, settingsChanged, contentChanged, breakpointsFail, thinkingDropped, expired, startedCold];
+const checks: Check[] = [
+  routeChanged,
+  settingsChanged,
+  contentChanged,
+  breakpointsFail,
+  thinkingDropped,
+  expired,
+  startedCold,
+];
 
 /** A loss below this is never worth a fault. */
 const LEAST_FAULT = 256;
@@ -48,11 +56,19 @@ export function judge(suspect: Suspect): Verdict | undefined {
  */
 function measure({ turn, parent, prompt, pair, scale }: Suspect): { reusable: number; undisturbed: number } {
   const { rules } = prompt;
-  const readable = (tokens: number) => (rules.writes === 'anywhere' && tokens >= rules.minimum ? inSteps(tokens, rules) : tokens);
+  const readable = (tokens: number) =>
+    rules.writes === 'anywhere' && tokens >= rules.minimum ? inSteps(tokens, rules) : tokens;
   let most = parent.size;
   const usage = parent.pass;
-  const advanced = (prompt.breakpoints.at(-1)?.end ?? 0) - prompt.historyStart > Math.max(0, (pair.earlier.breakpoints.at(-1)?.end ?? 0) - pair.earlier.historyStart);
-  if (rules.writes !== 'anywhere' && advanced && (pair.earlier.breakpoints.length > 0 || turn.pass?.cacheWrite) && parent.facts.route.rules.writes !== 'anywhere') {
+  const advanced =
+    (prompt.breakpoints.at(-1)?.end ?? 0) - prompt.historyStart >
+    Math.max(0, (pair.earlier.breakpoints.at(-1)?.end ?? 0) - pair.earlier.historyStart);
+  if (
+    rules.writes !== 'anywhere' &&
+    advanced &&
+    (pair.earlier.breakpoints.length > 0 || turn.pass?.cacheWrite) &&
+    parent.facts.route.rules.writes !== 'anywhere'
+  ) {
     // A marker that trails the newest message is a choice, so long as it keeps up.
     const end = pair.earlier.breakpoints.at(-1)?.end ?? 0;
     const estimate = (parent.size * pair.earlier.weightAt(end)) / pair.earlier.weightAt(pair.earlier.length);
@@ -61,17 +77,26 @@ function measure({ turn, parent, prompt, pair, scale }: Suspect): { reusable: nu
   const reusable = readable(Math.min(most, scale.atWeight(pair.reusableWeight())));
   const edit = pair.link.continues ? pair.changes.find(({ tier }) => tier === 'messages') : undefined;
   if (!edit) return { reusable, undisturbed: reusable };
-  const dropped = /compaction|history-truncated/.test(pair.describe(edit).cause) || pair.reusableWeight() > prompt.weightAt(edit.position + 1);
+  const dropped =
+    /compaction|history-truncated/.test(pair.describe(edit).cause) ||
+    pair.reusableWeight() > prompt.weightAt(edit.position + 1);
   return { reusable, undisturbed: dropped ? Math.max(reusable, readable(most)) : reusable };
 }
 
 /** A prompt that repeats but is under the model's minimum. Very short ones, and unmarked ones, are not worth a note. */
 function tooShort({ turn, prompt, read, predicted }: Suspect, reusable: number): Verdict | undefined {
   const { rules, breakpoints } = prompt;
-  const asked = rules.writes === 'markers' ? breakpoints.length > 0 && !prompt.parts.approximate : reusable >= rules.minimum / 4;
-  if (!asked || rules.assumed && rules.writes === 'anywhere' || reusable === 0 || read > 0 || turn.pass?.cacheWrite) return undefined;
+  const asked =
+    rules.writes === 'markers' ? breakpoints.length > 0 && !prompt.parts.approximate : reusable >= rules.minimum / 4;
+  if (!asked || (rules.assumed && rules.writes === 'anywhere') || reusable === 0 || read > 0 || turn.pass?.cacheWrite)
+    return undefined;
   const evidence = { count: reusable, limit: rules.minimum };
-  return { ideal: reusable, read, predicted, obstacles: [{ cause: 'below-minimum', severity: 'note', ceiling: 0, evidence }] };
+  return {
+    ideal: reusable,
+    read,
+    predicted,
+    obstacles: [{ cause: 'below-minimum', severity: 'note', ceiling: 0, evidence }],
+  };
 }
 
 /** Every obstacle that would by itself have caused the miss, the first to strike first. */
@@ -85,7 +110,12 @@ function obstaclesOf(miss: Miss & { predicted?: boolean }): Obstacle[] {
   const compaction = found.find(({ cause }) => cause === 'compaction');
   if (compaction) return [compaction];
   if (lapse?.severity === 'note' && (turn.since(parent.facts.time) ?? 0) > 2 * parent.lifetimeMs) return [lapse];
-  if (lapse && !pair.link.continues && found.some(({ path, cause }) => path !== undefined && cause !== 'breakpoint-misplaced')) return [lapse];
+  if (
+    lapse &&
+    !pair.link.continues &&
+    found.some(({ path, cause }) => path !== undefined && cause !== 'breakpoint-misplaced')
+  )
+    return [lapse];
 
   const reported = reportedCause(turn, read);
   const ordered = found.sort((a, b) => precedence(a, read) - precedence(b, read) || a.ceiling - b.ceiling);

@@ -32,8 +32,12 @@ export class Lineage {
 
   find(turn: Turn, prompt: Prompt): Link | undefined {
     const replied = prompt.blocks.findLastIndex(isReply) + 1;
-    const parent = this.texts.stored(turn) ?? (replied ? this.continued(turn, prompt, replied) : undefined) ?? this.rewritten(turn, prompt, replied);
-    if (parent && parent.index >= 0 && parent.index < turn.index) return { parent, continues: true, intact: this.isIntact(parent, prompt) };
+    const parent =
+      this.texts.stored(turn) ??
+      (replied ? this.continued(turn, prompt, replied) : undefined) ??
+      this.rewritten(turn, prompt, replied);
+    if (parent && parent.index >= 0 && parent.index < turn.index)
+      return { parent, continues: true, intact: this.isIntact(parent, prompt) };
     const sibling = this.resembled(prompt);
     return sibling && { parent: sibling, continues: false, intact: this.isIntact(sibling, prompt) };
   }
@@ -43,7 +47,8 @@ export class Lineage {
     const { blocks, historyStart, length } = prompt;
     if (length > historyStart) turn.twin = this.turns[memory.set(Kind.history, prompt.hashes[length] ?? 0, turn.index)];
     // The newest blocks are the ones that survive an edit or a truncation.
-    for (let i = Math.max(historyStart, length - 3); i < length; i++) memory.set(Kind.lastBlock, blocks[i]?.hash ?? 0, turn.index);
+    for (let i = Math.max(historyStart, length - 3); i < length; i++)
+      memory.set(Kind.lastBlock, blocks[i]?.hash ?? 0, turn.index);
     if (historyStart > 0) memory.set(Kind.staticPart, prompt.staticHash, turn.index);
     for (const hash of this.openings(prompt)) memory.set(Kind.opening, hash, turn.index);
     if (turn.continues && turn.parent?.staticHash === turn.staticHash) return;
@@ -53,7 +58,9 @@ export class Lineage {
   /** The newest turn of a conversation, by our number or by the log's id. */
   tipOf(conversation: number | string | undefined): Turn | undefined {
     if (conversation === undefined) return undefined;
-    return typeof conversation === 'string' ? this.turnAt(Kind.conversationId, hashText(conversation)) : this.turnAt(Kind.conversationTip, conversation);
+    return typeof conversation === 'string'
+      ? this.turnAt(Kind.conversationId, hashText(conversation))
+      : this.turnAt(Kind.conversationTip, conversation);
   }
 
   advance(turn: Turn): void {
@@ -69,13 +76,22 @@ export class Lineage {
 
   private twinsAt(prompt: Prompt, position: number): Turn[] {
     const twins: Turn[] = [];
-    for (let twin = this.turnAt(Kind.history, prompt.hashes[position] ?? 0); twin && twins.length < 4 * CANDIDATES; twin = twin.twin) twins.push(twin);
+    for (
+      let twin = this.turnAt(Kind.history, prompt.hashes[position] ?? 0);
+      twin && twins.length < 4 * CANDIDATES;
+      twin = twin.twin
+    )
+      twins.push(twin);
     return twins;
   }
 
   private isIntact(parent: Turn, prompt: Prompt): boolean {
     const end = prompt.historyStart + parent.historyBlocks;
-    return parent.staticHash === prompt.staticHash && end <= prompt.length && (parent.historyBlocks === 0 || this.twinsAt(prompt, end).includes(parent));
+    return (
+      parent.staticHash === prompt.staticHash &&
+      end <= prompt.length &&
+      (parent.historyBlocks === 0 || this.twinsAt(prompt, end).includes(parent))
+    );
   }
 
   private isTip(turn: Turn): boolean {
@@ -86,9 +102,12 @@ export class Lineage {
   private continued(turn: Turn, prompt: Prompt, replied: number): Turn | undefined {
     let position = prompt.length;
     let ancestor: Turn | undefined;
-    for (; position > prompt.historyStart && !ancestor; position--) ancestor = this.bestTwin(turn, prompt, position, replied);
+    for (; position > prompt.historyStart && !ancestor; position--)
+      ancestor = this.bestTwin(turn, prompt, position, replied);
     if (ancestor) position++;
-    const addsOneReply = prompt.blocks.slice(position, replied).every((block) => isReply(block) || block.kind === 'result' || block.kind === 'other');
+    const addsOneReply = prompt.blocks
+      .slice(position, replied)
+      .every((block) => isReply(block) || block.kind === 'result' || block.kind === 'other');
     if (ancestor && addsOneReply && this.isTip(ancestor)) return ancestor;
 
     const candidates = new Set<Turn>();
@@ -96,7 +115,8 @@ export class Lineage {
       if (candidate && candidate !== ancestor && mayBeOne(candidate, turn)) candidates.add(candidate);
     };
     consider(this.tipOf(ancestor?.conversation));
-    for (let i = replied - 1; i >= position && candidates.size < CANDIDATES; i--) consider(this.turnAt(Kind.lastBlock, prompt.blocks[i]?.hash ?? 0));
+    for (let i = replied - 1; i >= position && candidates.size < CANDIDATES; i--)
+      consider(this.turnAt(Kind.lastBlock, prompt.blocks[i]?.hash ?? 0));
     let best = ancestor;
     let furthest = position;
     for (const candidate of candidates) {
@@ -116,7 +136,8 @@ export class Lineage {
       if (!mayBeOne(twin, turn) || (position >= replied && !twin.continues)) continue;
       const same = twin.staticHash === prompt.staticHash;
       const alike = same || (twins.length > 1 && this.resembles(twin, prompt));
-      const score = 1 + (alike ? 8 : 0) + (this.isTip(twin) ? 4 : 0) + (same ? 2 : 0) + (twin.scope === prompt.scope ? 1 : 0);
+      const score =
+        1 + (alike ? 8 : 0) + (this.isTip(twin) ? 4 : 0) + (same ? 2 : 0) + (twin.scope === prompt.scope ? 1 : 0);
       if (score > most) [best, most] = [twin, score];
     }
     return best;
@@ -141,8 +162,14 @@ export class Lineage {
     } else if (!isReply(prompt.blocks[position] ?? last) || earlierPosition < earlier.length - 1) return 0;
     // One short block, such as "continue", is in many conversations.
     const hashes = new Set(prompt.blocks.map(({ hash }) => hash));
-    const kept = earlier.blocks.slice(Math.max(earlier.historyStart, earlierPosition - 4), earlierPosition).filter(({ hash }) => hashes.has(hash));
-    const telling = candidate.continues ? kept.some((block) => isReply(block) && block.weight > 8) || kept.length >= 3 || kept.some(({ kind }) => kind === 'result') : last.weight > 8 && this.resembles(candidate, prompt);
+    const kept = earlier.blocks
+      .slice(Math.max(earlier.historyStart, earlierPosition - 4), earlierPosition)
+      .filter(({ hash }) => hashes.has(hash));
+    const telling = candidate.continues
+      ? kept.some((block) => isReply(block) && block.weight > 8) ||
+        kept.length >= 3 ||
+        kept.some(({ kind }) => kind === 'result')
+      : last.weight > 8 && this.resembles(candidate, prompt);
     return telling ? position : 0;
   }
 
@@ -160,8 +187,14 @@ export class Lineage {
       const shrank = candidate.continues && candidate.historyBlocks > prompt.length - prompt.historyStart;
       if (!replied && !shrank) continue;
       if (candidate.staticHash !== prompt.staticHash && !this.resembles(candidate, prompt)) continue;
-      if (shrank && summarised && /summary|摘要|总结|continued|so far/i.test(opening.map(plainText).join(' ').slice(0, 600))) return candidate;
-      if (this.carriesReplyOf(candidate, prompt) || (replied && this.editsOpeningOf(candidate, prompt))) return candidate;
+      if (
+        shrank &&
+        summarised &&
+        /summary|摘要|总结|continued|so far/i.test(opening.map(plainText).join(' ').slice(0, 600))
+      )
+        return candidate;
+      if (this.carriesReplyOf(candidate, prompt) || (replied && this.editsOpeningOf(candidate, prompt)))
+        return candidate;
     }
     return undefined;
   }
@@ -171,7 +204,9 @@ export class Lineage {
     if (!reply || reply.weight < 8) return false;
     const start = plainText(reply).trim().slice(0, 200);
     const history = prompt.blocks.slice(prompt.historyStart);
-    const carrier = history.findLast((block) => block.hash === reply.hash || (block.kind === 'text' && plainText(block).includes(start)));
+    const carrier = history.findLast(
+      (block) => block.hash === reply.hash || (block.kind === 'text' && plainText(block).includes(start)),
+    );
     // Few-shot examples hold replies too, but then the earlier request had them already.
     return carrier !== undefined && !this.texts.prompt(candidate)?.blocks.some(({ hash }) => hash === carrier.hash);
   }
@@ -181,7 +216,10 @@ export class Lineage {
     if (!earlier || earlier.blocks.some(isReply)) return false;
     const [was, is] = [earlier, prompt].map((one) => {
       const reply = one.blocks.findIndex(isReply);
-      return one.blocks.slice(one.historyStart, reply < 0 ? undefined : reply).map(plainText).join('\n');
+      return one.blocks
+        .slice(one.historyStart, reply < 0 ? undefined : reply)
+        .map(plainText)
+        .join('\n');
     }) as [string, string];
     return is.length > 0 && (was.includes(is) || is.includes(was) || similarity(was, is) > 0.7);
   }
@@ -225,7 +263,8 @@ function mayBeOne({ facts: a }: Turn, { facts: b }: Turn): boolean {
 function fingerprints(prompt: Prompt): number[] {
   const hashes: number[] = [];
   let tools = 0;
-  let [system, message]: (Block | undefined)[] = [];
+  let system: Block | undefined;
+  let message: Block | undefined;
   for (let i = 0; i < Math.min(prompt.length, prompt.historyStart + 4); i++) {
     const block = prompt.blocks[i];
     if (!block || isReply(block)) break;
@@ -239,7 +278,8 @@ function fingerprints(prompt: Prompt): number[] {
     if (!block) continue;
     const text = block.content;
     if (typeof text !== 'string' || text.length < 400) hashes.push(block.hash);
-    else hashes.push(hashText(text.slice(0, 160)), hashText(text.slice(-160)), hashText(longestLine(text).slice(0, 160)));
+    else
+      hashes.push(hashText(text.slice(0, 160)), hashText(text.slice(-160)), hashText(longestLine(text).slice(0, 160)));
   }
   return hashes;
 }

@@ -18,7 +18,9 @@ export function usageOrPrediction(turn: Turn): Usage {
   const { usage, route } = turn.facts;
   if (usage?.input) return usage;
   const cacheRead = Math.min(turn.size, turn.expectedRead ?? 0);
-  const uncacheable = turn.verdict?.obstacles.some(({ cause, evidence }) => cause === 'no-breakpoint' || cause === 'below-minimum' || evidence.variant === 'stalled');
+  const uncacheable = turn.verdict?.obstacles.some(
+    ({ cause, evidence }) => cause === 'no-breakpoint' || cause === 'below-minimum' || evidence.variant === 'stalled',
+  );
   const writes = route.rules.writeFactor > 1 && !uncacheable && turn.size >= route.rules.minimum;
   return { input: turn.size, cacheRead, cacheWrite: writes ? turn.size - cacheRead : 0, output: 0 };
 }
@@ -37,7 +39,14 @@ export class Money {
     const rates = this.rates(turn);
     if (!rates) return undefined;
     const { read, write, uncached, output } = costOf(usage, rates);
-    const bill = { read, write, uncached, output, total: read + write + uncached + output, withoutCache: usage.input * rates.input + output };
+    const bill = {
+      read,
+      write,
+      uncached,
+      output,
+      total: read + write + uncached + output,
+      withoutCache: usage.input * rates.input + output,
+    };
     const { rare, time } = turn.facts;
     for (const pass of rare?.extraPasses ?? []) {
       const passRates = this.prices.rates(pass.route, pass.usage.input, time, rare?.billing);

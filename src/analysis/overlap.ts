@@ -16,7 +16,10 @@ const weightOf = (blocks: Block[]) => blocks.reduce((sum, block) => sum + block.
 
 export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
   const [before, after] = [blocksOf(earlier, tier), blocksOf(later, tier)];
-  const [had, has] = [before, after].map((blocks) => new Set(blocks.map(({ hash }) => hash))) as [Set<number>, Set<number>];
+  const [had, has] = [before, after].map((blocks) => new Set(blocks.map(({ hash }) => hash))) as [
+    Set<number>,
+    Set<number>,
+  ];
   const gone = before.filter(({ hash }) => !has.has(hash));
   const added = after.filter(({ hash }) => !had.has(hash));
   let weight = weightOf(after) - weightOf(added);

@@ -64,7 +64,10 @@ export class Pair {
       return edit ? Math.max(shared, later.weightAt(keptUntil(earlier, later).position)) : shared;
     }
     const staticWeight = later.weightAt(later.historyStart);
-    const kept = earlier.staticHash === later.staticHash ? staticWeight : shareOf('tools', earlier, later).weight + shareOf('system', earlier, later).weight;
+    const kept =
+      earlier.staticHash === later.staticHash
+        ? staticWeight
+        : shareOf('tools', earlier, later).weight + shareOf('system', earlier, later).weight;
     return kept + Math.max(shared - staticWeight, history && history.ratio >= 0.6 ? history.weight : 0);
   }
 

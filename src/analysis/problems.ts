@@ -8,7 +8,10 @@ import { gainOf, longerLifetime, savingOf } from './what-if';
 /** Names the problem that an obstacle belongs to: its cause and its place. */
 export function problemId(turn: Turn, { cause, severity, path, evidence }: Obstacle): string {
   const inHistory = evidence.tier === 'messages' && turn.continues;
-  const place = path === undefined || cause === 'compaction' ? '' : `${turn.agent}:${inHistory || evidence.tier === 'tools' ? evidence.tier : path}`;
+  const place =
+    path === undefined || cause === 'compaction'
+      ? ''
+      : `${turn.agent}:${inHistory || evidence.tier === 'tools' ? evidence.tier : path}`;
   const name = path === undefined ? (evidence.name ?? '') : '';
   const variant = /stalled|missing|unreported|thinking|reply/.exec(evidence.variant ?? '')?.[0] ?? '';
   return [cause, severity, place, name, variant].filter(Boolean).join(' ');
@@ -19,7 +22,17 @@ export function findingOf(turn: Turn, money: Money): Finding | undefined {
   const { ideal, read, predicted, obstacles } = turn.verdict;
   const { cause, severity, path, byte, evidence } = obstacles[0];
   const problem = problemId(turn, obstacles[0]);
-  return { cause, severity, path, byte, lostTokens: ideal - read, wastedUsd: money.waste(turn), predicted, evidence, problem };
+  return {
+    cause,
+    severity,
+    path,
+    byte,
+    lostTokens: ideal - read,
+    wastedUsd: money.waste(turn),
+    predicted,
+    evidence,
+    problem,
+  };
 }
 
 /** A turn in which a problem occurs, as its finding (index 0) or behind it. */
@@ -79,11 +92,17 @@ function byWaste({ problem: a }: Draft, { problem: b }: Draft): number {
   return (b.wastedUsd ?? 0) - (a.wastedUsd ?? 0) || b.lostTokens - a.lostTokens;
 }
 
-function draft(id: string, all: Occurrence[], byAgent: Map<number, Turn[]>, turns: readonly Turn[], money: Money): Draft {
+function draft(
+  id: string,
+  all: Occurrence[],
+  byAgent: Map<number, Turn[]>,
+  turns: readonly Turn[],
+  money: Money,
+): Draft {
   const findings = all.filter(({ index }) => index === 0);
   const shown = findings.length > 0 ? findings : all;
   const { turn: example, verdict, index } = shown.at(-1) as Occurrence;
-  const { cause, severity, path, evidence } = verdict.obstacles[index] as Obstacle;
+  const { cause, severity, path, byte, evidence } = verdict.obstacles[index] as Obstacle;
 
   let [lostTokens, gain] = [0, 0];
   let wastedUsd: number | null = findings.length === 0 && money.rates(example) ? 0 : null;
@@ -97,7 +116,19 @@ function draft(id: string, all: Occurrence[], byAgent: Map<number, Turn[]>, turn
     wastedUsd = add(wastedUsd, money.waste(turn));
   }
   const predicted = shown.some((one) => one.verdict.predicted);
-  const problem: Problem = { id, cause, severity, path, evidence, requests: shown.length, lostTokens, wastedUsd, predicted, example: example.id };
+  const problem: Problem = {
+    id,
+    cause,
+    severity,
+    path,
+    byte,
+    evidence,
+    requests: shown.length,
+    lostTokens,
+    wastedUsd,
+    predicted,
+    example: example.id,
+  };
   if (index > 0) problem.behind = problemId(example, verdict.obstacles[0]);
   if (severity === 'note') return { problem, gain, savedUsd, depth: index };
 
@@ -105,7 +136,11 @@ function draft(id: string, all: Occurrence[], byAgent: Map<number, Turn[]>, turn
   const related = [...new Set(struck.map(({ agent }) => agent))].flatMap((agent) => byAgent.get(agent) ?? []);
   Object.assign(problem, courseOf(problem, struck, related));
   if (cause === 'ttl-expired') {
-    problem.longerLifetime = longerLifetime(shown.map(({ turn }) => turn), turns, money);
+    problem.longerLifetime = longerLifetime(
+      shown.map(({ turn }) => turn),
+      turns,
+      money,
+    );
     savedUsd = problem.longerLifetime.savedUsd;
   }
   return { problem, gain, savedUsd, depth: index };

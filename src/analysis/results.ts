@@ -65,6 +65,7 @@ export interface Problem {
   severity: Severity;
   /** The field at fault, as a JSON Pointer into the example's request. */
   path?: string;
+  byte?: number;
   evidence: Evidence;
   requests: number;
   lostTokens: number;

@@ -3,7 +3,8 @@ import type { Evidence } from './results';
 import { characterStart, commonSuffix, excerpt } from './text';
 
 const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?';
-const WEEKDAY = '(?:\\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\\b|(?:星期|周)[一二三四五六日天])';
+const WEEKDAY =
+  '(?:\\b(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\\b|(?:星期|周)[一二三四五六日天])';
 const CLOCK = '\\d{1,2}:\\d\\d(?::\\d\\d(?:[.,]\\d+)?)?(?:\\s?[ap]m\\b)?(?:z\\b|[+-]\\d\\d:?\\d\\d)?';
 const timePart = [
   `\\d{4}[-/.]\\d\\d?[-/.]\\d\\d?(?:t${CLOCK})?`,
@@ -33,15 +34,30 @@ export function describeChange(a: string, b: string, index: number): { cause?: C
   const suffix = commonSuffix(a, b, index);
   const quoted = (before: Span, after: Span, cause?: Cause) => ({ cause, evidence: quote(a, b, before, after) });
 
-  const [middleA, middleB] = [a, b].map((text) => text.slice(Math.max(0, index - 2), text.length - suffix + 2)) as [string, string];
+  const [middleA, middleB] = [a, b].map((text) => text.slice(Math.max(0, index - 2), text.length - suffix + 2)) as [
+    string,
+    string,
+  ];
   const comparable = Math.abs(middleA.length - middleB.length) <= 64 + middleA.length / 2;
-  if (comparable && bare(middleA.slice(0, 64)).slice(0, 1) === bare(middleB.slice(0, 64)).slice(0, 1) && bare(middleA) === bare(middleB)) {
-    const run = (text: string): Span => [index, index + (/^[\s\p{Cf}]*/u.exec(text.slice(index, index + 40))?.[0].length ?? 0)];
+  if (
+    comparable &&
+    bare(middleA.slice(0, 64)).slice(0, 1) === bare(middleB.slice(0, 64)).slice(0, 1) &&
+    bare(middleA) === bare(middleB)
+  ) {
+    const run = (text: string): Span => [
+      index,
+      index + (/^[\s\p{Cf}]*/u.exec(text.slice(index, index + 40))?.[0].length ?? 0),
+    ];
     const hasBlank = run(a)[1] > index || run(b)[1] > index;
-    return hasBlank ? quoted(run(a), run(b), 'whitespace') : quoted([index, index + 1], [index, index + 2], 'whitespace');
+    return hasBlank
+      ? quoted(run(a), run(b), 'whitespace')
+      : quoted([index, index + 1], [index, index + 2], 'whitespace');
   }
 
-  for (const [pattern, cause] of [[times, 'volatile-time'], [words, 'volatile-id']] as const) {
+  for (const [pattern, cause] of [
+    [times, 'volatile-time'],
+    [words, 'volatile-id'],
+  ] as const) {
     const [before, after] = [covering(a, index, pattern), covering(b, index, pattern)];
     if (!before || !after) continue;
     const [was, is] = [a.slice(...before), b.slice(...after)];
@@ -49,7 +65,10 @@ export function describeChange(a: string, b: string, index: number): { cause?: C
     if (restOfLine(a, before[1]) === restOfLine(b, after[1])) return quoted(before, after, cause);
   }
 
-  const reordered = middleA.length === middleB.length && /["']\s*:/.test(b.slice(Math.max(0, index - 40), index + WINDOW)) && sameWords(a, b, index, suffix);
+  const reordered =
+    middleA.length === middleB.length &&
+    /["']\s*:/.test(b.slice(Math.max(0, index - 40), index + WINDOW)) &&
+    sameWords(a, b, index, suffix);
   return quoted(...hunk(a, b, index, suffix), reordered ? 'key-order' : undefined);
 }
 
@@ -68,7 +87,8 @@ function covering(text: string, index: number, pattern: RegExp): Span | undefine
 }
 
 function areIds(a: string, b: string): boolean {
-  const random = (word: string) => (word.match(/\d/g)?.length ?? 0) >= 2 || (word.match(/[a-z][A-Z]|[A-Z]{2}[a-z]|[a-z]\d[a-z]/g)?.length ?? 0) >= 3;
+  const random = (word: string) =>
+    (word.match(/\d/g)?.length ?? 0) >= 2 || (word.match(/[a-z][A-Z]|[A-Z]{2}[a-z]|[a-z]\d[a-z]/g)?.length ?? 0) >= 3;
   const longEnough = (word: string) => word.length >= (/^\d+$/.test(word) ? 6 : 5);
   return Math.abs(a.length - b.length) <= 2 && longEnough(a) && longEnough(b) && (random(a) || random(b));
 }
@@ -76,12 +96,17 @@ function areIds(a: string, b: string): boolean {
 /** What follows a value, with other values masked. It differs when the whole line is another, as in recalled notes. */
 function restOfLine(text: string, from: number): string {
   const line = text.slice(from, from + WINDOW).split('\n', 1)[0] ?? '';
-  return line.replace(times, '#').replace(/[\w-]*\d[\w-]*/g, '#').slice(0, 12);
+  return line
+    .replace(times, '#')
+    .replace(/[\w-]*\d[\w-]*/g, '#')
+    .slice(0, 12);
 }
 
 function sameWords(a: string, b: string, index: number, suffix: number): boolean {
   const sorted = (text: string) =>
-    (text.slice(Math.max(0, index - WINDOW), text.length - suffix + WINDOW).match(/[\p{L}\p{N}_]+/gu) ?? []).sort().join(' ');
+    (text.slice(Math.max(0, index - WINDOW), text.length - suffix + WINDOW).match(/[\p{L}\p{N}_]+/gu) ?? [])
+      .sort()
+      .join(' ');
   return sorted(a) === sorted(b);
 }
 
@@ -97,8 +122,12 @@ function hunk(a: string, b: string, index: number, suffix: number): [Span, Span]
   const splitsWord = (text: string, at: number) => isLetter(text, at - 1) && isLetter(text, at);
   let start = index;
   if (splitsWord(a, index) || splitsWord(b, index)) while (index - start < 24 && isLetter(b, start - 1)) start--;
-  if (splitsWord(a, endA) || splitsWord(b, endB)) for (let n = 0; n < 24 && isLetter(b, endB); n++) [endA, endB] = [endA + 1, endB + 1];
-  return [[start, endA], [start, endB]];
+  if (splitsWord(a, endA) || splitsWord(b, endB))
+    for (let n = 0; n < 24 && isLetter(b, endB); n++) [endA, endB] = [endA + 1, endB + 1];
+  return [
+    [start, endA],
+    [start, endB],
+  ];
 }
 
 function quote(a: string, b: string, before: Span, after: Span): Evidence {

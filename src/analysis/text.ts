@@ -14,7 +14,8 @@ export function commonPrefix(a: string, b: string): number {
 /** The length of the common end, leaving out the first `skip` characters of both. */
 export function commonSuffix(a: string, b: string, skip = 0): number {
   const most = Math.min(a.length, b.length) - skip;
-  const tail = (text: string, from: number, count: number) => text.slice(text.length - from - count, text.length - from);
+  const tail = (text: string, from: number, count: number) =>
+    text.slice(text.length - from - count, text.length - from);
   let length = 0;
   for (const step of [4096, 128]) {
     while (length + step <= most && tail(a, length, step) === tail(b, length, step)) length += step;
@@ -44,7 +45,8 @@ export function similarity(a: string, b: string): number {
   let shared = prefix + suffix;
   if (shared < 0.95 * longer) {
     const earlier = new Set(pieces(a.slice(prefix, a.length - suffix)));
-    for (const piece of pieces(b.slice(prefix, b.length - suffix))) if (earlier.delete(piece)) shared += piece.length + 1;
+    for (const piece of pieces(b.slice(prefix, b.length - suffix)))
+      if (earlier.delete(piece)) shared += piece.length + 1;
   }
   return Math.min(1, shared / longer);
 }

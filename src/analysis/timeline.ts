@@ -40,6 +40,11 @@ export class Timeline {
     this.staleFrom = Math.min(this.staleFrom, this.placeOf(turn), turn.index < 0 ? Infinity : turn.index);
   }
 
+  remove(turn: Turn): void {
+    this.update(turn);
+    turn.failed = true;
+  }
+
   /** Whether catching up means starting over, which is best left until all that is known has been read. */
   get isFarBehind(): boolean {
     if (this.staleFrom >= this.turns.length) return false;
@@ -59,6 +64,7 @@ export class Timeline {
     [this.waiting, this.staleFrom] = [[], Infinity];
     for (const turn of pending) turn.index = -1;
     for (const turn of pending) {
+      if (turn.failed) continue;
       checkpoints[turns.length % CHECKPOINTS] = this.analyser.checkpoint();
       turn.index = turns.length;
       this.analyser.analyse(turn);

@@ -12,7 +12,9 @@ export function leftInCache(turn: Turn): number {
   const { rules } = turn.facts.route;
   const usage = turn.pass;
   if (!usage || rules.writes === 'never') return 0;
-  return rules.writes === 'anywhere' || (usage.cacheWrite === 0 && rules.writes !== 'markers') ? inSteps(usage.input, rules) : usage.cacheRead + usage.cacheWrite;
+  return rules.writes === 'anywhere' || (usage.cacheWrite === 0 && rules.writes !== 'markers')
+    ? inSteps(usage.input, rules)
+    : usage.cacheRead + usage.cacheWrite;
 }
 
 /** Without ids or text, sizes are all there is: a conversation grows, and reads about what its last turn sent. */
@@ -42,7 +44,12 @@ export function judgeByUsage(turn: Turn, parent: Turn, hasCached: boolean): Verd
   const left = neverHits ? parent.size : leftInCache(parent);
   if (left < rules.minimum || !fallsShort(read, left)) return undefined;
 
-  const note = (cause: Obstacle['cause'], evidence: Obstacle['evidence'] = {}): Obstacle => ({ cause, severity: 'note', ceiling: read, evidence });
+  const note = (cause: Obstacle['cause'], evidence: Obstacle['evidence'] = {}): Obstacle => ({
+    cause,
+    severity: 'note',
+    ceiling: read,
+    evidence,
+  });
   const switched = routeChange(parent.facts.route, turn.facts.route);
   const reported = reportedCause(turn, read);
   const lapse = expiry(turn.since(parent.facts.time), parent.lifetimeMs, rules, read);
@@ -57,5 +64,10 @@ export function judgeByUsage(turn: Turn, parent: Turn, hasCached: boolean): Verd
   if (guessed || ideal < 256) obstacle.severity = 'note';
   const providerReason = turn.facts.rare?.missReason;
   if (providerReason) obstacle.evidence.providerReason = providerReason;
-  return { ideal, read, predicted: false, obstacles: lapse && obstacle === stated && obstacle.severity === 'fault' ? [obstacle, lapse] : [obstacle] };
+  return {
+    ideal,
+    read,
+    predicted: false,
+    obstacles: lapse && obstacle === stated && obstacle.severity === 'fault' ? [obstacle, lapse] : [obstacle],
+  };
 }

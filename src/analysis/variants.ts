@@ -11,7 +11,9 @@ const MOST = 10;
 /** The agents whose conversations do not all start with the same tools and system prompt. */
 export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): PrefixVariants[] {
   const openers = new Map<number, Turn[]>();
-  for (const turn of turns) if (!turn.continues && !turn.borrows && turn.parent?.agent === turn.agent && turn.staticHash) append(openers, turn.agent, turn);
+  for (const turn of turns)
+    if (!turn.continues && !turn.borrows && turn.parent?.agent === turn.agent && turn.staticHash)
+      append(openers, turn.agent, turn);
 
   const found = [...openers].flatMap(([agent, later]) => {
     const splits = later.filter((turn) => turn.diverges);
@@ -22,7 +24,9 @@ export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): 
     for (const turn of splits) {
       const usage = usageOrPrediction(turn);
       // A shared prefix helps only while an earlier conversation's entry is alive.
-      const alive = (turn.since(turn.parent?.facts.time) ?? 0) <= turn.lifetimeMs && turn.staticSize >= turn.facts.route.rules.minimum;
+      const alive =
+        (turn.since(turn.parent?.facts.time) ?? 0) <= turn.lifetimeMs &&
+        turn.staticSize >= turn.facts.route.rules.minimum;
       const tokens = alive ? Math.max(0, turn.staticSize - usage.cacheRead) : 0;
       const rates = money.rates(turn);
       savedTokens += tokens;

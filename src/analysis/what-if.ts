@@ -9,13 +9,19 @@ import type { Obstacle, Turn, Verdict } from './turn';
  * stretches of a request's obstacles do not overlap, so no saving is counted twice.
  */
 export function gainOf({ obstacles, read, ideal }: Verdict, index: number): number {
-  const stop = (from: number) => Math.max(read, Math.min(ideal, ...obstacles.slice(from).map(({ ceiling }) => ceiling)));
+  const stop = (from: number) =>
+    Math.max(read, Math.min(ideal, ...obstacles.slice(from).map(({ ceiling }) => ceiling)));
   return stop(index + 1) - (index === 0 ? read : stop(index));
 }
 
 /** Whether the obstacle also keeps the request from writing, so that removing it brings the price of writes. */
 function preventsWrites({ cause, evidence }: Obstacle): boolean {
-  return cause === 'no-breakpoint' || cause === 'cache-ignored' || cause === 'below-minimum' || evidence.variant === 'stalled';
+  return (
+    cause === 'no-breakpoint' ||
+    cause === 'cache-ignored' ||
+    cause === 'below-minimum' ||
+    evidence.variant === 'stalled'
+  );
 }
 
 export function savingOf(turn: Turn, verdict: Verdict, index: number, rates: Rates): number {
@@ -34,7 +40,11 @@ function relativeRates({ writeFactor, longWriteFactor }: Rules): Rates {
 }
 
 /** Replays the conversations that had these expiries with the longer lifetime, under which every write costs more. */
-export function longerLifetime(expired: Turn[], turns: readonly Turn[], money: Money): NonNullable<Problem['longerLifetime']> {
+export function longerLifetime(
+  expired: Turn[],
+  turns: readonly Turn[],
+  money: Money,
+): NonNullable<Problem['longerLifetime']> {
   const lifetimeMs = expired[0]?.facts.route.rules.longLifetimeMs ?? 24 * 3_600_000;
   const bridged = new Set(expired);
   // The lifetime is chosen in an agent's code, so all of that agent's requests pay for it.
@@ -46,7 +56,9 @@ export function longerLifetime(expired: Turn[], turns: readonly Turn[], money: M
     const rates = priced ? money.rates(turn) : relativeRates(turn.facts.route.rules);
     if (!rates) continue;
     const usage = turn.pass ?? usageOrPrediction(turn);
-    const at = bridged.has(turn) ? (turn.verdict?.obstacles.findIndex(({ cause }) => cause === 'ttl-expired') ?? 0) : -1;
+    const at = bridged.has(turn)
+      ? (turn.verdict?.obstacles.findIndex(({ cause }) => cause === 'ttl-expired') ?? 0)
+      : -1;
     const gain = turn.verdict && at >= 0 ? gainOf(turn.verdict, at) : 0;
     const shortWrites = Math.max(0, usage.cacheWrite - (usage.longWrite ?? 0) - gain);
     saved += wasteOf(gain, usage, rates) - shortWrites * (rates.longWrite - rates.write);

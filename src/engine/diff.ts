@@ -11,30 +11,56 @@ import { PromptText, type Target } from './prompt-text';
 /** The change that an obstacle is about or, without one, the first. */
 export function changeFor(pair: Pair, obstacle: Obstacle | undefined): Change | undefined {
   if (!obstacle) return pair.changes[0];
-  return obstacle.path === undefined ? undefined : pair.changes.find((change) => pair.describe(change).path === obstacle.path);
+  return obstacle.path === undefined
+    ? undefined
+    : pair.changes.find((change) => pair.describe(change).path === obstacle.path);
 }
 
 /** What is in the cache key besides the text, by the names that obstacles use. */
 export function keyOf(turn: Turn, prompt: Prompt): Map<string, string> {
   const { model, host, upstream } = turn.facts.route;
-  const route: [string, string][] = [['model', model], ['base_url', host], ['provider', upstream]];
-  return new Map([...route.filter(([, value]) => value), ...prompt.settings.map(({ name, value }): [string, string] => [name, value])]);
+  const route: [string, string][] = [
+    ['model', model],
+    ['base_url', host],
+    ['provider', upstream],
+  ];
+  return new Map([
+    ...route.filter(([, value]) => value),
+    ...prompt.settings.map(({ name, value }): [string, string] => [name, value]),
+  ]);
 }
 
 /** Both prompts as text, each marked where they part. */
-export function diffSides(pair: Pair, turns: [Turn, Turn], change: Change | undefined, setting: string | undefined): [DiffSide, DiffSide] {
+export function diffSides(
+  pair: Pair,
+  turns: [Turn, Turn],
+  change: Change | undefined,
+  setting: string | undefined,
+): [DiffSide, DiffSide] {
   const prompts = [pair.earlier, pair.later] as const;
   const keys = [keyOf(turns[0], prompts[0]), keyOf(turns[1], prompts[1])] as const;
   const names = prompts.map((prompt) => blocksOf(prompt, 'tools').map(nameOf)) as [string[], string[]];
-  const firstMoved = names[0].length === names[1].length && names[0].every((name, i) => name === names[1][i]) ? -1 : firstDifferent(...names);
-  const marksOrder = change?.tier === 'tools' && firstMoved >= 0 && names[0][firstMoved] === (change.earlierBlock && nameOf(change.earlierBlock));
+  const firstMoved =
+    names[0].length === names[1].length && names[0].every((name, i) => name === names[1][i])
+      ? -1
+      : firstDifferent(...names);
+  const marksOrder =
+    change?.tier === 'tools' &&
+    firstMoved >= 0 &&
+    names[0][firstMoved] === (change.earlierBlock && nameOf(change.earlierBlock));
 
   const side = (which: 0 | 1): DiffSide => {
     const [text, prompt] = [new PromptText(), prompts[which]];
     text.heading('settings');
     for (const name of new Set([...keys[0].keys(), ...keys[1].keys()])) {
       const [value = '', other = ''] = [keys[which].get(name), keys[1 - which]?.get(name)];
-      text.entry(name, value, name, '', setting === name ? { pointer: name, index: commonPrefix(value, other) } : undefined);
+      text.entry(
+        name,
+        value,
+        name,
+        '',
+        setting === name ? { pointer: name, index: commonPrefix(value, other) } : undefined,
+      );
     }
 
     const order = prompt.blocks.map((_, position) => position);
@@ -47,7 +73,9 @@ export function diffSides(pair: Pair, turns: [Turn, Turn], change: Change | unde
       });
       if (marksOrder) text.mark(0, -1);
       const first = prompt.blocks.findIndex(({ kind }) => kind === 'tool');
-      const sorted = names[which].map((name, i) => ({ name, position: first + i })).sort((a, b) => (a.name < b.name ? -1 : 1));
+      const sorted = names[which]
+        .map((name, i) => ({ name, position: first + i }))
+        .sort((a, b) => (a.name < b.name ? -1 : 1));
       order.splice(Math.max(0, first), sorted.length, ...sorted.map(({ position }) => position));
     }
 
@@ -61,7 +89,13 @@ export function diffSides(pair: Pair, turns: [Turn, Turn], change: Change | unde
     }
     text.mark(0, -1);
     for (const block of prompt.parts.trailing ?? []) text.block(block);
-    return { turn: turns[which].id, index: turns[which].index, text: text.toString(), start: text.start, end: text.end };
+    return {
+      turn: turns[which].id,
+      index: turns[which].index,
+      text: text.toString(),
+      start: text.start,
+      end: text.end,
+    };
   };
   return [side(0), side(1)];
 }

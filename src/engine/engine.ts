@@ -76,7 +76,11 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       session.reviseSides();
       const { timeline } = session.store;
       const total = timeline.turns.length;
-      const from = Math.min(total, asked ?? (since === undefined ? 0 : total), since === undefined ? total : timeline.changedSince(since));
+      const from = Math.min(
+        total,
+        asked ?? (since === undefined ? 0 : total),
+        since === undefined ? total : timeline.changedSince(since),
+      );
       return { revision: session.revision, from, total, columns: session.summary.rows(from, limit) };
     },
     turn(id) {

@@ -56,7 +56,8 @@ export class Inspector {
   }
 
   diff(chosen: Turn, against: Turn | undefined, problem: string | undefined): PromptDiff | undefined {
-    const [other, turn] = against && against.index > chosen.index ? [chosen, against] : [against ?? chosen.parent, chosen];
+    const [other, turn] =
+      against && against.index > chosen.index ? [chosen, against] : [against ?? chosen.parent, chosen];
     const pair = other && Pair.of(turn, this.store, other);
     if (!pair) return undefined;
     const obstacle = other === turn.parent ? obstacleOf(turn, problem) : undefined;
@@ -86,9 +87,20 @@ export class Inspector {
     const marked = new Set(prompt.rules.writes === 'anywhere' ? [] : prompt.breakpoints.map(({ end }) => end));
     const pointers = prompt.pointers();
     const blocks = prompt.blocks.map((block, i): MapBlock => {
-      const label = block.kind === 'tool' || block.kind === 'call' ? nameOf(block) : plainText(block).slice(0, 200).trim().replace(/\s+/g, ' ');
+      const label =
+        block.kind === 'tool' || block.kind === 'call'
+          ? nameOf(block)
+          : plainText(block).slice(0, 200).trim().replace(/\s+/g, ' ');
       const start = scale.at(i);
-      return { path: pointers[i] ?? '', tier: prompt.tierOf(i), role: block.role, label: visibleLine(excerpt(label)), start, tokens: scale.at(i + 1) - start, breakpoint: marked.has(i + 1) };
+      return {
+        path: pointers[i] ?? '',
+        tier: prompt.tierOf(i),
+        role: block.role,
+        label: visibleLine(excerpt(label)),
+        start,
+        tokens: scale.at(i + 1) - start,
+        breakpoint: marked.has(i + 1),
+      };
     });
     const change = turn.diverges ? Pair.of(turn, this.store)?.divergences[0] : undefined;
     const { usage } = turn.facts;
@@ -98,17 +110,28 @@ export class Inspector {
       total: turn.size,
       read: turn.pass && !usage?.readUnreported ? turn.pass.cacheRead : null,
       divergence: change && scale.atWeight(change.weight),
-      staticEnd: staticWeight === undefined ? undefined : scale.atWeight(Math.min(staticWeight, prompt.weightAt(prompt.historyStart))),
+      staticEnd:
+        staticWeight === undefined
+          ? undefined
+          : scale.atWeight(Math.min(staticWeight, prompt.weightAt(prompt.historyStart))),
     };
   }
 
   /** The weight that this prompt shares with every variant of its agent's. Unknown if it is the agent's only request. */
   private staticWeight(turn: Turn): number | undefined {
-    const others = this.store.timeline.turns.filter((other) => other.agent === turn.agent && other !== turn && other.hasPrompt);
+    const others = this.store.timeline.turns.filter(
+      (other) => other.agent === turn.agent && other !== turn && other.hasPrompt,
+    );
     if (others.length === 0) return undefined;
-    const variants = [...new Map(others.map((other) => [other.staticHash, other])).values()].filter((other) => other.staticHash !== turn.staticHash);
+    const variants = [...new Map(others.map((other) => [other.staticHash, other])).values()].filter(
+      (other) => other.staticHash !== turn.staticHash,
+    );
     const step = Math.ceil(variants.length / VARIANTS);
-    return Math.min(...variants.filter((_, i) => i % step === 0).map((other) => Pair.of(turn, this.store, other)?.sharedWeight ?? Infinity));
+    return Math.min(
+      ...variants
+        .filter((_, i) => i % step === 0)
+        .map((other) => Pair.of(turn, this.store, other)?.sharedWeight ?? Infinity),
+    );
   }
 }
 

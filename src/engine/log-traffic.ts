@@ -17,7 +17,15 @@ import type { Traffic } from './traffic';
 const [SAMPLES, SAMPLES_PER_AGENT] = [24, 3];
 
 /** No line of code is to blame for these. */
-const blameless = new Set<Cause>(['compaction', 'ttl-expired', 'concurrent-cold', 'below-minimum', 'cache-ignored', 'server-side', 'unknown']);
+const blameless = new Set<Cause>([
+  'compaction',
+  'ttl-expired',
+  'concurrent-cold',
+  'below-minimum',
+  'cache-ignored',
+  'server-side',
+  'unknown',
+]);
 
 type Texts = (PromptText & { block: number })[];
 
@@ -82,7 +90,8 @@ export class LogTraffic implements Traffic {
     const { store } = this.session();
     const turn = store.turns[id];
     const obstacle = turn && obstacleOf(turn, problem);
-    if (!turn?.parent || (obstacle ? blameless.has(obstacle.cause) && !turn.diverges : !turn.diverges)) return undefined;
+    if (!turn?.parent || (obstacle ? blameless.has(obstacle.cause) && !turn.diverges : !turn.diverges))
+      return undefined;
     const pair = Pair.of(turn, store);
     if (!pair || obstacle?.cause === 'compaction') return undefined;
     const [texts, earlierTexts] = [lazily(() => this.textsOf(pair.later)), lazily(() => this.textsOf(pair.earlier))];
@@ -102,7 +111,13 @@ export class LogTraffic implements Traffic {
       const { cause, path } = culprit ?? pair.describe(change);
       const { before, after, index, pointer } = change.difference;
       if (pointer === 'role' || pointer === 'block') {
-        const [was = '', is = ''] = [change.earlierBlock, change.block].map((block) => block && stringsOf(block.content).map(({ text }) => text).join('\n'));
+        const [was = '', is = ''] = [change.earlierBlock, change.block].map(
+          (block) =>
+            block &&
+            stringsOf(block.content)
+              .map(({ text }) => text)
+              .join('\n'),
+        );
         return query({ cause, path, before: was, after: is, index: 0 });
       }
       return query(index === undefined ? { cause, path } : { cause, path, before, after, index });
@@ -112,7 +127,9 @@ export class LogTraffic implements Traffic {
     const { name } = evidence;
     if (name === undefined) return query({ cause, path });
     const [before = '', after = ''] = [keyOf(turn.parent, pair.earlier).get(name), keyOf(turn, pair.later).get(name)];
-    const pointer = [...pair.later.settings, ...pair.earlier.settings].find((setting) => setting.name === name)?.pointer;
+    const pointer = [...pair.later.settings, ...pair.earlier.settings].find(
+      (setting) => setting.name === name,
+    )?.pointer;
     return query({ cause, path: pointer ?? `/${name}`, setting: { name, before, after } });
   }
 
@@ -130,10 +147,20 @@ export class LogTraffic implements Traffic {
     const weight = Math.min(prompt.weightAt(edited.block) + bytes / 4, prompt.weightAt(edited.block + 1));
     const { cache } = store.timeline;
     const scale = scaleOf(turn, prompt, cache);
-    const tokens = edited.block >= prompt.length ? 0 : Math.max(0, cacheable(turn, prompt, cache, scale) - surviving(turn, prompt, cache, scale, edited.block, weight));
+    const tokens =
+      edited.block >= prompt.length
+        ? 0
+        : Math.max(
+            0,
+            cacheable(turn, prompt, cache, scale) - surviving(turn, prompt, cache, scale, edited.block, weight),
+          );
     const rates = money.rates(turn);
     const long = turn.lifetimeMs === prompt.rules.longLifetimeMs;
-    const rewritten = { ...usageOrPrediction(turn), cacheWrite: prompt.rules.writes === 'anywhere' ? 0 : tokens, longWrite: long ? tokens : 0 };
+    const rewritten = {
+      ...usageOrPrediction(turn),
+      cacheWrite: prompt.rules.writes === 'anywhere' ? 0 : tokens,
+      longWrite: long ? tokens : 0,
+    };
     return { tokens, usd: rates ? wasteOf(tokens, rewritten, rates) : null };
   }
 

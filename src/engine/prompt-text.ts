@@ -1,5 +1,6 @@
 /** A prompt as text that a person can read and a line diff can align. */
 
+import { characterStart } from '../analysis/text';
 import { hashText } from '../common/hash';
 import { spell, visible, visibleLine } from '../common/visible';
 import { type Block, nameOf } from '../providers/block';
@@ -54,7 +55,9 @@ export class PromptText {
     const fields = fieldsOf(block.content);
     for (const field of fields) {
       const { name, pointer, value } = field;
-      const shown = isOpaque(field) ? `⟨${String(value).length} encoded bytes, ${hashText(String(value)).toString(36)}⟩` : value;
+      const shown = isOpaque(field)
+        ? `⟨${String(value).length} encoded bytes, ${hashText(String(value)).toString(36)}⟩`
+        : value;
       const at = shown !== value && inside?.pointer === pointer ? { pointer, index: 0 } : inside;
       this.entry(typeof block.content === 'string' ? '' : name, shown, pointer, '', at);
     }
@@ -130,7 +133,9 @@ function wrap(line: string): string[] {
       const window = sentence.slice(start, start + width);
       const gap = Math.max(window.lastIndexOf(' '), window.lastIndexOf(','), window.lastIndexOf('，')) + 1;
       let end = start + (gap > width / 2 ? gap : width);
-      while (end - start < 2 * width && /[\udc00-\udfff\u200d\ufe0f\u0300-\u036f]/.test(sentence[end] ?? '')) end++;
+      // Never part a character from its marks, or the halves of a surrogate pair.
+      while (end - start < 2 * width && /[\p{Cs}\p{M}\p{Cf}]/u.test(sentence[end] ?? '')) end++;
+      end = characterStart(sentence, end);
       rows.push(sentence.slice(start, end));
       start = end;
     }

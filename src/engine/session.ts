@@ -32,10 +32,14 @@ export class Session {
     this.logs = new Logs({
       open: (file) => {
         this.paths.add(file.path);
-        return readCalls(file, {
-          call: (call, origin) => store.add(call, origin),
-          skip: (line, reason) => skipped.push({ file: file.path, line, reason }),
-        });
+        return readCalls(
+          file,
+          {
+            call: (call, origin) => store.add(call, origin),
+            skip: (line, reason) => skipped.push({ file: file.path, line, reason }),
+          },
+          this,
+        );
       },
       progress: read(false),
       settled: read(true),
@@ -51,7 +55,8 @@ export class Session {
   }
 
   get summary(): Summary {
-    if (this.current?.revision !== this.revision) this.current = { revision: this.revision, summary: new Summary(this.store, this.money) };
+    if (this.current?.revision !== this.revision)
+      this.current = { revision: this.revision, summary: new Summary(this.store, this.money) };
     return this.current.summary;
   }
 
@@ -63,7 +68,12 @@ export class Session {
     if (sides === this.sides) return;
     const before = new Set(this.sides.split(',').filter(Boolean).map(Number));
     this.sides = sides;
-    store.timeline.touch(Math.max(0, store.timeline.turns.findIndex(({ agent }) => before.has(agent) !== side.has(agent))));
+    store.timeline.touch(
+      Math.max(
+        0,
+        store.timeline.turns.findIndex(({ agent }) => before.has(agent) !== side.has(agent)),
+      ),
+    );
     this.current = { revision: this.revision, summary };
   }
 

@@ -48,13 +48,19 @@ export class Store implements Texts {
   add(call: Call, origin: Origin): void {
     const body = call.request ?? call.loadRequest?.();
     const read = factsOf(call, body, this.routes);
-    if (!read) return;
-    const { facts, responseId } = read;
     const known = call.key === undefined ? undefined : this.byKey.get(call.key);
+    if (!read) {
+      // A request that was logged by itself, and has now been answered with an error.
+      if (known && !known.facts.usage && (call.response !== undefined || call.status !== undefined))
+        this.timeline.remove(known);
+      return;
+    }
+    const { facts, responseId } = read;
     const turn = known ?? this.create(call, origin, facts);
     if (known) this.merge(known, call, origin, facts, body);
     if (body && !turn.hasPrompt) this.keepPrompt(turn, call, body);
-    if (responseId && body && !('choices' in body) && (!('messages' in body) || 'thread' in body)) this.byResponseId.set(responseId, turn);
+    if (responseId && body && !('choices' in body) && (!('messages' in body) || 'thread' in body))
+      this.byResponseId.set(responseId, turn);
     if (this.fresh.size >= BATCH) this.analyse(false);
   }
 
@@ -108,7 +114,10 @@ export class Store implements Texts {
       time: facts.time ?? later.time,
       durationMs: facts.durationMs ?? later.durationMs,
       conversation: facts.conversation ?? later.conversation,
-      rare: (facts.rare || later.rare) && { ...facts.rare, ...later.rare },
+      // A fork's copy of a call tells of the fork, so the first line keeps its say on where the call belongs.
+      rare: later.rare
+        ? { ...later.rare, side: undefined, compacted: undefined, changedSetting: undefined, ...facts.rare }
+        : facts.rare,
     };
     turn.order = turn.facts.time ?? turn.order;
     this.prompts.delete(turn);

@@ -36,7 +36,12 @@ export class Summary {
     const notes = new Map<string, ModelNote>();
     for (const turn of this.store.turns) {
       const { model, rules } = turn.facts.route;
-      if (!notes.has(model)) notes.set(model, { name: model, priced: this.money.rates(turn) !== undefined, assumed: rules.assumed === true });
+      if (!notes.has(model))
+        notes.set(model, {
+          name: model,
+          priced: this.money.rates(turn) !== undefined,
+          assumed: rules.assumed === true,
+        });
     }
     return [...notes.values()];
   });
@@ -50,7 +55,8 @@ export class Summary {
     if (!turn) return undefined;
     const { usage, time, route } = turn.facts;
     // Only a cache with markers promises a lifetime.
-    const lasts = route.rules.writes !== 'anywhere' && time !== undefined && usage && usage.cacheRead + usage.cacheWrite > 0;
+    const lasts =
+      route.rules.writes !== 'anywhere' && time !== undefined && usage && usage.cacheRead + usage.cacheWrite > 0;
     const hitRatio = usage?.input && !usage.readUnreported ? usage.cacheRead / usage.input : null;
     return { id: turn.id, hitRatio, expiresAt: lasts ? time + turn.lifetimeMs : undefined };
   }
@@ -59,24 +65,40 @@ export class Summary {
     const weights: number[] = [];
     for (const turn of this.turns) {
       // An unpriced conversation ranks by its tokens, below the priced ones.
-      weights[turn.conversation] = (weights[turn.conversation] ?? 0) + (this.money.bill(turn, usageOrPrediction(turn))?.total ?? turn.size / 1e12);
+      weights[turn.conversation] =
+        (weights[turn.conversation] ?? 0) + (this.money.bill(turn, usageOrPrediction(turn))?.total ?? turn.size / 1e12);
     }
     const least = Float64Array.from(weights).sort().at(-limit) ?? 0;
     const chosen = new Map<number, Turn[]>();
-    for (const turn of this.turns) if ((weights[turn.conversation] ?? 0) >= least) append(chosen, turn.conversation, turn);
+    for (const turn of this.turns)
+      if ((weights[turn.conversation] ?? 0) >= least) append(chosen, turn.conversation, turn);
     const ranked = [...chosen].sort(([a], [b]) => (weights[b] ?? 0) - (weights[a] ?? 0)).slice(0, limit);
     const list = ranked.map(([id, turns], rank): Conversation => {
       const first = turns[0] as Turn;
       const title = rank < TITLES ? this.titleOf(first) : '';
-      return { id, agent: first.agent, title, model: first.facts.route.model, side: this.isSide(first), turns: turns.length, totals: this.money.totals(turns) };
+      return {
+        id,
+        agent: first.agent,
+        title,
+        model: first.facts.route.model,
+        side: this.isSide(first),
+        turns: turns.length,
+        totals: this.money.totals(turns),
+      };
     });
     return { total: weights.length, list };
   }
 
   private titleOf(turn: Turn): string {
-    const asked = this.store.prompt(turn)?.blocks.filter(({ role, kind }) => role === 'user' && kind === 'text').slice(0, 8).map(plainText) ?? [];
+    const asked =
+      this.store
+        .prompt(turn)
+        ?.blocks.filter(({ role, kind }) => role === 'user' && kind === 'text')
+        .slice(0, 8)
+        .map(plainText) ?? [];
     // Agents put their own context, in tags, ahead of what the user wrote.
-    const text = asked.find((one) => !/^\s*(<|# AGENTS)/.test(one.slice(0, 20))) ?? asked[0] ?? turn.facts.conversation ?? '';
+    const text =
+      asked.find((one) => !/^\s*(<|# AGENTS)/.test(one.slice(0, 20))) ?? asked[0] ?? turn.facts.conversation ?? '';
     return visibleLine(excerpt(text.slice(0, 400).trim().replace(/\s+/g, ' '), 80));
   }
 

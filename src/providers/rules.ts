@@ -76,7 +76,13 @@ function setting(name: string, loses: Tier, pointers: string[], ...defaults: str
 const toolChoice = (loses: Tier) =>
   setting('tool_choice', loses, ['/tool_choice', '/toolConfig/toolChoice'], 'auto', '{"type":"auto"}', '{"auto":{}}');
 
-const tokens = (ratio: number, tools: number, toolPreamble: number, perToolUse = 0): TokenRules => ({ ratio, tools, toolPreamble, perBlock: 4, perToolUse });
+const tokens = (ratio: number, tools: number, toolPreamble: number, perToolUse = 0): TokenRules => ({
+  ratio,
+  tools,
+  toolPreamble,
+  perBlock: 4,
+  perToolUse,
+});
 
 const generic: Rules = {
   writes: 'anywhere',

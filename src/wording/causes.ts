@@ -39,7 +39,9 @@ const moveValue = () => t('Move the value to the newest message, and keep that m
 const suspectGateway = () => t('Suspect the gateway: check its bill, or test it with “cacheblame probe”.');
 const neverHitsTitle = ({ variant }: Evidence) => (variant === 'never-hits' ? t('The cache never hits') : undefined);
 const neverHits = ({ variant }: Evidence) =>
-  variant === 'never-hits' ? t('The prompt repeats, yet this endpoint has never read any of it from a cache.') : undefined;
+  variant === 'never-hits'
+    ? t('The prompt repeats, yet this endpoint has never read any of it from a cache.')
+    : undefined;
 
 export const causeWords: Record<Cause, CauseWords> = {
   'volatile-time': {

@@ -14,7 +14,8 @@ export const contentChanged: Check = (miss) =>
     if (!miss.matters(ceiling)) return [];
     const described = pair.describe(change);
     if (described.cause === 'compaction') return [{ ...described, severity: 'note', ceiling }];
-    if (isMisplacedBreakpoint(miss, change, ceiling)) return [{ ...described, cause: 'breakpoint-misplaced', severity: 'fault', ceiling }];
+    if (isMisplacedBreakpoint(miss, change, ceiling))
+      return [{ ...described, cause: 'breakpoint-misplaced', severity: 'fault', ceiling }];
     // A new conversation's first message is meant to differ. It is at fault only if static text follows it.
     const opens = !pair.link.continues && change.tier === 'messages';
     if (opens && !miss.matters(scale.atWeight(change.weight))) return [];
@@ -25,16 +26,22 @@ export const contentChanged: Check = (miss) =>
 function isMisplacedBreakpoint({ prompt, pair, scale, ideal }: Miss, change: Change, ceiling: number): boolean {
   const { position, tier, block, earlierBlock } = change;
   const last = prompt.breakpoints.at(-1)?.end ?? 0;
-  if (prompt.rules.writes === 'anywhere' || prompt.parts.approximate || last <= position || tier === 'tools') return false;
+  if (prompt.rules.writes === 'anywhere' || prompt.parts.approximate || last <= position || tier === 'tools')
+    return false;
   const at = scale.atWeight(change.weight);
-  if (tier === 'system') return scale.at(position) - Math.max(ceiling, scale.at(prompt.startOf('system'))) > ideal - scale.at(position);
+  if (tier === 'system')
+    return scale.at(position) - Math.max(ceiling, scale.at(prompt.startOf('system'))) > ideal - scale.at(position);
   if (at - ceiling <= ideal - at) return false;
   if (!pair.link.continues) return true;
   // In a conversation, that is a last block which is sent once and then dropped.
-  const wasLast = pair.earlier.length - change.earlierPosition <= 2 && pair.earlier.blocks.slice(change.earlierPosition).every((one) => !isReply(one));
+  const wasLast =
+    pair.earlier.length - change.earlierPosition <= 2 &&
+    pair.earlier.blocks.slice(change.earlierPosition).every((one) => !isReply(one));
   if (!wasLast || !block || !earlierBlock) return false;
   const [was, is] = [plainText(earlierBlock), plainText(block)];
-  return isReply(block) || !(was.includes(is) || is.includes(was) || similarity(was, is) > 0.5 || block.kind === 'result');
+  return (
+    isReply(block) || !(was.includes(is) || is.includes(was) || similarity(was, is) > 0.5 || block.kind === 'result')
+  );
 }
 
 /** The first run after a changing value was taken out misses once more, and that is no new fault. */
@@ -48,14 +55,25 @@ export function droppedThinkingAt({ rules, blocks }: Prompt, parentEnd: number):
   const startsTurn = (index: number) => blocks[index]?.role === 'user' && blocks[index]?.kind === 'text';
   if (!rules.dropsThinking || !blocks.some((_, index) => index >= parentEnd && startsTurn(index))) return undefined;
   let first: number | undefined;
-  for (let index = parentEnd - 1; index >= 0 && !startsTurn(index); index--) if (blocks[index]?.kind === 'thinking') first = index;
+  for (let index = parentEnd - 1; index >= 0 && !startsTurn(index); index--)
+    if (blocks[index]?.kind === 'thinking') first = index;
   return first;
 }
 
 export const thinkingDropped: Check = (miss) => {
   const { prompt, parent, pair } = miss;
-  const position = pair.link.continues ? droppedThinkingAt(prompt, prompt.historyStart + parent.historyBlocks) : undefined;
+  const position = pair.link.continues
+    ? droppedThinkingAt(prompt, prompt.historyStart + parent.historyBlocks)
+    : undefined;
   if (position === undefined) return [];
   const evidence = { variant: 'thinking', tier: 'messages' } as const;
-  return [{ cause: 'history-edited', severity: 'note', ceiling: ceilingAt(miss, position), path: prompt.locate(position).content, evidence }];
+  return [
+    {
+      cause: 'history-edited',
+      severity: 'note',
+      ceiling: ceilingAt(miss, position),
+      path: prompt.locate(position).content,
+      evidence,
+    },
+  ];
 };

@@ -17,7 +17,7 @@ export interface Miss {
   /** What a well-built request would have read. */
   ideal: number;
   /** Whether stopping at this many tokens is by itself enough for a finding. */
-  matters(ceiling: number): boolean;
+  matters: (ceiling: number) => boolean;
   /** What this model and endpoint have shown so far. */
   route: { hasCached: boolean; misses: number };
 }
@@ -26,7 +26,11 @@ export interface Miss {
 export type Check = (miss: Miss) => Obstacle[];
 
 /** What is still read when the prompt changes at a block, this far into its weight. */
-export function ceilingAt({ prompt, scale }: Pick<Miss, 'prompt' | 'scale'>, position: number, weight = prompt.weightAt(position)): number {
+export function ceilingAt(
+  { prompt, scale }: Pick<Miss, 'prompt' | 'scale'>,
+  position: number,
+  weight = prompt.weightAt(position),
+): number {
   const { rules, breakpoints } = prompt;
   if (rules.writes === 'anywhere') return inSteps(scale.atWeight(weight), rules);
   const tokens = scale.at(breakpoints.findLast(({ end }) => end <= position)?.end ?? 0);

@@ -7,7 +7,14 @@ import { describeChange } from '../text-change';
 import { fallsShort, type Texts, type Turn, type Verdict } from '../turn';
 
 /** Some caches keep the reply as it is generated, and lose it if it comes back in other words. */
-export function replayedDifferently(turn: Turn, parent: Turn, prompt: Prompt, scale: Scale, read: number, texts: Texts): Verdict | undefined {
+export function replayedDifferently(
+  turn: Turn,
+  parent: Turn,
+  prompt: Prompt,
+  scale: Scale,
+  read: number,
+  texts: Texts,
+): Verdict | undefined {
   const output = parent.facts.usage?.output ?? 0;
   if (!prompt.rules.cachesReply || !fallsShort(read, Math.min(parent.size + output, turn.size))) return undefined;
   const start = prompt.historyStart + parent.historyBlocks;
@@ -17,8 +24,14 @@ export function replayedDifferently(turn: Turn, parent: Turn, prompt: Prompt, sc
   if (before === undefined || after === undefined || index === undefined) return undefined;
 
   const ideal = scale.at(position + 1);
-  if (!fallsShort(scale.atWeight(prompt.weightAt(position) + index / 4), ideal) || !fallsShort(read, ideal)) return undefined;
+  if (!fallsShort(scale.atWeight(prompt.weightAt(position) + index / 4), ideal) || !fallsShort(read, ideal))
+    return undefined;
   const evidence = { ...describeChange(before, after, index).evidence, variant: 'reply', tier: 'messages' } as const;
   const place = { path: prompt.locate(position).content, byte: byteOffset(before, after, index) };
-  return { ideal, read, predicted: false, obstacles: [{ cause: 'history-edited', severity: 'fault', ceiling: read, evidence, ...place }] };
+  return {
+    ideal,
+    read,
+    predicted: false,
+    obstacles: [{ cause: 'history-edited', severity: 'fault', ceiling: read, evidence, ...place }],
+  };
 }

@@ -20,8 +20,14 @@ const reasons = new Map<string, [Cause, string?]>([
 export function reportedCause({ facts: { rare } }: Turn, ceiling: number): Obstacle | undefined {
   const stated: [Cause, string?] | undefined = rare?.compacted
     ? ['compaction']
-    : (reasons.get(rare?.missReason ?? '') ?? (rare?.changedSetting ? ['params-changed', rare.changedSetting] : undefined));
+    : (reasons.get(rare?.missReason ?? '') ??
+      (rare?.changedSetting ? ['params-changed', rare.changedSetting] : undefined));
   if (!stated) return undefined;
   const [cause, name] = stated;
-  return { cause, severity: cause === 'compaction' ? 'note' : 'fault', ceiling, evidence: { variant: 'usage-only', name } };
+  return {
+    cause,
+    severity: cause === 'compaction' ? 'note' : 'fault',
+    ceiling,
+    evidence: { variant: 'usage-only', name },
+  };
 }

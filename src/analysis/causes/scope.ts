@@ -13,9 +13,12 @@ export function routeChange(before: Route, after: Route): Obstacle | undefined {
     evidence: { name, before: excerpt(was), after: excerpt(is) },
   });
   const differ = (was: string, is: string) => was !== is && was !== '' && is !== '';
-  if (differ(cacheName(before.model), cacheName(after.model))) return changed('model-changed', 'model', before.model, after.model);
+  if (differ(cacheName(before.model), cacheName(after.model)))
+    return changed('model-changed', 'model', before.model, after.model);
   if (differ(before.host, after.host)) return changed('upstream-changed', 'base_url', before.host, after.host);
-  return differ(before.upstream, after.upstream) ? changed('upstream-changed', 'provider', before.upstream, after.upstream) : undefined;
+  return differ(before.upstream, after.upstream)
+    ? changed('upstream-changed', 'provider', before.upstream, after.upstream)
+    : undefined;
 }
 
 export const routeChanged: Check = ({ turn, parent }) => {
@@ -29,18 +32,25 @@ export const settingsChanged: Check = (miss) => {
   if (earlier.parts.scope !== later.parts.scope) return [];
   const settings = new Map([...earlier.settings, ...later.settings].map((setting) => [setting.name, setting]));
   return [...settings.values()].flatMap(({ name, loses, cause }): Obstacle[] => {
-    const [was, is] = [earlier, later].map((prompt) => prompt.settings.find((setting) => setting.name === name)?.value ?? '') as [string, string];
+    const [was, is] = [earlier, later].map(
+      (prompt) => prompt.settings.find((setting) => setting.name === name)?.value ?? '',
+    ) as [string, string];
     if (was === is) return [];
     // One key for each conversation is a deliberate choice. One for each request is not.
     const deliberate = cause === 'cache-key' && !link.continues && (miss.parent.continues || miss.read > 0);
     const [before, after] = cause === 'headers-changed' ? [without(was, is), without(is, was)] : [was, is];
     const evidence = { name, before: excerpt(before, 100), after: excerpt(after, 100) };
-    return [{ cause, severity: deliberate ? 'note' : 'fault', ceiling: ceilingAt(miss, later.startOf(loses)), evidence }];
+    return [
+      { cause, severity: deliberate ? 'note' : 'fault', ceiling: ceilingAt(miss, later.startOf(loses)), evidence },
+    ];
   });
 };
 
 /** The names in one list that the other lacks. */
 function without(list: string, other: string): string {
   const others = other.split(', ');
-  return list.split(', ').filter((name) => !others.includes(name)).join(', ');
+  return list
+    .split(', ')
+    .filter((name) => !others.includes(name))
+    .join(', ');
 }

@@ -13,7 +13,8 @@ export function expiry(gapMs: number | undefined, lifetimeMs: number, rules: Rul
 export const expired: Check = ({ turn, parent, prompt, cache, read, matters }) => {
   // If the prefix has changed too, there is no entry on it, and the parent's own would have been the one to read.
   const entry = cache.longest(prompt);
-  const { user, lifetimeMs } = entry && !matters(entry.tokens) ? entry : { user: parent, lifetimeMs: parent.lifetimeMs };
+  const { user, lifetimeMs } =
+    entry && !matters(entry.tokens) ? entry : { user: parent, lifetimeMs: parent.lifetimeMs };
   const obstacle = expiry(turn.since(user.facts.time), lifetimeMs, prompt.rules, read);
   return obstacle ? [obstacle] : [];
 };
@@ -25,5 +26,12 @@ export const startedCold: Check = ({ turn, prompt, cache, read }) => {
   const entry = cache.longest(prompt);
   const window = SLOW_FIRST_BYTE_MS[prompt.rules.writes === 'anywhere' ? 'automatic' : 'marked'];
   if (!entry || !fallsShort(read, entry.tokens) || !isPending(entry, turn, window)) return [];
-  return [{ cause: 'concurrent-cold', severity: 'fault', ceiling: read, evidence: { gapMs: turn.since(entry.writer.facts.time) } }];
+  return [
+    {
+      cause: 'concurrent-cold',
+      severity: 'fault',
+      ceiling: read,
+      evidence: { gapMs: turn.since(entry.writer.facts.time) },
+    },
+  ];
 };

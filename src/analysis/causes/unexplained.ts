@@ -7,7 +7,12 @@ export const NEVER_HITS = 3;
 
 /** What to say when no rule explains a miss. None of it is the user's fault, as far as the log shows. */
 export function unexplained({ turn, parent, prompt, pair, read, route }: Miss): Obstacle {
-  const note = (cause: Obstacle['cause'], evidence: Evidence = {}): Obstacle => ({ cause, severity: 'note', ceiling: read, evidence });
+  const note = (cause: Obstacle['cause'], evidence: Evidence = {}): Obstacle => ({
+    cause,
+    severity: 'note',
+    ceiling: read,
+    evidence,
+  });
   const { rules, parts, settings, blocks } = prompt;
   const [change] = pair.divergences;
   // Providers do not publish all of their rules, so a change that should have cost little is still the likeliest cause.
