@@ -31,7 +31,7 @@ export class Workspace {
   private readonly buffers = new Map<string, string>();
   private readonly entries = new Map<string, Entry>();
   private readonly documents = new LRUCache<string, Document>({
-    maxSize: 4_000_000,
+    maxSize: 6_000_000,
     sizeCalculation: ({ text }) => text.length + 1000,
   });
   /** Paths to look at again, each with whether it changed on disk. */

@@ -29,8 +29,8 @@ export class Haystack extends Flat {
     return true;
   }
 
-  holds(source: string, start = 0, end = source.length): boolean {
-    return this.mayHold(source, start, end) && this.text.includes(source.slice(start, end));
+  holds(needle: string): boolean {
+    return this.mayHold(needle, 0, needle.length) && this.text.includes(needle);
   }
 
   /** Where a string starts, at most `limit` times. */
@@ -38,21 +38,41 @@ export class Haystack extends Flat {
     return this.mayHold(needle, 0, needle.length) ? occurrences(this.text, needle, limit) : [];
   }
 
-  /** The evidence, in bits, of sampled pieces of these parts that are here, and of those that are not. */
-  sample(parts: readonly Part[], pieces = 24): { found: number; absent: number } {
-    const texts = literalsOf(parts).map(({ text }) => text);
-    const step = Math.max(24, Math.ceil(texts.reduce((sum, text) => sum + text.length, 0) / pieces));
-    const result = { found: 0, absent: 0 };
-    for (const text of texts) {
-      for (let at = 0; at < text.length; at += step) {
-        const end = Math.min(at + 24, text.length);
-        const start = Math.max(0, end - 24);
-        const bits = bitsOf(text, start, end);
-        if (bits >= 15) result[this.holds(text, start, end) ? 'found' : 'absent'] += bits;
-      }
+  /** The evidence, in bits, of sampled pieces of these parts that are here, and of those that should be and are not. */
+  sample(parts: readonly Part[]): Presence {
+    const presence = { found: 0, absent: 0 };
+    for (const { text, gram, bits, optional } of piecesOf(parts)) {
+      if (this.grams[gram >>> this.shift] && this.holds(text)) presence.found += bits;
+      else if (!optional) presence.absent += bits;
     }
-    return result;
+    return presence;
   }
+}
+
+export interface Presence {
+  found: number;
+  absent: number;
+}
+
+const PIECE = 24;
+const MAX_PIECES = 48;
+const pieces = new WeakMap<readonly Part[], { text: string; gram: number; bits: number; optional: boolean }[]>();
+
+function piecesOf(parts: readonly Part[]) {
+  let list = pieces.get(parts);
+  if (list) return list;
+  pieces.set(parts, (list = []));
+  const literals = literalsOf(parts);
+  const step = Math.max(PIECE, Math.ceil(literals.reduce((sum, { text }) => sum + text.length, 0) / MAX_PIECES));
+  for (const literal of literals) {
+    for (let at = 0; at < literal.text.length; at += step) {
+      const text = literal.text.slice(0, at + PIECE).slice(-PIECE);
+      const bits = bitsOf(text);
+      if (bits >= 15 && text.length >= GRAM)
+        list.push({ text, gram: gramAt(text, 0), bits, optional: literal.branch !== 0 });
+    }
+  }
+  return list;
 }
 
 export function occurrences(text: string, needle: string, limit: number): number[] {

@@ -1,7 +1,7 @@
 import { bitsOf } from '../text/flat';
 import type { Part } from '../text/template';
 import type { Haystack } from './haystack';
-import { type Match, walk } from './walk';
+import { type Match, shareOf, walk } from './walk';
 
 /** Where some parts of a template are in a prompt. */
 export interface Location {
@@ -23,9 +23,9 @@ export function locate(parts: readonly Part[], haystack: Haystack, from = 0): Lo
       const [left, right] = [walk(parts, start, haystack, -1), walk(parts, start, haystack, 1)];
       const bits = left.bits + right.bits;
       if (best && bits <= best.bits) continue;
-      const matched = left.matched + right.matched;
+
       const matches = [...left.matches.toReversed(), ...right.matches];
-      best = { bits, matches, share: matched / (matched + left.missed + right.missed), at };
+      best = { bits, matches, share: shareOf(left, right), at };
       if (best.share === 1 && bits > 200) return best;
     }
     if (places.length > 0 && (++probes === 3 || best!.share > 0.9)) break;

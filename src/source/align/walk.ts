@@ -32,6 +32,12 @@ export interface Trail {
   breaksLine: boolean;
 }
 
+/** The share of what two walks compared that matched. */
+export function shareOf(left: Trail, right: Trail): number {
+  const matched = left.matched + right.matched;
+  return matched / (matched + left.missed + right.missed);
+}
+
 /** Where a walk starts: in a literal at `index`, or else next to a hole. */
 export interface Start {
   part: number;

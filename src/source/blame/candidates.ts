@@ -1,6 +1,6 @@
-import { Constants, type Expansion, type Located, type Origin } from '../align/constants';
-import { occurrences } from '../align/haystack';
-import { type Direction, type Start, type Trail, walk } from '../align/walk';
+import { Constants, type Expansion, type Origin } from '../align/constants';
+import { Haystack, occurrences, type Presence } from '../align/haystack';
+import { type Direction, type Start, shareOf, type Trail, walk } from '../align/walk';
 import type { Document } from '../document';
 import { bitsOf, isSpace } from '../text/flat';
 import { type Hole, type Literal, literalsOf, type Part, type Template } from '../text/template';
@@ -19,6 +19,8 @@ export interface Candidate extends Origin {
   bits: number;
   /** The text next to it matches as it stands. */
   clean: boolean;
+  /** The share of its template's text, as far as it was compared, that is in the prompt. */
+  share: number;
   /** Text with words in it was matched, not just punctuation. */
   worded: boolean;
   /** How far the nearest matched text is, on each side of the divergence. */
@@ -36,20 +38,25 @@ const SEED = 10;
 
 /** Aligns every template of these files with both requests, at the divergence. */
 export function candidatesOf(documents: Document[], change: Change): Candidate[] {
-  const samples = new Map<Template, { found: number; absent: number }>();
+  const samples = new Map<Template, Presence>();
   const sample = (template: Template) => {
     if (!samples.has(template)) {
-      const [after, before] = [change.after, change.before].map(({ haystack }) => haystack.sample(template.parts, 60));
+      const [after, before] = [change.after, change.before].map(({ haystack }) => haystack.sample(template.parts));
       samples.set(template, after!.found >= before!.found ? after! : before!);
     }
     return samples.get(template)!;
   };
   const constants = new Constants(documents, (template) => sample(template).found > sample(template).absent / 2);
+  const near = new Haystack(
+    [change.after, change.before]
+      .map(({ haystack, at }) => haystack.text.slice(Math.max(0, at - 200), at + 200))
+      .join('\0'),
+  );
   const best = new Map<Part, Candidate>();
   for (const document of documents) {
     for (const template of document.outline.templates) {
       const located = { document, template };
-      if (!mayExplain(located, sample(template), change)) continue;
+      if (!mayExplain(template, sample(template), near)) continue;
       for (const candidate of pivots(constants.expand(located), change)) {
         if (candidate.bits > (best.get(candidate.part)?.bits ?? MIN_BITS)) best.set(candidate.part, candidate);
       }
@@ -58,19 +65,15 @@ export function candidatesOf(documents: Document[], change: Change): Candidate[]
   return [...best.values()];
 }
 
-/** A quick test that spares most templates the walk. */
-function mayExplain(
-  { template }: Located,
-  { found, absent }: { found: number; absent: number },
-  change: Change,
-): boolean {
-  if (found > 0 || absent === 0) return true;
-  const ends = literalsOf(template.parts).flatMap(({ text }) =>
-    text.length < 5 ? [] : [text.slice(0, SEED), text.slice(-SEED)],
-  );
-  return [change.after, change.before].some(({ haystack, at }) => {
-    const near = haystack.text.slice(Math.max(0, at - 200), at + 200);
-    return ends.some((end) => haystack.mayHold(end, 0, end.length) && near.includes(end));
+/** A quick test that spares most templates the walk: much of it is there, or some of it is close by. */
+function mayExplain({ parts }: Template, { found, absent }: Presence, near: Haystack): boolean {
+  // A long template is sampled thinly, so any find is enough.
+  if (found * 3 >= absent || (found > 0 && (found + absent > 2800 || near.sample(parts).found > 0))) return true;
+  return parts.some((part, k) => {
+    if (part.kind !== 'text' || part.text.length < 5 || parts.length === 1) return false;
+    return (
+      (k > 0 && near.holds(part.text.slice(0, SEED))) || (k + 1 < parts.length && near.holds(part.text.slice(-SEED)))
+    );
   });
 }
 
@@ -132,6 +135,7 @@ function* atHole(
     side,
     bits: left.bits + Math.max(rights.after.bits, rights.before.bits),
     clean: left.clean && (right.clean || rights.before.clean),
+    share: shareOf(left, right),
     worded: hasWords(left, right),
     left: toLeft,
     right: toRight,
@@ -200,8 +204,7 @@ function* inLiteral(
     const runOf = ({ matches: [first] }: Trail, edge: (at: number, length: number) => number) =>
       first?.literal === literal && edge(first.at, first.length) === at ? first.length : 0;
     const [back, ahead] = [runOf(left, (at, length) => at + length), runOf(right, (at) => at)];
-    const matched = left.matched + right.matched;
-    const share = matched / (matched + left.missed + right.missed);
+    const share = shareOf(left, right);
     const run = bitsOf(text, at - back, at + ahead);
     if (!(run >= 750 || share >= (run >= 200 ? 0.3 : 0.6))) continue;
 
@@ -220,6 +223,7 @@ function* inLiteral(
       side,
       bits: left.bits + right.bits,
       clean: exact,
+      share,
       worded: hasWords(left, right),
       left: 0,
       right: 0,
@@ -231,6 +235,11 @@ function* inLiteral(
 
 /** Whether the other request has much of this literal too, which makes the change an edit of it. */
 function sharesText(literal: string, index: number, { haystack, at }: Side): boolean {
-  const tail = literal.slice(Math.max(index + 1, literal.length - 60));
-  return bitsOf(literal, 0, index) >= 100 || (bitsOf(tail) >= 60 && haystack.text.includes(tail, at));
+  const tail = literal.slice(Math.max((index + literal.length) >> 1, literal.length - 60));
+  return (
+    bitsOf(literal, 0, index) >= 100 ||
+    (bitsOf(literal, 0, index) + bitsOf(tail) >= 60 &&
+      bitsOf(tail) >= 15 &&
+      haystack.text.slice(at, at + literal.length + 200).includes(tail))
+  );
 }

@@ -5,6 +5,7 @@ import type { Document } from '../document';
 import { pace } from '../files/pace';
 import { isDecoy } from '../files/roles';
 import { filesAround, filesWith } from '../files/search';
+import { literalsOf } from '../text/template';
 import type { Blame, BlameQuery, PromptText } from '../types';
 import type { Snapshot, Workspace } from '../workspace';
 import { type Candidate, candidatesOf } from './candidates';
@@ -18,6 +19,7 @@ import { blameOfLogic, blameOfText, distinct } from './sources';
 /** For these, the strings that differ are innocent: they were moved or dropped, not rewritten. */
 const MOVED: Cause[] = ['tools-reordered', 'history-truncated'];
 const MAX_FILES = 16;
+const MAX_COPIES = 24;
 const MAX_CHARACTERS = 600_000;
 /** After this many searches in a row have found no text for one kind of change, only recurring text is searched for. */
 const PATIENCE = 50;
@@ -201,6 +203,8 @@ async function search(
       more.push(...(await usersOf(files, neighbour, 3)));
     if (more.some((document) => !pool.has(document))) ranking = await align(more);
   }
+  const copies = (await copiesOf(files, ranking)).filter((document) => !pool.has(document));
+  if (copies.length > 0) ranking = await align(copies);
   const [best] = ranking.list;
   if (best && habit && habit.answers.size < 8) {
     const nearby = neighboursOf([...pool], change);
@@ -225,6 +229,28 @@ async function documentsAround({ workspace, snapshot }: Files, { after, before }
     characters += size;
   }
   return documents;
+}
+
+/** The other files that have the text next to the best place. To be sure of it, they must all have been tried. */
+async function copiesOf({ workspace, snapshot }: Files, { list: [best] }: Ranking): Promise<Document[]> {
+  if (!best?.worded) return [];
+  const { parts } = best.template;
+  const k = parts.indexOf(best.part);
+  const phrases =
+    best.part.kind === 'text'
+      ? [best.part.text.slice(Math.max(0, best.index! - 80), best.index! + 80)]
+      : [
+          ...literalsOf(parts.slice(Math.max(0, k - 2), k)).map(({ text }) => text.slice(-100)),
+          ...literalsOf(parts.slice(k, k + 3)).map(({ text }) => text.slice(0, 100)),
+        ];
+  // The words at its ends may have been cut.
+  const phrase = phrases
+    .reduce((a, b) => (b.length > a.length ? b : a), '')
+    .replace(/^(?=.{40})\w+|(?<=.{40})\w+$/gs, '');
+  const holders = filesWith(snapshot, phrase, 24).filter(({ role }) => !isDecoy(role));
+  const documents =
+    holders.length > MAX_COPIES ? [] : await Promise.all(holders.map(({ path }) => workspace.document(path)));
+  return documents.filter((document) => document !== undefined);
 }
 
 /** A long value pushes its template out of sight. This looks further back, for the line that introduces it. */
@@ -259,7 +285,7 @@ function neighboursOf(documents: Document[], { after }: Change): Located[] {
       document.outline.templates.map((template) => ({
         document,
         template,
-        found: near.sample(template.parts, 60).found,
+        found: near.sample(template.parts).found,
       })),
     )
     .filter(({ found }) => found >= 40)

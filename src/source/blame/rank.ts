@@ -58,9 +58,11 @@ export function isValue(candidate: Candidate): boolean {
 /** Whether one candidate's text lies within what the other would have as its value. */
 function isInside(inner: Candidate, outer: Candidate): boolean {
   if (inner === outer || outer.change !== 'value') return false;
-  const margins = [inner.left, inner.right].flatMap((distance, i) =>
-    distance === undefined ? [] : outer.reach[i]! - distance,
-  );
+  // To the right, the two requests have distances of their own.
+  const margins = [
+    inner.left,
+    inner.side === outer.side || outer.right === undefined ? inner.right : undefined,
+  ].flatMap((distance, i) => (distance === undefined ? [] : outer.reach[i]! - distance));
   if (inner.change === 'value') return margins.every((margin) => margin >= 0) && margins.some((margin) => margin > 1);
   return inner.change !== 'stale' || inner.bits > outer.bits - CLOSE;
 }
@@ -72,7 +74,9 @@ function displaces(inner: Ranked, outer: Ranked): boolean {
   if (isValue(inner)) return outer.loose || !outer.worded || (outer.left ?? Infinity) > (inner.index ?? 0) + 200;
   const near = inner.document === outer.document;
   const enough = inner.clean ? (near ? 14 : 24) : 80;
-  return inner.worded && (!inner.loose || outer.loose) && inner.score >= enough;
+  return (
+    inner.worded && (!inner.loose || outer.loose) && inner.score >= enough && inner.share >= Math.min(0.5, outer.share)
+  );
 }
 
 export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snapshot): Ranking {
@@ -114,15 +118,16 @@ function outranks(outer: Ranked, inner: Ranked): boolean {
 
 /** Tells twins apart by how much of the rest of the prompt their function, file and folder explain. */
 function addSupport(rivals: Ranked[], query: BlameQuery, snapshot: Snapshot): void {
-  const own = query.texts.filter(
+  const own = haystackOf(rivals.map(({ template }) => textOf(template.parts)).join('\0'));
+  const authored = query.texts.filter(
     ({ tier, role }, i) => tier !== 'messages' || (role !== 'assistant' && role !== 'tool' && i < 400),
   );
-  const text = own
+  const text = authored
     .map((one) => one.text)
     .join('\0')
     .slice(0, 400_000);
   const haystack = haystackOf(text);
-  const lines = text.split(/[\n\0]+/).filter((line) => line.length >= 24);
+  const lines = text.split(/[\n\0]+/).filter((line) => line.length >= 24 && !own.holds(line.slice(0, 24)));
   const step = Math.ceil(lines.length / 150);
   const holders =
     new Set(rivals.map(({ document }) => document)).size === 1
@@ -136,11 +141,12 @@ function addSupport(rivals: Ranked[], query: BlameQuery, snapshot: Snapshot): vo
     const scope = template.node && enclosing(template.node, 'function');
     let [inScope, inFile] = [0, 0];
     for (const other of document.outline.templates) {
-      if (other === template) continue;
-      const { found, absent } = haystack.sample(other.parts, 8);
+      // Text that the rivals have themselves says nothing new.
+      if (other === template || own.sample(other.parts).found > 0) continue;
+      const { found, absent } = haystack.sample(other.parts);
       const sibling = other.names.length > 1 && other.names.slice(1).join() === template.names.slice(1).join();
       if (scope ? contains(scope, other) : sibling) inScope += found - absent / 2;
-      inFile += found;
+      if (found > absent) inFile += found;
     }
     const distance = holders
       .filter((files) => files.length > 0 && files.length < 50)

@@ -55,7 +55,12 @@ function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['conf
   const { document, part, change, clean, score, left, right } = best;
   if (isQuote(best) || best.loose || score < 16) return 'low';
   const isBlamedAway = part.kind === 'hole' && document.lineAt(placeOf(best).start) !== document.lineAt(part.start);
-  const isRivalled = leads.some((lead, i) => lead < CERTAIN && lineOf(list[i + 1]!) !== lineOf(best));
+  // Circumstances may say which of two copies is likelier, but only the text itself can make that certain.
+  const isRivalled = list.some((other, i) => {
+    const isCopy =
+      other.bits > best.bits - CERTAIN && other.clean && other.left === best.left && other.change === change;
+    return i > 0 && ((isCopy && !isQuote(other)) || leads[i - 1]! < CERTAIN) && lineOf(other) !== lineOf(best);
+  });
   if (!clean || !best.worded || isRivalled || isBlamedAway || document.role === 'copy' || score < 40) return 'medium';
   if (query.cause === 'whitespace' || query.cause === 'key-order') return 'medium';
   if (change === 'value') {

@@ -93,8 +93,8 @@ export function filesAround(snapshot: Snapshot, leading: string, trailing: strin
       const weight = weigh(list);
       const ring = RINGS.findIndex((limit) => distance <= limit);
       for (const file of list) {
-        const bits = Math.max(0.1, weight - chance[file]!);
         const continues = last[file] === distance - 1;
+        const bits = Math.max(continues ? 1 : 0.1, weight - chance[file]!);
         if (!continues) [run[file], runRing[file]] = [0, ring];
         last[file] = distance;
         run[file]! += bits;
