@@ -21,6 +21,8 @@ export class Layouts {
   private readonly known = new Map<string, Layout>();
   private last: Layout | undefined;
   private parsed = 0;
+  /** Python's `json.dumps` puts a space after each colon and comma. */
+  private space = '';
 
   constructor(private readonly needs: Needs) {}
 
@@ -28,7 +30,7 @@ export class Layouts {
     if (++this.parsed % LEARN_EVERY !== 0) return;
     const fields = this.needs.fields(record);
     if (!fields) return;
-    const pattern = new Pattern(record, this.needs.kinds, fields);
+    const pattern = new Pattern(record, this.needs.kinds, fields, this.space);
     const source = pattern.parts.map((part) => part.source).join('\n');
     if (this.known.has(source)) return;
     if (this.known.size === MAX_LAYOUTS) this.known.clear();
@@ -39,8 +41,7 @@ export class Layouts {
 
   /** The needed fields, in the record's shape. Its strings keep the whole line alive: see `detached`. */
   match(bytes: Buffer): JsonObject | undefined {
-    if (!this.last) return undefined;
-    const { followers } = this.last;
+    const followers = this.last?.followers ?? [];
     const line = bytes.toString('latin1');
     for (let i = 0; i < followers.length; i++) {
       const layout = followers[i] as Layout;
@@ -52,6 +53,7 @@ export class Layouts {
       this.last = layout;
       return record;
     }
+    this.space = line[line.indexOf('":') + 2] === ' ' ? ' ' : '';
     return undefined;
   }
 }
@@ -83,10 +85,12 @@ interface Part {
 class Layout {
   followers: Layout[] = [];
   private readonly parts: (Part & { pattern: RegExp })[];
-  private readonly opening: string;
+  /** How such a line starts, if counts are taken from past a value that is stepped over. */
+  private readonly opening: string | undefined;
 
   constructor({ parts, opening }: Pattern) {
-    this.opening = opening;
+    const takesCounts = parts.slice(1).some(({ fields }) => fields.some(({ form }) => form === 'json'));
+    this.opening = takesCounts ? opening : undefined;
     this.parts = parts.map((part, i) => ({ ...part, pattern: new RegExp(part.source, i === 0 ? 'y' : 'g') }));
   }
 
@@ -104,7 +108,7 @@ class Layout {
       if (!fill(record, fields, groups)) return undefined;
     }
     // After a crash a record may follow a cut one on its line, and the head of one must not get the tail of the other.
-    return parts.length > 1 && line.includes(this.opening, 1) ? undefined : record;
+    return this.opening !== undefined && line.includes(this.opening, 1) ? undefined : record;
   }
 }
 
@@ -128,7 +132,9 @@ function fill(record: Record<string, unknown>, fields: Field[], groups: RegExpEx
   return true;
 }
 
-const SCALAR = String.raw`(?:"[^"\\]*(?:\\.[^"\\]*)*"|true|false|null|-?\d[\d.eE+-]*)`;
+const TEXT = String.raw`(?:"[^"\\]*"|null)`;
+const ESCAPED_TEXT = String.raw`"[^"\\]*(?:\\.[^"\\]*){0,20}"`;
+const NUMBER = String.raw`-?\d[\d.eE+-]*`;
 /** Lines are matched as Latin-1, so only ASCII without escapes can be taken as it stands. */
 const PLAIN = String.raw`[ !#-[\]-~]*`;
 const LONG_TEXT = 200;
@@ -145,6 +151,8 @@ class Pattern {
     record: JsonObject,
     private readonly kinds: readonly string[],
     private readonly wanted: readonly string[],
+    /** What follows a colon or a comma. */
+    private readonly space: string,
   ) {
     this.opening = `{${JSON.stringify(Object.keys(record)[0])}`;
     this.object(record, []);
@@ -155,7 +163,7 @@ class Pattern {
   private object(object: JsonObject, parents: string[]): void {
     this.part.source += '\\{';
     for (const [i, [key, value]] of Object.entries(object).entries()) {
-      this.part.source += `${i > 0 ? ', ?' : ''}${literal(key)}: ?`;
+      this.part.source += `${i > 0 ? `,${this.space}` : ''}${literal(key)}:${this.space}`;
       this.part.length += key.length + 6;
       this.value(value, parents, key);
     }
@@ -168,12 +176,12 @@ class Pattern {
     if (this.kinds.includes(path)) this.add(literal(value), value, { parents, key, form: 'constant', value });
     else if (this.wanted.includes(path)) {
       if (typeof value === 'string') this.add(`"(${PLAIN})"`, value, { parents, key, form: 'text' });
-      else this.add(`(${exactly(value)})`, value, { parents, key, form: 'json' });
+      else this.add(`(${this.like(value)})`, value, { parents, key, form: 'json' });
     } else if (isObject(value) && [...this.kinds, ...this.wanted].some(leadsOn)) this.object(value, [...parents, key]);
-    else if (typeof value === 'string' && value.length > LONG_TEXT) this.stepOver('"', '"');
+    else if (typeof value === 'string' && (value.length > LONG_TEXT || value.includes('\n'))) this.stepOver('"', '"');
     else if (Array.isArray(value)) this.stepOver('\\[', '\\]');
     else if (isObject(value)) this.stepOver('\\{', '\\}');
-    else this.add(SCALAR, value);
+    else this.add(this.like(value), value);
   }
 
   private add(source: string, value: unknown, field?: Field): void {
@@ -189,12 +197,14 @@ class Pattern {
     }
     this.part = { source: close, fields: [], length: 0 };
   }
-}
 
-/** A pattern for values with the same keys and items as this one. */
-function exactly(value: unknown): string {
-  if (Array.isArray(value)) return `\\[${value.map(exactly).join(', ?')}\\]`;
-  if (!isObject(value)) return `(?:"${PLAIN}"|[\\w.+-]+)`;
-  const members = Object.entries(value).map(([key, part]) => `${literal(key)}: ?${exactly(part)}`);
-  return `\\{${members.join(', ?')}\\}`;
+  /** A pattern for values with the same keys and items as this one. */
+  private like(value: unknown): string {
+    if (Array.isArray(value)) return `\\[${value.map((item) => this.like(item)).join(`,${this.space}`)}\\]`;
+    if (typeof value === 'number') return NUMBER;
+    if (typeof value === 'boolean') return '(?:true|false)';
+    if (!isObject(value)) return JSON.stringify(value).includes('\\') ? ESCAPED_TEXT : TEXT;
+    const members = Object.entries(value).map(([key, part]) => `${literal(key)}:${this.space}${this.like(part)}`);
+    return `\\{${members.join(`,${this.space}`)}\\}`;
+  }
 }

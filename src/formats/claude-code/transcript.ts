@@ -146,6 +146,7 @@ class TranscriptReader implements Reader {
       reply.output = output;
       reply.cached = cached;
       reply.explained ||= explained;
+      reply.call = { ...reply.call };
     } else {
       this.lines.add(place, place);
       const broke = reply !== undefined && read < reply.cached;
@@ -157,8 +158,8 @@ class TranscriptReader implements Reader {
       reply = chain.reply = { call, id, requestId, input, output, explained, userLines: this.userLines, place, cached };
     }
     const { model, diagnostics } = message;
-    const response = { type: 'message', id: reply.call.key, model, usage, diagnostics };
-    this.out.call({ ...reply.call, response }, reply.place);
+    reply.call.response = { id: reply.call.key, model, usage, diagnostics };
+    this.out.call(reply.call, reply.place);
   }
 
   /** Tool results may come between the lines of one reply, but only a new call has a longer prompt after one. */
@@ -172,7 +173,7 @@ class TranscriptReader implements Reader {
   private newCall(record: JsonObject, id: string | undefined, requestId: string | undefined, place: Place): Call {
     const endTime = toTime(record.timestamp);
     const moment = endTime ?? `${fileKey(this.file)}:${place.line}`;
-    const repeated = this.repeatedIds.has(id) && (endTime === undefined || this.repeatedIds.get(id) !== endTime);
+    const repeated = this.repeatedIds.size > 0 && this.repeatedIds.has(id) && (endTime === undefined || this.repeatedIds.get(id) !== endTime);
     const key = repeated ? `${id}|${requestId}|${moment}` : replyKey(id, requestId ?? moment);
     const call: Call = { key: detached(key), endTime };
     const request = this.requests.take(asString(record.requestRef));
