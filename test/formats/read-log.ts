@@ -1,0 +1,72 @@
+import { loadHash } from '../../src/common/hash';
+import { tryParse } from '../../src/common/json';
+import { readCalls } from '../../src/formats/read';
+import { outcomeOf } from '../../src/providers/response';
+
+await loadHash();
+
+/** Logs in memory that are open together. Calls are merged by key: the first is kept, and later ones fill it in. */
+export function openLogs({ skim = true } = {}) {
+  const scope = {};
+  const byKey = new Map();
+  const skipped = [];
+  const stats = { parsed: 0 };
+
+  function call(found, origin) {
+    const known = byKey.get(found.key) ?? { line: origin.line, format: origin.format };
+    const { conversation, side, compacted, changedSetting, time, endTime } = { ...found, ...known };
+    const request = found.request ?? found.loadRequest?.();
+    const usage = found.usage ?? outcomeOf(found.response).usage;
+    const given = Object.fromEntries(Object.entries({ ...found, request, usage }).filter(([, v]) => v !== undefined));
+    const first = { conversation, side, compacted, changedSetting, time, endTime };
+    byKey.set(found.key ?? {}, { ...known, ...given, ...first, origin: request ? origin : known.origin });
+  }
+
+  /** Returns a function that appends records, or lines of text, to a new log. */
+  function log(path = '/logs/log.jsonl') {
+    const lines = [];
+    let offset = 0;
+    const file = { path, recordAt: (place) => tryParse(lines[place.line - 1]) };
+    const sink = readCalls(file, { call, skip: (line, reason) => skipped.push([line, reason]) }, scope);
+    return (records) => {
+      for (const record of records) {
+        const text = typeof record === 'string' ? record : JSON.stringify(record);
+        const place = { line: lines.push(text), offset, length: Buffer.byteLength(text) };
+        offset += place.length + 1;
+        if (skim && sink.skim(Buffer.from(text), place)) continue;
+        stats.parsed++;
+        const value = tryParse(text);
+        if (value !== undefined) sink.record(value, place);
+        else sink.skip(place.line, text.startsWith('{') ? 'cut-line' : 'not-json');
+      }
+      sink.caughtUp();
+    };
+  }
+
+  const calls = () => [...byKey.values()].filter(({ status = 200 }) => status < 400);
+  const counts = () => calls().map(({ usage }) => usage && [usage.input, usage.cacheRead, usage.cacheWrite, usage.output]);
+  return { log, calls, counts, skipped, stats };
+}
+
+/** Reads each list of records as a log of its own. */
+export function read(...files) {
+  const logs = openLogs();
+  for (const [i, records] of files.entries()) logs.log(`/logs/${i}.jsonl`)(records);
+  return { calls: logs.calls(), counts: logs.counts(), skipped: logs.skipped };
+}
+
+export const START = Date.UTC(2026, 8, 1);
+export const at = (seconds) => new Date(START + seconds * 1000).toISOString();
+export const messageId = (n) => `msg_01${String(n).padStart(22, 'Abc')}`;
+export const chat = (text) => ({ model: 'gpt-5', messages: [{ role: 'user', content: text }] });
+export const chatUsage = (input, cached, output) => ({
+  prompt_tokens: input,
+  completion_tokens: output,
+  prompt_tokens_details: { cached_tokens: cached },
+});
+export const claudeUsage = (uncached, cacheRead, cacheWrite, output) => ({
+  input_tokens: uncached,
+  cache_creation_input_tokens: cacheWrite,
+  cache_read_input_tokens: cacheRead,
+  output_tokens: output,
+});
