@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { hashText } from '../common/hash';
 import { asString, isObject, type JsonObject } from '../common/json';
 import type { LogFile, Place } from '../log/types';
 
@@ -28,12 +29,13 @@ export function fileKey(file: LogFile): string {
 /**
  * Keys for a log whose every record is one whole call. An id alone will not do, as mocks and some gateways repeat
  * theirs, so the time must agree too. Without a believable id, only a copy of the file holds the same call again:
- * on the same line, at the same time and of the same length.
+ * it starts with the same record, and has one of that time and length in that place.
  */
 export class RecordKeys {
   private lastId: string | undefined;
   private lastRecord: JsonObject | undefined;
   private idsRepeat = false;
+  private start: string | undefined;
 
   of(record: JsonObject, place: Place, id: string | undefined, time: number | string | undefined): string | undefined {
     if (id !== undefined && id === this.lastId) this.idsRepeat ||= !isDeepStrictEqual(record, this.lastRecord);
@@ -41,6 +43,7 @@ export class RecordKeys {
     this.lastRecord = record;
     if (time === undefined) return undefined;
     if (!this.idsRepeat && looksGenerated(id)) return `${id}@${time}`;
-    return `${id ?? ''}@${time}:${place.line}:${place.offset}+${place.length}`;
+    this.start ??= hashText(JSON.stringify(record)).toString(36);
+    return `${this.start}@${time}:${place.offset}+${place.length}`;
   }
 }

@@ -3,7 +3,11 @@ import { at, read, START } from './read-log';
 
 describe('Codex', () => {
   const line = (second, type, payload) => ({ timestamp: at(second), type, payload });
-  const tokens = ([input, cached, output]) => ({ input_tokens: input, cached_input_tokens: cached, output_tokens: output });
+  const tokens = ([input, cached, output]) => ({
+    input_tokens: input,
+    cached_input_tokens: cached,
+    output_tokens: output,
+  });
   const count = (second, last, total = last) =>
     line(second, 'event_msg', {
       type: 'token_count',
@@ -26,7 +30,11 @@ describe('Codex', () => {
       count(6, [50, 40, 1], [150, 40, 6]),
       count(7, undefined, [210, 90, 8]),
     ]);
-    expect(counts).toEqual([[100, 0, 0, 5], [50, 40, 0, 1], [60, 50, 0, 2]]);
+    expect(counts).toEqual([
+      [100, 0, 0, 5],
+      [50, 40, 0, 1],
+      [60, 50, 0, 2],
+    ]);
     expect(calls[1]).toMatchObject({ model: 'gpt-5.6', compacted: true, changedSetting: 'reasoning effort' });
     expect(skipped).toEqual([]);
   });
@@ -62,7 +70,10 @@ describe('Codex', () => {
       usage(3, 'a', [110, 100, 1]),
       count(3, [110, 100, 1], [210, 100, 6]),
     ]);
-    expect(counts).toEqual([[100, 0, 0, 5], [110, 100, 0, 1]]);
+    expect(counts).toEqual([
+      [100, 0, 0, 5],
+      [110, 100, 0, 1],
+    ]);
   });
 
   test('keeps apart two sessions with the same counts', () => {
@@ -115,12 +126,22 @@ describe('pi', () => {
       reply(3, { input: 10, cacheRead: 8, totalTokens: 19 }, {}, 'google'),
       reply(4, { input: 0, output: 0 }),
     ]);
-    expect(counts).toEqual([[20, 8, 2, 1], [10, 8, 0, 1], [18, 8, 0, 1]]);
+    expect(counts).toEqual([
+      [20, 8, 2, 1],
+      [10, 8, 0, 1],
+      [18, 8, 0, 1],
+    ]);
   });
 
   test('follows the tree, and counts a fork’s copies once', () => {
     const first = reply(1, { input: 10 }, { id: 'a', parentId: null });
-    const level = (id, parentId, thinkingLevel) => ({ type: 'thinking_level_change', timestamp: at(0), id, parentId, thinkingLevel });
+    const level = (id, parentId, thinkingLevel) => ({
+      type: 'thinking_level_change',
+      timestamp: at(0),
+      id,
+      parentId,
+      thinkingLevel,
+    });
     const { calls } = read(
       [
         { ...header('s'), thinkingLevel: 'off' },
@@ -143,7 +164,11 @@ describe('OpenClaw', () => {
 
   test('gives a run’s usage to its last payload only', () => {
     const payload = { model: 'claude-opus-5-5', messages: [question] };
-    const lines = [stage(1, 'request', { payload }), stage(2, 'request', { payload }), stage(3, 'usage', { usage: usage(2) })];
+    const lines = [
+      stage(1, 'request', { payload }),
+      stage(2, 'request', { payload }),
+      stage(3, 'usage', { usage: usage(2) }),
+    ];
     expect(read(lines).counts).toEqual([undefined, [7, 5, 0, 1]]);
   });
 
@@ -156,7 +181,10 @@ describe('OpenClaw', () => {
       stage(2, 'stream:context', { messages: history.slice(0, 3) }),
       stage(3, 'session:after', { messages: history }),
     ]);
-    expect(counts).toEqual([[6, 5, 0, 1], [7, 5, 0, 1]]);
+    expect(counts).toEqual([
+      [6, 5, 0, 1],
+      [7, 5, 0, 1],
+    ]);
     expect(calls[0].request.messages).toEqual([{ role: 'user', content: 'Hi' }]);
   });
 });
@@ -175,7 +203,10 @@ describe('Copilot', () => {
   test('tells a missing count from zero, and gives no body for a continuation', () => {
     const requestShape = JSON.stringify({ hasPreviousResponseId: true });
     const { calls } = read([span('a', {}), span('b', { cachedTokens: 0, requestShape, debugName: 'title' })]);
-    expect(calls.map((call) => [call.usage.readUnreported, call.side])).toEqual([[true, false], [undefined, true]]);
+    expect(calls.map((call) => [call.usage.readUnreported, call.side])).toEqual([
+      [true, false],
+      [undefined, true],
+    ]);
     expect(calls.map((call) => call.request?.messages[0].content)).toEqual([[{ type: 'text', text: 'Hi' }], undefined]);
   });
 });

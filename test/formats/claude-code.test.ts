@@ -102,7 +102,10 @@ describe('request records', () => {
     const { user, reply } = transcript();
     const answer = '{"content":[{"text":"Reply 1.","type":"text"},{"text":"More.","type":"text"}],"role":"assistant"}';
     const tail = [sha(answer), sha('{"content":"你好","role":"user"}')];
-    const cacheControl = [['system', 0], ['messages', 2, 'content', 0]].map((path) => ({ path, value: marker }));
+    const cacheControl = [
+      ['system', 0],
+      ['messages', 2, 'content', 0],
+    ].map((path) => ({ path, value: marker }));
     return [
       user('First.'),
       { type: 'api-request-shape', shapeHash: 's', shape },

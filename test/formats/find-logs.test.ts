@@ -33,7 +33,13 @@ const project = (folder) => `projects/${folder.replace(/[^a-zA-Z0-9]/g, '-')}`;
 const names = async () => (await findLogs([root])).map((log) => basename(log.path));
 
 test('lists the likely logs of a workspace, newest first', async () => {
-  const likely = ['.cacheblame/a.jsonl', 'api/.claude-trace/b.jsonl', '.traces/2026-09-01/c.jsonl', 'logs/d.jsonl.gz', 'e.jsonl'];
+  const likely = [
+    '.cacheblame/a.jsonl',
+    'api/.claude-trace/b.jsonl',
+    '.traces/2026-09-01/c.jsonl',
+    'logs/d.jsonl.gz',
+    'e.jsonl',
+  ];
   const unlikely = ['data/train.jsonl', 'node_modules/x/log.jsonl', '.git/logs/x.jsonl', 'logs/notes.txt'];
   for (const path of [...likely, ...unlikely]) write(`my app/${path}`);
   expect(await names()).toEqual(likely.map((path) => basename(path)).toReversed());

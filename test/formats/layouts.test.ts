@@ -44,14 +44,19 @@ test('skimming gives what parsing gives, whatever the key order, spacing and tex
   const styles = [fc.constantFrom(...Object.values(orders)), fc.constantFrom('', ' ')];
   const common = fc.constantFrom({}, { isSidechain: true }, { isSidechain: true, agentId: 'a' }, { cwd: 'C:\\中' });
   fc.assert(
-    fc.property(fc.array(text, { minLength: 150, maxLength: 150 }), ...styles, common, (texts, order, space, fields) => {
-      const lines = session(texts, fields).map((line) => write(line, order, space));
-      const skimmed = readLines(lines, true);
-      const parsed = readLines(lines, false);
-      expect(skimmed.calls).toEqual(parsed.calls);
-      expect(skimmed.calls).toHaveLength(150);
-      expect(skimmed.parsed).toBeLessThan(0.8 * lines.length);
-    }),
+    fc.property(
+      fc.array(text, { minLength: 150, maxLength: 150 }),
+      ...styles,
+      common,
+      (texts, order, space, fields) => {
+        const lines = session(texts, fields).map((line) => write(line, order, space));
+        const skimmed = readLines(lines, true);
+        const parsed = readLines(lines, false);
+        expect(skimmed.calls).toEqual(parsed.calls);
+        expect(skimmed.calls).toHaveLength(150);
+        expect(skimmed.parsed).toBeLessThan(0.8 * lines.length);
+      },
+    ),
     { seed: 1, numRuns: 25 },
   );
 });

@@ -18,7 +18,10 @@ describe('claude-tap', () => {
 
   test('starts a call before its timestamp, and ignores calls to no model', () => {
     const stream = { status: 200, body: null, sse_events: events.map((data) => ({ event: data.type, data })) };
-    const { calls, counts } = read([line({ path: '/v1/models' }, { body: { data: [] } }), line({ body: chat('a') }, stream)]);
+    const { calls, counts } = read([
+      line({ path: '/v1/models' }, { body: { data: [] } }),
+      line({ body: chat('a') }, stream),
+    ]);
     expect(counts).toEqual([[40, 30, 8, 9]]);
     expect(calls[0]).toMatchObject({ time: START + 6000, url: 'https://api.example.com/v1/messages' });
   });
@@ -31,7 +34,10 @@ describe('claude-tap', () => {
     ];
     const ws_events = [...answer(10), { type: 'codex.rate_limits' }, { type: 'error' }, ...answer(20)];
     const { calls } = read([line({ ws_events: sent }, { status: 101, ws_events })]);
-    expect(calls.map((call) => [call.origin.recall().request.input, call.usage.input])).toEqual([['a', 10], ['b', 20]]);
+    expect(calls.map((call) => [call.origin.recall().request.input, call.usage.input])).toEqual([
+      ['a', 10],
+      ['b', 20],
+    ]);
   });
 
   test('restores the parts of a compact export', () => {
@@ -78,7 +84,9 @@ describe('LiteLLM', () => {
   });
 
   test('leaves out its own cache’s hits, failures and embeddings', () => {
-    expect(read([{ cache_hit: 'True' }, { status: 'failure' }, { call_type: 'aembedding' }].map(row)).calls).toEqual([]);
+    expect(read([{ cache_hit: 'True' }, { status: 'failure' }, { call_type: 'aembedding' }].map(row)).calls).toEqual(
+      [],
+    );
   });
 
   test('marks the text that it cut, and gives no body that it redacted', () => {
@@ -109,7 +117,11 @@ describe('Bedrock', () => {
       entry({ cacheReadInputTokenCount: 30, cacheWriteInputTokenCount: 8 }, {}),
       entry({}, {}),
     ]);
-    expect(counts).toEqual([[40, 30, 8, 9], [40, 30, 8, 9], [2, 0, 0, 9]]);
+    expect(counts).toEqual([
+      [40, 30, 8, 9],
+      [40, 30, 8, 9],
+      [2, 0, 0, 9],
+    ]);
     expect(calls[2].usage.readUnreported).toBe(true);
     expect(calls[0].model).toBe('us.anthropic.claude-opus-5-5');
   });
@@ -150,6 +162,12 @@ describe('batch files', () => {
 
 test('Helicone prefers the response’s usage to its columns', () => {
   const row = { request_created_at: at(0), response_status: 200, prompt_tokens: 4, prompt_cache_read_tokens: 6 };
-  const { counts } = read([{ ...row, response_body: { usage: chatUsage(50, 20, 1) } }, { ...row, response_body: {} }]);
-  expect(counts).toEqual([[50, 20, 0, 1], [10, 6, 0, 0]]);
+  const { counts } = read([
+    { ...row, response_body: { usage: chatUsage(50, 20, 1) } },
+    { ...row, response_body: {} },
+  ]);
+  expect(counts).toEqual([
+    [50, 20, 0, 1],
+    [10, 6, 0, 0],
+  ]);
 });

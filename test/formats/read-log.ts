@@ -44,7 +44,8 @@ export function openLogs({ skim = true } = {}) {
   }
 
   const calls = () => [...byKey.values()].filter(({ status = 200 }) => status < 400);
-  const counts = () => calls().map(({ usage }) => usage && [usage.input, usage.cacheRead, usage.cacheWrite, usage.output]);
+  const counts = () =>
+    calls().map(({ usage }) => usage && [usage.input, usage.cacheRead, usage.cacheWrite, usage.output]);
   return { log, calls, counts, skipped, stats };
 }
 

@@ -30,6 +30,10 @@ describe('our record', () => {
     expect(read([lines[0], lines[0]]).calls).toHaveLength(1);
   });
 
+  test('keeps apart two files whose calls differ only in their text', () => {
+    expect(read([record(1, 'msg_1', 'Ann')], [record(1, 'msg_1', 'Bob')]).calls).toHaveLength(2);
+  });
+
   test.each(['REDACTED', undefined, messageId(1)])('keeps apart calls that share the id %s', (id) => {
     expect(read([record(1, id, 'a'), record(1, id, 'b'), record(2, id, 'b')]).calls).toHaveLength(3);
   });

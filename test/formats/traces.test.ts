@@ -15,11 +15,20 @@ describe('OTLP', () => {
     attributes: Object.entries(attributes).map(attribute),
   });
   const line = (...spans) => ({ resourceSpans: [{ scopeSpans: [{ spans }] }] });
-  const usage = (input, more = {}) => ({ 'gen_ai.usage.input_tokens': input, 'gen_ai.usage.output_tokens': 1, ...more });
+  const usage = (input, more = {}) => ({
+    'gen_ai.usage.input_tokens': input,
+    'gen_ai.usage.output_tokens': 1,
+    ...more,
+  });
   const bodyOf = (attributes) => read([line(span('a', '', usage(9, attributes)))]).calls[0].origin?.recall().request;
 
   test('counts the innermost spans, in any order', () => {
-    const spans = [span('agent', '', usage(30)), span('step', 'agent'), span('a', 'step', usage(10)), span('b', 'agent', usage(20))];
+    const spans = [
+      span('agent', '', usage(30)),
+      span('step', 'agent'),
+      span('a', 'step', usage(10)),
+      span('b', 'agent', usage(20)),
+    ];
     for (const order of [spans, spans.toReversed(), [spans[2], spans[0], spans[3], spans[1]]]) {
       const inputs = read(order.map((one) => line(one))).counts.map(([input]) => input);
       expect(inputs.toSorted((a, b) => a - b)).toEqual([10, 20]);
@@ -38,8 +47,14 @@ describe('OTLP', () => {
   test('notices an input count that leaves out the cache', () => {
     const cache = { 'gen_ai.usage.cache_read.input_tokens': 80, 'gen_ai.usage.cache_creation_input_tokens': 10 };
     const openInference = { 'llm.token_count.prompt': 100, 'llm.token_count.prompt_details.cache_read': 80 };
-    const { counts } = read([line(span('a', '', usage(100, cache)), span('b', '', usage(10, cache)), span('c', '', openInference))]);
-    expect(counts).toEqual([[100, 80, 10, 1], [100, 80, 10, 1], [100, 80, 0, 0]]);
+    const { counts } = read([
+      line(span('a', '', usage(100, cache)), span('b', '', usage(10, cache)), span('c', '', openInference)),
+    ]);
+    expect(counts).toEqual([
+      [100, 80, 10, 1],
+      [100, 80, 10, 1],
+      [100, 80, 0, 0],
+    ]);
   });
 
   test('rebuilds a request from GenAI content', () => {
@@ -80,7 +95,10 @@ describe('Langfuse', () => {
   test.each([
     [{ input: 20, input_cached_tokens: 80, output: 5, output_reasoning_tokens: 3, total: 108 }, [100, 80, 0, 8]],
     [{ input: 100, input_cache_read: 80, output: 5, total: 105 }, [100, 80, 0, 5]],
-    [{ input: 100, 'prompt_details.cache_read': 80, output: 5, 'completion_details.reasoning': 3, total: 105 }, [100, 80, 0, 5]],
+    [
+      { input: 100, 'prompt_details.cache_read': 80, output: 5, 'completion_details.reasoning': 3, total: 105 },
+      [100, 80, 0, 5],
+    ],
     [{ input: 10, cache_read_input_tokens: 80, cache_creation_input_tokens: 10, output: 5 }, [100, 80, 10, 5]],
     [{ input: 10, input_cache_creation: 90, input_ephemeral_1h_input_tokens: 90, output: 5 }, [100, 0, 90, 5]],
     [{ promptTokens: 100, completionTokens: 5 }, [100, 0, 0, 5]],
@@ -102,10 +120,17 @@ describe('Langfuse', () => {
 
   test('reads a blob export, and moves the tools that follow the messages', () => {
     const tool = { type: 'function', function: { name: 'a' } };
-    const input = JSON.stringify([{ role: 'user', content: 'Hi' }, { role: 'tool', content: tool }]);
+    const input = JSON.stringify([
+      { role: 'user', content: 'Hi' },
+      { role: 'tool', content: tool },
+    ]);
     const row = { type: 'GENERATION', provided_model_name: 'gpt-5', usage_details: { input: 9 }, input };
     const [call] = read([row]).calls;
-    expect(call.origin.recall().request).toEqual({ model: 'gpt-5', tools: [tool], messages: [{ role: 'user', content: 'Hi' }] });
+    expect(call.origin.recall().request).toEqual({
+      model: 'gpt-5',
+      tools: [tool],
+      messages: [{ role: 'user', content: 'Hi' }],
+    });
     expect(call.approximate).toBe(true);
   });
 });

@@ -173,7 +173,10 @@ class TranscriptReader implements Reader {
   private newCall(record: JsonObject, id: string | undefined, requestId: string | undefined, place: Place): Call {
     const endTime = toTime(record.timestamp);
     const moment = endTime ?? `${fileKey(this.file)}:${place.line}`;
-    const repeated = this.repeatedIds.size > 0 && this.repeatedIds.has(id) && (endTime === undefined || this.repeatedIds.get(id) !== endTime);
+    const repeated =
+      this.repeatedIds.size > 0 &&
+      this.repeatedIds.has(id) &&
+      (endTime === undefined || this.repeatedIds.get(id) !== endTime);
     const key = repeated ? `${id}|${requestId}|${moment}` : replyKey(id, requestId ?? moment);
     const call: Call = { key: detached(key), endTime };
     const request = this.requests.take(asString(record.requestRef));
