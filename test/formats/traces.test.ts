@@ -74,7 +74,7 @@ describe('OTLP', () => {
   });
 
   test('rebuilds flattened messages in their order, and marks hidden text', () => {
-    const texts = [...'abcdefghijk', '__REDACTED__'];
+    const texts = [...'abcdefghijk'.split(''), '__REDACTED__'];
     const fields = texts.flatMap((text, i) => [
       [`llm.input_messages.${i}.message.role`, 'user'],
       [`llm.input_messages.${i}.message.content`, text],
