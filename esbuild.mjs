@@ -34,8 +34,6 @@ const node = {
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
-  // `require` starts faster than the ES module loader.
-  supported: { 'dynamic-import': false },
 };
 
 fs.rmSync('dist', { recursive: true, force: true });
@@ -51,6 +49,8 @@ await Promise.all([
     },
     external: ['vscode'],
     plugins: [besideBundle],
+    // `require` starts faster than the ES module loader. Libraries keep theirs: tree-sitter shadows `require`.
+    supported: { 'dynamic-import': false },
   }),
   esbuild.build({ ...node, entryPoints: Object.entries(loadedOnDemand).map(([from, out]) => ({ in: from, out })) }),
   esbuild.build({
