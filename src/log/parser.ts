@@ -8,6 +8,7 @@ export const TOO_DEEP = Symbol('too-deep');
 const SHORT = 3 << 10;
 /** In a record longer than this, absurd nesting would exhaust the memory before `JSON.parse` returned. */
 const LONG = 1 << 20;
+const MIN_CREDIT = -(1 << 20);
 const MAX_CREDIT = 16 << 20;
 
 /** The first and last characters of JSON text. An exception costs far more than this test, and a text file has millions. */
@@ -24,13 +25,14 @@ export class Parser {
     const first = bytes[start] ?? 0;
     if (first !== OPEN_OBJECT && !JSON_ENDS.test(String.fromCharCode(first, bytes[end - 1] ?? 0))) return NOT_JSON;
     const length = end - start;
+    const learn = length >= SHORT && this.credit > 0;
+    if (length >= SHORT) this.credit = Math.max(MIN_CREDIT, this.credit + (learn ? -length : length / 32));
     try {
-      if (length > LONG || (length >= SHORT && this.credit > 0)) {
-        const value = this.repeats.parse(bytes, start, end);
-        this.credit = Math.max(-LONG, Math.min(MAX_CREDIT, this.credit + 8 * this.repeats.reused - length));
+      if (learn || length > LONG) {
+        const value = this.repeats.parse(bytes, start, end, learn);
+        this.credit = Math.min(MAX_CREDIT, this.credit + 8 * this.repeats.reused);
         return value;
       }
-      if (length >= SHORT) this.credit += length >> 5;
       const value: unknown = JSON.parse(bytes.toString('utf8', start, end));
       return length > 2 * MAX_DEPTH && isDeeperThan(value, MAX_DEPTH) ? TOO_DEEP : value;
     } catch (error) {

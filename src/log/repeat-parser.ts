@@ -39,12 +39,15 @@ export class RepeatParser {
   private bytes: Buffer = Buffer.alloc(0);
   private at = 0;
   private end = 0;
+  private learn = true;
   /** How many bytes of this record are in values that it has added to the known ones. */
   private added = 0;
   /** How many records ago the longest unseen of its known values was seen. */
   private gap = 0;
 
-  parse(bytes: Buffer, start: number, end: number): unknown {
+  /** Without `learn`, known values are used but no new ones are kept. */
+  parse(bytes: Buffer, start: number, end: number, learn = true): unknown {
+    this.learn = learn;
     this.bytes = bytes;
     this.at = start;
     this.end = end;
@@ -175,7 +178,7 @@ export class RepeatParser {
 
   private remember(value: unknown, start: number, depth: number, addedBefore: number): Known | undefined {
     // A number could be the start of another, and a few bytes are quicker to parse than to keep.
-    if (typeof value === 'number' || this.at - start < 16) return undefined;
+    if (!this.learn || typeof value === 'number' || this.at - start < 16) return undefined;
     this.added = addedBefore + this.at - start;
     return this.known.add(value, this.bytes, start, this.at, depth);
   }
