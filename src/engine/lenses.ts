@@ -178,8 +178,13 @@ async function price(
 
 function samplesOf(traffic: Traffic): Sample<Text>[] {
   const { revision } = traffic;
-  if (samples.get(traffic)?.revision !== revision) {
-    samples.set(traffic, { revision, list: traffic.samples().map((turn) => new Sample(turn, traffic.texts(turn))) });
+  const known = samples.get(traffic);
+  if (known?.revision !== revision) {
+    const list = traffic.samples().map((turn) => {
+      const texts = traffic.texts(turn);
+      return known?.list.find((sample) => sample.turn === turn && sample.texts === texts) ?? new Sample(turn, texts);
+    });
+    samples.set(traffic, { revision, list });
   }
   return samples.get(traffic)!.list;
 }

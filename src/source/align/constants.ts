@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
-import type { Document } from '../document';
+import type { Document, Place } from '../document';
+import { contains, type Span } from '../text/flat';
 import { type Hole, newBranch, type Part, type Template } from '../text/template';
 
 /** A template and its file. */
@@ -83,7 +84,11 @@ export class Constants {
     if (loaded.length > 0) return [loaded[0]![1]];
     return identifiersOf(code)
       .flatMap((name) => {
-        const found = this.byName.get(name)?.filter(fits) ?? [];
+        if (!this.byName.has(name)) return [];
+        const isMember = hole.key !== undefined || new RegExp(`[."':]${name.replaceAll('$', '\\$')}`).test(code);
+        const found =
+          this.byName.get(name)?.filter((one) => fits(one) && isVisible(one, name, { document, ...hole }, isMember)) ??
+          [];
         const here = found.filter((one) => one.document === document);
         // Of several with one name, the nearest above is the one in scope.
         return (
@@ -92,6 +97,13 @@ export class Constants {
       })
       .slice(0, 2);
   }
+}
+
+/** A local variable is not seen from outside its function, and a key only through its object. */
+function isVisible({ document, template }: Located, name: string, from: Place, isMember: boolean): boolean {
+  const bindings = document.bindings(name).filter(({ node }) => contains(node, template) || node === template.node);
+  const inScope = (scope?: Span) => !scope || (from.document === document && contains(scope, from));
+  return bindings.length === 0 || bindings.some(({ member, scope }) => (member ? isMember : inScope(scope)));
 }
 
 /** The variables of a document that hold a file: those whose statement, or the directive above it, names the file. */

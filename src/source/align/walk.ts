@@ -49,6 +49,7 @@ export interface Start {
 
 const MISS = 6;
 const MAX_MISSES = 3;
+const HOPELESS = 40;
 const NEEDLE_BITS = 40;
 /** The least text that shows where an edited literal resumes, and how far into it that is looked for. */
 const RESUME_BITS = 28;
@@ -84,7 +85,7 @@ export function walk(parts: readonly Part[], start: Start, haystack: Haystack, d
   };
 
   let k = start.index === undefined ? start.part + direction : start.part;
-  for (; k >= 0 && k < parts.length && misses < MAX_MISSES; k += direction) {
+  for (; k >= 0 && k < parts.length && misses < MAX_MISSES && trail.bits > -HOPELESS; k += direction) {
     const part = parts[k]!;
     const required = part.branch === 0 || part.branch === start.branch;
     if (part.kind === 'hole') {

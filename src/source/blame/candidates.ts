@@ -107,7 +107,10 @@ function* atHole(
   const from = (side: Side, direction: Direction) =>
     walk(parts, { part: direction > 0 ? last : first, at: side.at, branch }, side.haystack, direction);
   const left = from(change.after, -1);
-  const rights = { after: from(change.after, 1), before: from(change.before, 1) };
+  const after = from(change.after, 1);
+  // With its text missing on both sides it is out, and with all of it there the other request has nothing to add.
+  if (!left.clean && !after.clean && left.bits + after.bits < 0) return;
+  const rights = { after, before: after.missed === 0 && after.matched > 0 ? after : from(change.before, 1) };
   const side = rights.before.bits > rights.after.bits + 20 ? 'before' : 'after';
   const right = rights[side];
   if (left.matches.length + right.matches.length === 0) return;

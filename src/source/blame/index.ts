@@ -69,8 +69,18 @@ function contextOf({ texts }: BlameQuery): string {
     .replace(VALUE, '#');
 }
 
-/** The places that may have written a divergence. A log repeats its faults, so most answers come from memory. */
+/** The places that may have written a divergence. */
 export async function blame(workspace: Workspace, query: BlameQuery): Promise<Blame> {
+  const found = await recallOrFind(workspace, query);
+  // A file may have been opened as a log since it was blamed.
+  const logs = found.sources.map(({ path }) => path).filter((path) => workspace.isLog(path));
+  if (logs.length === 0) return found;
+  workspace.changed(logs);
+  return recallOrFind(workspace, query);
+}
+
+/** A log repeats its faults, so most answers come from memory. */
+async function recallOrFind(workspace: Workspace, query: BlameQuery): Promise<Blame> {
   const files = { workspace, snapshot: await workspace.snapshot() };
   const memory = memoryOf(files.snapshot);
   const { cause, path = '', setting, before = '', after = '', index } = query;

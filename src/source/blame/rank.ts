@@ -1,9 +1,9 @@
 import { identifiersOf } from '../align/constants';
-import { haystackOf } from '../align/haystack';
+import { Haystack, haystackOf } from '../align/haystack';
 import { HANDICAP, isDecoy, stepsUp } from '../files/roles';
 import { filesWith } from '../files/search';
 import { enclosing, guardOf } from '../languages/syntax';
-import { volatilityOf } from '../lenses/volatility';
+import { volatilityAt } from '../lenses/volatility';
 import { contains } from '../text/flat';
 import { holesOf, literalsOf, textOf } from '../text/template';
 import type { BlameQuery } from '../types';
@@ -34,7 +34,7 @@ const NAMES: Partial<Record<BlameQuery['cause'], RegExp>> = {
 /** How well a hole's expression suits the kind of value that changed. */
 export function suits({ document, part }: Candidate, cause: BlameQuery['cause']): number {
   if (part.kind !== 'hole' || !NAMES[cause]) return 0;
-  const volatility = part.value && volatilityOf(document, part.value);
+  const volatility = volatilityAt(document, part);
   const wanted = cause === 'volatile-time' ? ['clock', 'date'] : ['random'];
   return wanted.includes(volatility ?? '') ? 9 : NAMES[cause].test(document.slice(part.value ?? part)) ? 5 : 0;
 }
@@ -118,7 +118,7 @@ function outranks(outer: Ranked, inner: Ranked): boolean {
 
 /** Tells twins apart by how much of the rest of the prompt their function, file and folder explain. */
 function addSupport(rivals: Ranked[], query: BlameQuery, snapshot: Snapshot): void {
-  const own = haystackOf(rivals.map(({ template }) => textOf(template.parts)).join('\0'));
+  const own = new Haystack(rivals.map(({ template }) => textOf(template.parts)).join('\0'));
   const authored = query.texts.filter(
     ({ tier, role }, i) => tier !== 'messages' || (role !== 'assistant' && role !== 'tool' && i < 400),
   );

@@ -69,7 +69,9 @@ const REQUEST_PHRASES = ['messages create', 'completions create', 'responses cre
 
 function settingRule(query: BlameQuery, usual: string[]): Rule {
   const { setting, path } = query;
-  const names = (setting?.name ?? path ?? '').split(/[./]/).filter((name) => /[a-z]/i.test(name));
+  const names = [...new Set(`${(setting && path) ?? ''}/${setting?.name ?? ''}`.split(/[./]/))].filter((name) =>
+    /[a-z]/i.test(name),
+  );
   // Of a list of values, such as beta flags, only those that come and go.
   const [before, after] = [setting?.before, setting?.after].map(
     (value): string[] => value?.match(/[a-z][\w.:-]{2,}/gi) ?? [],

@@ -113,7 +113,7 @@ export function filesAround(snapshot: Snapshot, leading: string, trailing: strin
   const chosen = new Map<Entry, number>();
   for (const { ring, scores } of contests) {
     const scoreOf = (file: number) => scores[file]! + Math.log2(1 + total[file]!) - HANDICAP[entries[file]!.role] / 10;
-    const top = scores.reduce((a, b) => Math.max(a, b));
+    const top = scores.reduce((a, b) => Math.max(a, b), 0);
     const ranked: { file: number; score: number }[] = [];
     scores.forEach((score, file) => score > top / 3 && ranked.push({ file, score: scoreOf(file) }));
     ranked.sort((a, b) => b.score - a.score);

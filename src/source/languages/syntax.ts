@@ -191,8 +191,11 @@ export function operatorOf(node: Node, source: string): string {
 /** The last word of a name, a member, a subscript or a quoted key. */
 export function nameOf(node: Node | undefined, source: string): string {
   if (!node) return '';
-  const text = source.slice(Math.max(node.start, node.end - 100), node.end);
-  return /([\p{L}_$][\p{L}\d_$-]*)[^\p{L}\d_$]*$/u.exec(text)?.[1] ?? '';
+  if (node.kind === 'name') return source.slice(node.start, node.end);
+  const last = node.children.at(-1);
+  if (node.kind === 'member' && last?.kind === 'name') return nameOf(last, source);
+  const words = source.slice(Math.max(node.start, node.end - 60), node.end).match(/[\p{L}_$][\p{L}\d_$-]*/gu);
+  return words?.at(-1) ?? '';
 }
 
 /** A function's own name, or that of the variable or key that holds it. */

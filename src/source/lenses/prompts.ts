@@ -12,7 +12,7 @@ import {
   valueOf,
   visit,
 } from '../languages/syntax';
-import { contains } from '../text/flat';
+
 import { type Template, textOf } from '../text/template';
 import { readsOf, resultsOf } from './volatility';
 
@@ -31,6 +31,7 @@ const EARLY_WORD =
 const PROMPT_NAME = /\b(?:prompts?|instructions?|persona|preamble|rubric)\b/;
 const OTHER_NAME =
   /\b(?:err(?:or)?s?|warn(?:ing)?|help|usage|hint|label|title|placeholder|deprecat\w+|install\w*|setup|path|file|dir|url|key|id|name|regex|re|pattern|query|sql|log|doc|description|confirm\w*|cli|shell|tokens?|hash)$/;
+const FOR_PEOPLE = /\b(?:update|upgrade|install\w*|setup|login|auth\w*|consent|migration) (?:instructions?|prompt)/;
 const EARLY_CALL =
   /^(?:new )?(?:system|developer)(?: (?:chat |prompt )?(?:message|part|content block)\w*(?: .*)?)?$|^(?:preamble|(?:with|set|add) system\b.*|system (?:prompt|instruction))$/;
 const PROMPT_CALL = /^(?:(?:human|user) message|(?:chat )?prompt template|from template|generate (?:content|text))\b/;
@@ -58,29 +59,27 @@ export function wordCount(text: string): number {
 }
 
 export class Prompts {
+  private readonly mentionsModels: boolean;
   private readonly aboutModels: boolean;
-  /** The code whose result ends up in a system prompt. */
-  private readonly feeding = new Set<Node>();
+  /** The code whose result ends up in a prompt. */
+  private readonly feeding = new Map<Node, Use>();
 
   constructor(private readonly document: Document) {
-    this.aboutModels = MODEL_CODE.test(document.text) || PROMPT_FILE.test(document.file);
+    this.mentionsModels = MODEL_CODE.test(document.text);
+    this.aboutModels = this.mentionsModels || PROMPT_FILE.test(document.file);
     const { root } = document.outline;
     if (!root || !this.aboutModels) return;
     visit(root, (node) => {
-      const isEarly =
-        (node.kind === 'pair' || node.kind === 'call' || node.type === 'tuple') && this.useBy(node) === 'early';
-      if (
-        isEarly ||
-        (node.type === 'shorthand_property_identifier' && this.useOfName(document.slice(node)) === 'early')
-      )
-        this.trace(node, 0);
+      const isShorthand = node.type === 'shorthand_property_identifier';
+      const use = isShorthand ? this.useOfName(document.slice(node)) : this.useBy(node);
+      if (use === 'early' || use === 'prompt') this.trace(node, use, 0);
     });
   }
 
   /** Undefined for an ordinary string. */
   useOf(template: Template): Use | undefined {
     const { file, language, role } = this.document;
-    if (role === 'test' || role === 'doc') return undefined;
+    if (role === 'test' || role === 'doc' || file.endsWith('.d.ts')) return undefined;
     const text = textOf(template.parts).trim();
     const addressed = ADDRESS.test(text);
     if (template.whole) {
@@ -98,7 +97,7 @@ export class Prompts {
     // A question for the person at the terminal is a prompt too, but a short one.
     const isNamed = use === 'named' && words >= (this.aboutModels ? 10 : 40);
     if (use === 'early' || (addressed && words >= 5 && (use || this.aboutModels || words >= 20))) return 'early';
-    const isKept = PROMPT_FILE.test(file) && words >= 30 && !(template.node && enclosing(template.node, 'function'));
+    const isKept = PROMPT_FILE.test(file) && template.names.length > 0 && words >= (this.mentionsModels ? 14 : 25);
     return use === 'prompt' || isNamed || isKept || (TASK.test(text) && this.aboutModels) ? 'prompt' : undefined;
   }
 
@@ -116,19 +115,20 @@ export class Prompts {
       if (/^(?:raise|throw|assert)_statement$/.test(outer.type) || outer.field === 'condition') return 'none';
       const found = outer === node ? undefined : this.useBy(outer);
       if (found === 'none') return use ?? found;
-      if (found === 'early' || (this.feeding.has(outer) && use !== 'prompt')) return 'early';
-      use ??= found;
+      const fed = this.feeding.get(outer);
+      if (found === 'early' || (fed === 'early' && use !== 'prompt')) return 'early';
+      use = use === 'prompt' ? use : (fed ?? found ?? use);
     }
+    if (!use && OTHER_NAME.test(spaced(names[0] ?? ''))) return 'none';
     const uses = names.map((name) => this.useOfName(name));
-    const feeds = [...this.feeding].some(
-      (one) => one.kind === 'function' && contains(one, node) && names.includes(functionName(one, text)),
-    );
+    const scope = enclosing(node, 'function');
+    const feeds = scope && this.feeding.get(scope) === 'early' && names.includes(functionName(scope, text));
     return use !== 'prompt' && (feeds || uses.includes('early')) ? 'early' : (use ?? uses.find(Boolean));
   }
 
   private useOfName(name: string): 'early' | 'named' | undefined {
     const words = spaced(name);
-    if (OTHER_NAME.test(words)) return undefined;
+    if (OTHER_NAME.test(words) || FOR_PEOPLE.test(words)) return undefined;
     if (EARLY_NAME.test(words) || (this.aboutModels && EARLY_WORD.test(words))) return 'early';
     return PROMPT_NAME.test(words) ? 'named' : undefined;
   }
@@ -171,6 +171,7 @@ export class Prompts {
     }
     if (/^description$/i.test(key)) return this.aboutModels && sibling(TOOL_SCHEMA) ? 'early' : 'none';
     if (/^(?:prompt|input|contents)$/i.test(key) && sibling(/^model$/i)) return 'prompt';
+    if (key === 'prompt' && sibling(/^(?:title|onConfirm|placeHolder|choices)$/i)) return 'none';
     return OTHER_NAME.test(spaced(key)) ? 'none' : this.useOfName(key);
   }
 
@@ -193,14 +194,16 @@ export class Prompts {
     );
   }
 
-  private trace(expression: Node, depth: number): void {
-    for (const { bindings } of depth < 4 ? readsOf(this.document, expression) : []) {
+  private trace(expression: Node, use: Use, depth: number): void {
+    // What a user's message is made of is mostly data, so only its own text is followed.
+    for (const { bindings } of depth < (use === 'early' ? 4 : 1) ? readsOf(this.document, expression) : []) {
       for (const binding of bindings.slice(0, 4)) {
-        if (this.feeding.has(binding.node) || binding.node.kind === 'each') continue;
-        this.feeding.add(binding.node);
+        const known = this.feeding.get(binding.node);
+        if (known === 'early' || known === use || binding.node.kind === 'each') continue;
+        this.feeding.set(binding.node, use);
         for (const result of resultsOf(binding)) {
-          this.feeding.add(result);
-          this.trace(result, depth + 1);
+          this.feeding.set(result, use);
+          this.trace(result, use, depth + 1);
         }
       }
     }

@@ -1,8 +1,9 @@
 import { identifiersOf } from '../align/constants';
 import type { Document } from '../document';
 import type { Binding } from '../languages/outline';
-import { calleeOf, enclosing, type Node, nameOf, visit } from '../languages/syntax';
+import { calleeOf, enclosing, type Node, nameOf, valueOf, visit } from '../languages/syntax';
 import { contains, type Span } from '../text/flat';
+import type { Hole } from '../text/template';
 
 /** Why a value differs from one request to the next. A `date` does so only once a day. */
 export type Volatility = 'clock' | 'date' | 'random' | 'unordered';
@@ -11,6 +12,9 @@ export const CLOCK =
   /\b(?:utcnow|now_utc|now_local)\(|\b(?:datetime|dt|arrow|pendulum|timezone|Timestamp|Date|DateTime|performance|Instant|LocalDateTime|ZonedDateTime|OffsetDateTime)\.(?:now|today)\b|\bdate\.today\(|\btime\.(?:time(?:_ns)?|monotonic|perf_counter|ctime|asctime|localtime|gmtime)\(\)|\btime\.strftime\([^,()]*\)|\btime\.(?:Now|Since)\(|\bnew Date\(\)|\bnew Date\b(?!\w|\()|(?<![\w.])(?:now|moment|dayjs|Date)\(\)|\b(?:Utc|Local|SystemTime|Instant|Zoned|Timestamp)::now\(|\bTemporal\.Now\b|\b(?:Time|DateTime)\.(?:now|Now|UtcNow)\b|\bcurrentTimeMillis\(/;
 export const RANDOM =
   /\b(?:uuid_?v?[147]|randomUUID|nanoid|ulid|cuid2?|createId|token_hex|token_urlsafe|urandom|randomBytes|getRandomValues|NewGuid|thread_rng)\(|(?<![\w.])uuid\(\)|\b(?:uuid|ulid|xid|ksuid)\.(?:New\w*|Make|v[147])\(|\b(?:Uuid|Ulid)::(?:new_v[47]|now_v7|new)\(|\bMath\.random\(|\b(?:random|secrets)\.(?:random|randint|randrange|choices?|sample|shuffle|uniform|getrandbits)\(|\brand(?:\.[A-Z]\w*|::\w+)[(:]|\bSecureRandom\./;
+/** In a template language, where the value comes from elsewhere, only these say for certain what it is. */
+const CLOCK_PLACEHOLDER = /^\W*(?:now|current_?(?:date_?)?time(?:stamp)?)\b/i;
+const RANDOM_PLACEHOLDER = /\|\s*(?:random|shuffle)\b|^\W*uuid4?\b/;
 const TIME_OF_DAY = /%-?[HIMSTXRcfsr]|15:04|3:04|HH?:mm|hh?:mm|\bhour\b|timeStyle/;
 const DATE_ONLY =
   /\bdate\.today\(|\.(?:date|date_naive|year|month|day|weekday|Year|Month|Day|Weekday|getFullYear|getMonth|getDate|getDay|toDateString|toLocaleDateString|toISODate|DateOnly)\b|%-?[YyBbdAaFD]|2006|YYYY|yyyy|\.(?:slice|substring|substr)\(0, ?(?:10|7|4)\)|\[:10\]|split\(['"]T['"]\)|DateTimeFormat|dateStyle/;
@@ -100,10 +104,16 @@ export function volatilityOf(document: Document, expression: Node, depth = 0): V
   if (expression.end - expression.start > 2000) return undefined;
   const code = codeOf(document, expression);
   let found: Volatility | undefined = CLOCK.test(code) ? 'clock' : RANDOM.test(code) ? 'random' : undefined;
-  if (!found && isUnordered(document, expression)) return 'unordered';
+  if (!found && !SORTED.test(code) && walksUnordered(document, expression)) return 'unordered';
   for (const { node, bindings } of found || depth >= MAX_DEPTH ? [] : readsOf(document, expression)) {
     const [binding] = bindings;
-    if (!binding || isMemoised(document, binding) || !passesThrough(document, node, expression)) continue;
+    if (
+      !binding ||
+      binding.node.kind === 'each' ||
+      isMemoised(document, binding) ||
+      !passesThrough(document, node, expression)
+    )
+      continue;
     for (const result of resultsOf(binding)) {
       const inner = volatilityOf(document, result, depth + 1);
       if (inner && (!found || found === 'date') && !(inner === 'unordered' && SORTED.test(code))) found = inner;
@@ -114,6 +124,29 @@ export function volatilityOf(document: Document, expression: Node, depth = 0): V
         document.text.slice(expression.start, expression.end + (expression.parent?.type === 'interpolation' ? 24 : 0)),
       )
     : found;
+}
+
+function walksUnordered(document: Document, expression: Node): boolean {
+  let found = isUnordered(document, expression);
+  visit(expression, (node) => {
+    const collection = node.kind === 'each' && valueOf(node);
+    found ||= !!collection && isUnordered(document, collection);
+  });
+  return found;
+}
+
+/** What makes the value of a hole vary. */
+export function volatilityAt(document: Document, hole: Hole): Volatility | undefined {
+  if (hole.value) return volatilityOf(document, hole.value);
+  const code = document.slice(hole);
+  const name = typeof hole.key === 'string' ? hole.key : '';
+  // Rust's placeholders take variables from their scope. Others are filled by a named argument.
+  const given = document.path.endsWith('.rs')
+    ? bindingsAt(document, name, hole).slice(0, 1)
+    : document.bindings(name).filter(({ node }) => node.kind === 'pair');
+  if (given.length === 1 && given[0]!.value) return volatilityOf(document, given[0]!.value);
+  if (CLOCK.test(code) || (!document.outline.root && CLOCK_PLACEHOLDER.test(code))) return precisionOf(code);
+  return RANDOM.test(code) || RANDOM_PLACEHOLDER.test(code) ? 'random' : undefined;
 }
 
 /** Whether a clock, formatted by this code, shows the time of day. */

@@ -12,30 +12,18 @@ import {
   visit,
 } from '../languages/syntax';
 import { contains, type Span } from '../text/flat';
-import { type Hole, holesOf } from '../text/template';
+import { holesOf } from '../text/template';
 import type { Warning } from '../types';
 import { extentOf, varyingAbove } from './boundary';
 import { acceptanceAt, completionOf, directivesOf, volatileAt } from './directives';
 import { MODEL_CODE, promptsOf } from './prompts';
-import {
-  CLOCK,
-  isSortedLater,
-  isUnordered,
-  precisionOf,
-  RANDOM,
-  readsOf,
-  type Volatility,
-  volatilityOf,
-} from './volatility';
+import { isSortedLater, isUnordered, readsOf, type Volatility, volatilityAt, volatilityOf } from './volatility';
 
 interface Found {
   span: Span;
   kind: Volatility | 'above-boundary' | undefined;
 }
 
-/** In a template language, where the value comes from elsewhere, only these say for certain what it is. */
-const CLOCK_PLACEHOLDER = /^\W*(?:now|current_?(?:date_?)?time(?:stamp)?)\b/i;
-const RANDOM_PLACEHOLDER = /\|\s*(?:random|shuffle)\b|^\W*uuid4?\b/;
 const RENDERS = /^(?:render|render_template|format|substitute|safe_substitute|replace|replaceAll)$/;
 
 /** What in a file will break a cache, in source order. */
@@ -111,15 +99,6 @@ function volatileIn(document: Document): Found[] {
     }
   });
   return found.filter(({ kind }) => kind);
-}
-
-function volatilityAt(document: Document, hole: Hole): Volatility | undefined {
-  if (hole.value) return volatilityOf(document, hole.value);
-  const given = typeof hole.key === 'string' && document.bindings(hole.key).filter(({ node }) => node.kind === 'pair');
-  if (given && given.length === 1 && given[0]!.value) return volatilityOf(document, given[0]!.value);
-  const code = document.slice(hole);
-  if (CLOCK.test(code) || (!document.outline.root && CLOCK_PLACEHOLDER.test(code))) return precisionOf(code);
-  return RANDOM.test(code) || RANDOM_PLACEHOLDER.test(code) ? 'random' : undefined;
 }
 
 function loopAround(node: Node): Node | undefined {
