@@ -1,19 +1,17 @@
 import { hashText } from '../common/hash';
 import { lazily } from '../common/lazily';
 import type { Prompt } from '../providers/prompt';
-import { Cache, type Entry, inSteps, isAlive, lifetimeOf } from './cache';
+import { Cache, isAlive, lifetimeOf } from './cache';
 import { droppedThinkingAt } from './causes/content';
 import { replayedDifferently } from './causes/reply';
 import { judge } from './judge';
 import { Lineage, type Link } from './lineage';
 import { Kind, Memory } from './memory';
 import { Pair } from './pair';
+import { estimateSize, expectedRead, Reruns } from './predict';
 import type { Scale } from './scale';
 import { fallsShort, type Texts, type Turn } from './turn';
 import { judgeByUsage, leftInCache, parentBySize } from './usage-only';
-
-/** Rough weights count four bytes to a token, which is a little more than o200k gives. */
-const TOKENS_PER_WEIGHT = 0.9;
 
 /** The state to go back to, to analyse again from a turn on. */
 export interface Checkpoint {
@@ -28,6 +26,7 @@ export class Analyser {
   readonly cache: Cache;
   private readonly memory = new Memory();
   private readonly lineage: Lineage;
+  private readonly reruns: Reruns;
   private conversations = 0;
   private agents = 0;
 
@@ -35,6 +34,7 @@ export class Analyser {
     private readonly turns: readonly Turn[],
     private readonly texts: Texts,
   ) {
+    this.reruns = new Reruns(this.memory, turns);
     this.cache = new Cache(this.memory);
     this.lineage = new Lineage(this.memory, turns, texts);
   }
@@ -100,10 +100,11 @@ export class Analyser {
 
     const parentEnd = prompt.historyStart + (parent?.historyBlocks ?? 0);
     const hit = cache.hit(turn, prompt, link?.continues ? droppedThinkingAt(prompt, parentEnd) : undefined);
-    turn.size = turn.pass?.input ?? estimateSize(prompt, hit);
+    turn.size = turn.pass?.input ?? estimateSize(prompt, hit, parent);
     const scale = cache.scale(turn, prompt, hit);
     turn.staticSize = scale.at(prompt.historyStart);
-    turn.expectedRead = expectedRead(turn, prompt, hit, link, pair);
+    turn.expectedRead = Math.max(expectedRead(turn, prompt, hit, link, pair), this.reruns.expectedRead(turn, prompt));
+    this.reruns.observe(turn, prompt, hit);
     if (link) this.judge(turn, prompt, scale, link, pair);
 
     cache.record(turn, prompt, scale, hit);
@@ -175,42 +176,8 @@ export class Analyser {
 
 function describePrompt(turn: Turn, prompt: Prompt): void {
   turn.historyBlocks = prompt.length - prompt.historyStart;
+  turn.weight = Math.round(prompt.weightAt(prompt.length));
   turn.staticHash = prompt.staticHash;
   turn.scope = prompt.scope;
   turn.lifetimeMs = lifetimeOf(prompt.breakpoints.at(-1), turn, prompt.rules);
-}
-
-/** Quick and rough: what is known of the prefix, and the rest by its weight. */
-function estimateSize(prompt: Prompt, hit: Entry | undefined): number {
-  const rest = prompt.weightAt(prompt.length) - prompt.weightAt(hit?.end ?? 0);
-  return Math.round((hit?.tokens ?? 0) + rest * TOKENS_PER_WEIGHT * prompt.rules.tokens.ratio);
-}
-
-/** The prediction uses this request's body and earlier requests, and nothing of its own response. */
-function expectedRead(
-  turn: Turn,
-  prompt: Prompt,
-  hit: Entry | undefined,
-  link: Link | undefined,
-  pairOf: () => Pair | undefined,
-): number {
-  const { rules } = prompt;
-  if (rules.writes !== 'anywhere') return hit?.tokens ?? 0;
-  const whole = hit ? inSteps(hit.tokens, rules, hit.user.pass?.cacheRead) : 0;
-  if (!link || link.intact || rules.wholeUnits) return whole;
-
-  // An automatic cache also reads up to a change in the middle of what the parent sent.
-  const { parent } = link;
-  const mayGain =
-    Math.min(parent.size - whole, prompt.weightAt(prompt.length) - prompt.weightAt(hit?.end ?? 0)) > rules.step;
-  const pending = !link.continues && (turn.since(parent.facts.time) ?? Infinity) < 500;
-  if (!mayGain || pending || !isAlive({ user: parent, lifetimeMs: parent.lifetimeMs }, turn, rules)) return whole;
-  const pair = pairOf();
-  if (!pair || (pair.earlier.keyAt(1) !== prompt.keyAt(1) && parent.scope !== turn.scope)) return whole;
-  const weight =
-    parent.scope === turn.scope ? pair.sharedWeight : Math.min(pair.sharedWeight, prompt.weightAt(prompt.historyStart));
-  return Math.max(
-    whole,
-    inSteps(Math.round((parent.size * weight) / pair.earlier.weightAt(pair.earlier.length)), rules),
-  );
 }

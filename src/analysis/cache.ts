@@ -18,7 +18,7 @@ export interface Entry {
 }
 
 /** An entry is readable once its writer's response begins, which logs do not record. */
-const USUAL_FIRST_BYTE_MS = 500;
+export const USUAL_FIRST_BYTE_MS = 500;
 
 /** The simulator: which prefixes the provider holds, and what a request would read of them. */
 export class Cache {
@@ -93,7 +93,10 @@ export class Cache {
 
     const write = (end: number, lifetimeMs: number) => {
       const whole = rules.writes === 'anywhere' && end === prompt.length;
-      const tokens = whole ? turn.size : scale.at(end);
+      // A cache that reports its writes, and wrote nothing, holds no more than was read.
+      const most =
+        rules.writes === 'markers-and-end' && usage?.cacheRead && !usage.cacheWrite ? usage.cacheRead : Infinity;
+      const tokens = Math.min(most, whole ? turn.repeatable : scale.at(end));
       const exact = usage !== undefined && (whole || scale.isFixed(end));
       if (tokens < rules.minimum && !(exact && cached)) return;
       const at = this.memory.set(Kind.entry, prompt.keyAt(end), this.entries.length);

@@ -6,7 +6,7 @@ import { reportedCause } from './causes/reported';
 import { routeChanged, settingsChanged } from './causes/scope';
 import { expired, startedCold } from './causes/timing';
 import { unexplained } from './causes/unexplained';
-import { fallsShort, type Obstacle, type Verdict } from './turn';
+import { fallsShort, LEAST_FAULT, type Obstacle, type Verdict } from './turn';
 
 /** Between obstacles that lose the same, the earlier check's comes first. */
 const checks: Check[] = [
@@ -19,8 +19,6 @@ const checks: Check[] = [
   startedCold,
 ];
 
-/** A loss below this is never worth a fault. */
-const LEAST_FAULT = 256;
 /** A new conversation this long after the last has simply started cold. */
 const NEW_RUN_MS = 24 * 3_600_000;
 
@@ -58,7 +56,7 @@ function measure({ turn, parent, prompt, pair, scale }: Suspect): { reusable: nu
   const { rules } = prompt;
   const readable = (tokens: number) =>
     rules.writes === 'anywhere' && tokens >= rules.minimum ? inSteps(tokens, rules) : tokens;
-  let most = parent.size;
+  let most = parent.repeatable;
   const usage = parent.pass;
   const advanced =
     (prompt.breakpoints.at(-1)?.end ?? 0) - prompt.historyStart >

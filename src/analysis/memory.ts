@@ -83,4 +83,6 @@ export const Kind = {
   routeMisses: 11,
   mainAgent: 12,
   sideAgent: 13,
+  warmStarts: 14,
+  warmTurn: 15,
 } as const;

@@ -44,7 +44,8 @@ export class Turn {
   agent = -1;
   /** The prompt's tokens: reported, or else roughly estimated. */
   size = 0;
-  /** Of the prompt: how many of its blocks are history, and its hashes. All 0 without one. */
+  /** Of the prompt: its rough weight, how many of its blocks are history, and its hashes. All 0 without one. */
+  weight = 0;
   historyBlocks = 0;
   staticHash = 0;
   scope = 0;
@@ -68,7 +69,7 @@ export class Turn {
   /** Forgets an earlier analysis. */
   reset(): void {
     this.twin = this.verdict = this.expectedRead = undefined;
-    this.historyBlocks = this.staticHash = this.scope = this.staticSize = 0;
+    this.weight = this.historyBlocks = this.staticHash = this.scope = this.staticSize = 0;
     this.diverges = this.borrows = false;
   }
 
@@ -76,6 +77,11 @@ export class Turn {
   get pass(): Usage | undefined {
     const usage = this.facts.rare?.firstPass ?? this.facts.usage;
     return usage?.input ? usage : undefined;
+  }
+
+  /** The tokens that a later request could read. A hosted tool's results are billed as input, but never sent back. */
+  get repeatable(): number {
+    return (this.facts.rare?.hostedTools && this.pass?.cacheRead) || this.size;
   }
 
   /** The time since an earlier moment, if both are known. */
@@ -93,6 +99,9 @@ export interface Texts {
   /** This turn's prompt is unlikely to be asked for again. */
   release(turn: Turn): void;
 }
+
+/** A loss of fewer tokens is never worth a fault. */
+export const LEAST_FAULT = 256;
 
 /** Whether a read is far enough below what it could have been for a finding. */
 export function fallsShort(read: number, ideal: number): boolean {

@@ -2,7 +2,7 @@ import { inSteps } from './cache';
 import { reportedCause } from './causes/reported';
 import { routeChange } from './causes/scope';
 import { expiry } from './causes/timing';
-import { fallsShort, type Obstacle, type Turn, type Verdict } from './turn';
+import { fallsShort, LEAST_FAULT, type Obstacle, type Turn, type Verdict } from './turn';
 
 /** How many recent turns may be the parent of one that has neither a prompt nor a conversation id. */
 const RECENT = 16;
@@ -61,7 +61,7 @@ export function judgeByUsage(turn: Turn, parent: Turn, hasCached: boolean): Verd
   if (ideal <= read || (obstacle.cause !== 'compaction' && !fallsShort(read, ideal))) return undefined;
   // A parent that was guessed from sizes is too little to accuse anyone on.
   const guessed = turn.facts.conversation === undefined && obstacle === switched && !reported;
-  if (guessed || ideal < 256) obstacle.severity = 'note';
+  if (guessed || ideal < LEAST_FAULT) obstacle.severity = 'note';
   const providerReason = turn.facts.rare?.missReason;
   if (providerReason) obstacle.evidence.providerReason = providerReason;
   return {

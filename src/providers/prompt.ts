@@ -62,7 +62,11 @@ export class Prompt {
     for (const { elements } of parts.lists) {
       for (const element of elements) {
         for (const block of element) {
-          if (historyStart < 0 && !isStatic(block)) [historyStart, hash] = [blocks.length, 0];
+          if (historyStart < 0 && !isStatic(block)) {
+            historyStart = blocks.length;
+            hash = 0;
+            if (blocks[0]?.kind === 'tool') weight += parts.rules.tokens.toolChoice ?? 0;
+          }
           blocks.push(block);
           hashes.push((hash = chain(hash, block.hash)));
           weights.push((weight += block.weight));

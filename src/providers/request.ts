@@ -21,6 +21,7 @@ export interface RareFacts extends Pick<Call, 'side' | 'compacted' | 'changedSet
   firstPass?: Usage;
   extraPasses?: { route: Route; usage: Usage }[];
   missReason?: string;
+  hostedTools?: boolean;
   billing?: Billing;
 }
 
@@ -48,6 +49,7 @@ export function factsOf(
   if (call.side) rare.side = true;
   if (call.compacted) rare.compacted = true;
   if (call.changedSetting) rare.changedSetting = call.changedSetting;
+  if (outcome.hostedTools) rare.hostedTools = true;
   if (outcome.missReason) rare.missReason = outcome.missReason;
   if (outcome.firstPass && outcome.firstPass.input !== usage?.input) rare.firstPass = outcome.firstPass;
   if (outcome.extraPasses) {

@@ -18,6 +18,8 @@ export interface Outcome {
   serviceTier?: string;
   fast?: boolean;
   regional?: boolean;
+  /** The provider ran a tool, such as a web search, and counts its results as input. */
+  hostedTools?: boolean;
   failed?: boolean;
 }
 
@@ -32,6 +34,7 @@ export function outcomeOf(response: unknown): Outcome {
     outcome.upstream ??= asString(body.provider);
     outcome.serviceTier = asString(body.service_tier) ?? outcome.serviceTier;
     outcome.missReason ??= missReasonOf(body);
+    if (asArray(body.output).some(isHostedCall)) outcome.hostedTools = true;
     if (body.error || body.type === 'error') outcome.failed = true;
     const given = asObject(
       body.usage ?? body.usageMetadata ?? body.usage_metadata ?? asObject(body.metadata)?.usage ?? body.timings,
@@ -46,6 +49,10 @@ export function outcomeOf(response: unknown): Outcome {
 
 function bodyOf(event: JsonObject): JsonObject {
   return asObject(event.type === 'message_start' ? event.message : event.response) ?? event;
+}
+
+function isHostedCall(item: unknown): boolean {
+  return /^(web_search|file_search|code_interpreter|mcp)_call$/.test(asString(asObject(item)?.type) ?? '');
 }
 
 function overlay(counts: JsonObject, changes: JsonObject): JsonObject {

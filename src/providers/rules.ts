@@ -22,6 +22,8 @@ export interface TokenRules {
   tools: number;
   /** The hidden prompt that any tool brings. */
   toolPreamble: number;
+  /** The part of it that says how to choose a tool, which comes after the system prompt. */
+  toolChoice?: number;
   /** The wrapping of a text block, and of a tool call or its result. */
   perBlock: number;
   perToolUse: number;
@@ -122,16 +124,18 @@ const claude: Rules = {
     ),
     setting('effort', 'messages', ['/output_config/effort', '/reasoning_effort'], 'high'),
   ],
-  tokens: tokens(1.5, 1.5, 350, 10),
+  tokens: { ...tokens(1.47, 1.52, 320, 25), toolChoice: 100 },
 };
-const olderClaude = { ...claude, minimum: 1024, tokens: tokens(1.13, 1.2, 500, 10) };
+const olderClaude = { ...claude, minimum: 1024, tokens: { ...tokens(1.12, 1.2, 510, 20), toolChoice: 280 } };
+
+const claude3 = { ...olderClaude, dropsThinking: true, tokens: { ...olderClaude.tokens, toolPreamble: 310 } };
 
 const gpt: Rules = {
   ...generic,
   step: 128,
   lifetimeMs: 5 * MINUTE,
   routesByKey: true,
-  tokens: tokens(1, 0.8, 10),
+  tokens: tokens(1, 0.79, 10, 6),
   cachesReply: true,
   settings: [
     setting('prompt_cache_key', 'tools', ['/prompt_cache_key']),
@@ -166,18 +170,19 @@ const gemini: Rules = {
     setting('toolConfig', 'messages', ['/toolConfig', '/tool_config']),
     setting('thinkingConfig', 'messages', ['/generationConfig/thinkingConfig']),
   ],
-  tokens: tokens(1.05, 1, 0),
+  tokens: tokens(1.03, 1, 0),
 };
 
 /** The first pattern that matches the model's name wins. Names have `-` for `.`, so that gateways' spellings match. */
 const models: [RegExp, Rules][] = [
   [/(opus|sonnet|haiku)-5-5|opus-5(?!-\d\b)|(fable|mythos)-5(-[12]\b|(?!-\d\b))/, claude],
   [/opus-4-8|sonnet-5(?!-\d\b)/, { ...claude, minimum: 1024 }],
-  [/opus-4-7|mythos-preview/, { ...claude, minimum: 2048 }],
+  [/opus-4-7|mythos-preview/, { ...claude, minimum: 2048, tokens: { ...claude.tokens, toolPreamble: 675 } }],
   [/opus-4-[56]|4-[56]-opus/, { ...olderClaude, minimum: 4096 }],
   [/haiku-4-5|4-5-haiku/, { ...olderClaude, minimum: 4096, dropsThinking: true }],
   [/sonnet-4-6|4-6-sonnet/, olderClaude],
-  [/3(-5)?-haiku|haiku-3/, { ...olderClaude, minimum: 2048 }],
+  [/3(-5)?-haiku|haiku-3/, { ...claude3, minimum: 2048 }],
+  [/claude-3/, claude3],
   [/(opus|sonnet)-[34]|claude-[34]/, { ...olderClaude, dropsThinking: true }],
   [/claude|opus|sonnet|haiku|fable|mythos/, { ...claude, assumed: true }],
 
@@ -205,7 +210,7 @@ const models: [RegExp, Rules][] = [
       systemFirst: true,
       cachesReply: true,
       wholeUnits: true,
-      tokens: tokens(1.04, 1.2, 200),
+      tokens: tokens(1.05, 1.25, 250, 18),
     },
   ],
   [
@@ -218,13 +223,22 @@ const models: [RegExp, Rules][] = [
       ...generic,
       minimum: 256,
       systemFirst: true,
+      tokens: tokens(1.02, 1.25, 110),
       whenMarked: { writes: 'markers', minimum: 1024, step: 1, lifetimeMs: 5 * MINUTE, writeFactor: 1.25 },
     },
   ],
-  [/grok/, { ...generic, minimum: 128, step: 64 }],
+  [/grok/, { ...generic, minimum: 128, step: 64, tokens: tokens(1.02, 1.1, 200) }],
   [
     /nova-/,
-    { ...generic, writes: 'markers', minimum: 1000, step: 1, lifetimeMs: 5 * MINUTE, settings: [toolChoice('tools')] },
+    {
+      ...generic,
+      writes: 'markers',
+      minimum: 1000,
+      step: 1,
+      lifetimeMs: 5 * MINUTE,
+      settings: [toolChoice('tools')],
+      tokens: tokens(1.25, 1.3, 330, 10),
+    },
   ],
 ];
 

@@ -4,7 +4,7 @@ import { differenceOf } from '../difference';
 import type { Scale } from '../scale';
 import { byteOffset } from '../text';
 import { describeChange } from '../text-change';
-import { fallsShort, type Texts, type Turn, type Verdict } from '../turn';
+import { fallsShort, LEAST_FAULT, type Texts, type Turn, type Verdict } from '../turn';
 
 /** Some caches keep the reply as it is generated, and lose it if it comes back in other words. */
 export function replayedDifferently(
@@ -24,6 +24,7 @@ export function replayedDifferently(
   if (before === undefined || after === undefined || index === undefined) return undefined;
 
   const ideal = scale.at(position + 1);
+  if (ideal < Math.max(LEAST_FAULT, prompt.rules.minimum)) return undefined;
   if (!fallsShort(scale.atWeight(prompt.weightAt(position) + index / 4), ideal) || !fallsShort(read, ideal))
     return undefined;
   const evidence = { ...describeChange(before, after, index).evidence, variant: 'reply', tier: 'messages' } as const;
