@@ -1,10 +1,11 @@
-import { asArray, asCount, asObject, asString, type JsonObject } from '../common/json';
+import { asCount, asObject, asString, type JsonObject } from '../common/json';
 import type { Usage } from '../providers/call';
+import { outcomeOf } from '../providers/response';
 import { usageOf } from '../providers/usage';
 import { RecordKeys } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
-import { isRequestBody, unwrapped, usageIn } from './values';
+import { isRequestBody, unwrapped } from './values';
 
 /** Bedrock's model invocation logs. Bodies over 100 KB are stored elsewhere, which leaves usage only. */
 export const bedrock: Format = {
@@ -45,8 +46,7 @@ export const bedrock: Format = {
 
 /** The log's own counts, where the response does not have the same and more. */
 function usageBeside(input: JsonObject, output: JsonObject, response: unknown): Usage | undefined {
-  const events = asArray(response).flatMap((event) => [event, asObject(event)?.message, asObject(event)?.metadata]);
-  const inBody = usageOf([response, ...events].map(usageIn).find(Boolean));
+  const inBody = outcomeOf(response).usage;
   const read = asCount(input.cacheReadInputTokenCount);
   const write = asCount(input.cacheWriteInputTokenCount);
   if (inBody && inBody.cacheRead >= (read ?? 0) && inBody.cacheWrite >= (write ?? 0)) return undefined;

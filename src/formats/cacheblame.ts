@@ -5,7 +5,7 @@ import { toTime } from './time';
 import type { Format } from './types';
 import { asId, unwrappedObject } from './values';
 
-/** Our own record: `{timestamp, url, headers, status, conversation, request, response}`. */
+/** Our own record: `{timestamp, durationMs, url, headers, status, conversation, request, response}`. */
 export const cacheblame: Format = {
   name: 'Cacheblame',
   recognises: ({ request, response, status }) =>
@@ -26,17 +26,19 @@ export const cacheblame: Format = {
 
 /** The call that our record's fields describe. */
 export function callOf(record: JsonObject, request: JsonObject | undefined): Call {
-  const { usage } = record;
+  const time = toTime(record.timestamp);
+  const duration = asCount(record.durationMs);
   return {
     key: undefined,
-    time: toTime(record.timestamp),
+    time,
+    endTime: time === undefined || duration === undefined ? undefined : time + duration,
     conversation: asId(record.conversation),
     url: asString(record.url),
     headers: asObject(record.headers),
     status: asCount(record.status),
     model: asString(record.model),
     request,
-    response: withUsage(record.response ?? undefined, usage),
+    response: withUsage(record.response ?? undefined, record.usage),
   };
 }
 

@@ -1,9 +1,10 @@
 import { asCount, asString } from '../common/json';
+import { outcomeOf } from '../providers/response';
 import { usageOf } from '../providers/usage';
 import { RecordKeys } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
-import { asId, firstOf, isRequestBody, unwrappedObject, usageIn } from './values';
+import { asId, firstOf, isRequestBody, unwrappedObject } from './values';
 
 /** The output of Helicone's export tool. */
 export const helicone: Format = {
@@ -38,7 +39,7 @@ export const helicone: Format = {
             model,
             request: isRequestBody(request) ? request : undefined,
             response,
-            usage: usageOf(usageIn(response)) ? undefined : usageOf(columns),
+            usage: outcomeOf(response).usage ? undefined : usageOf(columns),
           },
           place,
         );

@@ -11,8 +11,14 @@ const record = (second, id, text = 'hi') => ({
 describe('our record', () => {
   test('gives every field, and the same body again on recall', () => {
     const fields = { url: 'https://api.openai.com/v1/chat/completions', headers: { a: 'b' }, status: 200 };
-    const [call] = read([{ ...record(1, 'x'), ...fields, conversation: 7 }]).calls;
-    expect(call).toMatchObject({ ...fields, time: START + 1000, conversation: '7', format: 'Cacheblame' });
+    const [call] = read([{ ...record(1, 'x'), ...fields, conversation: 7, durationMs: 50 }]).calls;
+    expect(call).toMatchObject({
+      ...fields,
+      time: START + 1000,
+      endTime: START + 1050,
+      conversation: '7',
+      format: 'Cacheblame',
+    });
     expect(call.origin.recall().request).toEqual(chat('hi'));
   });
 

@@ -72,7 +72,11 @@ interface Reply {
 interface Chain {
   thread: Thread;
   reply?: Reply;
+  /** The ids of an inline subagent's latest lines, one of which is the parent of its next. */
+  newest?: string[];
 }
+
+const MAX_SIBLINGS = 24;
 
 class TranscriptReader implements Reader {
   private readonly chains = new Map<string, Chain>();
@@ -81,6 +85,8 @@ class TranscriptReader implements Reader {
   private readonly lines: RecentLines;
   private readonly requests: RequestRecords;
   private userLines = 0;
+  /** The newest reply waits for its other lines, so that it is analysed once. */
+  private held: Reply | undefined;
   /** Message ids that turned out to stand for several replies, with the time of the first. */
   private readonly repeatedIds = new Map<string | undefined, number | undefined>();
 
@@ -119,8 +125,10 @@ class TranscriptReader implements Reader {
   private inlineChain(record: JsonObject, place: Place): Chain {
     const uuid = detached(asString(record.uuid) ?? `${fileKey(this.file)}:${place.line}`);
     const parent = asString(record.parentUuid);
-    const chain = (parent !== undefined && this.inlineChains.get(parent)) || { thread: new Thread(uuid, true) };
+    const chain: Chain = (parent !== undefined && this.inlineChains.get(parent)) || { thread: new Thread(uuid, true) };
     this.inlineChains.set(uuid, chain);
+    chain.newest ??= [];
+    if (chain.newest.push(uuid) > MAX_SIBLINGS) this.inlineChains.delete(chain.newest.shift() as string);
     return chain;
   }
 
@@ -146,7 +154,7 @@ class TranscriptReader implements Reader {
       reply.output = output;
       reply.cached = cached;
       reply.explained ||= explained;
-      reply.call = { ...reply.call };
+      if (reply !== this.held) reply.call = { ...reply.call };
     } else {
       this.lines.add(place, place);
       const broke = reply !== undefined && read < reply.cached;
@@ -159,7 +167,14 @@ class TranscriptReader implements Reader {
     }
     const { model, diagnostics } = message;
     reply.call.response = { id: reply.call.key, model, usage, diagnostics };
-    this.out.call(reply.call, reply.place);
+    if (reply !== this.held) this.caughtUp();
+    this.held = reply;
+  }
+
+  caughtUp(): void {
+    const { held } = this;
+    this.held = undefined;
+    if (held) this.out.call(held.call, held.place);
   }
 
   /** Tool results may come between the lines of one reply, but only a new call has a longer prompt after one. */
