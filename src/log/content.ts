@@ -1,6 +1,6 @@
-import { tryParse } from '../common/json';
+import type { Context } from './context';
 import type { Pass } from './pass';
-import type { LogFile, LogListener, Place, RecordSink, SkipReason } from './types';
+import type { LogFile, Place, RecordSink, SkipReason } from './types';
 
 const MAX_REMEMBERED_SKIPS = 100_000;
 
@@ -20,15 +20,17 @@ export class Content implements LogFile {
   constructor(
     public path: string,
     readonly ledger: Ledger,
-    listener: LogListener,
+    private readonly context: Context,
   ) {
-    this.sink = listener.open(this);
+    this.sink = context.listener.open(this);
   }
 
   recordAt(place: Place): unknown {
     for (const pass of this.ledger.passes) {
       const bytes = pass.bytesOf(place);
-      if (bytes) return tryParse(bytes.toString());
+      // By the same parser, so that it shares its parts with the records around it.
+      const value = bytes && this.context.parser.parse(bytes, 0, bytes.length);
+      if (value !== undefined && typeof value !== 'symbol') return value;
     }
     return undefined;
   }

@@ -112,16 +112,15 @@ export class Pass implements RecordTaker {
     return bytes;
   }
 
-  /** The bytes of a record, if this file still has them as they were. */
-  bytesOf(
-    { offset, length, hash }: Place,
-    at = hash === undefined ? offset : this.offsets.get(hash),
-  ): Buffer | undefined {
+  /** The bytes of a record, if this file still has them as they were. They are only lent. */
+  bytesOf({ offset, length, hash }: Place, at?: number): Buffer | undefined {
+    const { source } = this;
+    at ??= hash === undefined ? offset : this.offsets.get(hash);
     if (at === undefined) return undefined;
     try {
-      if (hash === undefined) return this.source.wasRewritten() ? undefined : this.reread(at, length);
-      const bytes = this.source.read(Buffer.allocUnsafe(length), at);
-      return hashOf(bytes) === hash ? bytes : undefined;
+      const bytes = source.read(this.context.windows.forOneRecord(length), at);
+      const same = hash === undefined ? !source.wasRewritten() && this.anchors.holdIn(source) : hashOf(bytes) === hash;
+      return same && bytes.length === length ? bytes : undefined;
     } catch (error) {
       systemCode(error);
       return undefined;
@@ -185,7 +184,7 @@ export class Pass implements RecordTaker {
 
   private open(): Content {
     // A file whose first record is new may still hold others that its path had before.
-    return this.join(new Content(this.path, this.lineage.former?.ledger ?? new Ledger(), this.context.listener));
+    return this.join(new Content(this.path, this.lineage.former?.ledger ?? new Ledger(), this.context));
   }
 
   private join(content: Content): Content {

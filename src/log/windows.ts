@@ -7,6 +7,7 @@ const MAX_WIDTH = 16 << 20;
 export class WindowPool {
   width = MIN_WIDTH;
   private free: Buffer[] = [];
+  private single = Buffer.alloc(0);
 
   /** Widens the windows so that few records of this length will straddle an end. */
   expect(length: number): void {
@@ -17,6 +18,13 @@ export class WindowPool {
   take(): Buffer {
     this.free = this.free.filter((buffer) => buffer.length === 2 * this.width);
     return this.free.pop() ?? Buffer.allocUnsafeSlow(2 * this.width);
+  }
+
+  /** Apart from the windows, as a record may be read again while one is being worked on. */
+  forOneRecord(length: number): Buffer {
+    if (length > MAX_WIDTH) return Buffer.allocUnsafeSlow(length);
+    if (length > this.single.length) this.single = Buffer.allocUnsafeSlow(2 * length);
+    return this.single.subarray(0, length);
   }
 
   give(buffer: Buffer | undefined): void {

@@ -209,3 +209,10 @@ test('a long read lets other work in, and can be cancelled', async () => {
   ]);
   expect(heard.files[0].recordAt(heard.records[0].place)).toEqual({ id: 'x'.repeat(50) });
 });
+
+test('a record that is read again shares what it repeats', async () => {
+  const messages = [{ text: 'long '.repeat(1000) }];
+  const heard = await read(JSON.stringify({ messages }));
+  const [{ file, place, value }] = heard.records;
+  expect(file.recordAt(place).messages[0]).toBe(value.messages[0]);
+});
