@@ -6,7 +6,9 @@ export const STDERR = 2;
 
 /** Whether a descriptor may be a terminal. Asking `process.stdout` costs milliseconds, since it sets up a stream. */
 function isDevice(descriptor: number): boolean {
-  return process.platform === 'win32' || fs.fstatSync(descriptor).isCharacterDevice();
+  if (process.platform === 'win32') return true;
+  const stats = fs.fstatSync(descriptor);
+  return stats.isCharacterDevice() && stats.rdev !== fs.statSync('/dev/null').rdev;
 }
 
 export function terminalAt(descriptor: 1 | 2): NodeJS.WriteStream | undefined {

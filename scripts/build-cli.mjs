@@ -1,0 +1,72 @@
+/** Builds the command line for a fast start: most runs read a small log, so loading is most of their time. */
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import { createRequire } from 'node:module';
+import path from 'node:path';
+import esbuild from 'esbuild';
+
+const require = createRequire(import.meta.url);
+
+/** Loads these parts of Node when one of their exports is first used, and not when a file imports them. */
+const lazyBuiltins = {
+  name: 'lazy-builtins',
+  setup(build) {
+    const filter = /^(node:)?(child_process|crypto|fs\/promises|os|stream|zlib)$/;
+    build.onResolve({ filter }, ({ path, namespace }) =>
+      namespace === 'lazy' ? { path, external: true } : { path, namespace: 'lazy' },
+    );
+    build.onLoad({ filter, namespace: 'lazy' }, ({ path }) => {
+      const getters = Object.keys(require(path)).map((name) => `get ${name}() { return load().${name}; }`);
+      return {
+        contents: `let loaded; const load = () => (loaded ??= require('${path}')); module.exports = { ${getters.join()} };`,
+      };
+    });
+  },
+};
+
+/**
+ * The price library builds every provider's list as it loads, and starts ICU to sort a few ASCII names.
+ * Neither change alters a price, and if a new version no longer matches, it only loads slowly again.
+ */
+const lazyPrices = {
+  name: 'lazy-prices',
+  setup(build) {
+    build.onLoad({ filter: /genai-prices.dist.index\.js$/ }, ({ path }) => ({
+      contents: fs
+        .readFileSync(path, 'utf8')
+        .replace(
+          /^ {4}(models|extractors): (\[\n[^]*?\n {4}\])/gm,
+          "get $1() { return Object.defineProperty(this, '$1', { value: $2 }).$1; }",
+        )
+        .replace(/\b([\w.]+)\.localeCompare\(([\w.]+)\)/g, '($1 < $2 ? -1 : 1)'),
+    }));
+  },
+};
+
+/** `options` are those of the other Node bundles. */
+export async function buildCli(options) {
+  const [launcher, bundle, cache] = ['cli.js', 'cli-main.js', 'cli-main.cache'].map((name) =>
+    path.resolve(options.outdir, name),
+  );
+  await Promise.all([
+    esbuild.build({ ...options, entryPoints: { cli: 'src/cli/launch.ts' } }),
+    esbuild.build({
+      ...options,
+      entryPoints: { 'cli-main': 'src/cli/main.ts' },
+      plugins: [lazyBuiltins, lazyPrices, ...options.plugins],
+      banner: { js: '(function (require, __dirname) {' },
+      footer: { js: '})' },
+    }),
+  ]);
+  // The launcher reads it as ASCII, which needs no decoding. esbuild escapes all but regular expressions.
+  const escape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  fs.writeFileSync(bundle, fs.readFileSync(bundle, 'utf8').replace(/[\u0080-\uffff]/g, escape));
+
+  // Only functions that have run have bytecode, so it is saved after a report on the sample.
+  fs.writeFileSync(cache, '');
+  const warmUp = `const { script } = require(${JSON.stringify(launcher)});
+    process.on('exit', () => fs.writeFileSync(${JSON.stringify(cache)}, script.createCachedData()));`;
+  spawnSync(process.execPath, ['-e', warmUp, 'report', 'media/sample/.cacheblame', '--json'], {
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
+}
