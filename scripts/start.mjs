@@ -35,7 +35,7 @@ function launch(how, program, args, options) {
 function openDesktop(program, profile) {
   if (launch(spawnSync, program, [...profile, '--new-window', sample, path.join(sample, 'prompt.py')]).status !== 0)
     return false;
-  console.log('\nThe sample is opening in VS Code. Run "Cacheblame: Open Timeline" there.');
+  console.log('\nThe sample is opening in VS Code.');
   return true;
 }
 
@@ -58,7 +58,7 @@ function openInBrowser(program, profile) {
       const address = /server listening on (http\S+)/.exec(line)?.[1];
       if (!address) return;
       console.log(`\nOpen ${address} and log in with the password ${password}`);
-      console.log('Then run "Cacheblame: Open Timeline" (F1). Ctrl+C stops the server.');
+      console.log('Ctrl+C stops the server.');
       resolve(true);
     });
   });

@@ -8,7 +8,6 @@ export interface BlamedProblem extends Problem {
   alternatives: Source[];
   /** Where its example stands in the log. */
   seenAt?: { file: string; line: number };
-  byte?: number;
 }
 
 export interface BlamedReport extends Report {
@@ -41,10 +40,8 @@ export async function blameReport(
     const { sources, tied } = search ? await engine.blame(problem.example, problem.id) : nobody;
     const turn = engine.turn(problem.example);
     const seenAt = turn && { file: turn.file, line: turn.line };
-    const byte = turn?.finding?.problem === problem.id ? turn.finding.byte : undefined;
     problems.set(problem.id, {
       ...problem,
-      byte,
       source: sources[0] ?? null,
       alternatives: sources.slice(1, tied),
       seenAt,

@@ -51,21 +51,29 @@ export function sourceDoubt({ confidence, kind }: Source): string | undefined {
   return confidence === 'high' ? undefined : `${confidence} confidence`;
 }
 
+/** Where the log shows a problem. */
+export function seenAt({ seenAt: place, path, byte }: BlamedProblem): string | undefined {
+  return place && logPlace(place) + (path ? `, at ${words.position({ path, byte })}` : '');
+}
+
 export function problemFacts(problem: BlamedProblem, { problems }: BlamedReport): Fact[] {
-  const { source, alternatives, seenAt, path, fixed } = problem;
+  const { source, alternatives, fixed } = problem;
   const first = problems.find(({ id }) => id === problem.behind);
-  const since =
-    fixed && ` The hit ratio went from ${percent(fixed.hitRatioBefore)} to ${percent(fixed.hitRatioAfter)}.`;
+  // A fall since then is some other problem's doing.
+  const rose = fixed && fixed.hitRatioAfter > fixed.hitRatioBefore + 0.01;
+  const since = rose
+    ? ` The hit ratio rose from ${percent(fixed.hitRatioBefore)} to ${percent(fixed.hitRatioAfter)}.`
+    : '';
   const stopped = words.stopped(problem);
   const facts: [string, string | undefined][] = [
     ['why', words.summary(problem)],
     ['value', source?.computedAt && `computed at ${sourcePlace(source.computedAt)}`],
     ['or at', alternatives.map(sourcePlace).join(', ')],
-    ['log', seenAt && logPlace(seenAt) + (path ? `, at ${words.position({ path, byte: problem.byte })}` : '')],
+    ['log', seenAt(problem)],
     ['cost', first ? words.behind(first) : words.cost(problem)],
     ['fix', words.advice(problem)],
     ['gain', words.whatIf(problem)],
-    ['now', stopped && stopped + (since ?? '')],
+    ['now', stopped && stopped + since],
   ];
   return facts.filter((fact): fact is Fact => Boolean(fact[1]));
 }

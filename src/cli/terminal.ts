@@ -105,8 +105,11 @@ function diagnostic(problem: BlamedProblem, report: BlamedReport, style: Style):
     lines.push(`${margin}${paint('-->', 'blue')} ${place}${doubt ? paint(` (${doubt})`, 'dim') : ''}`);
     lines.push(...sourceExcerpt(source, width, style, look).map((line, at) => quoted(line, at ? margin : number)));
   }
+  const seenAt = outline.seenAt(problem);
+  if (seenAt) lines.push(`${margin}${paint(source ? ':::' : '-->', 'blue')} ${visibleLine(seenAt)}`);
   lines.push(...changeExcerpt(problem.evidence, width - 2, style).map((line) => quoted(line)));
   for (const [label, text] of outline.problemFacts(problem, report)) {
+    if (label === 'log') continue;
     const start = `${margin} ${paint('=', 'blue')} ${paint(`${label}:`.padEnd(6), 'bold')} `;
     lines.push(...wrap(visibleLine(text), width - 7).map((line, at) => (at ? `${margin}          ` : start) + line));
   }
