@@ -12,7 +12,7 @@ export const bedrock: Format = {
   name: 'Bedrock invocation log',
   recognises: (record) => record.schemaType === 'ModelInvocationLog',
   open(_file, out) {
-    const keys = new RecordKeys();
+    const keys = new RecordKeys('of-rows');
     return {
       read(record, place) {
         const modelId = asString(record.modelId) ?? '';

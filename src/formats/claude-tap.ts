@@ -1,6 +1,6 @@
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
 import type { Call } from '../providers/call';
-import { RecordKeys, replyId } from './keys';
+import { RecordKeys } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
 import { exchange, usageIn } from './values';
@@ -10,7 +10,7 @@ export const claudeTap: Format = {
   name: 'claude-tap',
   recognises: ({ request }) => isObject(request) && typeof request.path === 'string',
   open(_file, out) {
-    const keys = new RecordKeys();
+    const keys = new RecordKeys('of-rows');
     return {
       read(record, place) {
         const sent = asObject(record.request) ?? {};
@@ -28,7 +28,7 @@ export const claudeTap: Format = {
           const status = asCount(received.status);
           if (bodies) calls.push({ ...bodies, status: status === 101 ? undefined : status });
         }
-        const key = keys.of(record, place, replyId(received.body) ?? asString(record.request_id), endTime);
+        const key = keys.of(record, place, asString(record.request_id), endTime);
         for (const [part, call] of calls.entries()) {
           out.call({ ...common, ...call, key: key && `${key}#${part}` }, place, part);
         }

@@ -11,7 +11,7 @@ export const helicone: Format = {
   name: 'Helicone export',
   recognises: (record) => 'request_created_at' in record && 'response_status' in record,
   open(_file, out) {
-    const keys = new RecordKeys();
+    const keys = new RecordKeys('of-rows');
     return {
       read(record, place) {
         const model = asString(firstOf(record, 'request_model', 'response_model', 'model'));

@@ -37,12 +37,16 @@ export class RecordKeys {
   private idsRepeat = false;
   private start: string | undefined;
 
+  /** A log's own ids for its rows are believed whatever they look like. */
+  constructor(private readonly ids: 'of-rows' | 'of-replies' = 'of-replies') {}
+
   of(record: JsonObject, place: Place, id: string | undefined, time: number | string | undefined): string | undefined {
     if (id !== undefined && id === this.lastId) this.idsRepeat ||= !isDeepStrictEqual(record, this.lastRecord);
     this.lastId = id;
     this.lastRecord = record;
     if (time === undefined) return undefined;
-    if (!this.idsRepeat && looksGenerated(id)) return `${id}@${time}`;
+    const believable = this.ids === 'of-rows' ? id !== undefined : looksGenerated(id);
+    if (believable && !this.idsRepeat) return `${id}@${time}`;
     this.start ??= hashText(JSON.stringify(record)).toString(36);
     return `${this.start}@${time}:${place.offset}+${place.length}`;
   }

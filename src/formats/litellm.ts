@@ -16,7 +16,7 @@ export const liteLlm: Format = {
   name: 'LiteLLM',
   recognises: (record) => 'call_type' in record && 'startTime' in record,
   open(_file, out) {
-    const keys = new RecordKeys();
+    const keys = new RecordKeys('of-rows');
     return {
       read(record, place) {
         const metadata = unwrappedObject(record.metadata) ?? {};
@@ -31,7 +31,8 @@ export const liteLlm: Format = {
         const base = asString(record.api_base);
         out.call(
           {
-            key: keys.of(record, place, asId(record.request_id ?? record.id), time),
+            // A payload and its row in the spend log round the time differently.
+            key: keys.of(record, place, asId(record.request_id ?? record.id), time && Math.floor(time / 1000)),
             time,
             endTime: toTime(record.endTime),
             // LiteLLM makes these up for each call unless the client sends one, so prompts are the better guide.

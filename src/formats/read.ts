@@ -63,6 +63,9 @@ class CallReader implements RecordSink {
     for (const reader of this.readers.values()) reader.caughtUp?.();
     if (this.held.length === 0 || this.saidUnknown) return;
     this.saidUnknown = true;
+    // A file that is one broken document may well be a log, and its user should hear what is wrong with it.
+    const only = this.held.length === 1 && this.held[0]?.reason === 'not-json' ? this.held.pop() : undefined;
+    if (only) this.sink.skip(only.line, only.reason);
     this.sink.skip(0, 'unknown-format');
   }
 

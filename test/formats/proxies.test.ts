@@ -83,6 +83,11 @@ describe('LiteLLM', () => {
     expect(calls[0].request).toBeUndefined();
   });
 
+  test('counts a call once if it is both a payload and a row', () => {
+    const payload = row({ request_id: undefined, id: 'r', startTime: START / 1000 + 0.0006 });
+    expect(read([row({}), row({})], [payload]).calls).toHaveLength(1);
+  });
+
   test('leaves out its own cache’s hits, failures and embeddings', () => {
     expect(read([{ cache_hit: 'True' }, { status: 'failure' }, { call_type: 'aembedding' }].map(row)).calls).toEqual(
       [],

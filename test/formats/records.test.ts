@@ -82,6 +82,13 @@ describe('odd files', () => {
     expect(logs.skipped).toEqual([[0, 'unknown-format']]);
   });
 
+  test('have their one document named if it is broken', () => {
+    expect(read(['[NaN]']).skipped).toEqual([
+      [1, 'not-json'],
+      [0, 'unknown-format'],
+    ]);
+  });
+
   test('may hold several records on a line, each of which can be recalled', () => {
     const { calls } = read([[record(1, 'a', 'one'), record(1, 'b', 'two')], { data: [record(3, 'c', 'three')] }]);
     expect(calls.map((call) => call.origin.recall().request)).toEqual(['one', 'two', 'three'].map(chat));
