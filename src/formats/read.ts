@@ -54,7 +54,7 @@ class CallReader implements RecordSink {
   }
 
   skim(bytes: Buffer, place: Place): boolean {
-    const record = this.format?.layouts?.match(bytes);
+    const record = this.reader?.needsText ? undefined : this.format?.layouts?.match(bytes);
     if (record) this.read(record, place);
     return record !== undefined;
   }
@@ -74,7 +74,7 @@ class CallReader implements RecordSink {
     const format = formatOf(value);
     if (!format) return false;
     if (format !== this.format) this.switchTo(format);
-    format.layouts?.learn(value);
+    if (!this.reader?.needsText) format.layouts?.learn(value);
     this.read(value, place);
     return true;
   }

@@ -33,6 +33,8 @@ export interface Format {
 }
 
 export interface Reader {
+  /** While this is set, it is given whole records even if its format has layouts. */
+  readonly needsText?: boolean;
   read(record: JsonObject, place: Place): void;
   caughtUp?(): void;
 }

@@ -1,31 +1,38 @@
 import { asArray, asObject, isObject, type JsonObject } from '../../common/json';
 
-/** Marked copies, so that a block that is marked in every request is one object in all of them. */
+/** Marked system prompts and tool lists, so that one that is marked in every request is one object in all of them. */
 const copies = new WeakMap<object, { marker: string; copy: unknown }>();
 
 /** Puts `{path, value}` cache markers into a request, copying only what leads to them. */
 export function withMarkers(request: JsonObject, markers: readonly unknown[]): JsonObject {
-  let marked: unknown = request;
-  for (const marker of markers) marked = mark(marked, asArray(asObject(marker)?.path), asObject(marker)?.value);
-  return marked as JsonObject;
+  const marked = { ...request };
+  for (const marker of markers) {
+    const [field, ...path] = asArray(asObject(marker)?.path);
+    const value = asObject(marker)?.value;
+    if (field === undefined) marked.cache_control = value;
+    else if (field === 'messages') marked[field] = mark(marked[field], path, value);
+    else if (field === 'system' || field === 'tools') marked[field] = markOnce(marked[field], path, value);
+  }
+  return marked;
+}
+
+function markOnce(list: unknown, path: readonly unknown[], value: unknown): unknown {
+  if (!Array.isArray(list)) return mark(list, path, value);
+  const marker = JSON.stringify([path, value]);
+  if (copies.get(list)?.marker !== marker) copies.set(list, { marker, copy: mark(list, path, value) });
+  return copies.get(list)?.copy;
 }
 
 function mark(node: unknown, path: readonly unknown[], value: unknown): unknown {
-  // Text takes a marker by becoming a list of one block.
-  if (typeof node === 'string' && path[0] === 0) return mark([{ type: 'text', text: node }], path, value);
-  if (typeof node !== 'object' || node === null) return node;
-  const marker = JSON.stringify([path, value]);
-  const known = copies.get(node);
-  if (known?.marker === marker) return known.copy;
-
   const [step, ...rest] = path;
-  let copy: unknown = node;
+  // Text takes a marker by becoming a list of one block.
+  if (typeof node === 'string' && step === 0) return mark([{ type: 'text', text: node }], path, value);
   if (Array.isArray(node)) {
-    if (typeof step === 'number' && step in node) copy = node.with(step, mark(node[step], rest, value));
-  } else if (step === undefined) copy = { ...node, cache_control: value };
-  else if (typeof step === 'string' && isObject(node) && Object.hasOwn(node, step)) {
-    copy = { ...node, [step]: mark(node[step], rest, value) };
+    return typeof step === 'number' && step in node ? node.with(step, mark(node[step], rest, value)) : node;
   }
-  copies.set(node, { marker, copy });
-  return copy;
+  if (!isObject(node)) return node;
+  if (step === undefined) return { ...node, cache_control: value };
+  return typeof step === 'string' && Object.hasOwn(node, step)
+    ? { ...node, [step]: mark(node[step], rest, value) }
+    : node;
 }

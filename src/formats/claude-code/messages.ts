@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { asArray, asObject, isObject, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
-import { recordAt } from '../envelopes';
 import type { MessageLines } from './recent-lines';
+import { recentRecord } from './recent-records';
 
 /** A message's own record, or the ordinary lines whose content adds up to it. */
 export type MessageSource = { blob: Place } | (MessageLines & { asText: boolean });
@@ -31,7 +31,7 @@ export function findMessages(
 }
 
 export function loadMessage(file: LogFile, source: MessageSource): JsonObject | undefined {
-  if ('blob' in source) return asObject(recordAt(file, source.blob)?.message);
+  if ('blob' in source) return asObject(recentRecord(file, source.blob)?.message);
   const contents = new Map(source.places.map((place) => [place, contentAt(file, place)]));
   return [...contents.values()].includes(undefined) ? undefined : assemble(source, (place) => contents.get(place));
 }
@@ -52,7 +52,7 @@ function* candidates(groups: MessageLines[], contentOf: (place: Place) => unknow
 }
 
 function contentAt(file: LogFile, place: Place): unknown {
-  return asObject(recordAt(file, place)?.message)?.content;
+  return asObject(recentRecord(file, place)?.message)?.content;
 }
 
 function assemble(source: MessageLines & { asText: boolean }, contentOf: (place: Place) => unknown): JsonObject {

@@ -1,12 +1,12 @@
 import { asArray, asCount, asObject, asString, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import type { Call } from '../../providers/call';
-import { recordAt } from '../envelopes';
 import { detached } from '../layouts';
 import { toTime } from '../time';
 import { withMarkers } from './markers';
 import { findMessages, loadMessage, type MessageSource } from './messages';
 import type { RecentLines } from './recent-lines';
+import { recentRecord } from './recent-records';
 
 /** An `api-request`: the first `keep` messages of `base`, then `tail`. It holds places and no text. */
 interface Request {
@@ -83,7 +83,7 @@ export class RequestRecords {
 /** Apart from `addRequest`, so that the function keeps none of its variables alive. */
 function loader(file: LogFile, request: Request): Call['loadRequest'] {
   return () => {
-    const record = recordAt(file, request.place);
+    const record = recentRecord(file, request.place);
     const parts = record && (built.get(request) ?? build(file, request));
     if (!parts) return undefined;
     const { betas: _sentAsHeader, ...params } = asObject(record.params) ?? {};
@@ -116,7 +116,7 @@ function build(file: LogFile, request: Request) {
 function loadShape(file: LogFile, { shape: place, base }: Request): JsonObject | undefined {
   const before = base && built.get(base)?.shape;
   if (before && base.shape === place) return before;
-  const shape = place && asObject(recordAt(file, place)?.shape);
+  const shape = place && asObject(recentRecord(file, place)?.shape);
   if (!shape || !before) return shape;
   // Equal as values is not enough: the order of keys is part of a tool.
   const sameTools = JSON.stringify(shape.tools) === JSON.stringify(before.tools);
