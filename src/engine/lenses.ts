@@ -157,19 +157,22 @@ async function price(
   for (const { start, problem, inText } of breaks) {
     const line = document.line(document.lineAt(start));
     let section = sections.find((one) => one.start <= line.end && line.start <= one.end);
-    const query = !section && inText ? traffic.query(problem.example, problem.id) : undefined;
+    const query = inText && !section?.breaks ? traffic.query(problem.example, problem.id) : undefined;
     if (query?.path !== undefined) {
-      // Too little text to be found, or text that only an earlier request had. It still breaks the cache from here.
-      const template = document.outline.templates.findLast((one) => contains(one, { start, end: start }));
+      // The place that breaks the cache is the one that the user will edit, so the figures are for that.
       const cost = traffic.costOfEdit(problem.example, query.path, query.index ?? 0);
-      const isAlone = template && !sections.some((one) => one.start <= template.end && template.start <= one.end);
-      const tokens = (await traffic.counter(problem.example))(
-        isAlone ? textOf(template.parts) : document.slice(line).trim(),
-      );
-      const span = isAlone ? template : line;
-      section = { start: span.start, end: span.end, turn: problem.example, tokens, cost, costAt: () => cost };
-      sections.push(section);
-    } else if (section && inText && !section.breaks) section.cost = section.costAt(start);
+      if (!section) {
+        // Too little text to be found, or text that only an earlier request had.
+        const template = document.outline.templates.findLast((one) => contains(one, { start, end: start }));
+        const isAlone = template && !sections.some((one) => one.start <= template.end && template.start <= one.end);
+        const count = await traffic.counter(problem.example);
+        const tokens = count(isAlone ? textOf(template.parts) : document.slice(line).trim());
+        const span = isAlone ? template : line;
+        section = { start: span.start, end: span.end, turn: problem.example, tokens, cost, costAt: () => cost };
+        sections.push(section);
+      }
+      section.cost = cost;
+    }
     const { id, cause, example, requests, lostTokens, wastedUsd } = problem;
     if (section) section.breaks ??= { id, cause, example, requests, lostTokens, wastedUsd };
   }

@@ -217,6 +217,15 @@ describe('nested templates', () => {
     expect(confidence).not.toBe('high');
   });
 
+  test('a short string that overlaps the value by chance does not take the blame', async () => {
+    const source =
+      'const p = `You run the depot desk.\\nAccount: ${user}\\nAnswer briefly.`;\nlog(`the ${key}: done`);';
+    expect(
+      (await blameIn({ 'a.ts': source }, changed('You run the depot desk.\nAccount: «ann|done deal»\nAnswer briefly.')))
+        .at,
+    ).toBe('a.ts:1 user');
+  });
+
   test('a long value', async () => {
     const source = 'def p(memories):\n    return RULES + "\\n## What you remember\\n" + "\\n".join(memories)';
     const query = changed(`${RULES}\n## What you remember\n${'likes tea without milk\n'.repeat(150)}owns a «cat|dog»`);

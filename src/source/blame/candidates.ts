@@ -26,6 +26,8 @@ export interface Candidate extends Origin {
   /** How far the nearest matched text is, on each side of the divergence. */
   left?: number;
   right?: number;
+  /** How far its matched text reaches on each side. */
+  spread: [left: number, right: number];
   /** How far its value may reach on each side. */
   reach: [left: number, right: number];
   /** It has text on one side only, and that is on another line. */
@@ -96,6 +98,11 @@ function hasWords(...trails: Trail[]): boolean {
   );
 }
 
+function spreadOf(left: Trail, right: Trail, at: number): Candidate['spread'] {
+  const [first, last] = [left.matches.at(-1), right.matches.at(-1)];
+  return [first ? at - first.at : 0, last ? last.at + last.length - at : 0];
+}
+
 function* atHole(
   parts: Part[],
   origin: Origin,
@@ -142,6 +149,7 @@ function* atHole(
     worded: hasWords(left, right),
     left: toLeft,
     right: toRight,
+    spread: spreadOf(left, right, at),
     reach: [toLeft ?? (right.breaksLine ? Infinity : lineStart), toRight ?? (left.breaksLine ? Infinity : lineEnd)],
     loose,
   };
@@ -230,6 +238,7 @@ function* inLiteral(
       worded: hasWords(left, right),
       left: 0,
       right: 0,
+      spread: spreadOf(left, right, at),
       reach: [0, 0],
       loose: false,
     };

@@ -1,7 +1,7 @@
 import { Haystack } from '../align/haystack';
 
 /** How much of each string, on each side of the divergence, is aligned. */
-const WINDOW = 24_000;
+export const WINDOW = 24_000;
 
 /** One request's text around the divergence. */
 export interface Side {

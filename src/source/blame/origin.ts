@@ -103,8 +103,17 @@ export async function usesOf(files: Files, located: Located): Promise<(Place & {
   });
 }
 
+const origins = new WeakMap<Hole, { snapshot: WeakRef<Snapshot>; place: Promise<Place | undefined> }>();
+
 /** Where the value of a hole is computed. Undefined if that is in the hole itself, or unknown. */
-export async function computedAt(files: Files, located: Located, hole: Hole): Promise<Place | undefined> {
+export function computedAt(files: Files, located: Located, hole: Hole): Promise<Place | undefined> {
+  if (origins.get(hole)?.snapshot.deref() !== files.snapshot) {
+    origins.set(hole, { snapshot: new WeakRef(files.snapshot), place: originOf(files, located, hole) });
+  }
+  return origins.get(hole)!.place;
+}
+
+async function originOf(files: Files, located: Located, hole: Hole): Promise<Place | undefined> {
   const { document } = located;
   if (hole.value) return follow(files, document, hole.value, 0);
   const given = await argumentFor(files, located, hole);

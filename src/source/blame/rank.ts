@@ -72,6 +72,11 @@ function displaces(inner: Ranked, outer: Ranked): boolean {
   if (!isInside(inner, outer) || (isInside(outer, inner) && outer.score > inner.score)) return false;
   // A hole with no text right before it may be far from the literal, and have nothing to do with it.
   if (isValue(inner)) return outer.loose || !outer.worded || (outer.left ?? Infinity) > (inner.index ?? 0) + 200;
+  // It must fit in the hole, unless it explains the text around the hole as well.
+  const overflows =
+    inner.spread[0] > (outer.left ?? Infinity) + 1 ||
+    (inner.side === outer.side && inner.spread[1] > (outer.right ?? Infinity) + 1);
+  if (overflows && outer.clean && inner.bits < outer.bits - CLOSE) return false;
   const near = inner.document === outer.document;
   const enough = inner.clean ? (near ? 14 : 24) : 80;
   return (

@@ -5,6 +5,7 @@ import { featuresOf, hasFeature, maskOf, pair, single, wordsOf } from './words';
 
 /** How far from the divergence, in words, a run of a file's text may start to compete with others as near. */
 const RINGS = [2, 8, 24, 64, 160];
+export const [NEAR, FAR] = [24, 160];
 const PER_RING = 2;
 /** More are taken from a ring only if they are as good as its best, as copies are. */
 const PER_RING_TIED = 6;
@@ -57,10 +58,10 @@ export function scoreFiles(snapshot: Snapshot, phrases: string[]): Map<Entry, nu
 }
 
 /** The features of a text in order of distance from its start or, going backwards, from its end. */
-function outward(text: string, backwards: boolean): { pairs: number[]; singles: number[] } {
+function outward(text: string, backwards: boolean, reach: number): { pairs: number[]; singles: number[] } {
   const words = wordsOf(backwards ? text.slice(-1500) : text.slice(0, 1500));
   if (backwards) words.reverse();
-  const near = Array.from(words.subarray(0, RINGS.at(-1)! + 1));
+  const near = Array.from(words.subarray(0, reach));
   return {
     pairs: near.slice(1).map((word, i) => (backwards ? pair(word, near[i]!) : pair(near[i]!, word))),
     singles: near.slice(0, 5).map(single),
@@ -68,12 +69,12 @@ function outward(text: string, backwards: boolean): { pairs: number[]; singles: 
 }
 
 /**
- * The files most likely to have written the text around a point, likeliest first. Each distance from the point has its
+ * The files most likely to have written the words within `reach` of a point, best first. Each distance from it has its
  * own contest, so that a few words next to it are not drowned by a page of static text further off.
  */
-export function filesAround(snapshot: Snapshot, leading: string, trailing: string[]): Entry[] {
+export function filesAround(snapshot: Snapshot, leading: string, trailing: string[], reach: number): Entry[] {
   const { entries } = snapshot;
-  const sides = [outward(leading, true), ...trailing.map((text) => outward(text, false))];
+  const sides = [outward(leading, true, reach), ...trailing.map((text) => outward(text, false, reach))];
   filesWithEach(
     snapshot,
     sides.flatMap(({ pairs, singles }) => [...pairs, ...singles]),
@@ -85,7 +86,9 @@ export function filesAround(snapshot: Snapshot, leading: string, trailing: strin
   const contests: { ring: number; scores: Float32Array }[] = [];
 
   for (const { pairs, singles } of sides) {
-    const rings = RINGS.map(() => new Float32Array(entries.length));
+    const rings = RINGS.slice(0, RINGS.findIndex((limit) => reach <= limit) + 1).map(
+      () => new Float32Array(entries.length),
+    );
     const run = new Float32Array(entries.length);
     const runRing = new Uint8Array(entries.length);
     const last = new Int16Array(entries.length).fill(-2);
@@ -95,9 +98,9 @@ export function filesAround(snapshot: Snapshot, leading: string, trailing: strin
       for (const file of list) {
         const continues = last[file] === distance - 1;
         const bits = Math.max(continues ? 1 : 0.1, weight - chance[file]!);
-        if (!continues) [run[file], runRing[file]] = [0, ring];
+        if (!continues) runRing[file] = ring;
         last[file] = distance;
-        run[file]! += bits;
+        run[file] = (continues ? run[file]! : 0) + bits;
         if (continues) total[file]! += bits;
         const scores = rings[runRing[file]!]!;
         if (continues || ring < 2) scores[file] = Math.max(scores[file]!, Math.min(run[file]!, 80));
@@ -113,9 +116,12 @@ export function filesAround(snapshot: Snapshot, leading: string, trailing: strin
   const chosen = new Map<Entry, number>();
   for (const { ring, scores } of contests) {
     const scoreOf = (file: number) => scores[file]! + Math.log2(1 + total[file]!) - HANDICAP[entries[file]!.role] / 10;
-    const top = scores.reduce((a, b) => Math.max(a, b), 0);
+    let top = 0;
+    for (let file = 0; file < scores.length; file++) if (scores[file]! > top) top = scores[file]!;
     const ranked: { file: number; score: number }[] = [];
-    scores.forEach((score, file) => score > top / 3 && ranked.push({ file, score: scoreOf(file) }));
+    for (let file = 0; file < scores.length; file++) {
+      if (scores[file]! > top / 3) ranked.push({ file, score: scoreOf(file) });
+    }
     ranked.sort((a, b) => b.score - a.score);
     // Tests and docs quote whole prompts, values and all, so they must not crowd out the code.
     const code = ranked.filter(({ file }) => !isDecoy(entries[file]!.role)).slice(0, PER_RING_TIED);
