@@ -1,5 +1,6 @@
-import type { Blame, Engine, Problem, Report, Source } from '../engine/api';
+import type { Blame, Engine, Problem, Report, RowPage, Source } from '../engine/api';
 import type { Progress } from './progress';
+import { ratioOf } from './sparkline';
 
 export interface BlamedProblem extends Problem {
   /** Null without a workspace, or where no line is to blame. */
@@ -16,6 +17,8 @@ export interface BlamedReport extends Report {
   /** The user asked for the list of requests. */
   listed: boolean;
   hasPrompts: boolean;
+  /** The hit ratio, with the simulator's prediction standing in for requests that have no usage. */
+  hits: { ratio: number | null; predicted: boolean };
   problems: BlamedProblem[];
   findings: (Report['findings'][number] & { source: Source | null })[];
 }
@@ -31,9 +34,7 @@ export async function blameReport(
   progress: Progress,
 ): Promise<BlamedReport> {
   const [search, listed] = [options.workspace !== undefined, options.requests === true];
-  const { totals, turnsWithPrompt } = engine.overview();
-  // Without usage, the hit ratio comes from the predictions in the list of requests.
-  const report = await engine.report({ requests: listed || totals.requestsWithoutUsage > 0 });
+  const report = await engine.report({ requests: listed });
   const problems = new Map<string, BlamedProblem>();
   for (const problem of report.problems) {
     progress.show(() => `Finding sources: problem ${problems.size + 1} of ${report.problems.length}`);
@@ -68,6 +69,18 @@ export async function blameReport(
     findings,
     searched: search,
     listed,
-    hasPrompts: turnsWithPrompt > 0,
+    hasPrompts: engine.overview().turnsWithPrompt > 0,
+    hits: hitsOf(engine, report),
   };
+}
+
+export function allRows(engine: Engine): RowPage {
+  return engine.rows({ from: 0, limit: Number.MAX_SAFE_INTEGER });
+}
+
+function hitsOf(engine: Engine, { totals }: Report): BlamedReport['hits'] {
+  if (totals.requestsWithoutUsage === 0) return { ratio: totals.hitRatio, predicted: false };
+  const { columns } = allRows(engine);
+  const ratio = ratioOf(columns, columns.input.keys());
+  return { ratio, predicted: ratio !== null && columns.predicted.includes(1) };
 }

@@ -1,6 +1,6 @@
-import type { Report } from '../engine/api';
 import { logTrouble } from '../wording/logs';
 import { requests } from '../wording/numbers';
+import type { BlamedReport } from './blamed';
 import { plural } from './text';
 
 export interface GateOptions {
@@ -13,21 +13,8 @@ export interface Gate {
   checks: { passed: boolean; message: string }[];
 }
 
-/** The hit ratio, with the simulator's prediction standing in for requests that have no usage. */
-export function hitRatio({ totals, requests: rows = [] }: Report): { ratio: number | null; predicted: boolean } {
-  const unanswered = rows.filter((row) => !row.usage && row.estimatedInput);
-  if (unanswered.length === 0) return { ratio: totals.hitRatio, predicted: false };
-  let input = totals.hitRatio === null ? 0 : totals.input;
-  let read = (totals.hitRatio ?? 0) * input;
-  for (const { estimatedInput = 0, expectedRead } of unanswered) {
-    input += estimatedInput;
-    read += Math.min(estimatedInput, expectedRead ?? 0);
-  }
-  return { ratio: read / input, predicted: true };
-}
-
 /** None unless a gate was asked for. What cannot be checked fails, so that a broken capture never passes. */
-export function judge(report: Report, { failOnFault, minHitRatio }: GateOptions): Gate | undefined {
+export function judge(report: BlamedReport, { failOnFault, minHitRatio }: GateOptions): Gate | undefined {
   if (!failOnFault && minHitRatio === undefined) return undefined;
   const checks: Gate['checks'] = [];
   const unread = report.logs.filter(logTrouble).length + report.skipped.filter(({ line }) => line === 0).length;
@@ -41,15 +28,14 @@ export function judge(report: Report, { failOnFault, minHitRatio }: GateOptions)
   return { passed: checks.every((check) => check.passed), checks };
 }
 
-function checkFaults({ findings }: Report): Gate['checks'][number] {
+function checkFaults({ findings }: BlamedReport): Gate['checks'][number] {
   const faults = findings.filter((finding) => finding.severity === 'fault');
   const problems = new Set(faults.map((finding) => finding.problem)).size;
   const message = problems > 0 ? `${plural(problems, 'fault')} in ${requests(faults.length)}` : 'no faults';
   return { passed: problems === 0, message };
 }
 
-function checkRatio(report: Report, minimum: number): Gate['checks'][number] {
-  const { ratio, predicted } = hitRatio(report);
+function checkRatio({ hits: { ratio, predicted } }: BlamedReport, minimum: number): Gate['checks'][number] {
   if (ratio === null) return { passed: false, message: 'the hit ratio is unknown' };
   // Rounded down, so that a ratio just short of the minimum never reads as equal to it.
   const [got, wanted] = [Math.floor(ratio * 1000 + 1e-9) / 10, Number((minimum * 100).toPrecision(10))];

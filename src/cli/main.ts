@@ -13,6 +13,7 @@ const program = new Command('cacheblame')
   .description('git blame for an LLM prompt cache: find the line of code that breaks it, and what that costs.')
   .version(version)
   .showHelpAfterError('Add --help to see the usage.')
+  .configureHelp({ subcommandTerm: (command) => command.name() })
   .enablePositionalOptions()
   .exitOverride();
 
@@ -27,7 +28,7 @@ program
   .command('report')
   .summary('explain the cache misses in a log, and what they cost')
   .description('Explain the cache misses in a log, and what they cost.')
-  .argument('[log...]', 'files, folders or globs; - is standard input (default: .cacheblame)')
+  .argument('[log...]', 'files, folders or globs; - is standard input (default: .cacheblame/*.jsonl)')
   .option('-w, --workspace <dir>', 'find the source line of each problem in this folder')
   .addOption(prices)
   .optionsGroup('Output:')

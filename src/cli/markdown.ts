@@ -16,12 +16,12 @@ export function markdownReport(report: BlamedReport, rows: RowPage, gate: Gate |
   const hidden = report.problems.length - top;
   const paragraphs = [
     ['## Prompt cache report'],
-    [`${plain(outline.headline(report))}. ${outline.tally(report)}`],
+    [`${plain(outline.headline(report).join(': '))}. ${outline.tally(report)}`],
     [...totals, ...(verdicts ?? [])],
     ...report.problems.slice(0, top).flatMap((problem) => section(problem, report)),
     hidden > 0 ? [`And ${hidden} more, each cheaper than these.`] : [],
-    report.conversations.length > 1 ? table(outline.conversationRows(report), 1) : [],
-    report.listed ? table(outline.requestRows(report), 3) : [],
+    table(outline.conversationRows(report), 2),
+    table(outline.requestRows(report), 3),
     [...outline.warnings(report), ...outline.remarks(report)].map((text) => `- ${plain(text)}`),
   ];
   return paragraphs
@@ -53,17 +53,22 @@ function fact([label, text]: outline.Fact): string {
   return `- **${label}:** ${plain(text)}`;
 }
 
-function table([heading = [], ...rows]: string[][], left: number): string[] {
-  const line = (cells: string[]) => `| ${cells.map((cell) => plain(cell).replaceAll('|', '\\|')).join(' | ')} |`;
+function table([heading, ...rows]: string[][], left: number): string[] {
+  if (!heading) return [];
+  // Renderers disagree on how to escape a bar inside code.
+  const line = (cells: string[]) => `| ${cells.map((cell) => plain(cell.replaceAll('|', '¦'))).join(' | ')} |`;
   return [line(heading), `|${heading.map((_, at) => (at < left ? ' --- |' : ' ---: |')).join('')}`, ...rows.map(line)];
 }
 
 /** Markup, and what GitHub turns into a link, a mention, an emoji or a formula in spite of backslashes. */
-const active = /[\\`*_[\]<>&~@#]|:\S|www\.|\$(?!\d)|GH-\d/i;
+const active = /[\\`*_[\]<>&~@#]|:\/|:[\w+-]+:|www\.|\$(?!\d)|GH-\d/i;
 
-/** Text that renders as itself: each run of words that could mean more becomes a code span. */
+/** Text that renders as itself: each quotation becomes a code span, as does any other word that could mean more. */
 export function plain(text: string): string {
-  return visibleLine(text).replace(/\S+/g, (word) => (active.test(word) ? code(word) : word));
+  return visibleLine(text).replace(/“([^”]+)”|\S+/g, (word, quoted?: string) => {
+    if (quoted) return `“${code(quoted)}”`;
+    return active.test(word) ? code(word) : word;
+  });
 }
 
 function code(text: string): string {

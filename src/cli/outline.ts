@@ -5,27 +5,26 @@ import { logTrouble, skipReason, usageOnlyHint } from '../wording/logs';
 import { money, percent, requests, tokens } from '../wording/numbers';
 import * as words from '../wording/problems';
 import type { BlamedProblem, BlamedReport } from './blamed';
-import { hitRatio } from './gate';
-import { logPlace } from './session';
+import { logPlace, shortPath } from './session';
 import { plural } from './text';
 
 export type Fact = [label: string, text: string];
 
 const LISTED = 10;
 
-export function headline({ logs, totals, conversations, models }: BlamedReport): string {
+export function headline({ logs, totals, conversations, models }: BlamedReport): [where: string, what: string] {
   const [first] = logs;
   const where = first && logs.length === 1 ? logPlace({ file: first.path, line: 0 }) : plural(logs.length, 'log');
   const count = totals.requests + totals.requestsWithoutUsage;
-  if (count === 0) return `${where}: no requests`;
+  if (count === 0) return [where, 'no requests'];
   const names = models.map(({ name }) => name).filter(Boolean);
   const used = names.length > 3 ? plural(names.length, 'model') : names.join(', ');
-  return `${where}: ${requests(count)} in ${plural(conversations.length, 'conversation')}${used && ` · ${used}`}`;
+  return [where, `${requests(count)} in ${plural(conversations.length, 'conversation')}${used && ` · ${used}`}`];
 }
 
 export function totalFacts(report: BlamedReport): Fact[] {
   const { totals } = report;
-  const { ratio, predicted } = hitRatio(report);
+  const { ratio, predicted } = report.hits;
   if (totals.requests + totals.requestsWithoutUsage === 0) return [];
   const hits: Fact = ['hit ratio', percent(ratio) + (predicted ? ' predicted' : '')];
   if (totals.requests === 0) return [hits];
@@ -41,8 +40,14 @@ export function totalFacts(report: BlamedReport): Fact[] {
   return lostTokens > 0 ? [...facts, ['wasted', wasted]] : facts;
 }
 
-export function sourcePlace({ file, line }: SourceRange): string {
-  return `${file}:${line}`;
+/** From the current folder where possible, as terminals and code scanning open paths from there. */
+export function sourcePath(source: SourceRange): string {
+  const near = shortPath(source.path);
+  return near === source.path ? source.file : near;
+}
+
+export function sourcePlace(source: SourceRange): string {
+  return `${sourcePath(source)}:${source.line}`;
 }
 
 /** Says so when a source is less than certain. */
@@ -96,9 +101,10 @@ export function remarks({ totals, models, variants, hasPrompts }: BlamedReport):
   return [
     ...variants.map(words.variants),
     ...models.map(words.modelNote),
-    unpricedRequests > 0 && `${unpriced} prices with --prices.`,
+    models.some(({ name, priced }) => name && !priced) && `${unpriced} prices with --prices.`,
     requestsWithoutUsage > 0 &&
       `The log has no usage for ${requests(requestsWithoutUsage)}, so those hits and misses are predicted.`,
+    totals.requests + requestsWithoutUsage === 0 && 'Failed calls and token counts are not requests.',
     !hasPrompts && totals.requests > 0 && usageOnlyHint(),
   ].filter((remark) => typeof remark === 'string');
 }
@@ -112,7 +118,9 @@ export function tally({ problems }: BlamedReport): string {
   return `${counts.join(', ')}.`;
 }
 
-export function conversationRows({ conversations }: BlamedReport): string[][] {
+/** None where they would only repeat the totals, list single requests or have no figures. */
+export function conversationRows({ conversations, totals: all }: BlamedReport): string[][] {
+  if (all.requests === 0 || conversations.length < 2 || conversations.every(({ turns }) => turns < 2)) return [];
   const costliest = conversations.toSorted(
     (a, b) => (b.totals.costUsd ?? 0) - (a.totals.costUsd ?? 0) || b.totals.input - a.totals.input,
   );
@@ -120,13 +128,14 @@ export function conversationRows({ conversations }: BlamedReport): string[][] {
     const characters = Array.from(title.replace(/\s+/g, ' ').trim());
     const name = characters.length > 32 ? `${characters.slice(0, 31).join('')}…` : characters.join('');
     const spent = [totals.costUsd, totals.wastedUsd].map((usd) => (totals.requests > 0 ? money(usd) : 'unknown'));
-    return [`#${id} ${name}${side ? ' (side)' : ''}`, String(turns), percent(totals.hitRatio), ...spent];
+    return [`#${id}`, side ? `(side) ${name}` : name, String(turns), percent(totals.hitRatio), ...spent];
   });
   const heading = rows.length < conversations.length ? `${rows.length} costliest conversations` : 'conversation';
-  return [[heading, 'requests', 'hit', 'cost', 'wasted'], ...rows];
+  return [['', heading, 'requests', 'hit', 'cost', 'wasted'], ...rows];
 }
 
-export function requestRows({ requests: rows = [], findings }: BlamedReport): string[][] {
+export function requestRows({ requests: rows = [], findings, listed }: BlamedReport): string[][] {
+  if (!listed) return [];
   const causes = new Map(findings.map((finding) => [logPlace(finding), finding.cause]));
   const oneFile = rows.every(({ file }) => file === rows[0]?.file);
   return [

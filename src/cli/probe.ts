@@ -93,7 +93,11 @@ async function priceIfAllMiss(model: string, url: URL, sizes: number[], options:
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-'));
   try {
     const log = path.join(folder, 'plan.jsonl');
-    const usage = (size: number) => ({ input_tokens: 0, cache_creation_input_tokens: size, output_tokens: MAX_OUTPUT });
+    const usage = (size: number) => ({
+      input_tokens: 0,
+      cache_creation_input_tokens: Math.round(size),
+      output_tokens: MAX_OUTPUT,
+    });
     const records = sizes.map((size, id) => ({
       url: url.origin,
       response: { id: `plan-${id}`, model, usage: usage(size) },

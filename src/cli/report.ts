@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import type { Engine, RowPage } from '../engine/api';
-import { type BlamedReport, blameReport } from './blamed';
+import type { Engine } from '../engine/api';
+import { allRows, type BlamedReport, blameReport } from './blamed';
 import { Failure } from './failure';
 import { type Gate, type GateOptions, judge } from './gate';
 import { print, STDERR, STDOUT } from './output';
@@ -37,7 +37,7 @@ export async function report(named: string[], options: ReportOptions): Promise<n
 }
 
 function defaultLogs(): string {
-  if (fs.existsSync(DEFAULT_LOGS)) return DEFAULT_LOGS;
+  if (fs.existsSync(DEFAULT_LOGS)) return `${DEFAULT_LOGS}/*.jsonl`;
   throw new Failure(
     `name a log, or - for standard input: there is no ${DEFAULT_LOGS} folder here\nTo make one: cacheblame record -- python agent.py`,
   );
@@ -51,7 +51,7 @@ async function render(
 ): Promise<string> {
   if (options.json) return (await import('./json')).jsonReport(blamed, gate);
   if (options.sarif) return (await import('./sarif')).sarifReport(blamed);
-  const rows: RowPage = engine.rows({ from: 0, limit: Number.MAX_SAFE_INTEGER });
+  const rows = allRows(engine);
   const { all, short } = options;
   const top = all ? Number.POSITIVE_INFINITY : short ? 3 : 20;
   if (options.markdown) return (await import('./markdown')).markdownReport(blamed, rows, gate, top);

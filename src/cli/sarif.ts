@@ -36,7 +36,7 @@ function result(problem: BlamedProblem, report: BlamedReport): object {
   const { cause, severity, source, seenAt, requests, lostTokens, wastedUsd } = problem;
   const doubt = source && outline.sourceDoubt(source);
   const facts = outline.problemFacts(problem, report).map(([label, text]) => `${label}: ${text}`);
-  const logged = seenAt && location(seenAt.file, shortPath(seenAt.file), { startLine: seenAt.line });
+  const logged = seenAt && location(shortPath(seenAt.file), { startLine: seenAt.line });
   const related = [...problem.alternatives, ...(source?.computedAt ? [source.computedAt] : [])];
   return {
     ruleId: cause,
@@ -55,16 +55,17 @@ function message(lines: string[]): object {
   return { text: literal(text), markdown: literal(lines.map(plain).join('\n\n')) };
 }
 
-function sourceLocation({ path: absolute, file, line, column, endLine, endColumn }: SourceRange): object {
-  // Code scanning wants paths from the repository's root, which is where a build runs.
-  const near = shortPath(absolute);
-  const region = { startLine: line, startColumn: column + 1, endLine, endColumn: endColumn + 1 };
-  return location(absolute, path.isAbsolute(near) ? file : near, region);
+function sourceLocation(source: SourceRange): object {
+  const { line, column, endLine, endColumn } = source;
+  return location(outline.sourcePath(source), {
+    startLine: line,
+    startColumn: column + 1,
+    endLine,
+    endColumn: endColumn + 1,
+  });
 }
 
-function location(file: string, relative: string, region: object): object {
-  const uri = path.isAbsolute(relative)
-    ? pathToFileURL(file).href
-    : relative.split(path.sep).join('/').split('/').map(encodeURIComponent).join('/');
+function location(file: string, region: object): object {
+  const uri = path.isAbsolute(file) ? pathToFileURL(file).href : file.split(/[\\/]/).map(encodeURIComponent).join('/');
   return { physicalLocation: { artifactLocation: { uri }, region } };
 }

@@ -41,7 +41,7 @@ function requireReadable({ logs, turns, skipped }: Overview, names: string[]): v
   const troubles = logs.map((log) => {
     const whole = skipped.find(({ file, line }) => file === log.path && line === 0);
     const trouble = logTrouble(log) ?? (whole && skipReason(whole.reason));
-    return trouble && `${shortPath(log.path)}: ${trouble}`;
+    return trouble && `${logPlace({ file: log.path, line: 0 })}: ${trouble}`;
   });
   if (troubles.every(Boolean)) throw new Failure(troubles.join('\n'));
 }

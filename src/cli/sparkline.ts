@@ -9,19 +9,31 @@ export interface Spark {
   fault: boolean;
 }
 
-/** The hit ratio over time in at most `width` cells, each weighted by tokens. */
+/**
+ * The hit ratio over time in at most `width` cells, each weighted by tokens. Side calls without a fault are left out:
+ * most are too small to cache, and would make a healthy log look broken.
+ */
 export function sparkline({ columns }: RowPage, width: number): Spark[] {
-  const rows = columns.input.length;
-  const cells = Math.min(rows, width);
+  const all = Array.from(columns.side.keys());
+  const main = all.filter((row) => columns.side[row] !== 1 || columns.mark[row] === FAULT);
+  const rows = main.length > 0 ? main : all;
+  const cells = Math.min(rows.length, width);
+  const start = (cell: number) => Math.floor((cell * rows.length) / cells);
   return Array.from({ length: cells }, (_, cell) => {
-    let [input, read, fault] = [0, 0, false];
-    for (let row = Math.floor((cell * rows) / cells); row < Math.floor(((cell + 1) * rows) / cells); row++) {
-      const [size = 0, hit = 0] = [columns.input[row], columns.cacheRead[row]];
-      fault ||= columns.mark[row] === FAULT;
-      if (Number.isNaN(size + hit)) continue;
-      input += size;
-      read += hit;
-    }
-    return { bar: BARS[Math.min(BARS.length - 1, Math.floor((read / input) * BARS.length))] ?? '?', fault };
+    const inCell = rows.slice(start(cell), start(cell + 1));
+    const bar = BARS[Math.min(BARS.length - 1, Math.floor((ratioOf(columns, inCell) ?? Number.NaN) * BARS.length))];
+    return { bar: bar ?? '?', fault: inCell.some((row) => columns.mark[row] === FAULT) };
   });
+}
+
+/** The hit ratio of those rows whose counts are known or predicted. */
+export function ratioOf(columns: RowPage['columns'], rows: Iterable<number>): number | null {
+  let [input, read] = [0, 0];
+  for (const row of rows) {
+    const [size = 0, hit = 0] = [columns.input[row], columns.cacheRead[row]];
+    if (Number.isNaN(size + hit)) continue;
+    input += size;
+    read += hit;
+  }
+  return input > 0 ? read / input : null;
 }

@@ -1,4 +1,3 @@
-import path from 'node:path';
 import { visibleLine } from '../common/visible';
 import type { RowPage } from '../engine/api';
 import { title } from '../wording/problems';
@@ -6,7 +5,6 @@ import type { BlamedProblem, BlamedReport } from './blamed';
 import { changeExcerpt, sourceExcerpt } from './excerpt';
 import type { Gate } from './gate';
 import * as outline from './outline';
-import { shortPath } from './session';
 import { sparkline } from './sparkline';
 import type { Look, Style } from './style';
 import { plural, table, widthOf, wrap } from './text';
@@ -28,14 +26,13 @@ export function terminalReport(
   { top, short }: TerminalOptions,
 ): string {
   const hidden = report.problems.length - top;
-  const unblamed =
-    !report.searched && report.hasPrompts && report.problems.some(({ severity }) => severity === 'fault');
+  const unblamed = !report.searched && report.hasPrompts && hasFaults(report);
   const paragraphs = [
-    [style.paint(visibleLine(outline.headline(report)), 'bold')],
+    heading(outline.headline(report).map(visibleLine), style),
     summary(report, rows, style),
     ...report.problems.slice(0, top).map((problem) => diagnostic(problem, report, style)),
-    report.conversations.length > 1 && !short ? grid(outline.conversationRows(report), 1, style) : [],
-    report.listed ? grid(outline.requestRows(report), 3, style) : [],
+    short ? [] : grid(outline.conversationRows(report), 2, style),
+    grid(outline.requestRows(report), 3, style),
     [
       ...outline.warnings(report).flatMap((text) => notice('warning', text, style, 'yellow')),
       ...outline.remarks(report).flatMap((text) => notice('info', text, style, 'blue')),
@@ -70,10 +67,19 @@ export function grid(rows: string[][], left: number, { paint }: Style): string[]
   return lines.map((line, at) => `  ${at === 0 ? paint(line, 'dim') : line}`);
 }
 
+function hasFaults({ problems }: BlamedReport): boolean {
+  return problems.some(({ severity }) => severity === 'fault');
+}
+
+function heading(parts: string[], { paint, width }: Style): string[] {
+  const line = parts.join(': ');
+  return (widthOf(line) > width ? parts : [line]).map((text) => paint(text, 'bold'));
+}
+
 function summary(report: BlamedReport, rows: RowPage, { paint, width }: Style): string[] {
   return outline.totalFacts(report).flatMap(([label, text], at) => {
     const start = `  ${paint(label.padEnd(LABEL), 'dim')}`;
-    if (at > 0) return start + (label === 'wasted' ? paint(text, 'red', 'bold') : text);
+    if (at > 0) return start + (label === 'wasted' && hasFaults(report) ? paint(text, 'red', 'bold') : text);
     const indent = 2 + LABEL + widthOf(text) + 2;
     const cells = sparkline(rows, width - indent);
     if (cells.every(({ bar }) => bar === '?')) return start + text;
@@ -98,10 +104,8 @@ function diagnostic(problem: BlamedProblem, report: BlamedReport, style: Style):
 
   const lines = [`${paint(`${severity}[${problem.cause}]`, look, 'bold')}: ${paint(title(problem), 'bold')}`];
   if (source) {
-    // Relative to the current folder where possible, so that a terminal can open it.
-    const near = shortPath(source.path);
     const doubt = outline.sourceDoubt(source);
-    const place = visibleLine(outline.sourcePlace({ ...source, file: path.isAbsolute(near) ? source.file : near }));
+    const place = visibleLine(outline.sourcePlace(source));
     lines.push(`${margin}${paint('-->', 'blue')} ${place}${doubt ? paint(` (${doubt})`, 'dim') : ''}`);
     lines.push(...sourceExcerpt(source, width, style, look).map((line, at) => quoted(line, at ? margin : number)));
   }

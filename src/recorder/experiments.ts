@@ -32,8 +32,9 @@ function filler(tokens: number): string {
   return Array.from({ length: tokens }, () => words[randomInt(words.length)]).join(' ');
 }
 
+/** Generous, as newer Claude models split even common words now and then. */
 export function tokensOf({ system, turns }: ProbePrompt): number {
-  return [system, ...turns].join(' ').split(' ').length;
+  return [system, ...turns].join(' ').split(' ').length * 1.25;
 }
 
 export function planExperiments(expiryMinutes?: number): Experiment[] {

@@ -10,9 +10,9 @@ export class LogWriter {
   private mayEndMidLine = false;
 
   /** Throws if the folder cannot be made, so that nobody pays for a run that records nothing. */
-  constructor(workspace: string, name: string) {
+  constructor(workspace: string, subfolder = '') {
     const time = new Date().toISOString().slice(0, 19).replaceAll(':', '-');
-    this.path = path.resolve(workspace, '.cacheblame', `${name}-${time}-${randomBytes(2).toString('hex')}.jsonl`);
+    this.path = path.resolve(workspace, '.cacheblame', subfolder, `${time}-${randomBytes(2).toString('hex')}.jsonl`);
     this.makeFolder();
   }
 

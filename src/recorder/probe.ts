@@ -33,7 +33,8 @@ export async function runProbe(
 ): Promise<ProbeRun> {
   const { api, model, url, env } = target;
   const { sdk, path, credentials, body } = probeApis[api];
-  const recorder = await startRecorder({ folder, env, upstream: url.origin, name: 'probe' });
+  // Its misses are on purpose, and must not fail a gate over the workspace's logs.
+  const recorder = await startRecorder({ folder, env, upstream: url.origin, subfolder: 'probes' });
   const endpoint = new URL(recorder.env[sdk.variables[0]] ?? '');
   Object.assign(endpoint, { pathname: url.pathname.replace(/\/$/, '') + path(model), search: url.search });
   const headers = {

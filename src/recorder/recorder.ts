@@ -11,8 +11,8 @@ export interface RecorderOptions {
   env: Environment;
   /** One gateway for every SDK, in place of those base URLs. */
   upstream?: string;
-  /** The start of the log's file name. */
-  name?: string;
+  /** A folder inside `.cacheblame`, for a log that should not count among the workspace's own. */
+  subfolder?: string;
 }
 
 export interface Recorder {
@@ -26,9 +26,9 @@ export interface Recorder {
 }
 
 /** Starts a proxy for each upstream origin, so that no request can choose where it goes. */
-export async function startRecorder({ folder, env, upstream, name = 'record' }: RecorderOptions): Promise<Recorder> {
+export async function startRecorder({ folder, env, upstream, subfolder }: RecorderOptions): Promise<Recorder> {
   const targets = upstreams(env, upstream);
-  const log = new LogWriter(folder, name);
+  const log = new LogWriter(folder, subfolder);
   const secrets = secretsInEnvironment(env);
   const proxies = new Map<string, Proxy>();
   const variables = bypassProxies(env);

@@ -37,6 +37,7 @@ test.each([
 
   const report = await cliJson(['report', probed.log], options);
   expect(report.findings.map(({ line }) => line)).toEqual([4, 9]);
+  expect((await cli(['report'], options)).code).toBe(2);
 });
 
 test.each([
@@ -75,8 +76,8 @@ test('it states the cost, and spends only after a yes', async () => {
   for (const input of ['', '\n', 'no\n']) {
     const refused = await cli(claude, { ...options, input });
     expect(refused.code).toBe(2);
-    // 69,800 tokens written at $5 a million, and nine replies of 256 at $20.
-    expect(refused.stderr.replaceAll('\n', ' ')).toMatch(/9 requests, about 70k tokens.* \$0\.39\..*nothing was sent/);
+    // 87,200 tokens written at $5 a million, and nine replies of 256 at $20.
+    expect(refused.stderr.replaceAll('\n', ' ')).toMatch(/9 requests, about 87k tokens.* \$0\.48\..*nothing was sent/);
   }
   expect(options.upstream.received).toEqual([]);
   const agreed = await cli(claude, { ...options, input: 'y\n' });

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../recorder/harness';
-import { cli, cliJson, cliPath, clocked, conversation, RULES, run, steady, write } from './run';
+import { cli, cliJson, cliPath, clocked, conversation, RULES, run, sample, steady, write } from './run';
 
 function folderWith(files) {
   const cwd = scratch();
@@ -174,4 +174,15 @@ describe('output', () => {
     expect(JSON.parse(fs.readFileSync(path.join(options.cwd, 'out.json'), 'utf8')).requests).toHaveLength(5000);
     expect(await piped('head -c 9')).toMatchObject({ stdout: '{"totals"', stderr: '' });
   });
+});
+
+test('the predicted hit ratio of the sample’s healthy start is near the real one', async () => {
+  const lines = fs.readFileSync(path.join(sample, '.cacheblame/oncall.jsonl'), 'utf8').split('\n').slice(0, 11);
+  const options = folderWith({
+    'real.jsonl': lines.join('\n'),
+    'bare.jsonl': lines.map((line) => JSON.stringify(JSON.parse(line).request)).join('\n'),
+  });
+  const { hitRatio } = (await cliJson(['report', 'real.jsonl'], options)).totals;
+  const predicted = /hit ratio +(\d+)% predicted/.exec((await cli(['report', 'bare.jsonl'], options)).stdout)[1];
+  expect(predicted / 100).toBeCloseTo(hitRatio, 1);
 });
