@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Blame, DiffSide, PromptDiff } from '../engine/api';
@@ -12,12 +13,14 @@ import type { SourceJump } from './source-jump';
 import { literal, withoutIcons } from './text';
 
 const SCHEME = 'cacheblame-prompt';
-const CONTEXT_LINES = 3;
+const CONTEXT_LINES = 2;
+const BLAME_WAIT_MS = 1000;
 
 /** One opened diff. The blame arrives later, and a comparison of two chosen turns has none. */
 interface Shown {
   target: Target;
   diff: PromptDiff;
+  blaming?: Promise<void>;
   blame?: Blame;
 }
 
@@ -39,7 +42,7 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
   /** Where one side has nothing at the divergence. */
   private readonly gapMark = this.own(
     vscode.window.createTextEditorDecorationType({
-      before: { contentText: '▌', color: new vscode.ThemeColor('editorWarning.foreground') },
+      before: { contentText: '┃', color: new vscode.ThemeColor('editorWarning.foreground') },
     }),
   );
   private readonly marked = new WeakSet<vscode.TextEditor>();
@@ -57,11 +60,17 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
   /** Opens the diff and then, beside it, the source. A later call overtakes an earlier one. */
   async show(target: Target): Promise<void> {
     this.latest = target;
-    const { api } = this.session.engine;
+    const { api, report } = this.session.engine;
     const diff = await api.diff(target.turn, target);
     if (this.latest !== target) return;
     if (!diff) throw new Error(t('There is no diff: the log does not hold both prompts, or no longer does.'));
     const shown: Shown = { target, diff };
+    if (target.against === undefined && (diff.divergence ?? diff.finding)) {
+      shown.blaming = api.blame(target.turn, target.problem).then((blame) => {
+        shown.blame = blame;
+        this.lensesChanged.fire();
+      }, report);
+    }
     const [before, after] = [diff.before, diff.after].map((side) =>
       this.documents.add(`${t('Request {0}', side.index + 1)}.cacheblame-prompt`, side.text, { shown, side }),
     );
@@ -75,15 +84,15 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
       preview: true,
     });
     this.markAll();
-    if (target.against !== undefined || !(diff.divergence ?? diff.finding)) return;
-    shown.blame = await api.blame(target.turn, target.problem);
-    this.lensesChanged.fire();
-    if (this.latest === target) await this.jump.showBest(shown.blame);
+    await shown.blaming;
+    if (shown.blame && this.latest === target) await this.jump.showBest(shown.blame);
   }
 
-  provideCodeLenses(document: vscode.TextDocument): vscode.CodeLens[] {
+  async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     const note = this.documents.noteOf(document.uri);
     if (!note || note.side !== note.shown.diff.after) return [];
+    // The editor can miss a refresh that closely follows its first request, so a quick blame is waited for.
+    await Promise.race([note.shown.blaming, sleep(BLAME_WAIT_MS)]);
     // The cause heads the unfolded lines, and the place stands under the byte. The old and new line stay together.
     const { line } = document.positionAt(note.side.start);
     const lensAt = (at: number, command: vscode.Command) =>

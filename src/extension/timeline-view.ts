@@ -1,6 +1,4 @@
 import { randomBytes } from 'node:crypto';
-import path from 'node:path';
-import { t } from '@vscode/l10n';
 import { type BirpcReturn, createBirpc } from 'birpc';
 import * as vscode from 'vscode';
 import type { Host, PageEvents, Snapshot } from '../webview/protocol';
@@ -92,16 +90,7 @@ export class TimelineView extends Disposables implements vscode.WebviewViewProvi
   }
 
   private publish(): void {
-    if (!this.view?.visible) return;
-    this.view.description = this.description();
-    void this.page?.onSnapshot(this.snapshot());
-  }
-
-  private description(): string | undefined {
-    const { picked, overview } = this.session;
-    if (picked?.sampleRoot) return t('Sample');
-    const [first, ...others] = overview?.logs ?? [];
-    return first && (others.length > 0 ? t('{0} logs', others.length + 1) : path.basename(first.path));
+    if (this.view?.visible) void this.page?.onSnapshot(this.snapshot());
   }
 
   private snapshot(): Snapshot {

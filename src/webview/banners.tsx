@@ -6,15 +6,12 @@ import { logTrouble } from '../wording/logs';
 import { exact } from '../wording/numbers';
 import { fileSize } from '../wording/sizes';
 import { ActionLink, Icon } from './controls';
+import { fileName } from './log-names';
 import type { Snapshot } from './protocol';
 
 /** A shorter read is over before a progress bar could be read. */
 const LONG_READ_BYTES = 8e6;
 const MAX_TROUBLES = 3;
-
-export function fileName(path: string): string {
-  return visibleLine(path.split(/[\\/]/).at(-1) ?? path);
-}
 
 /** What stands between the user and a whole, live view. */
 export function Banners({ snapshot }: { snapshot: Snapshot }) {

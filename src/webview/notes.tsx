@@ -4,7 +4,7 @@ import type { Overview, Totals } from '../engine/api';
 import { modelNote, variants } from '../wording/problems';
 import { skipReason } from '../wording/logs';
 import { exact, money, requests } from '../wording/numbers';
-import { fileName } from './banners';
+import { fileName, logsName } from './log-names';
 import { host } from './connection';
 import { ActionLink, Link } from './controls';
 import type { Snapshot } from './protocol';
@@ -39,6 +39,7 @@ export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(
       )}
       <section class="notes" aria-label={t('About this log')}>
         <h3>{t('About this log')}</h3>
+        <p>{logsName(overview.logs)}</p>
         {hasCaveats && (
           <div class="muted">
             {snapshot.showing === 'sample' && <p>{t('The sample is generated: no model was called.')}</p>}
@@ -62,7 +63,7 @@ export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(
           </div>
         )}
         {overview.skippedCount > 0 && <SkippedLines overview={overview} />}
-        <TotalsTable totals={totals} />
+        <TotalsTable totals={totals} open={overview.problems.length === 0} />
       </section>
     </>
   );
@@ -89,7 +90,7 @@ export function SkippedLines({ overview, open = false }: { overview: Overview; o
   );
 }
 
-function TotalsTable({ totals }: { totals: Totals }) {
+function TotalsTable({ totals, open }: { totals: Totals; open: boolean }) {
   if (totals.requests === 0) return null;
   const lines = [
     [t('Input tokens'), exact(totals.input)],
@@ -101,7 +102,7 @@ function TotalsTable({ totals }: { totals: Totals }) {
     [t('Cost with no cache'), money(totals.uncachedCostUsd)],
   ];
   return (
-    <details>
+    <details open={open}>
       <summary>{t('Totals')}</summary>
       <dl class="table">
         {lines.map(([name, value]) => (

@@ -4,9 +4,11 @@ import { visibleLine } from '../common/visible';
 import type { Conversation, Overview } from '../engine/api';
 import { exact, money, percent, requests } from '../wording/numbers';
 import { causeName } from '../wording/problems';
+import { logsName } from './log-names';
 import type { Unit } from './chart/scene';
 import type { Axis, Filters } from './chart/series';
-import { Filter, Key, Switch } from './controls';
+import { host } from './connection';
+import { Filter, Icon, Key, Switch } from './controls';
 
 const MAX_TITLE = 48;
 
@@ -45,6 +47,9 @@ export function FilterBar(props: {
   const { total = 0, list = [] } = conversations ?? {};
   return (
     <div class="filters">
+      <button type="button" class="filter logs" title={t('Open Log…')} onClick={() => void host.run('openLog')}>
+        <Icon name="output" /> {logsName(overview.logs)}
+      </button>
       {filter(
         'conversation',
         t('Conversation'),

@@ -51,8 +51,8 @@ export function TurnPanel(props: {
           {hasDiff(shown) && <Link onClick={() => host.showDivergence({ turn: id })}>{t('Show diff')}</Link>}
           {shown.hasPrompt && <Link onClick={props.onCompare}>{t('Compare…')}</Link>}
           <Link onClick={() => host.showLogLine(id)}>{t('Log line')}</Link>
-          <IconButton icon="close" label={t('Close')} onClick={props.onClose} />
         </span>
+        <IconButton icon="close" label={t('Close')} onClick={props.onClose} />
       </header>
       <p class="story" title={story} aria-live="polite">
         {finding && (

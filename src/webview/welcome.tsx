@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import { fileName } from './banners';
+import { fileName } from './log-names';
 import { host } from './connection';
 import { ActionLink } from './controls';
 import { SkippedLines } from './notes';

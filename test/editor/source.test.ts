@@ -9,6 +9,8 @@ const editor = useEditor();
 
 test('a blamed fault is in the Problems panel, with a link to its diff', async () => {
   const window = await editor.open(editor.folder(brokenAgent()));
+  // The timeline introduces itself, and would take the panel back.
+  await window.timeline.summary.waitFor();
   const fault = (await window.openProblems()).filter({ hasText: 'Clock in the system prompt' });
   await textOf(fault).toMatch(/2 requests · [\d.]+k tokens · \$0\.\d+[^]*Ln 9/);
   await fault.getByText('Show diff').click();

@@ -60,6 +60,7 @@ test('hover, filters and axes', async () => {
   const gap = async (from) =>
     (await timeline.bars.nth(from + 1).boundingBox()).x - (await timeline.bars.nth(from).boundingBox()).x;
   expect(await gap(5)).toBeLessThan(1.1 * (await gap(0)));
+  await timeline.button('Close').click();
   await timeline.button('Time').click();
   await timeline.text('Cache alive').waitFor();
   expect(await gap(5)).toBeGreaterThan(30 * (await gap(0)));
@@ -105,6 +106,8 @@ test.each([
   const window = await editor.open(folder, { settings: { 'workbench.colorTheme': theme }, width });
   const timeline = await window.openTimeline();
   const violations = async () => {
+    // The page is transparent, and axe cannot see the panel behind it.
+    await timeline.evaluate((body) => body.style.setProperty('background', 'var(--surface)'));
     const frame = await (await timeline.root.locator('body').elementHandle()).ownerFrame();
     const results = await frame.evaluate(`${axe}; axe.run()`);
     return results.violations.flatMap(({ id, nodes }) =>

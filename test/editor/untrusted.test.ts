@@ -18,6 +18,6 @@ test('an untrusted workspace is read, but its settings are not, and it cannot re
   expect(await window.page.getByRole('button', { name: 'Record in New Terminal' }).isDisabled()).toBe(true);
 
   await window.run('Workspaces: Manage Workspace Trust');
-  await window.page.getByRole('button', { name: /^Trust/ }).click();
+  await window.page.getByRole('button', { name: 'Trust', exact: true }).click();
   await countOf(timeline.bars).toBe(7);
 });

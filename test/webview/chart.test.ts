@@ -47,9 +47,9 @@ test('a page replaces the rows from its first on', () => {
   expect([rows.length, rowOf(rows, 9), rowOf(rows, 4)]).toEqual([3, 2, -1]);
 });
 
-test('100,000 requests become one bar a pixel, and a lone break can still be clicked', () => {
+test('100,000 requests become one bar a column, and a lone break can still be clicked', () => {
   const scene = sceneOf(seriesOf(100_000, (index) => (index === 61_234 ? { mark: Mark.fault, cacheRead: 0 } : {})));
-  expect(scene.main).toHaveLength(scene.right - scene.left);
+  expect(scene.main).toHaveLength((scene.right - scene.left) / 2);
   expect(scene.main.reduce((sum, bar) => sum + bar.count, 0)).toBe(100_000);
   expect(barAt(scene, scene.toPixel(61_234) + 2, 100)?.position).toBe(61_234);
 });
@@ -71,14 +71,21 @@ test('by time, a request with no time stands with the one before it', () => {
   expect(seriesOf(4, undefined, {}, 'time').axis).toBe('turns');
 });
 
-test('stepping skips small divergences, and goes round the ends', () => {
-  const series = seriesOf(5, (index) => ({ mark: [0, Mark.note, Mark.divergence, Mark.fault, 0][index] }));
+test('stepping visits faults, or else notes, and goes round the ends', () => {
+  const series = seriesOf(5, (index) => ({ mark: [0, Mark.fault, Mark.note, Mark.fault, 0][index] }));
   expect([
     nextBreak(series, -1, 1),
     nextBreak(series, 1, 1),
     nextBreak(series, 3, 1),
     nextBreak(series, -1, -1),
   ]).toEqual([1, 3, 1, 3]);
+  expect(
+    nextBreak(
+      seriesOf(3, (mark) => ({ mark })),
+      -1,
+      1,
+    ),
+  ).toBe(2);
   expect(nextBreak(seriesOf(3), -1, 1)).toBe(-1);
 });
 

@@ -6,7 +6,7 @@ import type { Scene } from './scene';
 
 type Context = CanvasRenderingContext2D;
 
-const LABEL_SPACING = 90;
+const TIME_LABEL_SPACING = 90;
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const timeSteps = [
   ...[1, 2, 5, 10, 15, 30].flatMap((count) => [count * SECOND, count * MINUTE]),
@@ -44,10 +44,11 @@ export function drawAxis(context: Context, scene: Scene, palette: Palette): void
 }
 
 function ticksOf({ series, range, left, right, first, last }: Scene): { x: number; label: string }[] {
-  const least = ((range.end - range.start) * LABEL_SPACING) / (right - left);
+  const spacing = series.axis === 'time' ? TIME_LABEL_SPACING : 14 + 12 * String(series.rows.length).length;
+  const least = ((range.end - range.start) * spacing) / (right - left);
   const ticks = [];
   if (series.axis === 'turns') {
-    const step = wholeStep(least * 0.6);
+    const step = wholeStep(least);
     for (let position = Math.ceil((first + 1) / step) * step - 1; position < last; position += step) {
       ticks.push({ x: series.x[position]!, label: exact(series.row[position]! + 1) });
     }

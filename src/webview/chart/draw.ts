@@ -87,7 +87,7 @@ function stripes(context: Context, palette: Palette): CanvasPattern | null {
   pen.fillStyle = palette.written;
   pen.fillRect(0, 0, size, size);
   pen.fillStyle = palette.surface;
-  pen.globalAlpha = 0.35;
+  pen.globalAlpha = 0.28;
   for (let x = 0; x < size; x++) pen.fillRect(x, size - 1 - x, 1, 1);
   return context.createPattern(tile, 'repeat');
 }
@@ -98,7 +98,7 @@ function drawRatio(context: Context, scene: Scene, palette: Palette): void {
     bar.input > 0 ? { x: bar.x + 0.5, y: bottom + 0.5 - (bottom - top) * Math.min(1, bar.read / bar.input) } : [],
   );
   context.strokeStyle = context.fillStyle = palette.text;
-  if (scene.barWidth < 2 && points.length > 200) {
+  if (scene.barWidth <= 2 && points.length > 150) {
     // Upright strokes look the same as a dense line, and are far cheaper to paint than its joins.
     points.forEach(({ x, y }, index) => {
       const before = points[index - 1] ?? { x: x - 1, y };
@@ -110,7 +110,12 @@ function drawRatio(context: Context, scene: Scene, palette: Palette): void {
   context.lineWidth = 1.25;
   context.lineJoin = 'round';
   context.beginPath();
-  for (const { x, y } of points) context.lineTo(x, y);
+  points.forEach(({ x, y }, index) => {
+    // Across a gap the line holds its level: a slope would show ratios that no request had.
+    const before = points[index - 1];
+    if (before && x - before.x > 2 * scene.barWidth + 8) context.lineTo(x - scene.barWidth, before.y);
+    context.lineTo(x, y);
+  });
   context.stroke();
   if (scene.barWidth < 8 && points.length > 1) return;
   for (const { x, y } of points) {
@@ -123,7 +128,11 @@ function drawRatio(context: Context, scene: Scene, palette: Palette): void {
 /** A triangle for a fault, a ring for a note, a dot for a small divergence. Where they crowd, the graver one stays. */
 function drawMarks(context: Context, scene: Scene, palette: Palette): void {
   const y = (scene.lanes.marks.top + scene.lanes.marks.bottom) / 2 - 1;
-  const marked = [...scene.main, ...scene.side].filter((bar) => bar.mark > Mark.none);
+  // A side call's lesser misses would crowd out the main conversation's. They stay in its tooltip.
+  const marked = [
+    ...scene.main.filter((bar) => bar.mark > Mark.none),
+    ...scene.side.filter((bar) => bar.mark === Mark.fault),
+  ];
   const taken = new Uint8Array(scene.right + 2 * MARK_SPACING);
   context.lineWidth = 1.5;
   context.strokeStyle = palette.muted;

@@ -1,4 +1,4 @@
-/** Turns the rows in view into at most one bar per pixel column and lane. */
+/** Turns the rows in view into bars. Where they crowd, one bar stands for a column two pixels wide. */
 
 import { Mark } from '../rows';
 import { lowerBound, type Series } from './series';
@@ -45,6 +45,7 @@ export interface Scene {
 
 const GUTTER = 46;
 const AXIS_HEIGHT = 20;
+const MIN_BAR_WIDTH = 2;
 const MAX_BAR_WIDTH = 44;
 
 export function buildScene(series: Series, range: Range, unit: Unit, width: number, height: number): Scene {
@@ -61,15 +62,12 @@ export function buildScene(series: Series, range: Range, unit: Unit, width: numb
     lanes: lanesOf(height, series.hasSideLane),
     first: lowerBound(series.x, range.start - series.step / 2),
     last: lowerBound(series.x, range.end + series.step / 2),
-    barWidth: Math.min(MAX_BAR_WIDTH, slot < 3 ? Math.ceil(slot) : Math.floor(slot * 0.8)),
+    barWidth: Math.min(MAX_BAR_WIDTH, Math.max(MIN_BAR_WIDTH, Math.floor(slot * 0.8))),
     main: [],
     side: [],
     toPixel: (x) => left + (x - range.start) * scale,
   };
-  // By time, a few requests among long pauses would be hairlines.
-  if (series.axis === 'time' && scene.last - scene.first < (right - left) / 3)
-    scene.barWidth = Math.max(scene.barWidth, 2);
-  addBars(scene);
+  addBars(scene, slot < MIN_BAR_WIDTH ? MIN_BAR_WIDTH : 1);
   return scene;
 }
 
@@ -81,7 +79,7 @@ function lanesOf(height: number, hasSideLane: boolean): Scene['lanes'] {
   return { ratio, marks, main: { top: marks.bottom, bottom: hasSideLane ? side.top - 7 : floor }, side };
 }
 
-function addBars(scene: Scene): void {
+function addBars(scene: Scene, columnWidth: number): void {
   const { series, toPixel } = scene;
   const { input, cacheRead, cacheWrite, readUsd, writeUsd, uncachedUsd, outputUsd, side, mark, lostTokens, predicted } =
     series.rows.columns;
@@ -89,7 +87,7 @@ function addBars(scene: Scene): void {
   for (let position = scene.first; position < scene.last; position++) {
     const row = series.row[position]!;
     const lane = series.hasSideLane && side[row] === 1 ? scene.side : scene.main;
-    const x = Math.floor(toPixel(series.x[position]!));
+    const x = Math.floor(toPixel(series.x[position]!) / columnWidth) * columnWidth;
     let bar = lane[lane.length - 1];
     if (bar?.x !== x) {
       bar = { x, position, count: 0, parts: [0, 0, 0, 0], read: 0, input: 0, mark: 0, lost: 0, predicted: true };

@@ -82,13 +82,15 @@ export function positionOf(series: Series, row: number): number {
   return series.row[position] === row ? position : -1;
 }
 
-/** The next finding in that direction, round the end if need be; -1 if there is none. */
+/** The next fault in that direction or, with no faults, the next note. It goes round the ends; -1 if there is none. */
 export function nextBreak(series: Series, from: number, direction: 1 | -1): number {
   const count = series.row.length;
   const start = from < 0 && direction < 0 ? count : from;
-  for (let steps = 1; steps <= count; steps++) {
-    const position = (start + steps * direction + count) % count;
-    if (series.rows.columns.mark[series.row[position]!]! >= Mark.note) return position;
+  for (const wanted of [Mark.fault, Mark.note]) {
+    for (let steps = 1; steps <= count; steps++) {
+      const position = (start + steps * direction + count) % count;
+      if (series.rows.columns.mark[series.row[position]!] === wanted) return position;
+    }
   }
   return -1;
 }

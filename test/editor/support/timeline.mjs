@@ -2,7 +2,7 @@
 export class Timeline {
   constructor(page) {
     this.page = page;
-    this.root = page.frameLocator('iframe.webview[src*="purpose=webviewView"]').frameLocator('#active-frame');
+    this.root = page.frameLocator('iframe.webview').frameLocator('#active-frame');
     this.summary = this.root.getByRole('region', { name: 'Summary' });
     this.chart = this.root.getByRole('listbox');
     this.bars = this.chart.getByRole('option');
