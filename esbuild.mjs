@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { createRequire } from 'node:module';
 import path from 'node:path';
 import esbuild from 'esbuild';
+import { buildCli } from './scripts/build-cli.mjs';
 
 const require = createRequire(import.meta.url);
 
@@ -35,22 +36,25 @@ const node = {
   target: 'node20',
   mainFields: ['module', 'main'],
 };
+const own = {
+  ...node,
+  external: ['vscode'],
+  plugins: [besideBundle],
+  // `require` starts faster than the ES module loader. Libraries keep theirs: tree-sitter shadows `require`.
+  supported: { 'dynamic-import': false },
+};
 
 fs.rmSync('dist', { recursive: true, force: true });
 fs.mkdirSync('dist');
 await Promise.all([
+  buildCli(own),
   esbuild.build({
-    ...node,
+    ...own,
     entryPoints: {
-      cli: 'src/cli/main.ts',
       extension: 'src/extension/main.ts',
       worker: 'src/engine/worker.ts',
       recorder: 'src/extension/recorder-thread.ts',
     },
-    external: ['vscode'],
-    plugins: [besideBundle],
-    // `require` starts faster than the ES module loader. Libraries keep theirs: tree-sitter shadows `require`.
-    supported: { 'dynamic-import': false },
   }),
   esbuild.build({ ...node, entryPoints: Object.entries(loadedOnDemand).map(([from, out]) => ({ in: from, out })) }),
   esbuild.build({
