@@ -65,6 +65,8 @@ export interface BlameQuery {
   index?: number;
   /** For a setting or a header: its name and its two values. */
   setting?: { name: string; before: string; after: string };
+  /** The model of the later request, which can tell two like programs apart. */
+  model?: string;
   /** Every string of the later and of the earlier prompt, in prompt order. */
   texts: PromptText[];
   earlierTexts: PromptText[];

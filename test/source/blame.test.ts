@@ -52,6 +52,15 @@ describe('decoys', () => {
     expect(await blameIn(files, withTools)).toMatchObject({ at: 'b/main.py:2 now', tied: 1 });
   });
 
+  test('tells sibling examples apart by their model', async () => {
+    const files = { 'a/main.py': `${source}\nMODEL = "gpt-4.1"`, 'b/main.py': `${source}\nMODEL = "gpt-5.2"` };
+    expect(await blameIn(files, { ...query, model: 'gpt-5.2' })).toMatchObject({
+      file: 'b/main.py',
+      tied: 1,
+      confidence: 'medium',
+    });
+  });
+
   test('counts real ties, and is not sure of any', async () => {
     const result = await blameIn({ 'a/p.py': source, 'b/p.py': source, 'c/p.py': source }, query);
     expect(result).toMatchObject({ tied: 3, confidence: 'medium' });
@@ -226,6 +235,17 @@ describe('nested templates', () => {
     ).toBe('a.ts:1 user');
   });
 
+  test('a long template elsewhere in the prompt does not swallow a short one', async () => {
+    const files = {
+      'long.txt': `${RULES}\n{question}\nThe depot closes at five.\n${prose(9, 4)}`,
+      'short.txt': 'Keep to the timetable.\n{now}\nThe depot opens at nine.',
+    };
+    const query = time(
+      `${RULES}\n${'what is due today\n'.repeat(9)}Keep to the timetable.\n«10:01|10:02»\nThe depot opens at nine.`,
+    );
+    expect((await blameIn(files, query)).at).toBe('short.txt:2 {now}');
+  });
+
   test('a long value', async () => {
     const source = 'def p(memories):\n    return RULES + "\\n## What you remember\\n" + "\\n".join(memories)';
     const query = changed(`${RULES}\n## What you remember\n${'likes tea without milk\n'.repeat(150)}owns a «cat|dog»`);
@@ -291,6 +311,32 @@ describe('text that comes and goes', () => {
       'a.py': 'def p(f):\n    blocks = []\n    if f.storm:\n        blocks.append({"text": read("storm.md")})',
     };
     expect(await blameIn(files, changed(`«|${storm}»`))).toMatchObject({ file: 'a.py', line: 4 });
+  });
+
+  test.each(['came', 'went'])('a block that %s, not the one that moved into its place', async (how) => {
+    const [storm, style] = ['Warn every caller about delays.', 'Answer briefly and plainly.'];
+    const source = `def p(f):\n    blocks = []\n    if f.storm:\n        blocks.append({"text": "${storm}"})\n    blocks.append({"text": "${style}"})`;
+    const [long, short] = [[storm, style], [style]].map((list) =>
+      list.map((text, i) => ({ path: `/system/${i}/text`, tier: 'system', role: 'system', text })),
+    );
+    const [earlierTexts, texts] = how === 'came' ? [short, long] : [long, short];
+    const query = {
+      cause: 'system-changed',
+      path: '/system/0/text',
+      before: earlierTexts[0].text,
+      after: texts[0].text,
+      index: 0,
+      texts,
+      earlierTexts,
+    };
+    expect((await blameIn({ 'a.py': source }, query)).line).toBe(4);
+  });
+
+  test('an edit between two values is not taken for a template that came or went', async () => {
+    const source =
+      'NOTE = "Agent {a} now has the case for the following reason: {why}."\ndef p(x):\n    if x:\n        return NOTE.format(a=x.a, why=x.why)';
+    const query = changed('Agent Ann now has the case for the «stated|following» reason: leave.');
+    expect((await blameIn({ 'a.py': source }, query)).line).toBe(1);
   });
 
   test('in a template', async () => {

@@ -82,6 +82,18 @@ test.each([
     'def store(message):\n    return unicodedata.normalize("NFC", message["content"])',
   ],
   [
+    inHistory('whitespace', '{"id":«| »7}'),
+    'a.py',
+    3,
+    'def replay(call):\n    name = call.message.strip()\n    return {"name": name, "arguments": json.dumps(call.args)}',
+  ],
+  [
+    queryOf('tools-changed', '«north|south»', { path: '/tools/0/input_schema/properties/zone/enum/0', tier: 'tools' }),
+    'a.py',
+    3,
+    'def zone_tool(zones):\n    return {"name": "go", "mode": {"enum": ["a", "b"]},\n            "zone": {"enum": zones}}',
+  ],
+  [
     inHistory('history-edited', 'alpha beta« gamma delta|»'),
     'a.py',
     3,

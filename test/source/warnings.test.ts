@@ -80,6 +80,11 @@ test.each([
     'fn body() -> Value {\n    json!({ "max_tokens": 9, "system": format!("Run {}.", Uuid::new_v4()) })\n}',
     '2 random Uuid::new_v4()',
   ],
+  [
+    'a.ts',
+    'const env = () => `Time: ${Date.now()}`;\nexport const getSystemPrompt = () => `Be brief.\\n${env()}`;',
+    '1 clock Date.now()',
+  ],
   ['system.j2', 'Be brief.\nIt is {{ now().strftime("%H:%M") }}.', '2 clock now().strftime("%H:%M")'],
   ['agent.yaml', 'system_prompt: |\n  Be brief.\n  It is {current_time}.\n', '3 clock {current_time}'],
 ])('warns in %s: %j', async (file, source, wanted) => {

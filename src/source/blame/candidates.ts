@@ -17,6 +17,8 @@ export interface Candidate extends Origin {
   change: 'value' | 'edited' | 'stale' | 'whole';
   side: 'after' | 'before';
   bits: number;
+  /** Like `bits`, but of the first few words on each side only, and the less the further off they are. */
+  local: number;
   /** The text next to it matches as it stands. */
   clean: boolean;
   /** The share of its template's text, as far as it was compared, that is in the prompt. */
@@ -98,6 +100,18 @@ function hasWords(...trails: Trail[]): boolean {
   );
 }
 
+function localOf({ matches }: Trail, from: number): number {
+  let [local, counted, matched] = [0, 0, 0];
+  for (const { literal, index, at, length } of matches) {
+    const unexplained = (at >= from ? at - from : from - at - length) - matched;
+    const bits = Math.min(100 - counted, bitsOf(literal.text, index, index + Math.min(length, 40)));
+    local += bits / (1 + unexplained / 40);
+    matched += length;
+    if ((counted += bits) >= 100) break;
+  }
+  return local;
+}
+
 function spreadOf(left: Trail, right: Trail, at: number): Candidate['spread'] {
   const [first, last] = [left.matches.at(-1), right.matches.at(-1)];
   return [first ? at - first.at : 0, last ? last.at + last.length - at : 0];
@@ -146,6 +160,7 @@ function* atHole(
     bits: left.bits + Math.max(rights.after.bits, rights.before.bits),
     clean: left.clean && (right.clean || rights.before.clean),
     share: shareOf(left, right),
+    local: localOf(left, at) + localOf(right, at),
     worded: hasWords(left, right),
     left: toLeft,
     right: toRight,
@@ -226,13 +241,20 @@ function* inLiteral(
     // Past its end it is the next hole that explains the change.
     const resumes = right.matches.some((match) => match.literal === literal && match.index + match.length > index + 2);
     if (!exact && (!resumes || left.matched < SEED)) continue;
-    const whole = exact && back === index && ahead === rest && !sharesText(literal.text, index, other);
+    // What its template always writes can come and go only with the rest of it.
+    const isKept =
+      origin.part.branch === 0 &&
+      literalsOf(origin.template.parts).some(
+        (one) => one !== origin.part && one.branch === 0 && one.text.length >= SEED && other.haystack.holds(one.text),
+      );
+    const whole = exact && back === index && ahead === rest && !isKept && !sharesText(literal.text, index, other);
     yield {
       ...origin,
       index,
       change: whole ? 'whole' : exact ? 'edited' : 'stale',
       side,
       bits: left.bits + right.bits,
+      local: localOf(left, at) + localOf(right, at),
       clean: exact,
       share,
       worded: hasWords(left, right),

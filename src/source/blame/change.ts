@@ -1,4 +1,5 @@
 import { Haystack } from '../align/haystack';
+import type { BlameQuery, PromptText } from '../types';
 
 /** How much of each string, on each side of the divergence, is aligned. */
 export const WINDOW = 24_000;
@@ -24,4 +25,14 @@ function sideOf(text: string, index: number): Side {
 
 export function changeOf(before: string, after: string, index: number): Change {
   return { before: sideOf(before, index), after: sideOf(after, index) };
+}
+
+/** Where a block came or went, the other string has only moved into its place, and is left out. */
+export function changeIn(query: BlameQuery): Change {
+  const { before = '', after = '', index = 0 } = query;
+  const has = (texts: PromptText[], wanted: string) =>
+    index < 200 && texts.some(({ text, path }) => text === wanted && path !== query.path);
+  const [afterMoved, beforeMoved] = [has(query.earlierTexts, after), has(query.texts, before)];
+  if (afterMoved === beforeMoved) return changeOf(before, after, index);
+  return afterMoved ? changeOf(before, after.slice(0, index), index) : changeOf(before.slice(0, index), after, index);
 }

@@ -5,13 +5,13 @@ import { FAR, NEAR } from '../files/search';
 import type { Blame, BlameQuery, PromptText } from '../types';
 import type { Workspace } from '../workspace';
 import { candidatesOf } from './candidates';
-import { type Change, changeOf } from './change';
+import { type Change, changeIn, changeOf } from './change';
 import { type Suspect, suspectsOf } from './logic';
 import { type Memory, memoryFor } from './memory';
 import { type Files, usersOf } from './origin';
 import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
-import { CLOSE, isQuote, type Ranking, rank } from './rank';
-import { toolsInOne } from './rules';
+import { CLOSE, distanceOf, isQuote, NEXT_TO, type Ranking, rank } from './rank';
+import { spacingOf, toolsInOne } from './rules';
 import { blameOfLogic, blameOfText, distinct } from './sources';
 
 /** For these, the line that wrote the text is the line at fault. */
@@ -31,9 +31,9 @@ export async function blame(workspace: Workspace, query: BlameQuery): Promise<Bl
 
 async function recallOrFind(workspace: Workspace, query: BlameQuery): Promise<Blame> {
   const files = { workspace, snapshot: await workspace.snapshot() };
-  const { cause, path = '', setting, before = '', after = '', index } = query;
+  const { cause, path = '', setting, after = '', index } = query;
   const tools = cause === 'tools-changed' && !path.endsWith('description') ? toolsInOne(query) : [];
-  const memory = memoryFor(files.snapshot, query, tools);
+  const memory = memoryFor(files.snapshot, query, cause === 'whitespace' ? [spacingOf(query)] : tools);
   const suspects = async () => (memory.suspects ??= await suspectsOf(files, query));
   const logic = async () => (memory.logic ??= await blameOfLogic(files, await suspects()));
   if (tools.length > 0) {
@@ -47,7 +47,7 @@ async function recallOrFind(workspace: Workspace, query: BlameQuery): Promise<Bl
   if (known) return known;
   if (!memory.isWorthSearching(query)) return logic();
 
-  const ranking = await search(files, query, changeOf(before, after, index), memory, suspects);
+  const ranking = await search(files, query, changeIn(query), memory, suspects);
   const text = await blameOfText(files, ranking, query);
   let result = text;
   const confidence = text.sources[0]?.confidence ?? 'low';
@@ -114,9 +114,7 @@ function isLogicFirst(query: BlameQuery, { list: [best] }: Ranking, [suspect]: S
 
 function isSettled({ list: [best] }: Ranking): boolean {
   if (!best || isQuote(best) || !best.clean || !best.worded || best.loose || best.score < 30) return false;
-  return best.change === 'value'
-    ? Math.min(best.left ?? Infinity, best.right ?? Infinity) <= 120
-    : best.change === 'edited';
+  return best.change === 'value' ? distanceOf(best) <= NEXT_TO : best.change === 'edited';
 }
 
 /** Aligns the change with ever more files, until one explains it well. */

@@ -58,8 +58,9 @@ export async function copiesOf({ workspace, snapshot }: Files, { list: [best] }:
 /** A long value pushes its template out of sight. This looks further back, for the line that introduces it. */
 export async function documentsFarther({ workspace, snapshot }: Files, { after }: Change): Promise<Document[]> {
   const lines = after.haystack.text.slice(0, after.at).split('\n').reverse();
+  const titles = lines.filter((line) => /^[#<[]|[:：]$/.test(line)).slice(0, 20);
   const heads = new Set(
-    [...lines.slice(0, 300), lines.at(-1)!].map((line) =>
+    [...lines.slice(0, 12), ...titles, lines.at(-1)!].map((line) =>
       /^[^:：]{0,48}/
         .exec(line)![0]
         .replace(/(?<=.{40})\w+$/, '')

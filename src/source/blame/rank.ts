@@ -1,14 +1,11 @@
-import { identifiersOf } from '../align/constants';
-import { Haystack, haystackOf } from '../align/haystack';
-import { HANDICAP, isDecoy, stepsUp } from '../files/roles';
-import { filesWith } from '../files/search';
-import { enclosing, guardOf } from '../languages/syntax';
+import { HANDICAP, isDecoy } from '../files/roles';
+import { guardOf } from '../languages/syntax';
 import { volatilityAt } from '../lenses/volatility';
-import { contains } from '../text/flat';
 import { holesOf, literalsOf, textOf } from '../text/template';
 import type { BlameQuery } from '../types';
 import type { Snapshot } from '../workspace';
 import type { Candidate } from './candidates';
+import { supportOf } from './twins';
 
 export interface Ranked extends Candidate {
   score: number;
@@ -25,6 +22,8 @@ export interface Ranking {
 
 /** Within this many bits, the rest of the prompt decides. */
 export const CLOSE = 12;
+/** Text within this many characters of a change is next to it. */
+export const NEXT_TO = 120;
 
 const NAMES: Partial<Record<BlameQuery['cause'], RegExp>> = {
   'volatile-time': /now|time|date|stamp|clock|today|\bts\b|_at\b|At\b/i,
@@ -76,11 +75,27 @@ function displaces(inner: Ranked, outer: Ranked): boolean {
   const overflows =
     inner.spread[0] > (outer.left ?? Infinity) + 1 ||
     (inner.side === outer.side && inner.spread[1] > (outer.right ?? Infinity) + 1);
-  if (overflows && outer.clean && inner.bits < outer.bits - CLOSE) return false;
+  if (overflows && outer.clean && inner.local <= outer.local) return false;
   const near = inner.document === outer.document;
   const enough = inner.clean ? (near ? 14 : 24) : 80;
   return (
     inner.worded && (!inner.loose || outer.loose) && inner.score >= enough && inner.share >= Math.min(0.5, outer.share)
+  );
+}
+
+export function distanceOf({ left, right }: Candidate): number {
+  return Math.min(left ?? Infinity, right ?? Infinity);
+}
+
+/** Text that matches exactly, right at the change, beats any amount that matches further off or only roughly. */
+function outclasses(one: Ranked, other: Ranked): boolean {
+  return (
+    one.clean &&
+    one.worded &&
+    one.share >= 0.8 &&
+    one.score >= 60 &&
+    !isValue(one) &&
+    one.local > other.local + (other.clean ? 20 : 0)
   );
 }
 
@@ -101,7 +116,9 @@ export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snaps
 
   const innermost = pool.filter((outer) => !pool.some((inner) => displaces(inner, outer)));
   // What is inside a hole and could not take the blame from it is only that hole's value.
-  const standing = innermost.filter((inner) => !innermost.some((outer) => outranks(outer, inner)));
+  const standing = innermost.filter(
+    (inner) => !innermost.some((outer) => outranks(outer, inner) || (outclasses(outer, inner) && !isValue(inner))),
+  );
   const tier = (one: Ranked) => Number(one.loose) + Number(one.change !== 'value' && one.side === 'before') / 2;
   const order = (a: Ranked, b: Ranked) => (Math.min(a.score, b.score) >= 24 && tier(a) - tier(b)) || b.score - a.score;
   const front = (standing.length > 0 ? standing : pool).toSorted(order);
@@ -111,7 +128,9 @@ export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snaps
 
   const [first] = front;
   const rivals = front.filter((one) => tier(one) === tier(first!) && one.score > first!.score - CLOSE).slice(0, 8);
-  if (new Set(rivals.map(({ template }) => template)).size > 1) addSupport(rivals, query, snapshot);
+  if (new Set(rivals.map(({ template }) => template)).size > 1) {
+    for (const [i, support] of supportOf(rivals, query, snapshot).entries()) rivals[i]!.score += support;
+  }
   rivals.sort(order);
   const list = [...new Set([...rivals, ...front, ...pool])];
   return { list, leads: rivals.slice(1).map(({ score }) => rivals[0]!.score - score) };
@@ -119,62 +138,4 @@ export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snaps
 
 function outranks(outer: Ranked, inner: Ranked): boolean {
   return isValue(inner) && isInside(inner, outer) && outer.worded && outer.score >= 20;
-}
-
-/** Tells twins apart by how much of the rest of the prompt their function, file and folder explain. */
-function addSupport(rivals: Ranked[], query: BlameQuery, snapshot: Snapshot): void {
-  const own = new Haystack(rivals.map(({ template }) => textOf(template.parts)).join('\0'));
-  const authored = query.texts.filter(
-    ({ tier, role }, i) => tier !== 'messages' || (role !== 'assistant' && role !== 'tool' && i < 400),
-  );
-  const text = authored
-    .map((one) => one.text)
-    .join('\0')
-    .slice(0, 400_000);
-  const haystack = haystackOf(text);
-  const lines = text.split(/[\n\0]+/).filter((line) => line.length >= 24 && !own.holds(line.slice(0, 24)));
-  const step = Math.ceil(lines.length / 150);
-  const holders =
-    new Set(rivals.map(({ document }) => document)).size === 1
-      ? []
-      : lines
-          .filter((_, i) => i % step === 0)
-          .map((line) => filesWith(snapshot, line, 12).filter(({ role }) => !isDecoy(role)));
-  const tier = query.texts.find(({ path }) => path === query.path);
-
-  const supports = rivals.map(({ document, template, outer }) => {
-    const scope = template.node && enclosing(template.node, 'function');
-    let [inScope, inFile] = [0, 0];
-    for (const other of document.outline.templates) {
-      // Text that the rivals have themselves says nothing new.
-      if (other === template || own.sample(other.parts).found > 0) continue;
-      const { found, absent } = haystack.sample(other.parts);
-      const sibling = other.names.length > 1 && other.names.slice(1).join() === template.names.slice(1).join();
-      if (scope ? contains(scope, other) : sibling) inScope += found - absent / 2;
-      if (found > absent) inFile += found;
-    }
-    const distance = holders
-      .filter((files) => files.length > 0 && files.length < 50)
-      .reduce((sum, files) => sum + Math.min(3, ...files.map(({ file }) => stepsUp(document.file, file))), 0);
-    const names = [
-      ...template.names,
-      scope ? document.text.slice(scope.start, scope.start + 60).split('(')[0] : '',
-    ].join(' ');
-    const called =
-      outer?.part.kind === 'hole' &&
-      identifiersOf(outer.document.slice(outer.part.value ?? outer.part)).some((name) => template.names.includes(name));
-    const saysSystem = /system/i.test(names) === (tier?.tier === 'system' || tier?.role === 'system');
-    const retired = /legacy|deprecated|unused|(?:\b|_)old|Old/.test(names);
-    return [
-      inScope / 8,
-      inFile / 30,
-      -2 * distance,
-      (called ? 6 : 0) + (tier && saysSystem ? 2 : 0) - (retired ? 6 : 0),
-    ];
-  });
-  // Each kind of support counts relative to the best rival's, and only so far.
-  for (const kind of supports[0]!.keys()) {
-    const most = Math.max(...supports.map((support) => support[kind]!));
-    for (const [i, rival] of rivals.entries()) rival.score -= Math.min(CLOSE, most - supports[i]![kind]!);
-  }
 }

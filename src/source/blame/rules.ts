@@ -101,6 +101,41 @@ export function toolsInOne({ texts, earlierTexts }: BlameQuery): string[] {
   return [...now!, ...then!].filter((name) => now!.includes(name) !== then!.includes(name));
 }
 
+const RESPACES = {
+  ends: /\.(?:[lr]?strip|trim(?:_?(?:start|end|left|right))?)\(|\bTrim(?:Space|Right|Left|Suffix)\(/i,
+  unicode: /\bnormalize\(|\bnorm\.NF|\.nfk?[cd]\(/i,
+  json: /\b(?:dumps|stringify|Marshal(?:Indent)?|to_string(?:_pretty)?|Compact)\(.*(?:argument|args|input|indent|separators|result|output)/i,
+  inside:
+    /\.split\(\)\)|\bsplit_whitespace\(|\bstrings\.Fields\(|\.splitlines\(|\bdedent\(|\b(?:replace(?:All)?|sub)\(.*\\[rsn]/i,
+};
+
+/** How two strings that differ only in whitespace or Unicode form do so. */
+export function spacingOf({ before = '', after = '' }: BlameQuery): keyof typeof RESPACES {
+  if (before.trim() === after.trim()) return 'ends';
+  if (before.normalize('NFKC') === after.normalize('NFKC')) return 'unicode';
+  return /^\s*[{[]/.test(after) && /[}\]]\s*$/.test(after) ? 'json' : 'inside';
+}
+
+function whitespaceRule(query: BlameQuery): Rule {
+  const spacing = spacingOf(query);
+  return {
+    phrases: [
+      ...HISTORY_PHRASES,
+      'strip',
+      'trim',
+      'normalize',
+      'content strip',
+      'content trim',
+      'arguments',
+      'replace',
+    ],
+    signs: Object.entries(RESPACES).map(([name, pattern]) =>
+      sign(pattern, name === spacing ? 4 : name === 'json' ? -3 : 0),
+    ),
+    subject: /content|\btext\b|message|msg|prompt|system|reply|argument/i,
+  };
+}
+
 function valueRule(pattern: RegExp, phrases: string[]): Rule {
   return {
     phrases: [...phrases, 'system', 'prompt', 'role', 'content'],
@@ -141,9 +176,12 @@ const rules: Partial<Record<Cause, (query: BlameQuery) => Rule>> = {
   }),
   'tools-changed': (query) => {
     const names = toolsInOne(query).slice(0, 3);
+    // Where a tool was edited, the key of its schema that differs.
+    const field = names.length > 0 ? undefined : /\/([a-z_]{4,})(?:\/\d+)?$/i.exec(query.path ?? '')?.[1];
     return {
-      phrases: ['tools', 'tool', ...names, 'input schema'],
+      phrases: ['tools', 'tool', ...names, field ?? '', 'input schema'],
       signs: [
+        ...(field && field !== 'tools' ? [key(field, 4)] : []),
         ...names.map((name) => ({ pattern: new RegExp(anySpelling(name), 'i'), weight: 2, quoted: true })),
         sign(
           /\btools?\w*(?:\.(?:push|append|extend|filter|retain)\(| \+= | = append\()|\bfor \w+ in \w*tools\w* if /i,
@@ -178,19 +216,7 @@ const rules: Partial<Record<Cause, (query: BlameQuery) => Rule>> = {
     subject: /schema|propert|param|argument|\bargs\b|marshal|serial|encode|tool|\binput\b/i,
     unordered: 6,
   }),
-  whitespace: () => ({
-    phrases: [...HISTORY_PHRASES, 'strip', 'trim', 'trim space', 'normalize', 'content strip', 'content trim'],
-    signs: [
-      sign(/\.(?:[lr]?strip|trim(?:_?(?:start|end|left|right))?)\(|\bTrim(?:Space|Right|Left|Suffix)\(/i, 3),
-      sign(
-        /\bnormalize\(|\bnorm\.NF|\.nfk?[cd]\(|\.split\(\)\)|\bsplit_whitespace\(|\bstrings\.Fields\(|\.splitlines\(|\b(?:replace(?:All)?|sub)\(.*\\[rsn]/i,
-        4,
-      ),
-      sign(/\b(?:dumps|stringify|MarshalIndent|to_string_pretty)\(.*(?:argument|args|indent|separators)/i, 2),
-      sign(/\b(?:content|text)["']?\]?\s*[:=](?!=).*(?:strip|trim|normal)/i, 2),
-    ],
-    subject: /content|\btext\b|message|msg|prompt|system|reply|argument/i,
-  }),
+  whitespace: whitespaceRule,
   'history-truncated': () => ({
     phrases: [
       ...HISTORY_PHRASES,

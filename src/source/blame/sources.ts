@@ -7,7 +7,7 @@ import { literalsOf } from '../text/template';
 import type { Blame, BlameQuery, Source } from '../types';
 import type { Suspect } from './logic';
 import { computedAt, type Files, follow, usesOf } from './origin';
-import { isQuote, isValue, type Ranked, type Ranking, suits } from './rank';
+import { distanceOf, isQuote, isValue, NEXT_TO, type Ranked, type Ranking, suits } from './rank';
 
 const MAX_SOURCES = 8;
 /** Leads, in bits, below which two places are tied, and from which the first is beyond doubt. */
@@ -52,22 +52,24 @@ function lineOf(candidate: Ranked): string {
 /** `high` needs text that matches as it stands right next to the change, and no other reading of it. */
 function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['confidence'] {
   const best = list[0]!;
-  const { document, part, change, clean, score, left, right } = best;
+  const { document, part, change, clean, score } = best;
   if (isQuote(best) || best.loose || score < 16) return 'low';
   const isBlamedAway = part.kind === 'hole' && document.lineAt(placeOf(best).start) !== document.lineAt(part.start);
   // Circumstances may say which of two copies is likelier, but only the text itself can make that certain.
-  const isRivalled = list.some((other, i) => {
-    const isCopy =
-      other.bits > best.bits - CERTAIN && other.clean && other.left === best.left && other.change === change;
-    return i > 0 && ((isCopy && !isQuote(other)) || leads[i - 1]! < CERTAIN) && lineOf(other) !== lineOf(best);
-  });
+  const isRivalled =
+    leads[0]! < TIE ||
+    list.some((other, i) => {
+      const isCopy =
+        other.bits > best.bits - CERTAIN && other.clean && other.left === best.left && other.change === change;
+      return i > 0 && ((isCopy && !isQuote(other)) || leads[i - 1]! < CERTAIN) && lineOf(other) !== lineOf(best);
+    });
   if (!clean || !best.worded || isRivalled || isBlamedAway || document.role === 'copy' || score < 40) return 'medium';
   if (query.cause === 'whitespace' || query.cause === 'key-order') return 'medium';
   if (change === 'value') {
     // Old messages are mostly rewritten by other code than that which wrote them.
     if (query.cause === 'history-edited' && !suits(best, 'volatile-time') && !suits(best, 'volatile-id'))
       return 'medium';
-    const isNextToText = Math.min(left ?? Infinity, right ?? Infinity) <= 120;
+    const isNextToText = distanceOf(best) <= NEXT_TO;
     const holdsMore = list.some(
       (other) => other !== best && other.score >= 12 && other.clean && !isQuote(other) && isNearer(other, best),
     );
@@ -103,8 +105,8 @@ export async function blameOfText(files: Files, ranking: Ranking, query: BlameQu
   const { list, leads } = ranking;
   const [best] = list;
   if (!best) return { sources: [], tied: 0 };
-  const confidence = confidenceOf(ranking, query);
   const tied = 1 + leads.filter((lead) => lead < TIE).length;
+  const confidence = confidenceOf(ranking, query);
   const others = list
     .slice(tied)
     .filter(

@@ -13,7 +13,7 @@ import {
   visit,
 } from '../languages/syntax';
 
-import { type Template, textOf } from '../text/template';
+import { holesOf, type Template, textOf } from '../text/template';
 import { readsOf, resultsOf } from './volatility';
 
 /** `early` is the system prompt and the tools, which everything else is cached behind. */
@@ -74,6 +74,10 @@ export class Prompts {
       const use = isShorthand ? this.useOfName(document.slice(node)) : this.useBy(node);
       if (use === 'early' || use === 'prompt') this.trace(node, use, 0);
     });
+    for (const { names, parts } of document.outline.templates) {
+      if (!names.some((name) => this.useOfName(name) === 'early')) continue;
+      for (const { value } of holesOf(parts)) if (value) this.trace(value, 'early', 0);
+    }
   }
 
   /** Undefined for an ordinary string. */

@@ -12,7 +12,7 @@ import {
   visit,
 } from '../languages/syntax';
 import { contains, type Span } from '../text/flat';
-import { holesOf } from '../text/template';
+import { type Hole, holesOf, type Template } from '../text/template';
 import type { Warning } from '../types';
 import { extentOf, varyingAbove } from './boundary';
 import { acceptanceAt, completionOf, directivesOf, volatileAt } from './directives';
@@ -74,10 +74,13 @@ function volatileIn(document: Document): Found[] {
   const { root, templates } = document.outline;
   const prompts = promptsOf(document);
   const found: Found[] = [];
-  for (const template of templates) {
+  const early = templates.filter((template) => template.parts.length > 1 && prompts.useOf(template) === 'early');
+  for (const template of early) {
     const holes = holesOf(template.parts);
-    if (template.parts.length < 2 || prompts.useOf(template) !== 'early') continue;
-    for (const hole of holes) found.push({ span: hole.value ?? hole, kind: volatilityAt(document, hole) });
+    for (const hole of holes) {
+      if (!isFilledByPrompt(document, hole, early))
+        found.push({ span: hole.value ?? hole, kind: volatilityAt(document, hole) });
+    }
     // Text that is written once for each item of a collection.
     for (const part of root ? template.parts : []) {
       const start = part.kind === 'hole' ? part.start : part.kind === 'text' ? part.offsets[0]! : undefined;
@@ -99,6 +102,18 @@ function volatileIn(document: Document): Found[] {
     }
   });
   return found.filter(({ kind }) => kind);
+}
+
+/** Whether a hole takes the text of other templates, which then get the warning themselves. */
+function isFilledByPrompt(document: Document, { value }: Hole, early: Template[]): boolean {
+  if (!value) return false;
+  const sources = [value, ...readsOf(document, value).flatMap(({ bindings }) => bindings[0]?.node ?? [])];
+  return early.some(
+    (template) =>
+      sources.some((source) => contains(source, template)) &&
+      !contains(template, value) &&
+      holesOf(template.parts).some((hole) => volatilityAt(document, hole)),
+  );
 }
 
 function loopAround(node: Node): Node | undefined {
