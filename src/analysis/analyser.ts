@@ -7,6 +7,7 @@ import { replayedDifferently } from './causes/reply';
 import { judge } from './judge';
 import { Lineage, type Link } from './lineage';
 import { Kind, Memory } from './memory';
+import { isOtherAgent } from './overlap';
 import { Pair } from './pair';
 import { estimateSize, expectedRead, Reruns } from './predict';
 import type { Scale } from './scale';
@@ -92,7 +93,8 @@ export class Analyser {
     });
     const parent = link?.parent;
     const staticChanged = parent !== undefined && parent.staticHash !== turn.staticHash;
-    turn.borrows = link?.continues === true && staticChanged && pair()?.switchesAgent === true;
+    const earlier = link?.continues && staticChanged ? pair()?.earlier : undefined;
+    turn.borrows = earlier !== undefined && isOtherAgent(earlier, prompt);
     if (turn.borrows) this.place(turn, parent, false, this.agentOf(turn));
     else this.place(turn, parent, link?.continues ?? false);
     turn.diverges =

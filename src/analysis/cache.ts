@@ -63,7 +63,7 @@ export class Cache {
   scale(turn: Turn, prompt: Prompt, hit: Entry | undefined): Scale {
     const scale = new Scale(prompt, turn.size);
     const usage = turn.pass;
-    const last = prompt.breakpoints.at(-1)?.end ?? 0;
+    const last = prompt.markedEnd;
     const marked = prompt.rules.writes !== 'anywhere';
     if (marked && usage?.cacheWrite) scale.fix(last, usage.cacheRead + usage.cacheWrite);
     if (hit?.exact) scale.fix(hit.end, hit.tokens);

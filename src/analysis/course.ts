@@ -56,7 +56,9 @@ function stop({ cause, evidence }: Problem, struck: Turn[], related: Turn[]): Pi
   const [first, last] = [struck[0]?.index ?? 0, struck.at(-1)?.index ?? 0];
   const since = related.filter(({ index }) => index > last);
   const during = related.filter(({ index }) => index >= first && index <= last);
-  return { stoppedFor: since.length, fixed: { hitRatioBefore: hitRatio(during), hitRatioAfter: hitRatio(since) } };
+  const fixed = { hitRatioBefore: hitRatio(during), hitRatioAfter: hitRatio(since) };
+  // If the ratio has not risen, another problem has taken over, and the figures say nothing of this one.
+  return { stoppedFor: since.length, fixed: fixed.hitRatioAfter > fixed.hitRatioBefore ? fixed : undefined };
 }
 
 function hitRatio(turns: Turn[]): number {

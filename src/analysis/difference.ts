@@ -14,6 +14,8 @@ export interface Difference {
   after: string;
   /** The start of the first differing character, if both values are strings. */
   index?: number;
+  /** How much further on that character is in the earlier block, where `before` has had a change put right. */
+  shift?: number;
   /** An object has the same keys in another order. */
   reordered?: boolean;
 }

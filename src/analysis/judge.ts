@@ -1,11 +1,11 @@
-import { inSteps } from './cache';
-import { breakpointsFail } from './causes/breakpoints';
+import { breakpointsFail, outOfReach } from './causes/breakpoints';
 import { contentChanged, thinkingDropped } from './causes/content';
 import type { Check, Miss } from './causes/miss';
 import { reportedCause } from './causes/reported';
 import { routeChanged, settingsChanged } from './causes/scope';
 import { expired, startedCold } from './causes/timing';
 import { unexplained } from './causes/unexplained';
+import { measure } from './measure';
 import { fallsShort, LEAST_FAULT, type Obstacle, type Verdict } from './turn';
 
 /** Between obstacles that lose the same, the earlier check's comes first. */
@@ -14,6 +14,7 @@ const checks: Check[] = [
   settingsChanged,
   contentChanged,
   breakpointsFail,
+  outOfReach,
   thinkingDropped,
   expired,
   startedCold,
@@ -29,7 +30,8 @@ export function judge(suspect: Suspect): Verdict | undefined {
   const { turn, parent, prompt, pair, read, predicted } = suspect;
   const { rules } = prompt;
   const gap = turn.since(parent.facts.time) ?? 0;
-  if (rules.writes === 'never' || (!pair.link.continues && gap > NEW_RUN_MS)) return undefined;
+  const startsAnew = !pair.link.continues && (gap > NEW_RUN_MS || parent.facts.route.scope !== turn.facts.route.scope);
+  if (rules.writes === 'never' || startsAnew) return undefined;
 
   const { reusable, undisturbed } = measure(suspect);
   if (undisturbed < rules.minimum) return tooShort(suspect, reusable);
@@ -48,46 +50,14 @@ export function judge(suspect: Suspect): Verdict | undefined {
   return { ideal, read, predicted, obstacles };
 }
 
-/**
- * `reusable` is the part of this prompt that was sent before. `undisturbed` is what would have been read had the
- * history only grown, which is more where messages were dropped.
- */
-function measure({ turn, parent, prompt, pair, scale }: Suspect): { reusable: number; undisturbed: number } {
-  const { rules } = prompt;
-  const readable = (tokens: number) =>
-    rules.writes === 'anywhere' && tokens >= rules.minimum ? inSteps(tokens, rules) : tokens;
-  let most = parent.repeatable;
-  const usage = parent.pass;
-  const advanced =
-    (prompt.breakpoints.at(-1)?.end ?? 0) - prompt.historyStart >
-    Math.max(0, (pair.earlier.breakpoints.at(-1)?.end ?? 0) - pair.earlier.historyStart);
-  if (
-    rules.writes !== 'anywhere' &&
-    advanced &&
-    (pair.earlier.breakpoints.length > 0 || turn.pass?.cacheWrite) &&
-    parent.facts.route.rules.writes !== 'anywhere'
-  ) {
-    // A marker that trails the newest message is a choice, so long as it keeps up.
-    const end = pair.earlier.breakpoints.at(-1)?.end ?? 0;
-    const estimate = (parent.size * pair.earlier.weightAt(end)) / pair.earlier.weightAt(pair.earlier.length);
-    most = usage?.cacheWrite ? usage.cacheRead + usage.cacheWrite : Math.round(estimate);
-  }
-  const reusable = readable(Math.min(most, scale.atWeight(pair.reusableWeight())));
-  const edit = pair.link.continues ? pair.changes.find(({ tier }) => tier === 'messages') : undefined;
-  if (!edit) return { reusable, undisturbed: reusable };
-  const dropped =
-    /compaction|history-truncated/.test(pair.describe(edit).cause) ||
-    pair.reusableWeight() > prompt.weightAt(edit.position + 1);
-  return { reusable, undisturbed: dropped ? Math.max(reusable, readable(most)) : reusable };
-}
-
 /** A prompt that repeats but is under the model's minimum. Very short ones, and unmarked ones, are not worth a note. */
 function tooShort({ turn, prompt, read, predicted }: Suspect, reusable: number): Verdict | undefined {
   const { rules, breakpoints } = prompt;
   const asked =
-    rules.writes === 'markers' ? breakpoints.length > 0 && !prompt.parts.approximate : reusable >= rules.minimum / 4;
-  if (!asked || (rules.assumed && rules.writes === 'anywhere') || reusable === 0 || read > 0 || turn.pass?.cacheWrite)
-    return undefined;
+    rules.writes === 'markers'
+      ? breakpoints.length > 0 && !prompt.parts.approximate && reusable >= LEAST_FAULT
+      : reusable >= 2 * LEAST_FAULT;
+  if (!asked || (rules.assumed && rules.writes === 'anywhere') || read > 0 || turn.pass?.cacheWrite) return undefined;
   const evidence = { count: reusable, limit: rules.minimum };
   return {
     ideal: reusable,
@@ -103,10 +73,11 @@ function obstaclesOf(miss: Miss & { predicted?: boolean }): Obstacle[] {
   const all = checks.flatMap((check) => check(miss));
   const found = all.filter((obstacle) => miss.matters(obstacle.ceiling));
 
-  const lapse = found.find(({ cause }) => cause === 'ttl-expired');
-  // No request could have read anything after so long a pause, so nothing else is to blame.
   const compaction = found.find(({ cause }) => cause === 'compaction');
-  if (compaction) return [compaction];
+  // A summary may also be put in the system prompt, and the first change is the place to show.
+  if (compaction) return [{ ...(found.find(({ path }) => path) ?? compaction), cause: 'compaction', severity: 'note' }];
+  // No request could have read anything after so long a pause, so nothing else is to blame.
+  const lapse = found.find(({ cause }) => cause === 'ttl-expired');
   if (lapse?.severity === 'note' && (turn.since(parent.facts.time) ?? 0) > 2 * parent.lifetimeMs) return [lapse];
   if (
     lapse &&

@@ -1,11 +1,11 @@
 import { chain, hashText } from '../common/hash';
 import { type Block, isReply } from '../providers/block';
 import type { Prompt } from '../providers/prompt';
-import { readsLikeSummary } from './compare';
+import { readsLikeSummary } from './history-change';
 import { plainText } from './difference';
 import { Kind, type Memory } from './memory';
 import { isOtherAgent, keptUntil, resemblance } from './overlap';
-import { similarity } from './text';
+import { isRewrite } from './text';
 import type { Texts, Turn } from './turn';
 
 /** A request's parent, and how the two are related. */
@@ -178,21 +178,14 @@ export class Lineage {
     const opening = prompt.blocks.slice(prompt.historyStart, prompt.historyStart + 3);
     const named = this.tipOf(turn.facts.conversation);
     if (named && turn.facts.rare?.compacted) return named;
-    const summarised = opening.some(readsLikeSummary);
-    if (!replied && !summarised && !named) return undefined;
 
     const recent = this.turns.slice(Math.max(0, turn.index - CANDIDATES), turn.index).reverse();
     for (const candidate of new Set([named, this.turnAt(Kind.staticPart, prompt.staticHash), ...recent])) {
-      if (!candidate?.hasPrompt || !mayBeOne(candidate, turn) || !this.isTip(candidate)) continue;
+      if (!candidate?.hasPrompt || !mayBeOne(candidate, turn)) continue;
       const shrank = candidate.continues && candidate.historyBlocks > prompt.length - prompt.historyStart;
-      if (!replied && !shrank) continue;
+      if ((!replied && !shrank) || !this.isTip(candidate)) continue;
       if (candidate.staticHash !== prompt.staticHash && !this.resembles(candidate, prompt)) continue;
-      if (
-        shrank &&
-        summarised &&
-        /summary|摘要|总结|continued|so far/i.test(opening.map(plainText).join(' ').slice(0, 600))
-      )
-        return candidate;
+      if (shrank && opening.some(readsLikeSummary)) return candidate;
       if (this.carriesReplyOf(candidate, prompt) || (replied && this.editsOpeningOf(candidate, prompt)))
         return candidate;
     }
@@ -221,7 +214,7 @@ export class Lineage {
         .map(plainText)
         .join('\n');
     }) as [string, string];
-    return is.length > 0 && (was.includes(is) || is.includes(was) || similarity(was, is) > 0.7);
+    return isRewrite(was, is);
   }
 
   /** The newest turn that starts as this one does, or nearly. */

@@ -1,7 +1,7 @@
 import type { Usage } from '../providers/call';
 import { costOf, type Prices, type Rates, wasteOf } from '../providers/prices';
 import type { Totals } from './results';
-import type { Turn } from './turn';
+import type { Turn, Verdict } from './turn';
 
 export interface Bill {
   read: number;
@@ -23,6 +23,15 @@ export function usageOrPrediction(turn: Turn): Usage {
   );
   const writes = route.rules.writeFactor > 1 && !uncacheable && turn.size >= route.rules.minimum;
   return { input: turn.size, cacheRead, cacheWrite: writes ? turn.size - cacheRead : 0, output: 0 };
+}
+
+/** A summary had to be written once, a short prompt could not have been read, and an unreported read may have been. */
+function isLoss({ obstacles: [{ cause, severity, evidence }] }: Verdict): boolean {
+  return !(
+    cause === 'compaction' ||
+    (cause === 'below-minimum' && severity === 'note') ||
+    evidence.variant === 'unreported'
+  );
 }
 
 /** Puts prices on turns. */
@@ -65,14 +74,16 @@ export class Money {
     const { verdict } = turn;
     const rates = this.rates(turn);
     if (!rates || verdict?.obstacles[0].evidence.variant === 'unreported') return null;
-    return verdict ? wasteOf(verdict.ideal - verdict.read, turn.pass ?? usageOrPrediction(turn), rates) : 0;
+    return verdict && isLoss(verdict)
+      ? wasteOf(verdict.ideal - verdict.read, turn.pass ?? usageOrPrediction(turn), rates)
+      : 0;
   }
 
   /** Adds a turn to running totals. */
   count(turn: Turn, totals: Totals & { reportedInput: number }): void {
     const { usage } = turn.facts;
     const { verdict } = turn;
-    if (verdict && verdict.obstacles[0].evidence.variant !== 'unreported') {
+    if (verdict && isLoss(verdict)) {
       totals.lostTokens += verdict.ideal - verdict.read;
       totals.wastedUsd = add(totals.wastedUsd, this.waste(turn));
     }
@@ -93,7 +104,7 @@ export class Money {
     }
     totals.costUsd = add(totals.costUsd, bill.total);
     totals.uncachedCostUsd = add(totals.uncachedCostUsd, bill.withoutCache);
-    if (!verdict && !usage.readUnreported) totals.wastedUsd ??= 0;
+    if (!usage.readUnreported) totals.wastedUsd ??= 0;
   }
 
   totals(turns: Iterable<Turn>): Totals {

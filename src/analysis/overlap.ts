@@ -1,7 +1,7 @@
-import { type Block, isReply, nameOf } from '../providers/block';
+import { isReply, nameOf, weightOf } from '../providers/block';
 import type { Prompt } from '../providers/prompt';
 import type { Tier } from '../providers/rules';
-import { blocksOf } from './compare';
+import { blocksOf } from './changes';
 import { plainText } from './difference';
 import { similarity } from './text';
 
@@ -11,8 +11,6 @@ export interface Share {
   /** That, over the weight of the larger of the two tiers. */
   ratio: number;
 }
-
-const weightOf = (blocks: Block[]) => blocks.reduce((sum, block) => sum + block.weight, 0);
 
 export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
   const [before, after] = [blocksOf(earlier, tier), blocksOf(later, tier)];
@@ -35,16 +33,21 @@ export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
   return { weight, ratio: larger ? weight / larger : 1 };
 }
 
+/** Retrieved passages overlap by chance, so two conversations' messages count as shared only if most of them are. */
+export function repeatedWeight({ weight, ratio }: Share): number {
+  return ratio >= 0.6 ? weight : 0;
+}
+
 /** How much two prompts are the work of one agent, and the weight that they share. Unrelated ones share 0. */
 export function resemblance(earlier: Prompt, later: Prompt): number {
-  const history = shareOf('messages', earlier, later);
-  // Retrieved passages overlap by chance, so a history counts only if most of it repeats.
-  const repeated = history.ratio >= 0.6 ? history.weight : 0;
+  const repeated = repeatedWeight(shareOf('messages', earlier, later));
   const staticWeight = later.weightAt(later.historyStart);
   if (earlier.staticHash === later.staticHash) return staticWeight + repeated;
   const [tools, system] = [shareOf('tools', earlier, later), shareOf('system', earlier, later)];
   const larger = Math.max(staticWeight, earlier.weightAt(earlier.historyStart));
-  const alike = system.ratio >= 0.6 && tools.weight + system.weight + repeated >= 0.5 * larger;
+  // Subagents often share a base prompt with their caller, but few of its tools.
+  const alike =
+    system.ratio >= (tools.ratio >= 0.5 ? 0.6 : 0.98) && tools.weight + system.weight + repeated >= 0.5 * larger;
   return alike ? tools.weight + system.weight + repeated : 0;
 }
 

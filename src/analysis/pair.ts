@@ -1,12 +1,14 @@
 import type { Prompt } from '../providers/prompt';
-import { type Change, changesBetween, type Described, describe } from './compare';
+import { type Change, changeBehind, changesBetween, rewrites } from './changes';
+import { type Described, describe } from './describe';
 import type { Link } from './lineage';
-import { isOtherAgent, keptUntil, shareOf } from './overlap';
+import { keptUntil, repeatedWeight, shareOf } from './overlap';
 import type { Texts, Turn } from './turn';
 
 /** A prompt beside its parent's. Each comparison is made once, and only if asked for. */
 export class Pair {
   private changed: Change[] | undefined;
+  private all: Change[] | undefined;
   private readonly described = new Map<Change, Described>();
 
   constructor(
@@ -31,8 +33,21 @@ export class Pair {
     return this.link.continues ? this.changes : this.changes.filter(({ tier }) => tier !== 'messages');
   }
 
-  get switchesAgent(): boolean {
-    return isOtherAgent(this.earlier, this.later);
+  /** `changes`, each followed by one that it hides in its tier, where that has another cause or place. */
+  get allChanges(): Change[] {
+    return (this.all ??= this.changes.flatMap((change) => {
+      const { cause, path } = this.describe(change);
+      // After text that was inserted or removed, nothing lines up any more.
+      const behind = cause === 'system-changed' ? undefined : changeBehind(change, this.earlier, this.later);
+      const next = behind && this.describe(behind);
+      return behind && (next?.cause !== cause || next.path !== path) ? [change, behind] : [change];
+    }));
+  }
+
+  /** Whether the last breakpoint is further into the history than it was. */
+  get markerAdvanced(): boolean {
+    const depth = (prompt: Prompt) => Math.max(0, prompt.markedEnd - prompt.historyStart);
+    return depth(this.later) > depth(this.earlier);
   }
 
   describe(change: Change): Described {
@@ -59,16 +74,17 @@ export class Pair {
     const { earlier, later } = this;
     const edit = this.changes.find(({ tier }) => tier === 'messages');
     const shared = edit?.weight ?? this.historySharedWeight;
-    const history = edit && shareOf('messages', earlier, later);
     if (this.link.continues) {
-      return edit ? Math.max(shared, later.weightAt(keptUntil(earlier, later).position)) : shared;
+      const kept = edit ? Math.max(keptUntil(earlier, later).position, rewrites(edit) ? edit.position + 1 : 0) : 0;
+      return Math.max(shared, later.weightAt(kept));
     }
+    const history = edit && shareOf('messages', earlier, later);
     const staticWeight = later.weightAt(later.historyStart);
     const kept =
       earlier.staticHash === later.staticHash
         ? staticWeight
         : shareOf('tools', earlier, later).weight + shareOf('system', earlier, later).weight;
-    return kept + Math.max(shared - staticWeight, history && history.ratio >= 0.6 ? history.weight : 0);
+    return kept + Math.max(shared - staticWeight, history ? repeatedWeight(history) : 0);
   }
 
   private get historySharedWeight(): number {

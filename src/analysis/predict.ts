@@ -76,7 +76,7 @@ export class Reruns {
       !isAlive({ user: warm, lifetimeMs: warm.lifetimeMs }, turn, prompt.rules)
     )
       return 0;
-    const tokens = Math.round((warm.size / warm.weight) * prompt.weightAt(prompt.breakpoints.at(-1)?.end ?? 0));
+    const tokens = Math.round((warm.size / warm.weight) * prompt.weightAt(prompt.markedEnd));
     return tokens < prompt.rules.minimum || turn.parent?.staticHash === turn.staticHash ? 0 : tokens;
   }
 
@@ -91,7 +91,7 @@ export class Reruns {
     )
       return;
     const host = hashText(turn.facts.route.host);
-    const isWarm = usage.cacheWrite === 0 && (prompt.breakpoints.at(-1)?.end ?? 0) > prompt.historyStart;
+    const isWarm = usage.cacheWrite === 0 && prompt.markedEnd > prompt.historyStart;
     this.memory.set(
       Kind.warmStarts,
       host,

@@ -23,6 +23,7 @@ export interface Evidence {
     | 'missing'
     | 'unreported'
     | 'never-hits'
+    | 'best-effort'
     | 'usage-only'
     | 'per-conversation';
   /** A count of messages, blocks or tokens, and the provider's limit on it. */

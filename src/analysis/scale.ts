@@ -1,3 +1,4 @@
+import { weightOf } from '../providers/block';
 import type { Prompt } from '../providers/prompt';
 
 /** Turns a prompt's rough weights into tokens, by interpolating between the positions that usage has fixed. */
@@ -10,7 +11,7 @@ export class Scale {
     readonly total: number,
   ) {
     // The provider adds a few tokens after the last block, so the end is never a breakpoint's position.
-    const trailing = prompt.parts.trailing?.reduce((sum, block) => sum + block.weight, 0) ?? 0;
+    const trailing = weightOf(prompt.parts.trailing ?? []);
     this.weights = [0, prompt.weightAt(prompt.length) + trailing + 0.5];
     this.counts = [0, total];
   }

@@ -51,6 +51,11 @@ export function similarity(a: string, b: string): number {
   return Math.min(1, shared / longer);
 }
 
+/** Whether one text is the other, edited, rather than something else in its place. */
+export function isRewrite(a: string, b: string): boolean {
+  return a !== '' && b !== '' && (a.includes(b) || b.includes(a) || similarity(a, b) > 0.6);
+}
+
 /** Lines, or sentences where there are hardly any lines. */
 function pieces(text: string): string[] {
   const lines = text.split('\n');

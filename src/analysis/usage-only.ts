@@ -55,7 +55,11 @@ export function judgeByUsage(turn: Turn, parent: Turn, hasCached: boolean): Verd
   const lapse = expiry(turn.since(parent.facts.time), parent.lifetimeMs, rules, read);
   const shrank = turn.size < 0.6 * parent.size && !switched ? note('compaction') : undefined;
   const stated = reported?.cause === 'model-changed' || !reported ? (switched ?? reported) : reported;
-  const obstacle = stated ?? shrank ?? lapse ?? note('unknown', neverHits ? { variant: 'never-hits' } : {});
+  const obstacle =
+    stated ??
+    shrank ??
+    lapse ??
+    note('unknown', { variant: neverHits ? 'never-hits' : rules.writes === 'anywhere' ? 'best-effort' : undefined });
 
   const ideal = obstacle.cause === 'compaction' ? turn.size : Math.min(left, turn.size);
   if (ideal <= read || (obstacle.cause !== 'compaction' && !fallsShort(read, ideal))) return undefined;

@@ -3,7 +3,7 @@ import { wasteOf } from '../providers/prices';
 import { add, type Money, usageOrPrediction } from './money';
 import { Pair } from './pair';
 import type { PrefixVariants } from './results';
-import type { Texts, Turn } from './turn';
+import { LEAST_FAULT, type Texts, type Turn } from './turn';
 
 /** Each needs two prompts re-read, so only the costliest are told. */
 const MOST = 10;
@@ -37,6 +37,7 @@ export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): 
   });
 
   return found
+    .filter(({ savedTokens }) => savedTokens >= LEAST_FAULT)
     .sort((a, b) => b.savedTokens - a.savedTokens)
     .slice(0, MOST)
     .flatMap(({ example, ...counts }) => {

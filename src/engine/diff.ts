@@ -1,4 +1,4 @@
-import { blocksOf, type Change } from '../analysis/compare';
+import { blocksOf, type Change } from '../analysis/changes';
 import type { Pair } from '../analysis/pair';
 import { commonPrefix } from '../analysis/text';
 import type { Obstacle, Turn } from '../analysis/turn';
@@ -13,7 +13,9 @@ export function changeFor(pair: Pair, obstacle: Obstacle | undefined): Change | 
   if (!obstacle) return pair.changes[0];
   return obstacle.path === undefined
     ? undefined
-    : pair.changes.find((change) => pair.describe(change).path === obstacle.path);
+    : pair.allChanges.find(
+        (change) => pair.describe(change).path === obstacle.path && pair.describe(change).byte === obstacle.byte,
+      );
 }
 
 /** What is in the cache key besides the text, by the names that obstacles use. */
@@ -107,11 +109,13 @@ function firstDifferent(a: string[], b: string[]): number {
 
 /** A difference's pointer is the later block's. The earlier may keep the same field elsewhere, as a bare string. */
 function targetIn(block: Block, change: Change, which: 0 | 1): Target | 'heading' {
-  const { pointer, field, index, before, after } = change.difference;
+  const { pointer, field, index, shift = 0, before, after } = change.difference;
   if (pointer === 'role' || pointer === 'block' || !change.block) return 'heading';
   const [own, later] = [fieldsOf(block.content)[field]?.pointer, fieldsOf(change.block.content)[field]?.pointer];
   if (own === undefined) return { pointer: 'none' };
   if (later === undefined || !pointer.startsWith(later)) return { pointer: own };
   const key = firstDifferent(before.split(', '), after.split(', '));
-  return { pointer: which ? pointer : own + pointer.slice(later.length), index, key };
+  return which
+    ? { pointer, index, key }
+    : { pointer: own + pointer.slice(later.length), index: index === undefined ? index : index + shift, key };
 }

@@ -158,3 +158,7 @@ export function nameOf({ content }: Block): string {
 export function isReply(block: Block): boolean {
   return block.role === 'assistant';
 }
+
+export function weightOf(blocks: readonly Block[]): number {
+  return blocks.reduce((sum, block) => sum + block.weight, 0);
+}

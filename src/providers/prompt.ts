@@ -96,6 +96,11 @@ export class Prompt {
     return this.blocks.length;
   }
 
+  /** Where the last breakpoint is; 0 without one. */
+  get markedEnd(): number {
+    return this.breakpoints.at(-1)?.end ?? 0;
+  }
+
   /** The model, the endpoint and every setting. */
   get scope(): number {
     return this.scopes.messages;
@@ -159,6 +164,7 @@ export function isStatic({ role }: Block): boolean {
 function scopesOf(scope: number, settings: Setting[]): Record<Tier, number> {
   const scopes = { tools: scope, system: scope, messages: scope };
   for (const { name, value, loses } of settings) {
+    if (loses === 'perhaps') continue;
     const hash = hashText(name + value);
     scopes.messages = chain(scopes.messages, hash);
     if (loses !== 'messages') scopes.system = chain(scopes.system, hash);

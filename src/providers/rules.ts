@@ -8,8 +8,8 @@ export type Tier = 'tools' | 'system' | 'messages';
 export interface SettingRule {
   name: string;
   pointers: string[];
-  /** The first tier that a change loses. */
-  loses: Tier;
+  /** The first tier that a change loses. Where that is not published, it only explains a miss that nothing else does. */
+  loses: Tier | 'perhaps';
   cause: Cause;
   /** Values, as text, that mean the same as leaving it out. */
   defaults: string[];
@@ -71,11 +71,11 @@ export interface Rules {
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
-function setting(name: string, loses: Tier, pointers: string[], ...defaults: string[]): SettingRule {
+function setting(name: string, loses: SettingRule['loses'], pointers: string[], ...defaults: string[]): SettingRule {
   return { name, loses, pointers, defaults, cause: name === 'prompt_cache_key' ? 'cache-key' : 'params-changed' };
 }
 
-const toolChoice = (loses: Tier) =>
+const toolChoice = (loses: SettingRule['loses']) =>
   setting('tool_choice', loses, ['/tool_choice', '/toolConfig/toolChoice'], 'auto', '{"type":"auto"}', '{"auto":{}}');
 
 const tokens = (ratio: number, tools: number, toolPreamble: number, perToolUse = 0): TokenRules => ({
@@ -97,6 +97,8 @@ const generic: Rules = {
   settings: [
     setting('cache_salt', 'tools', ['/cache_salt']),
     setting('prompt_cache_key', 'tools', ['/prompt_cache_key']),
+    setting('thinking', 'perhaps', ['/thinking', '/reasoning', '/reasoning_effort', '/enable_thinking']),
+    toolChoice('perhaps'),
   ],
   tokens: tokens(1.02, 1.1, 100),
 };
@@ -144,6 +146,7 @@ const gpt: Rules = {
     setting('text.verbosity', 'tools', ['/text/verbosity', '/verbosity'], 'medium'),
     setting('parallel_tool_calls', 'tools', ['/parallel_tool_calls'], 'true'),
     setting('service_tier', 'tools', ['/service_tier'], 'auto', 'default'),
+    toolChoice('perhaps'),
   ],
 };
 const reasoningGpt = { ...gpt, dropsThinking: true };
@@ -167,8 +170,8 @@ const gemini: Rules = {
   step: 1024,
   systemFirst: true,
   settings: [
-    setting('toolConfig', 'messages', ['/toolConfig', '/tool_config']),
-    setting('thinkingConfig', 'messages', ['/generationConfig/thinkingConfig']),
+    setting('toolConfig', 'perhaps', ['/toolConfig', '/tool_config']),
+    setting('thinkingConfig', 'perhaps', ['/generationConfig/thinkingConfig']),
   ],
   tokens: tokens(1.03, 1, 0),
 };

@@ -1,7 +1,7 @@
 import type { Cause } from '../common/causes';
 import { asArray, asString, isObject, type JsonObject } from '../common/json';
 import { firstPresent } from './apis';
-import type { Rules, Tier } from './rules';
+import type { Rules, SettingRule } from './rules';
 
 /** Something outside the prompt's text that is part of the cache key. Those at their default are left out. */
 export interface Setting {
@@ -9,7 +9,7 @@ export interface Setting {
   /** Its field in the request, if it has one. */
   pointer?: string;
   value: string;
-  loses: Tier;
+  loses: SettingRule['loses'];
   cause: Cause;
 }
 

@@ -256,7 +256,12 @@ export const causeWords: Record<Cause, CauseWords> = {
     name: () => t('Unknown cause'),
     title: neverHitsTitle,
     summary: (e) =>
-      neverHits(e) ?? t('Less was read than the previous request left in the cache, and the log does not show why.'),
+      neverHits(e) ??
+      (e.variant === 'best-effort'
+        ? t(
+            'The log does not show why less was read. This provider caches on a best-effort basis, so the miss may be its own.',
+          )
+        : t('Less was read than the previous request left in the cache, and the log does not show why.')),
     advice: () => t('Log whole requests with their times, for example with “cacheblame record”.'),
   },
 };

@@ -21,8 +21,10 @@ export function title({ cause, evidence }: Explained): string {
 /** What happened, quoting what changed. */
 export function summary({ cause, evidence }: Explained): string {
   const sentence = causeWords[cause].summary(evidence);
-  const { providerReason } = evidence;
-  return providerReason ? `${sentence} ${t('Provider’s reason: {0}.', visibleLine(providerReason))}` : sentence;
+  const { providerReason, variant } = evidence;
+  return providerReason && variant !== 'usage-only'
+    ? `${sentence} ${t('Provider’s reason: {0}.', visibleLine(providerReason))}`
+    : sentence;
 }
 
 /** The first fix that applies. */
@@ -46,7 +48,8 @@ function lifetimeAdvice({ lifetimeMs, savedUsd, pays }: NonNullable<Problem['lon
 export function cost(
   problem: Pick<Problem, 'requests' | 'lostTokens' | 'wastedUsd'> & { predicted?: boolean },
 ): string {
-  const parts = [requests(problem.requests), t('{0} tokens', tokens(problem.lostTokens)), money(problem.wastedUsd)];
+  const parts = [requests(problem.requests), t('{0} tokens', tokens(problem.lostTokens))];
+  if (problem.wastedUsd !== 0) parts.push(money(problem.wastedUsd));
   return (problem.predicted ? [...parts, t('predicted')] : parts).join(' · ');
 }
 
@@ -82,7 +85,7 @@ export function variants(split: PrefixVariants): string {
     position(split),
   );
   const saving = split.savedUsd === null ? t('{0} tokens', tokens(split.savedTokens)) : money(split.savedUsd);
-  return split.savedTokens > 0 ? `${found} ${t('Sharing one would save about {0}.', saving)}` : found;
+  return `${found} ${t('Sharing one would save about {0}.', saving)}`;
 }
 
 /** What is assumed or missing for a model, if anything. */

@@ -1,19 +1,9 @@
-import { distance, reach } from '../cache';
+import { distance, isAlive, reach } from '../cache';
 import { fallsShort, type Obstacle } from '../turn';
 import type { Check } from './miss';
 
-/** Markers that are missing, too early, too far ahead or without effect. */
-export const breakpointsFail: Check = ({
-  turn,
-  parent,
-  prompt,
-  pair,
-  scale,
-  cache,
-  ideal,
-  matters,
-  route,
-}): Obstacle[] => {
+/** Markers that are missing, too early or without effect. */
+export const breakpointsFail: Check = ({ turn, parent, prompt, pair, scale, ideal, matters, route }): Obstacle[] => {
   const { rules, breakpoints } = prompt;
   if (rules.writes === 'anywhere' || prompt.parts.approximate) return [];
   const usage = turn.pass;
@@ -39,8 +29,7 @@ export const breakpointsFail: Check = ({
     return [{ cause: 'cache-ignored', severity: 'fault', ceiling: 0, evidence: {} }];
   }
 
-  const lastBefore = (pair.earlier.breakpoints.at(-1)?.end ?? 0) - pair.earlier.historyStart;
-  if (last - prompt.historyStart <= Math.max(0, lastBefore) && matters(marked)) {
+  if (!pair.markerAdvanced && matters(marked)) {
     return [
       {
         cause: 'breakpoint-misplaced',
@@ -50,10 +39,19 @@ export const breakpointsFail: Check = ({
       },
     ];
   }
+  return [];
+};
 
-  const entry = cache.longest(prompt);
+/** An entry that is there, but further behind the next breakpoint than the provider looks. */
+export const outOfReach: Check = ({ turn, prompt, cache, read }) => {
+  const { rules, breakpoints } = prompt;
+  const entry = rules.writes === 'anywhere' || prompt.parts.approximate ? undefined : cache.longest(prompt);
   const next = entry && breakpoints.find(({ end }) => end >= entry.end);
-  if (!entry || !next || reach(prompt, next.end) <= entry.end) return [];
-  const evidence = { count: distance(prompt, entry.end, next.end), limit: rules.lookback };
-  return [{ cause: 'lookback-exceeded', severity: 'fault', ceiling: cache.hit(turn, prompt)?.tokens ?? 0, evidence }];
+  if (!entry || !next) return [];
+  const documented = reach(prompt, next.end) > entry.end;
+  // Not every platform counts a run of tool calls as one position, so a live entry that was missed counts each.
+  const count = documented ? distance(prompt, entry.end, next.end) : next.end - entry.end;
+  const observed = turn.pass && count >= rules.lookback && rules.writes === 'markers' && isAlive(entry, turn, rules);
+  if (!documented && !observed) return [];
+  return [{ cause: 'lookback-exceeded', severity: 'fault', ceiling: read, evidence: { count, limit: rules.lookback } }];
 };

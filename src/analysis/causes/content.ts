@@ -1,14 +1,12 @@
 import { isReply } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
-import type { Change } from '../compare';
-import { plainText } from '../difference';
-import { similarity } from '../text';
+import { type Change, rewrites } from '../changes';
 import type { Obstacle } from '../turn';
 import { type Check, ceilingAt, type Miss } from './miss';
 
 /** Text that differs from the parent's. */
 export const contentChanged: Check = (miss) =>
-  miss.pair.changes.flatMap((change): Obstacle[] => {
+  miss.pair.allChanges.flatMap((change): Obstacle[] => {
     const { pair, scale } = miss;
     const ceiling = ceilingAt(miss, change.position, change.weight);
     if (!miss.matters(ceiling)) return [];
@@ -24,8 +22,8 @@ export const contentChanged: Check = (miss) =>
 
 /** Whether it is mostly the unchanged text before the change that is lost, for want of a breakpoint between the two. */
 function isMisplacedBreakpoint({ prompt, pair, scale, ideal }: Miss, change: Change, ceiling: number): boolean {
-  const { position, tier, block, earlierBlock } = change;
-  const last = prompt.breakpoints.at(-1)?.end ?? 0;
+  const { position, tier } = change;
+  const last = prompt.markedEnd;
   if (prompt.rules.writes === 'anywhere' || prompt.parts.approximate || last <= position || tier === 'tools')
     return false;
   const at = scale.atWeight(change.weight);
@@ -37,11 +35,7 @@ function isMisplacedBreakpoint({ prompt, pair, scale, ideal }: Miss, change: Cha
   const wasLast =
     pair.earlier.length - change.earlierPosition <= 2 &&
     pair.earlier.blocks.slice(change.earlierPosition).every((one) => !isReply(one));
-  if (!wasLast || !block || !earlierBlock) return false;
-  const [was, is] = [plainText(earlierBlock), plainText(block)];
-  return (
-    isReply(block) || !(was.includes(is) || is.includes(was) || similarity(was, is) > 0.5 || block.kind === 'result')
-  );
+  return wasLast && !rewrites(change);
 }
 
 /** The first run after a changing value was taken out misses once more, and that is no new fault. */

@@ -41,7 +41,12 @@ export const settingsChanged: Check = (miss) => {
     const [before, after] = cause === 'headers-changed' ? [without(was, is), without(is, was)] : [was, is];
     const evidence = { name, before: excerpt(before, 100), after: excerpt(after, 100) };
     return [
-      { cause, severity: deliberate ? 'note' : 'fault', ceiling: ceilingAt(miss, later.startOf(loses)), evidence },
+      {
+        cause,
+        severity: deliberate ? 'note' : 'fault',
+        ceiling: loses === 'perhaps' ? Infinity : ceilingAt(miss, later.startOf(loses)),
+        evidence,
+      },
     ];
   });
 };

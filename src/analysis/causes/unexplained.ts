@@ -17,7 +17,8 @@ export function unexplained({ turn, parent, prompt, pair, read, route }: Miss): 
   const [change] = pair.divergences;
   // Providers do not publish all of their rules, so a change that should have cost little is still the likeliest cause.
   if (change && change.tier !== 'messages') return { ...pair.describe(change), severity: 'note', ceiling: read };
-  if (parts.approximate || pair.earlier.parts.approximate || blocks.some(({ cut }) => cut)) return note('unknown');
+  if (parts.approximate || pair.earlier.parts.approximate || blocks.some(({ cut }) => cut))
+    return note('unknown', rules.writes === 'anywhere' ? { variant: 'best-effort' } : {});
   if (rules.writes === 'markers' && turn.since(parent.facts.time) === undefined) return note('unknown');
   if (rules.routesByKey && !settings.some(({ cause }) => cause === 'cache-key')) {
     return note('cache-key', { variant: 'missing', name: 'prompt_cache_key' });
