@@ -194,6 +194,12 @@ describe('several values on a line', () => {
     expect((await blameIn(files, changed(`Session facts: ${line}\nBe brief.`))).at).toBe(`a.go:2 ${wanted}`);
   });
 
+  test('a separator that is also inside the value', async () => {
+    const files = { 'a.js': 'const p = () => `You are a research assistant.\nThe time is ${stamp()}.\n${rules}`;' };
+    const query = time(`You are a research assistant.\nThe time is 2027-01-02T14:50:56.«367|912»Z.\n${RULES}`);
+    expect(await blameIn(files, query)).toMatchObject({ at: 'a.js:2 stamp()', confidence: 'high' });
+  });
+
   test('with nothing between, by the kind of value', async () => {
     const files = { 'a.ts': 'const p = `Reference for this chat: ${prefix}${randomUUID()}. Be brief.`;' };
     expect((await blameIn(files, queryOf('volatile-id', 'Reference for this chat: dp«7f3a|91bc». Be brief.'))).at).toBe(

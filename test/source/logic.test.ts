@@ -7,6 +7,8 @@ const BYSTANDERS = {
     'def tail(parts):\n    return parts[-2:]\n\ndef clean(name):\n    return name.strip()\n\ndef exts(files):\n    return [e for e in set(files)]',
   'util/stats.go':
     'package util\nfunc Sum(counts map[string]int) (n int) {\n\tfor _, c := range counts {\n\t\tn += c\n\t}\n\treturn\n}',
+  'util/check.py':
+    'def check(message, tools):\n    if message.content.strip():\n        raise ValueError(f"got {tools} for {model}")',
   'db/orm.ts':
     'export const table = { model: "User", key: makeKey() };\nexport const last = (rows) => rows.slice(-10);',
   'tests/test_all.py':
@@ -53,6 +55,12 @@ test.each([
     'a.ts',
     3,
     'async function all(servers) {\n  const tools = [];\n  await Promise.all(servers.map(async (s) => tools.push(...(await s.listTools()))));\n  return tools;\n}',
+  ],
+  [
+    reordered,
+    'a.py',
+    4,
+    'READ = {"a", "b"}\nWRITE = {"c"}\ndef tool_list():\n    return [SPECS[n] for n in READ | WRITE]',
   ],
   [reordered, 'a.ts', 1, 'const rank = (tools) => tools.toSorted((a, b) => b.useCount - a.useCount);'],
   [

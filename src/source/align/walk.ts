@@ -54,6 +54,7 @@ const NEEDLE_BITS = 40;
 /** The least text that shows where an edited literal resumes, and how far into it that is looked for. */
 const RESUME_BITS = 28;
 const MAX_SKIP = 320;
+const SHORT = 4;
 const WORD = /[\p{Ll}\p{Lu}\d]/u;
 
 /** What the template has between two literals. */
@@ -102,7 +103,10 @@ export function walk(parts: readonly Part[], start: Start, haystack: Haystack, d
       let exact = k === start.part;
       let found = exact;
       while (index !== end) {
-        const next = exact ? { index, at } : seek(part.text, index, haystack, at, direction, gap, required || found);
+        const spaced = !found && required && gap.holes > 0 ? seekSpaced(parts, k, text, at, direction) : undefined;
+        const next = exact
+          ? { index, at }
+          : (spaced ?? seek(part.text, index, haystack, at, direction, gap, required || found));
         if (!next) {
           if (required || found) miss(Math.abs(end - index));
           if (required && !found) misses++;
@@ -142,6 +146,23 @@ function extend(literal: string, index: number, text: string, at: number, direct
   }
   trail.matched += length;
   return length;
+}
+
+/** A separator such as a full stop is in many values too, but seldom with the same whitespace around it. */
+function seekSpaced(parts: readonly Part[], k: number, text: string, at: number, direction: Direction) {
+  const { text: literal } = parts[k] as Literal;
+  const [before, after] = [parts[k - 1], parts[k + 1]].map((part) =>
+    part?.kind !== 'space' ? '' : part.newline ? '\n' : ' ',
+  );
+  if (literal.length > SHORT || !(before || after)) return undefined;
+  const needle = before + literal + after;
+  // The whitespace on the near side may have been passed already.
+  const from = direction > 0 ? Math.max(0, at - before!.length) : Math.max(0, at - MAX_SKIP);
+  const nearby = text.slice(from, direction > 0 ? at + MAX_SKIP : at + after!.length);
+  const found = direction > 0 ? nearby.indexOf(needle) : nearby.lastIndexOf(needle);
+  if (found < 0) return undefined;
+  const index = direction > 0 ? 0 : literal.length;
+  return { index, at: from + found + before!.length + index };
 }
 
 /** The next place where a literal, or failing that a later piece of it, is in the prompt. */
@@ -203,7 +224,7 @@ function gapCost(text: string, from: number, to: number, gap: Gap, trail: Trail)
     else if (code === 10) newlines++;
   }
   const wanted = gap.spaces + gap.newlines;
-  const lacking = Math.max(0, wanted - spaces - newlines, (gap.newlines - newlines) / 2);
+  const lacking = Math.max(0, wanted - spaces - newlines, gap.newlines - newlines);
   if (lacking > 0 && !gap.unsure && trail.matches.length === 0) trail.clean = false;
   const spareLines = Math.max(0, newlines - gap.newlines);
   const spare = Math.max(0, spaces + newlines - wanted);

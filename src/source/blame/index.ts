@@ -4,15 +4,17 @@ import { pace } from '../files/pace';
 import { FAR, NEAR } from '../files/search';
 import type { Blame, BlameQuery, PromptText } from '../types';
 import type { Workspace } from '../workspace';
-import { candidatesOf } from './candidates';
+
 import { type Change, changeIn, changeOf } from './change';
 import { type Suspect, suspectsOf } from './logic';
 import { type Memory, memoryFor } from './memory';
 import { type Files, usersOf } from './origin';
+import { candidatesOf } from './pivots';
 import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
 import { CLOSE, distanceOf, isQuote, NEXT_TO, type Ranking, rank } from './rank';
-import { spacingOf, toolsInOne } from './rules';
+import { toolsInOne } from './rules';
 import { blameOfLogic, blameOfText, distinct } from './sources';
+import { spacingOf } from './whitespace';
 
 /** For these, the line that wrote the text is the line at fault. */
 const WRITTEN: Cause[] = ['volatile-time', 'volatile-id', 'system-changed'];

@@ -2,14 +2,15 @@ import type { Document, Place } from '../document';
 import { HANDICAP, isDecoy, stepsUp } from '../files/roles';
 import { filesWith, scoreFiles } from '../files/search';
 import { languageOf } from '../languages';
-import { enclosing, functionName, guardOf, type Node, nodeAt, valueOf, visit } from '../languages/syntax';
+import { enclosing, functionName, guardOf, type Node, nodeAt, targetOf, valueOf, visit } from '../languages/syntax';
 import { MODEL_CODE } from '../lenses/prompts';
 import { isSortedLater, isUnordered, volatilityOf } from '../lenses/volatility';
 import { contains, type Span } from '../text/flat';
 import type { BlameQuery } from '../types';
 import type { Entry } from '../workspace';
 import type { Files } from './origin';
-import { type Rule, ruleFor, type Sign } from './rules';
+import { ruleFor } from './rules';
+import type { Rule, Sign } from './signs';
 
 /** Code that may build the field at fault. */
 export interface Suspect extends Place {
@@ -23,7 +24,8 @@ const MAX_PARSED = 6;
 const MIN_SCORE = 4;
 const REQUEST_KEY =
   /\b(?:model|messages|input|instructions|tools|system|max_?(?:output_?)?tokens|contents)["']?\s*[:=,]/gi;
-const MAY_BE_UNORDERED = /\brange \S|\bHash(?:Map|Set)\b|\b(?:frozen)?set[([]|\{\w.* for \w.*\}|listdir|glob\(|iterdir/;
+const MAY_BE_UNORDERED =
+  /\brange \S|\bHash(?:Map|Set)\b|\b(?:frozen)?set[([]|\{\w.* for \w.*\}|= \{\s*["'][^:{}]{1,400}\}|listdir|glob\(|iterdir/;
 
 /** The code that looks most like the cause, best first. */
 export async function suspectsOf(files: Files, query: BlameQuery): Promise<Suspect[]> {
@@ -143,15 +145,25 @@ function inspect(document: Document, rule: Rule): Suspect[] {
       if (string && !sign.quoted && !(sign.key && string.end - string.start <= span.end - span.start + 2)) continue;
       if (sign.quoted && string?.parent?.type === 'expression_statement') continue;
       if (node && (isImport(node) || (sign.key && isDeclaration(node)))) continue;
-      seen.add(document.lineAt(span.start));
+
       const guarded = node && (sign.key || sign.quoted) && guardOf(node, document.text) ? 2 : 0;
       const value = sign.key && node ? valueAt(string ?? node) : undefined;
+      // A word that only looks like a key, or a call whose result is only tested.
+      if (node && (sign.key ? !value : !sign.quoted && isTested(node))) continue;
+      seen.add(document.lineAt(span.start));
       const shown = value ?? (node && !sign.key && node.end - node.start < 160 ? (string ?? node) : span);
       const onLine = document.lineAt(shown.start) === document.lineAt(span.start) ? shown : span;
       add(onLine, sign.weight + guarded + (sign.key ? variationOf(document, span, value) : 0), value);
     }
   }
   return [...byLine.values()];
+}
+
+function isTested(node: Node): boolean {
+  return (
+    node.field === 'condition' ||
+    (node.parent !== undefined && node.kind !== 'function' && node.kind !== 'block' && isTested(node.parent))
+  );
 }
 
 function isImport(node: Node): boolean {
@@ -171,10 +183,11 @@ function isDeclaration(node: Node): boolean {
 }
 
 function valueAt(key: Node): Node | undefined {
-  if (key.type === 'shorthand_property_identifier') return key;
+  if (key.type === 'shorthand_property_identifier' || key.parent?.type === 'field_initializer_list') return key;
   for (let node = key, steps = 0; node.parent && steps < 3; node = node.parent, steps++) {
-    if (node.parent.kind === 'pair' || node.parent.kind === 'assign') return valueOf(node.parent);
-    if (node.parent.kind === 'arguments') return node.parent.children[1];
+    if (node.parent.kind === 'pair' || node.parent.kind === 'assign')
+      return targetOf(node.parent) === node ? valueOf(node.parent) : undefined;
+    if (node.parent.kind === 'arguments') return node.kind === 'string' ? node.parent.children[1] : undefined;
     if (node.parent.kind === 'call') return node.parent.children.find(({ kind }) => kind === 'arguments')?.children[0];
   }
   return undefined;
@@ -187,9 +200,12 @@ function variationOf(document: Document, key: Span, value: Node | undefined): nu
   let score = -2;
   visit(value, (node) => {
     if (node.kind === 'branch') score = 3;
+    // A member of an enumeration.
+    if (node.kind === 'member' && /^[A-Z]\w*(?:\.|::)[A-Z]\w*$/.test(document.slice(node))) return false;
     const isRead = node.kind === 'name' && !(node.parent?.kind === 'pair' && node.field !== 'value');
     if (isRead && !/^(?:[A-Z][A-Z\d_]+|None|True|False|undefined)$/.test(document.slice(node)))
       score = Math.max(score, 1.5);
+    return true;
   });
   // Stored, to reach the request later.
   return /(?:self|this)\.$/.test(document.text.slice(Math.max(0, key.start - 5), key.start)) ? score - 2 : score;
@@ -225,7 +241,7 @@ function unorderedIn(document: Document, root: Node): Node[] {
     const code = document.slice(whole);
     const ordersNothing =
       node.kind === 'call'
-        ? /^(?:frozen)?set\(|^HashMap|^HashSet/.test(code)
+        ? /^(?:frozen)?set\(|^Hash(?:Map|Set)|^[\w.]+\.(?:union|difference|intersection)\(/.test(code)
         : /\] = /.test(code) && !/append|push|Write|print/.test(code) && !document.path.endsWith('.py');
     if (!ordersNothing && !isSortedLater(document, '', whole) && !document.text.endsWith('sorted(', whole.start))
       found.push(walked);

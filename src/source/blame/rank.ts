@@ -4,7 +4,7 @@ import { volatilityAt } from '../lenses/volatility';
 import { holesOf, literalsOf, textOf } from '../text/template';
 import type { BlameQuery } from '../types';
 import type { Snapshot } from '../workspace';
-import type { Candidate } from './candidates';
+import type { Candidate } from './candidate';
 import { supportOf } from './twins';
 
 export interface Ranked extends Candidate {
@@ -75,7 +75,9 @@ function displaces(inner: Ranked, outer: Ranked): boolean {
   const overflows =
     inner.spread[0] > (outer.left ?? Infinity) + 1 ||
     (inner.side === outer.side && inner.spread[1] > (outer.right ?? Infinity) + 1);
-  if (overflows && outer.clean && inner.local <= outer.local) return false;
+  if (overflows && outer.clean && (!inner.clean || inner.local <= outer.local)) return false;
+  // Between two holes of one template, the whole alignment decides.
+  if (inner.template === outer.template && inner.change === 'value') return false;
   const near = inner.document === outer.document;
   const enough = inner.clean ? (near ? 14 : 24) : 80;
   return (

@@ -1,53 +1,14 @@
 /** What the code looks like that is at fault for each cause, where no text leads to it. */
 
 import type { Cause } from '../../common/causes';
-import { spaced } from '../lenses/prompts';
 import { CLOCK, RANDOM } from '../lenses/volatility';
 import type { BlameQuery } from '../types';
-
-export interface Sign {
-  pattern: RegExp;
-  weight: number;
-  /** It matches a key, and counts for more when the value varies. */
-  key?: boolean;
-  /** It matches the text of a string. */
-  quoted?: boolean;
-}
-
-export interface Rule {
-  /** Phrases that a file with such code tends to hold. */
-  phrases: string[];
-  signs: Sign[];
-  /** What the code must be about. Without this, a sign is evidence by itself. */
-  subject?: RegExp;
-  /** The weight of walking over a collection that has no order. */
-  unordered?: number;
-}
-
-const sign = (pattern: RegExp, weight: number): Sign => ({ pattern, weight });
-
-function anySpelling(name: string): string {
-  return spaced(name).split(' ').join('[_-]?');
-}
-
-/** A key or setter of this name, in any spelling. */
-function key(name: string, weight: number): Sign {
-  const spelled = anySpelling(name);
-  const given = `["']?\\]?\\s*(?::(?!:)|=(?![=>])|:=)|["'],\\s*\\S|\\((?!\\))`;
-  const pattern = new RegExp(
-    `(?<![a-z\\d_])(?:with_?|set_?)?${spelled}(?=${given})|(?<=(?:^|[{,])\\s*)${spelled}(?=\\s*[,}])`,
-    'im',
-  );
-  return { pattern, weight, key: true };
-}
-
-function quoted(text: string, weight: number): Sign {
-  return { pattern: new RegExp(`(?<![\\w-])${text.replace(/\W/g, '\\$&')}(?![\\w-])`), weight, quoted: true };
-}
+import { settingRule } from './settings';
+import { anySpelling, HISTORY_PHRASES, key, REQUEST_PHRASES, type Rule, type Sign, sign } from './signs';
+import { whitespaceRule } from './whitespace';
 
 const HISTORY = /messages?|msgs?|history|transcript|conversation|turns|contents|\bitems\b|exchanges|memory|window/i;
 const TOOLS = /tool|function_?decl|specs?\b|skill|plugin|mcp/i;
-const HISTORY_PHRASES = ['messages', 'history', 'conversation', 'transcript', 'turns', 'role', 'content'];
 const DROPS = sign(
   /\.(?:filter|retain)\(|\bdel \w|\bdelete[ (]\w|\.(?:pop|remove|splice)\(|\bfor \w+ in .* if |\bcontinue\b/,
   2,
@@ -65,32 +26,6 @@ const REQUEST: Sign = sign(
   /\b(?:messages|completions|responses)\.(?:create|stream|new|parse)\(|\b(?:generate_?content(?:_?stream)?|converse(?:_?stream)?|invoke_?model|a?completion|(?:generate|stream)Text)\(/i,
   3,
 );
-const REQUEST_PHRASES = ['messages create', 'completions create', 'responses create', 'generate content', 'max tokens'];
-
-function settingRule(query: BlameQuery, usual: string[]): Rule {
-  const { setting, path } = query;
-  const names = [...new Set(`${(setting && path) ?? ''}/${setting?.name ?? ''}`.split(/[./]/))].filter((name) =>
-    /[a-z]/i.test(name),
-  );
-  // Of a list of values, such as beta flags, only those that come and go.
-  const [before, after] = [setting?.before, setting?.after].map(
-    (value): string[] => value?.match(/[a-z][\w.:-]{2,}/gi) ?? [],
-  );
-  const values = [...before!, ...after!]
-    .filter((value) => before!.includes(value) !== after!.includes(value))
-    .slice(0, 4);
-  const isFlag = query.cause === 'headers-changed';
-  return {
-    phrases: [...names, ...usual, ...values, ...REQUEST_PHRASES],
-    signs: [
-      ...names.map((name) => key(name, 4)),
-      ...(names.length > 1 ? [key(names.slice(-2).join('_'), 4)] : []),
-      ...usual.filter((name) => !names.includes(name)).map((name) => key(name, names.length > 0 ? 2 : 4)),
-      ...values.map((value) => quoted(value, isFlag ? 6 : value.length > 8 ? 2 : 0.5)),
-    ],
-  };
-}
-
 /** The tools that only one of the two requests has. */
 export function toolsInOne({ texts, earlierTexts }: BlameQuery): string[] {
   const [now, then] = [texts, earlierTexts].map((list) =>
@@ -99,41 +34,6 @@ export function toolsInOne({ texts, earlierTexts }: BlameQuery): string[] {
       .map(({ text }) => text),
   );
   return [...now!, ...then!].filter((name) => now!.includes(name) !== then!.includes(name));
-}
-
-const RESPACES = {
-  ends: /\.(?:[lr]?strip|trim(?:_?(?:start|end|left|right))?)\(|\bTrim(?:Space|Right|Left|Suffix)\(/i,
-  unicode: /\bnormalize\(|\bnorm\.NF|\.nfk?[cd]\(/i,
-  json: /\b(?:dumps|stringify|Marshal(?:Indent)?|to_string(?:_pretty)?|Compact)\(.*(?:argument|args|input|indent|separators|result|output)/i,
-  inside:
-    /\.split\(\)\)|\bsplit_whitespace\(|\bstrings\.Fields\(|\.splitlines\(|\bdedent\(|\b(?:replace(?:All)?|sub)\(.*\\[rsn]/i,
-};
-
-/** How two strings that differ only in whitespace or Unicode form do so. */
-export function spacingOf({ before = '', after = '' }: BlameQuery): keyof typeof RESPACES {
-  if (before.trim() === after.trim()) return 'ends';
-  if (before.normalize('NFKC') === after.normalize('NFKC')) return 'unicode';
-  return /^\s*[{[]/.test(after) && /[}\]]\s*$/.test(after) ? 'json' : 'inside';
-}
-
-function whitespaceRule(query: BlameQuery): Rule {
-  const spacing = spacingOf(query);
-  return {
-    phrases: [
-      ...HISTORY_PHRASES,
-      'strip',
-      'trim',
-      'normalize',
-      'content strip',
-      'content trim',
-      'arguments',
-      'replace',
-    ],
-    signs: Object.entries(RESPACES).map(([name, pattern]) =>
-      sign(pattern, name === spacing ? 4 : name === 'json' ? -3 : 0),
-    ),
-    subject: /content|\btext\b|message|msg|prompt|system|reply|argument/i,
-  };
 }
 
 function valueRule(pattern: RegExp, phrases: string[]): Rule {
@@ -168,7 +68,7 @@ const rules: Partial<Record<Cause, (query: BlameQuery) => Rule>> = {
         /\b(?:sort|sorted|toSorted|sort_by\w*|Slice(?:Stable)?|SortFunc)\((?=.*(?:score|count|us(?:e|age)|recen|rank|relevan|priorit|similar|random|freq|hits|last))/i,
         6,
       ),
-      sign(/\bObject\.(?:values|keys|entries)\(|\bnew Set\(|\.values\(\)/, 1),
+      sign(/\bObject\.(?:values|keys|entries)\(|\bnew Set\(|\.values\(\)/, -1),
       key('tools', -1),
     ],
     subject: TOOLS,
@@ -265,7 +165,12 @@ const rules: Partial<Record<Cause, (query: BlameQuery) => Rule>> = {
   }),
   'model-changed': (query) => settingRule(query, ['model', 'model_id']),
   'params-changed': (query) =>
-    settingRule(query, ['thinking', 'reasoning_effort', 'effort', 'budget_tokens', 'tool_choice']),
+    settingRule(
+      query,
+      /thinking|reasoning|effort|^$/i.test(query.setting?.name ?? '')
+        ? ['thinking', 'reasoning_effort', 'effort', 'budget_tokens']
+        : [],
+    ),
   'headers-changed': (query) => settingRule(query, ['anthropic-beta', 'betas']),
   'cache-key': (query) => {
     const rule = settingRule(query, ['prompt_cache_key']);

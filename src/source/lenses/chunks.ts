@@ -9,7 +9,7 @@ export interface Chunk extends Span {
 }
 
 /** A heading starts a chunk once the last has this many characters, and any paragraph once it has far more. */
-const MIN_SIZE = 240;
+const MIN_SIZE = 320;
 const MAX_SIZE = 4000;
 const MIN_LINES = 4;
 const HEADING = /^(?:#{1,3} \S|<[a-z_]+>(?:\n|$)|[=-]{4,}\n)/;

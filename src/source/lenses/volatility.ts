@@ -175,6 +175,14 @@ export function isUnordered(document: Document, expression: Node, depth = 0): bo
   const code = codeOf(document, expression);
   if (SORTED.test(code)) return false;
   if (/^set(?:_comprehension)?$/.test(expression.type)) return true;
+  if (
+    expression.type === 'binary_operator' &&
+    /^[|&^-]$/.test(document.text.slice(expression.children[0]!.end, expression.children[1]!.start).trim())
+  ) {
+    return expression.children.some(
+      (side) => document.slice(side).endsWith('.keys()') || isUnordered(document, side, depth + 1),
+    );
+  }
   const isWalked = depth > 0 || expression.parent?.kind === 'each';
   if (
     pattern.test(code) &&
@@ -184,7 +192,7 @@ export function isUnordered(document: Document, expression: Node, depth = 0): bo
     return true;
   // Only the collection itself, or a view of it: an item taken from it has no order to lose.
   const subject =
-    /^&?(?:mut )?(?:(?:[\w"', \\]+\.join|list|tuple)\()*([\w.]+?)(?:\.(?:iter|into_iter|keys|values|items|drain)\(\)[^]*)?\)*$/.exec(
+    /^&?(?:mut )?(?:(?:[\w"', \\]+\.join|list|tuple)\()*([\w.]+?)(?:\.(?:(?:iter|into_iter|keys|values|items|drain)\(\)|(?:union|difference|intersection)\()[^]*)?\)*$/.exec(
       code,
     );
   if (!subject || !(isWalked || subject[0] !== subject[1] || document.path.endsWith('.py'))) return false;

@@ -1,0 +1,66 @@
+import type { Origin } from '../align/constants';
+import { type Direction, walk } from '../align/walk';
+import { bitsOf } from '../text/flat';
+import { type Hole, literalsOf, type Part } from '../text/template';
+import { type Candidate, evidenceOf, SEED } from './candidate';
+import type { Change, Side } from './change';
+
+/** Supposes that the divergence is in a hole, for which the parts from `first` to `last` stand. */
+export function* atHole(
+  parts: Part[],
+  origin: Origin,
+  { branch }: Hole,
+  first: number,
+  last: number,
+  change: Change,
+): Generator<Candidate> {
+  const from = (side: Side, direction: Direction) =>
+    walk(parts, { part: direction > 0 ? last : first, at: side.at, branch }, side.haystack, direction);
+  const left = from(change.after, -1);
+  const after = from(change.after, 1);
+  // With its text missing on both sides it is out, and with all of it there the other request has nothing to add.
+  if (!left.clean && !after.clean && left.bits + after.bits < 0) return;
+  const rights = { after, before: after.missed === 0 && after.matched > 0 ? after : from(change.before, 1) };
+  const side = rights.before.bits > rights.after.bits + 20 ? 'before' : 'after';
+  const right = rights[side];
+  if (left.matches.length + right.matches.length === 0) return;
+
+  const { haystack, at } = change[side];
+  const { text } = haystack;
+  const [lead, trail] = [left.matches[0], right.matches[0]];
+  const toLeft = lead && change.after.at - lead.at - lead.length;
+  const toRight = trail && trail.at - at;
+  // The text that should end the value is there, but on the wrong side of the divergence.
+  if (!right.clean && toLeft && closes(parts, last, 1, text.slice(at - toLeft, at))) return;
+  if (!left.clean && toRight && closes(parts, first, -1, text.slice(at, at + toRight))) return;
+  const lineStart = at - (at > 0 ? text.lastIndexOf('\n', at - 1) + 1 : 0);
+  const lineEnd = (text.indexOf('\n', at) + 1 || text.length + 1) - 1 - at;
+  // A value that starts on a line of its own may take many lines; one after a label seldom does.
+  const loose =
+    toLeft === undefined
+      ? toRight! > lineEnd + 1 && !right.breaksLine
+      : toRight === undefined &&
+        toLeft > lineStart &&
+        (!left.breaksLine || /\n#+ /.test(text.slice(at - toLeft + 1, at)));
+  yield {
+    ...origin,
+    change: 'value',
+    side,
+    bits: left.bits + Math.max(rights.after.bits, rights.before.bits),
+    clean: left.clean && (right.clean || rights.before.clean),
+    left: toLeft,
+    right: toRight,
+    ...evidenceOf(left, right, at),
+    reach: [toLeft ?? (right.breaksLine ? Infinity : lineStart), toRight ?? (left.breaksLine ? Infinity : lineEnd)],
+    loose,
+  };
+}
+
+/** Whether some text has the near end of the next literal in a direction. */
+function closes(parts: Part[], from: number, direction: Direction, text: string): boolean {
+  const [next] = literalsOf(
+    direction > 0 ? parts.slice(from + 1, from + 3) : parts.slice(Math.max(0, from - 2), from).reverse(),
+  );
+  const end = direction > 0 ? next?.text.slice(0, 2 * SEED) : next?.text.slice(-2 * SEED);
+  return end !== undefined && bitsOf(end) >= 15 && text.includes(end);
+}

@@ -1,0 +1,63 @@
+import { Constants, type Expansion } from '../align/constants';
+import { Haystack, type Presence } from '../align/haystack';
+import type { Document } from '../document';
+import type { Part, Template } from '../text/template';
+import { type Candidate, SEED } from './candidate';
+import type { Change } from './change';
+import { atHole } from './holes';
+import { inLiteral } from './literals';
+
+/** The evidence below which a match is as good as chance. */
+const MIN_BITS = 8;
+
+/** Aligns every template of these files with both requests, at the divergence. */
+export function candidatesOf(documents: Document[], change: Change): Candidate[] {
+  const samples = new Map<Template, Presence>();
+  const sample = (template: Template) => {
+    if (!samples.has(template)) {
+      const [after, before] = [change.after, change.before].map(({ haystack }) => haystack.sample(template.parts));
+      samples.set(template, after!.found >= before!.found ? after! : before!);
+    }
+    return samples.get(template)!;
+  };
+  const constants = new Constants(documents, (template) => sample(template).found > sample(template).absent / 2);
+  const near = new Haystack(
+    [change.after, change.before]
+      .map(({ haystack, at }) => haystack.text.slice(Math.max(0, at - 200), at + 200))
+      .join('\0'),
+  );
+  const best = new Map<Part, Candidate>();
+  for (const document of documents) {
+    for (const template of document.outline.templates) {
+      const located = { document, template };
+      if (!mayExplain(template, sample(template), near)) continue;
+      for (const candidate of pivots(constants.expand(located), change)) {
+        if (candidate.bits > (best.get(candidate.part)?.bits ?? MIN_BITS)) best.set(candidate.part, candidate);
+      }
+    }
+  }
+  return [...best.values()];
+}
+
+/** A quick test that spares most templates the walk: much of it is there, or some of it is close by. */
+function mayExplain({ parts }: Template, { found, absent }: Presence, near: Haystack): boolean {
+  // A long template is sampled thinly, so any find is enough.
+  if (found * 3 >= absent || (found > 0 && (found + absent > 2800 || near.sample(parts).found > 0))) return true;
+  return parts.some((part, k) => {
+    if (part.kind !== 'text' || part.text.length < 5 || parts.length === 1) return false;
+    return (
+      (k > 0 && near.holds(part.text.slice(0, SEED))) || (k + 1 < parts.length && near.holds(part.text.slice(-SEED)))
+    );
+  });
+}
+
+function* pivots(expansion: Expansion, change: Change): Generator<Candidate> {
+  const { parts, origins, replaced } = expansion;
+  for (const [k, part] of parts.entries()) {
+    if (part.kind === 'hole') yield* atHole(parts, origins[k]!, part, k, k, change);
+    if (part.kind !== 'text') continue;
+    yield* inLiteral(parts, origins[k]!, k, change, 'after');
+    yield* inLiteral(parts, origins[k]!, k, change, 'before');
+  }
+  for (const { first, last, ...origin } of replaced) yield* atHole(parts, origin, origin.part, first, last, change);
+}
