@@ -3,12 +3,14 @@
 import { parentPort } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
 import { paced } from '../common/paced';
+import { abridge } from './abridge';
 import type { Engine, EngineEvents } from './api';
 import { createEngine } from './engine';
 import { readLogLine } from './log-line';
 
 export interface WorkerApi extends Engine {
   readLogLine: typeof readLogLine;
+  abridgedDiff(note: string, ...args: Parameters<Engine['diff']>): ReturnType<typeof abridge> | undefined;
 }
 
 async function serve(): Promise<void> {
@@ -17,11 +19,18 @@ async function serve(): Promise<void> {
     () => 20,
   );
   const engine = await createEngine({ onChange });
-  const editor = createBirpc<EngineEvents, WorkerApi>(Object.assign(engine, { readLogLine }), {
+  const api: WorkerApi = {
+    ...engine,
+    readLogLine,
+    abridgedDiff(note, ...args) {
+      const diff = engine.diff(...args);
+      return diff && abridge(diff, note);
+    },
+  };
+  const editor = createBirpc<EngineEvents, WorkerApi>(api, {
     post: (message) => parentPort?.postMessage(message),
     on: (listener) => parentPort?.on('message', listener),
     eventNames: ['onChange'],
-    bind: 'functions',
   });
 }
 

@@ -66,6 +66,6 @@ export class Culprits extends Disposables {
         this.changed.fire();
       }
     },
-    (tookMs) => Math.max(200, tookMs),
+    (tookMs) => Math.max(300, Math.min(4 * tookMs, 3000)),
   );
 }

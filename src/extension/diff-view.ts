@@ -1,28 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import type { Blame, DiffSide, PromptDiff } from '../engine/api';
+import type { DiffSide } from '../engine/api';
 import type { Target } from '../webview/protocol';
-import { exact, money, tokens } from '../wording/numbers';
-import { advice, position, summary, title } from '../wording/problems';
-import { likelyPlace, shortPlace } from '../wording/sources';
+import { causeLabels, explanation, heading, placeLabels, type Shown } from './diff-labels';
 import { Disposables } from './disposables';
 import { Documents } from './documents';
 import type { Session } from './session';
 import type { SourceJump } from './source-jump';
-import { literal, withoutIcons } from './text';
 
 const SCHEME = 'cacheblame-prompt';
 const CONTEXT_LINES = 2;
 const BLAME_WAIT_MS = 1000;
-
-/** One opened diff. The blame arrives later, and a comparison of two chosen turns has none. */
-interface Shown {
-  target: Target;
-  diff: PromptDiff;
-  blaming?: Promise<void>;
-  blame?: Blame;
-}
 
 /** Two prompts in the editor's own diff, with the first diverging byte marked and labelled. */
 export class DiffView extends Disposables implements vscode.CodeLensProvider {
@@ -54,17 +43,23 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
   ) {
     super();
     this.own(vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this));
+    this.own(session.onDidConfigure(() => this.lensesChanged.fire()));
     this.own(vscode.window.onDidChangeVisibleTextEditors(() => this.markAll()));
   }
 
   /** Opens the diff and then, beside it, the source. A later call overtakes an earlier one. */
-  async show(target: Target): Promise<void> {
+  async show(target: Target, { whole = false } = {}): Promise<void> {
     this.latest = target;
-    const { api, report } = this.session.engine;
-    const diff = await api.diff(target.turn, target);
+    const {
+      engine: { api, report },
+      generation,
+    } = this.session;
+    const diff = await (whole
+      ? api.diff(target.turn, target)
+      : api.abridgedDiff(t('{0} unchanged lines are left out here'), target.turn, target));
     if (this.latest !== target) return;
     if (!diff) throw new Error(t('There is no diff: the log does not hold both prompts, or no longer does.'));
-    const shown: Shown = { target, diff };
+    const shown: Shown = { target, diff, generation };
     if (target.against === undefined && (diff.divergence ?? diff.finding)) {
       shown.blaming = api.blame(target.turn, target.problem).then((blame) => {
         shown.blame = blame;
@@ -93,12 +88,17 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
     if (!note || note.side !== note.shown.diff.after) return [];
     // The editor can miss a refresh that closely follows its first request, so a quick blame is waited for.
     await Promise.race([note.shown.blaming, sleep(BLAME_WAIT_MS)]);
+    // Once other logs are open, the labels' turn ids mean other requests, so they lead nowhere.
+    const isCurrent = note.shown.generation === this.session.generation;
     // The cause heads the unfolded lines, and the place stands under the byte. The old and new line stay together.
     const { line } = document.positionAt(note.side.start);
     const lensAt = (at: number, command: vscode.Command) =>
-      new vscode.CodeLens(document.lineAt(Math.max(0, Math.min(at, document.lineCount - 1))).range, command);
+      new vscode.CodeLens(
+        document.lineAt(Math.max(0, Math.min(at, document.lineCount - 1))).range,
+        isCurrent ? command : { ...command, command: '' },
+      );
     return [
-      lensAt(line - CONTEXT_LINES, causeLabel(note.shown)),
+      ...causeLabels(note.shown).map((command) => lensAt(line - CONTEXT_LINES, command)),
       ...placeLabels(note.shown).map((command) => lensAt(line + 1, command)),
     ];
   }
@@ -119,56 +119,4 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
 function positionIn(text: string, offset: number): vscode.Position {
   const lines = text.slice(0, offset).split('\n');
   return new vscode.Position(lines.length - 1, lines.at(-1)?.length ?? 0);
-}
-
-function heading({ finding, divergence }: PromptDiff): string {
-  if (finding) return title(finding);
-  return divergence ? t('First difference') : t('Only appended');
-}
-
-function loss({ finding, lostTokens }: PromptDiff): string {
-  const price = finding?.wastedUsd ? ` (${money(finding.wastedUsd)})` : '';
-  return lostTokens > 0 ? t('{0} tokens lost', tokens(lostTokens)) + price : '';
-}
-
-function explanation(diff: PromptDiff): vscode.MarkdownString {
-  const facts = [diff.divergence && position(diff.divergence), loss(diff)].filter(Boolean).join(' · ');
-  const sentences = diff.finding ? [summary(diff.finding), advice(diff.finding)] : [];
-  return new vscode.MarkdownString(
-    [`**${literal(heading(diff))}**`, ...[facts, ...sentences].map(literal)].join('\n\n'),
-  );
-}
-
-function label(icon: string, text: string, command = '', argument?: unknown): vscode.Command {
-  return {
-    title: `$(${icon})\u00a0${withoutIcons(text)}`,
-    command,
-    arguments: [argument],
-  };
-}
-
-function causeLabel({ target, diff }: Shown): vscode.Command {
-  const text = [heading(diff), loss(diff)].filter(Boolean).join(' · ');
-  return label(diff.finding?.severity === 'fault' ? 'warning' : 'info', text, 'cacheblame.selectTurn', target.turn);
-}
-
-function placeLabels({ target, diff, blame }: Shown): vscode.Command[] {
-  const labels = diff.divergence ? [label('arrow-up', position(diff.divergence))] : [];
-  if (!blame) return labels;
-  const { sources, tied } = blame;
-  const [best] = sources;
-  if (!best)
-    return [...labels, label('json', t('No source found: open the log line'), 'cacheblame.showLogLine', target.turn)];
-  if (tied <= 1) {
-    labels.push(label('code', likelyPlace(best), 'cacheblame.showSource', best));
-    const origin = best.computedAt;
-    if (origin)
-      labels.push(label('symbol-variable', t('computed at {0}', shortPlace(origin)), 'cacheblame.showSource', origin));
-  }
-  if (tied > 1 || (sources.length > 1 && best.confidence !== 'high')) {
-    labels.push(
-      label('list-selection', t('{0} candidates', exact(sources.length)), 'cacheblame.chooseSource', sources),
-    );
-  }
-  return labels;
 }

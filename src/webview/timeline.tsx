@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Overview } from '../engine/api';
 import { usageOnlyHint } from '../wording/logs';
 import { exact } from '../wording/numbers';
@@ -70,9 +70,16 @@ export function Timeline({ overview, rows, selected, onSelect }: Props) {
       setZoom(undefined);
     };
 
-  events.onStep = step;
-  events.onSelect = onSelect;
-  useEffect(() => void host.ready(), []);
+  useLayoutEffect(() => {
+    events.onStep = step;
+    events.onSelect = onSelect;
+  });
+  useLayoutEffect(() => {
+    void host.ready();
+    return () => {
+      events.onStep = events.onSelect = () => {};
+    };
+  }, []);
 
   const keys: Record<string, () => unknown> = {
     ArrowLeft: () => moveTo(position < 0 ? count : position - 1),

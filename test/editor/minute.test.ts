@@ -74,3 +74,16 @@ test('the status bar counts down to the expiry of a log that appears later', asy
   append(folder, new Agent({ time: Date.now() - 60_000 }).healthy(3));
   await textOf(window.status).toMatch(/Cache 9\d% · [34] min left/);
 });
+
+test('a long prompt on one line opens at an invisible character, and loads whole on request', async () => {
+  const agent = new Agent();
+  const half = Array.from({ length: 3000 }, (_, index) => `Shelf ${index} holds crates.`).join(' ');
+  const log = agent.next({ system: `${half} 仓库 ${half}` }) + agent.next({ system: `${half} 仓\u200b库 ${half}` });
+  const window = await editor.open(editor.folder({ [LOG]: log }));
+  await (await window.openTimeline()).clickBar(2);
+  await eventually(() => window.markedByte()).toEqual({ before: '↳ 仓', text: '⟨U+200B⟩' });
+  await textOf(window.lens('byte')).toContain(`byte ${(Buffer.byteLength(`${half} 仓`)).toLocaleString('en')}`);
+  await window.lens('Load the whole prompts').click();
+  await textOf(window.diff.locator('.editor.modified .diff-hidden-lines')).toMatch(/29\d\d hidden lines/);
+  await eventually(async () => (await window.markedByte())?.text).toBe('⟨U+200B⟩');
+});
