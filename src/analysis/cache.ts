@@ -70,10 +70,8 @@ export class Cache {
     if (!marked) return scale;
 
     const ends = prompt.breakpoints.map((breakpoint) => breakpoint.end);
-    for (const end of ends) {
-      const entry = this.entryAt(prompt, end);
-      if (entry?.exact) scale.fix(end, entry.tokens);
-    }
+    const entries = ends.map((end) => this.entryAt(prompt, end));
+    for (const entry of entries) if (entry?.exact) scale.fix(entry.end, entry.tokens);
     const read = usage?.cacheRead ?? 0;
     if (read > 0 && read !== hit?.tokens) {
       // A read ends at a breakpoint, so it fixes the one nearest to it.
@@ -81,6 +79,8 @@ export class Cache {
       const nearest = [...ends, hit?.end ?? 0].reduce((best, end) => (distance(end) < distance(best) ? end : best));
       if (distance(nearest) < 0.35 * read) scale.fix(nearest, read);
     } else if (hit && read > 0) scale.fix(hit.end, read);
+    // An earlier estimate was made in a shorter prompt, so between closer bounds.
+    for (const entry of entries) if (entry) scale.fix(entry.end, entry.tokens, false);
     return scale;
   }
 
@@ -97,7 +97,7 @@ export class Cache {
       const most =
         rules.writes === 'markers-and-end' && usage?.cacheRead && !usage.cacheWrite ? usage.cacheRead : Infinity;
       const tokens = Math.min(most, whole ? turn.repeatable : scale.at(end));
-      const exact = usage !== undefined && (whole || scale.isFixed(end));
+      const exact = usage !== undefined && (whole || scale.isExact(end));
       if (tokens < rules.minimum && !(exact && cached)) return;
       const at = this.memory.set(Kind.entry, prompt.keyAt(end), this.entries.length);
       const old = at < 0 ? undefined : this.entries[at];
@@ -146,7 +146,9 @@ export function isAlive(entry: Pick<Entry, 'user' | 'lifetimeMs'>, turn: Turn, r
 export function isPending(entry: Entry, turn: Turn, firstByteMs = USUAL_FIRST_BYTE_MS): boolean {
   const { writer } = entry;
   if (writer.conversation === turn.conversation || writer.index > turn.index) return false;
-  if ((writer.pass?.cacheRead ?? 0) >= 0.9 * entry.tokens) return false;
+  // Requests captured from a mocked client follow each other within milliseconds, and none is concurrent.
+  if (!writer.pass) return false;
+  if (writer.pass.cacheRead >= 0.9 * entry.tokens) return false;
   const gap = turn.since(writer.facts.time);
   return gap !== undefined && gap < Math.min(firstByteMs, writer.facts.durationMs ?? Infinity);
 }

@@ -5,6 +5,7 @@ import { reportedCause } from './causes/reported';
 import { routeChanged, settingsChanged } from './causes/scope';
 import { expired, startedCold } from './causes/timing';
 import { unexplained } from './causes/unexplained';
+import { readsLikeSummary } from './history-change';
 import { measure } from './measure';
 import { fallsShort, LEAST_FAULT, type Obstacle, type Verdict } from './turn';
 
@@ -40,6 +41,8 @@ export function judge(suspect: Suspect): Verdict | undefined {
   const [first, ...rest] = obstaclesOf(miss);
   if (!first) return undefined;
 
+  // The call that writes a summary often goes out without the agent's tools and system prompt.
+  if (turn.borrows && prompt.blocks.slice(-1).some(readsLikeSummary)) first.cause = 'compaction';
   const ideal = first.cause === 'compaction' ? turn.size : reusable;
   const isSmall = !fallsShort(read, Math.min(undisturbed, turn.size)) || ideal - read < LEAST_FAULT;
   if (ideal <= read || (isSmall && first.path === undefined && ideal < rules.minimum)) return undefined;

@@ -5,6 +5,7 @@ import type { Prompt } from '../providers/prompt';
 export class Scale {
   private readonly weights: number[];
   private readonly counts: number[];
+  private readonly exact: number[] = [];
 
   constructor(
     private readonly prompt: Prompt,
@@ -17,17 +18,18 @@ export class Scale {
   }
 
   /** Fixes a position, unless that contradicts those fixed before it. */
-  fix(position: number, tokens: number): void {
+  fix(position: number, tokens: number, exact = true): void {
     const weight = this.prompt.weightAt(position);
     const next = this.weights.findIndex((fixed) => fixed >= weight);
     if (next < 1 || this.weights[next] === weight) return;
     if (tokens <= (this.counts[next - 1] ?? 0) || tokens > (this.counts[next] ?? 0)) return;
     this.weights.splice(next, 0, weight);
     this.counts.splice(next, 0, tokens);
+    if (exact) this.exact.push(position);
   }
 
-  isFixed(position: number): boolean {
-    return this.weights.includes(this.prompt.weightAt(position));
+  isExact(position: number): boolean {
+    return this.exact.includes(position);
   }
 
   at(position: number): number {

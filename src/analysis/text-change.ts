@@ -133,11 +133,13 @@ function hunk(a: string, b: string, index: number, suffix: number): [Span, Span]
 function quote(a: string, b: string, before: Span, after: Span): Evidence {
   const piece = (text: string, start: number, end: number) =>
     excerpt(text.slice(characterStart(text, start), characterStart(text, Math.min(end, start + 100))));
-  const lead = piece(b, Math.max(0, after[0] - 40), after[0]);
+  const [from, to] = [Math.max(0, after[0] - 40), after[1] + 40];
+  const lead = `${from > 0 ? '…' : ''}${piece(b, from, after[0])}`;
+  const trail = `${piece(b, after[1], to)}${to < b.length ? '…' : ''}`;
   return {
     before: piece(a, ...before),
     after: piece(b, ...after),
     lead: lead.slice(lead.lastIndexOf('\n') + 1),
-    trail: piece(b, after[1], after[1] + 40).split('\n', 1)[0],
+    trail: trail.split('\n', 1)[0],
   };
 }

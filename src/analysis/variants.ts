@@ -44,7 +44,9 @@ export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): 
       const pair = Pair.of(example, texts);
       const change = pair?.divergences[0];
       if (!change) return [];
-      const { path, byte, evidence } = pair.describe(change);
+      const { cause, path, byte, evidence } = pair.describe(change);
+      // A value that differs on every request is a problem already, not a set of variants.
+      if (cause.startsWith('volatile')) return [];
       return [{ ...counts, example: example.id, path, byte, evidence }];
     });
 }

@@ -1,9 +1,7 @@
 import { loadHash } from '../common/hash';
-import { Workspace } from '../source/workspace';
+import type { Workspace } from '../source/workspace';
 import type { Engine, EngineEvents, Settings } from './api';
-import { blameBlock, blameTurn } from './blame';
-import { findLogs } from './find-logs';
-import { sectionsOf } from './lenses';
+
 import { LogTraffic } from './log-traffic';
 import { reportOf } from './report';
 import { Session } from './session';
@@ -18,7 +16,9 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
   const traffic = new LogTraffic(() => session);
   const buffers = new Map<string, string>();
   let current: Workspace | undefined;
-  const workspace = () => {
+  /** The source layer loads on first use, as a plain report never needs it. */
+  const workspace = async () => {
+    const { Workspace } = await import('../source/workspace');
     if (!current) {
       current = new Workspace(settings.roots, (path) => traffic.isLog(path));
       for (const [path, text] of buffers) current.setBuffer(path, text);
@@ -52,7 +52,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       events.onChange();
     },
     close: () => session.logs.close(),
-    findLogs: () => findLogs(settings.roots),
+    findLogs: async () => (await import('./find-logs')).findLogs(settings.roots),
 
     overview() {
       const { summary, skipped, store } = session;
@@ -97,10 +97,10 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     },
     report: ({ requests }) => reportOf(session, requests),
 
-    blame: (id, problem) => blameTurn(workspace(), traffic, id, problem),
-    blameBlock: (id, block) => blameBlock(workspace(), traffic, id, block),
-    sections: (path) => sectionsOf(workspace(), traffic, path),
-    warnings: (path) => workspace().warnings(path),
+    blame: async (id, problem) => (await import('./blame')).blameTurn(await workspace(), traffic, id, problem),
+    blameBlock: async (id, block) => (await import('./blame')).blameBlock(await workspace(), traffic, id, block),
+    sections: async (path) => (await import('./lenses')).sectionsOf(await workspace(), traffic, path),
+    warnings: async (path) => (await workspace()).warnings(path),
     setBuffer(path, text) {
       if (text === undefined) buffers.delete(path);
       else buffers.set(path, text);

@@ -9,10 +9,14 @@ export class Estimates {
 
   constructor(private readonly store: Store) {}
 
-  async input(turn: Turn): Promise<number | undefined> {
+  /** For a turn without usage: its size, and the simulator's read on the same scale. */
+  async unanswered(turn: Turn): Promise<{ estimatedInput?: number; expectedRead?: number }> {
     const count = await loadCounter();
     const prompt = this.store.prompt(turn);
-    return prompt && Math.round(estimateTokens(prompt, count) * this.correction(turn, count));
+    if (!prompt) return {};
+    const estimatedInput = Math.round(estimateTokens(prompt, count) * this.correction(turn, count));
+    if (!turn.expectedRead || !turn.parent || measuredAncestor(turn)) return { estimatedInput };
+    return { estimatedInput, expectedRead: Math.round((turn.expectedRead * estimatedInput) / turn.size) };
   }
 
   /** Counts plain text as this turn's model would. */
@@ -23,9 +27,8 @@ export class Estimates {
   }
 
   private correction(turn: Turn, count: Counter): number {
-    let measured: Turn | undefined = turn;
-    for (let steps = 0; measured && !measured.pass && steps < 100; steps++) measured = measured.parent;
-    if (!measured?.pass || measured.facts.route.scope !== turn.facts.route.scope) return 1;
+    const measured = measuredAncestor(turn);
+    if (!measured?.pass) return 1;
     let correction = this.corrections.get(measured);
     if (correction === undefined) {
       const prompt = this.store.prompt(measured);
@@ -36,4 +39,10 @@ export class Estimates {
     }
     return correction;
   }
+}
+
+function measuredAncestor(turn: Turn): Turn | undefined {
+  let measured: Turn | undefined = turn;
+  for (let steps = 0; measured && !measured.pass && steps < 100; steps++) measured = measured.parent;
+  return measured?.pass && measured.facts.route.scope === turn.facts.route.scope ? measured : undefined;
 }

@@ -4,6 +4,7 @@ import { Pair } from '../analysis/pair';
 import type { Turn } from '../analysis/turn';
 import type { Cause } from '../common/causes';
 import { lazily } from '../common/lazily';
+import { append } from '../common/maps';
 import { stringsOf } from '../providers/fields';
 import { wasteOf } from '../providers/prices';
 import type { Prompt } from '../providers/prompt';
@@ -33,6 +34,8 @@ type Texts = (PromptText & { block: number })[];
 export class LogTraffic implements Traffic {
   private readonly textsByPrompt = new WeakMap<Prompt, Texts>();
 
+  private sampled = new Map<Turn, Prompt | undefined>();
+
   constructor(private readonly session: () => Session) {}
 
   get revision(): number {
@@ -49,23 +52,34 @@ export class LogTraffic implements Traffic {
 
   samples(): number[] {
     const { turns } = this.session().store.timeline;
-    const variants = new Map<number, Set<number>>();
-    const samples: number[] = [];
-    for (let index = turns.length - 1; index >= 0 && samples.length < SAMPLES; index--) {
-      const { id, agent, staticHash, hasPrompt } = turns[index] as Turn;
-      const seen = variants.get(agent) ?? new Set();
-      if (!hasPrompt || seen.has(staticHash) || seen.size >= SAMPLES_PER_AGENT) continue;
-      variants.set(agent, seen.add(staticHash));
-      samples.push(id);
+    const byAgent = new Map<number, Turn[]>();
+    for (let index = turns.length - 1; index >= 0; index--) {
+      const turn = turns[index] as Turn;
+      const variants = byAgent.get(turn.agent) ?? [];
+      const isNew =
+        variants.length < SAMPLES_PER_AGENT && variants.every(({ staticHash }) => staticHash !== turn.staticHash);
+      if (turn.hasPrompt && isNew && (variants.length > 0 || byAgent.size < SAMPLES)) append(byAgent, turn.agent, turn);
     }
-    return samples;
+    // Every agent has its say before any has a second.
+    const lists = [...byAgent.values()];
+    const samples = [...lists.flatMap((list) => list.slice(0, 1)), ...lists.flatMap((list) => list.slice(1))].slice(
+      0,
+      SAMPLES,
+    );
+    this.sampled = new Map(samples.map((turn) => [turn, this.sampled.get(turn)]));
+    return samples.sort((a, b) => b.index - a.index).map(({ id }) => id);
   }
 
   texts(id: number): Texts {
-    const { store } = this.session();
-    const turn = store.turns[id];
-    const prompt = turn && store.prompt(turn);
+    const prompt = this.promptOf(this.session().store.turns[id]);
     return prompt ? this.textsOf(prompt) : [];
+  }
+
+  /** The samples' prompts are held on to, as the lenses ask for them on every keystroke. */
+  private promptOf(turn: Turn | undefined): Prompt | undefined {
+    const prompt = turn && (this.sampled.get(turn) ?? this.session().store.prompt(turn));
+    if (turn && this.sampled.has(turn)) this.sampled.set(turn, prompt);
+    return prompt;
   }
 
   private textsOf(prompt: Prompt): Texts {
@@ -97,6 +111,7 @@ export class LogTraffic implements Traffic {
     const [texts, earlierTexts] = [lazily(() => this.textsOf(pair.later)), lazily(() => this.textsOf(pair.earlier))];
     const query = (found: Omit<BlameQuery, 'texts' | 'earlierTexts'>): BlameQuery => ({
       ...found,
+      model: turn.facts.route.model,
       get texts() {
         return texts();
       },
@@ -136,7 +151,7 @@ export class LogTraffic implements Traffic {
   costOfEdit(id: number, path: string, index: number): { tokens: number; usd: number | null } {
     const { store, money } = this.session();
     const turn = store.turns[id];
-    const prompt = turn && store.prompt(turn);
+    const prompt = this.promptOf(turn);
     const texts = prompt ? this.textsOf(prompt) : [];
     const at = texts.findIndex((text) => text.path === path);
     const edited = texts[at];

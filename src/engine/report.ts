@@ -34,7 +34,7 @@ export async function reportOf(session: Session, withRequests: boolean): Promise
       model: route.model,
       usage: usage ?? null,
       expectedRead: turn.expectedRead ?? null,
-      estimatedInput: turn.pass ? undefined : await session.estimates.input(turn),
+      ...(turn.pass || !turn.hasPrompt ? undefined : await session.estimates.unanswered(turn)),
       costUsd: bill?.total ?? null,
       uncachedCostUsd: bill?.withoutCache ?? null,
       wastedUsd: money.waste(turn),

@@ -32,11 +32,20 @@ export class Session {
     this.logs = new Logs({
       open: (file) => {
         this.paths.add(file.path);
+        let unknown: Skipped | undefined;
         return readCalls(
           file,
           {
-            call: (call, origin) => store.add(call, origin),
-            skip: (line, reason) => skipped.push({ file: file.path, line, reason }),
+            call(call, origin) {
+              // A file that held only stray lines so far has turned out to be a log.
+              if (unknown) skipped.splice(skipped.indexOf(unknown), 1);
+              unknown = undefined;
+              store.add(call, origin);
+            },
+            skip(line, reason) {
+              skipped.push({ file: file.path, line, reason });
+              if (reason === 'unknown-format') unknown = skipped.at(-1);
+            },
           },
           this,
         );

@@ -98,7 +98,11 @@ export class Summary {
         .map(plainText) ?? [];
     // Agents put their own context, in tags, ahead of what the user wrote.
     const text =
-      asked.find((one) => !/^\s*(<|# AGENTS)/.test(one.slice(0, 20))) ?? asked[0] ?? turn.facts.conversation ?? '';
+      asked.find((one) => !/^\s*(<|# AGENTS)/.test(one.slice(0, 20))) ??
+      asked[0] ??
+      turn.facts.rare?.title ??
+      turn.facts.conversation ??
+      '';
     return visibleLine(excerpt(text.slice(0, 400).trim().replace(/\s+/g, ' '), 80));
   }
 

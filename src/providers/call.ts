@@ -23,6 +23,8 @@ export interface Call {
   endTime?: number;
   /** The log's own id for the conversation. A subagent has another than its parent. */
   conversation?: string;
+  /** What to call the conversation, such as the start of the user's first message. Only its first call needs one. */
+  title?: string;
   /** The log says that this is a subagent or a side call. */
   side?: boolean;
   /** The log says that the history was compacted since this conversation's previous call. */

@@ -17,7 +17,7 @@ export interface Facts {
   rare: RareFacts | undefined;
 }
 
-export interface RareFacts extends Pick<Call, 'side' | 'compacted' | 'changedSetting'> {
+export interface RareFacts extends Pick<Call, 'title' | 'side' | 'compacted' | 'changedSetting'> {
   firstPass?: Usage;
   extraPasses?: { route: Route; usage: Usage }[];
   missReason?: string;
@@ -46,6 +46,7 @@ export function factsOf(
   const route = routes.get(model, host, outcome.upstream ?? '', api?.family ?? 'generic');
 
   const rare: RareFacts = {};
+  if (call.title) rare.title = call.title;
   if (call.side) rare.side = true;
   if (call.compacted) rare.compacted = true;
   if (call.changedSetting) rare.changedSetting = call.changedSetting;

@@ -17,8 +17,8 @@ interface CauseWords {
 const quote = (text = '') => `“${visibleLine(text)}”`;
 const value = (text?: string) => (text ? quote(text) : t('unset'));
 
-function place({ tier }: Evidence): string {
-  if (tier === 'tools') return t('the tool definitions');
+function place({ tier, name }: Evidence): string {
+  if (tier === 'tools') return t('the tool {0}', quote(name));
   return tier === 'system' ? t('the system prompt') : t('a message');
 }
 
@@ -85,7 +85,7 @@ export const causeWords: Record<Cause, CauseWords> = {
       if (e.variant === 'usage-only') return t('The provider reports that the tools changed.');
       if (e.variant === 'added') return t('The tool {0} was added.', quote(e.name));
       if (e.variant === 'removed') return t('The tool {0} was removed.', quote(e.name));
-      return `${t('The tool {0} was edited.', quote(e.name))} ${change(e)}`;
+      return change(e);
     },
     advice: (e) =>
       e.variant

@@ -118,3 +118,24 @@ test('errors and token counts are not turns', async () => {
   ]);
   expect(requests.map(({ line }) => line)).toEqual([5]);
 });
+
+test('requests from a mocked client, milliseconds apart, are not a cold fan-out', async () => {
+  const traffic = new Traffic().each(
+    3,
+    (i) => claude(history(0, { seed: i })),
+    () => ({ after: 0.003 }),
+  );
+  const { findings, requests } = await analyse(without(traffic, 'response', 'status'));
+  expect(findings).toEqual([]);
+  expect(requests[2].expectedRead / requests[2].estimatedInput).toBeCloseTo(0.98, 1);
+});
+
+test('a breakpoint’s position is not re-estimated from a far longer prompt', async () => {
+  const traffic = new Traffic().send(claude(history(0)));
+  const dense = claude(history(1, { size: 9000 }).with(0, history(0)[0]));
+  traffic.send(dense, {
+    billed: { input: 60_003, write: 60_000 - traffic.records[0].response.usage.cache_creation_input_tokens },
+  });
+  const { requests } = await analyse(traffic.send(claude(history(0, { seed: 'next' }))));
+  expect(requests[2].expectedRead / requests[2].usage.cacheRead).toBeCloseTo(1, 1);
+});
