@@ -2,6 +2,7 @@
 
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { changesKey } from '../common/key-causes';
 import type { Blame, PromptDiff } from '../engine/api';
 import type { Target } from '../webview/protocol';
 import { exact, money, tokens } from '../wording/numbers';
@@ -58,7 +59,12 @@ export function causeLabels({ target, diff }: Shown): vscode.Command[] {
 }
 
 export function placeLabels({ target, diff, blame }: Shown): vscode.Command[] {
-  const labels = diff.divergence ? [label('arrow-up', position(diff.divergence))] : [];
+  const place = diff.divergence
+    ? position(diff.divergence)
+    : changesKey(diff.finding)
+      ? t('part of the cache key')
+      : t('no text changed before this');
+  const labels = [label('arrow-up', place)];
   if (!blame) return labels;
   const { sources, tied } = blame;
   const [best] = sources;

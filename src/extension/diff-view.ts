@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { changesKey } from '../common/key-causes';
 import type { DiffSide } from '../engine/api';
 import type { Target } from '../webview/protocol';
 import { causeLabels, explanation, heading, placeLabels, type Shown } from './diff-labels';
@@ -60,7 +61,7 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
     if (this.latest !== target) return;
     if (!diff) throw new Error(t('There is no diff: the log does not hold both prompts, or no longer does.'));
     const shown: Shown = { target, diff, generation };
-    if (target.against === undefined && (diff.divergence ?? diff.finding)) {
+    if (target.against === undefined && (diff.divergence || changesKey(diff.finding))) {
       shown.blaming = api.blame(target.turn, target.problem).then((blame) => {
         shown.blame = blame;
         this.lensesChanged.fire();

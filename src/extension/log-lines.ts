@@ -34,6 +34,7 @@ export class LogLines extends Disposables {
       { location: vscode.ProgressLocation.Window, title: t('Finding line {0}', shown) },
       () => this.engine.api.readLogLine(file, shown),
     );
-    await vscode.window.showTextDocument(this.documents.add(`${path.basename(file)}:${shown}.json`, text, undefined));
+    // Not named .json: the editor would fetch a schema that the record names.
+    await vscode.window.showTextDocument(this.documents.add(`${path.basename(file)}:${shown}.jsonl`, text, undefined));
   }
 }

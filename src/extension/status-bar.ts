@@ -26,7 +26,7 @@ export class StatusBar extends Disposables {
     if (!overview?.latest) return this.item.hide();
     const { latest, totals } = overview;
     const leftMs = (latest.expiresAt ?? -Infinity) - Date.now();
-    const parts = [t('Cache {0}', percent(latest.hitRatio))];
+    const parts = [latest.hitRatio === null ? t('Cache hits unknown') : t('Cache {0}', percent(latest.hitRatio))];
     if (leftMs > 0) {
       // It wakes only when the text has to change, and not at all once the entry has run out.
       const step = leftMs > MINUTE ? MINUTE : 1000;

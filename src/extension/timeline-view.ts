@@ -85,7 +85,7 @@ export class TimelineView extends Disposables implements vscode.WebviewViewProvi
       conversations: () => engine.api.conversations(MAX_CONVERSATIONS),
       turn: (id) => engine.api.turn(id),
       promptMap: (id) => engine.api.promptMap(id),
-      blame: (id) => engine.api.blame(id),
+      blame: ({ turn, problem }) => engine.api.blame(turn, problem),
     };
   }
 

@@ -7,6 +7,7 @@ import { likelyPlace } from '../wording/sources';
 import { host, useSaved } from './connection';
 import { Icon, Link } from './controls';
 import type { Snapshot } from './protocol';
+import { reveal } from './reveal';
 
 const PAGE = 20;
 
@@ -26,12 +27,10 @@ export function Problems(props: { snapshot: Snapshot; problems: Problem[]; onSel
   const byId = (id: string | undefined) => problems.find((problem) => problem.id === id);
   const open = byId(chosen) ?? active[0] ?? faults[0] ?? problems[0];
 
-  const reveal = (problem: Problem) => {
-    const target = { turn: problem.example, problem: problem.id };
+  const show = (problem: Problem) => {
     choose(problem.id);
-    if (problem.path !== undefined) void host.showDivergence(target);
-    else if (snapshot.sources[problem.id]) void host.showSource(target);
     props.onSelect(problem.example);
+    void reveal(problem.example, { problem });
   };
 
   return groups.map(
@@ -47,7 +46,7 @@ export function Problems(props: { snapshot: Snapshot; problems: Problem[]; onSel
                 source={snapshot.sources[problem.id]}
                 first={byId(problem.behind)}
                 isOpen={problem === open}
-                onClick={() => reveal(problem)}
+                onClick={() => show(problem)}
               />
             ))}
           </ul>
@@ -73,7 +72,7 @@ function Card(props: {
   const icon = problem.severity === 'note' ? 'circle-large' : hasStopped ? 'pass' : 'warning';
   const lost = t('{0} tokens', tokens(problem.lostTokens));
   const facts = first
-    ? [t('hidden for now')]
+    ? [t('hidden behind another problem')]
     : [requests(problem.requests), problem.wastedUsd === null ? t('unpriced') : lost];
   if (problem.predicted) facts.push(t('predicted'));
   if (problem.flaps) facts.push(t('flaps'));

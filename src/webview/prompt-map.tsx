@@ -59,7 +59,7 @@ export function PromptMapView({
   const key = {
     read: read !== null && t('read {0} of {1}', tokens(read), tokens(total)),
     breakpoint: breakpoints.length > 0 && t('breakpoint'),
-    static: staticEnd !== undefined && t('static up to ~{0}', tokens(staticEnd)),
+    static: !!staticEnd && t('static up to ~{0}', tokens(staticEnd)),
     break: divergence !== undefined && t('diverges at ~{0}', tokens(divergence)),
   };
   return (

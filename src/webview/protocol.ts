@@ -11,7 +11,7 @@ export interface Host {
   conversations(): Promise<ReturnType<Engine['conversations']>>;
   turn(id: number): Promise<TurnDetail | undefined>;
   promptMap(id: number): Promise<PromptMap | undefined>;
-  blame(id: number): Promise<Blame>;
+  blame(target: Target): Promise<Blame>;
   showDivergence(target: Target): Promise<void>;
   showSource(target: Target): Promise<void>;
   showBlock(id: number, block: number): Promise<void>;

@@ -9,9 +9,10 @@ import { type Axis, buildSeries, type Filters, nextBreak, positionOf } from './c
 import { panned, rangeOf, scaled, showing, type Zoom } from './chart/zoom';
 import { events, host, useAnswer, useSaved } from './connection';
 import { ActionLink, IconButton, Link } from './controls';
+import { reveal } from './reveal';
 import { rowOf, type Rows } from './rows';
 import { FilterBar, Legend, Scales } from './toolbar';
-import { hasDiff, TurnPanel } from './turn-panel';
+import { TurnPanel } from './turn-panel';
 
 interface Props {
   overview: Overview;
@@ -44,7 +45,7 @@ export function Timeline({ overview, rows, selected, onSelect }: Props) {
     setZoom(showing(series, zoom, position));
   }, [selected, series]);
 
-  const pick = async (at: number, compareWith = pinned, always = false) => {
+  const pick = async (at: number, compareWith = pinned, anyDiff = false) => {
     const turn = idAt(at);
     if (turn === undefined) return;
     onSelect(turn);
@@ -53,8 +54,7 @@ export function Timeline({ overview, rows, selected, onSelect }: Props) {
       const isEarlier = rowOf(rows, turn) < rowOf(rows, compareWith);
       return host.showDivergence(isEarlier ? { turn: compareWith, against: turn } : { turn, against: compareWith });
     }
-    const detail = await host.turn(turn);
-    if (detail && hasDiff(detail) && (always || detail.divergence)) await host.showDivergence({ turn });
+    await reveal(turn, { anyDiff });
   };
   const step = (direction: 1 | -1) => void pick(nextBreak(series, position, direction));
   const moveTo = (at: number) => onSelect(idAt(Math.max(0, Math.min(count - 1, at))));

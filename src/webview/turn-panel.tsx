@@ -9,13 +9,10 @@ import { clock } from './clock';
 import { host, useAnswer } from './connection';
 import { Icon, IconButton, Link } from './controls';
 import { PromptMapView } from './prompt-map';
+import { hasDiff } from './reveal';
 
 /** Long enough that the diff goes first, and that holding an arrow key asks for nothing. */
 const SETTLE_MS = 200;
-
-export function hasDiff(turn: TurnDetail): boolean {
-  return turn.hasPrompt && turn.parent !== undefined;
-}
 
 export function TurnPanel(props: {
   id: number;
@@ -27,7 +24,7 @@ export function TurnPanel(props: {
   const turn = useAnswer(() => host.turn(id), id, props.revision);
   const map = useAnswer(() => host.promptMap(id), id, turn?.usage?.input, SETTLE_MS);
   const source = useAnswer(
-    async () => (turn?.finding ? (await host.blame(id)).sources[0] : undefined),
+    async () => (turn?.finding ? (await host.blame({ turn: id })).sources[0] : undefined),
     id,
     turn?.finding?.cause,
     SETTLE_MS,

@@ -172,3 +172,17 @@ await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', b
   await countOf(window.timeline.bars).toBe(1);
   await eventually(() => upstream.received.map(({ url }) => url)).toEqual(['/v1/messages']);
 });
+
+test('a long read shows its progress, and can be cancelled', async () => {
+  const folder = editor.folder({ 'many/0.jsonl': new Agent().healthy(250) });
+  // Links make 100 GB to read out of 20 MB on the disk.
+  for (let copy = 1; copy < 5000; copy++)
+    fs.linkSync(path.join(folder, 'many/0.jsonl'), path.join(folder, `many/${copy}.jsonl`));
+  const timeline = await (await editor.open(folder, { settings: { 'cacheblame.logs': ['many'] } })).openTimeline();
+  await main(timeline).toMatch(/Read [\d.]+ [MG]B of \d+\.\d GB[^]*hit ratio/);
+  await timeline.button('Cancel').click();
+  await main(timeline).toMatch(/Reading was cancelled[^]*hit ratio/);
+  await timeline.button('Read it all').click();
+  await timeline.root.getByRole('progressbar').waitFor();
+  await timeline.button('Cancel').click();
+});

@@ -85,3 +85,13 @@ test('with no source, the diff says so and offers the log line', async () => {
   await textOf(window.page.locator('.statusbar')).toContain('Ln 4, Col 1');
   expect(await window.notifications.count()).toBe(0);
 });
+
+test('a change of model opens the diff at that setting', async () => {
+  const agent = new Agent();
+  const before = agent.healthy(2);
+  agent.model = 'claude-opus-4-1';
+  const window = await editor.open(editor.folder({ [LOG]: before + agent.healthy(1) }));
+  await (await window.openTimeline()).clickBar(3);
+  await eventually(() => window.markedByte()).toEqual({ before: 'model: claude-', text: 'o' });
+  await window.lens('part of the cache key').waitFor();
+});
