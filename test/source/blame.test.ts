@@ -423,6 +423,102 @@ describe('source edited since', () => {
   });
 });
 
+describe('as programs write them', () => {
+  test.each([
+    [
+      {
+        'a.ts':
+          'const p = (env) => `You fix builds.\n<env>\n${Object.entries(env)\n  .map(([k, v]) => `${k}: ${v}`)\n  .join("\\n")}\n</env>`;',
+      },
+      'You fix builds.\n<env>\nos: linux\ncwd: /«srv|tmp»\n</env>',
+      'a.ts:3',
+    ],
+    [
+      { 'a.ts': 'const p = (c) => `You fix builds.\nContext: ${JSON.stringify(c, null, 2)}\nBe brief.`;' },
+      'You fix builds.\nContext: {\n  "os": "linux",\n  "load": «3|4»\n}\nBe brief.',
+      'a.ts:2',
+    ],
+    [
+      {
+        'p.hbs':
+          'You fix builds.\nOpen files:\n{{#each files}}\n  - {{this.path}} ({{this.size}} bytes)\n{{/each}}\nBe brief.',
+      },
+      'You fix builds.\nOpen files:\n  - a.c (10 bytes)\n  - b.c («20|31» bytes)\nBe brief.',
+      'p.hbs:4',
+    ],
+    [
+      { 'p.tmpl': 'You fix builds.\n{{- range .Notes }}\n{{ . }}\n{{- end }}\nBe brief, always.' },
+      'You fix builds.\nuses make\n«likes tabs|hates tabs»\nBe brief, always.',
+      'p.tmpl:3',
+    ],
+    [
+      {
+        'p.yaml':
+          'agent:\n  system_template: |-\n    You fix builds.\n    {% if repo %}\n    Branch: {{ repo.branch }}\n    {% else %}\n    No repository.\n    {% endif %}\n    Be brief.',
+      },
+      'You fix builds.\n\nBranch: «main|fix»\n\nBe brief.',
+      'p.yaml:5',
+    ],
+    [
+      {
+        'a.py':
+          'class P:\n    def add_env(self):\n        self.parts.append("Git status:")\n        self.parts.append(git("status"))\n    def text(self):\n        return "\\n".join(self.parts)',
+      },
+      'You fix builds.\nGit status:\n M a.c\n M «b|c».c',
+      'a.py:4',
+    ],
+    [
+      {
+        'a.py':
+          'p = "".join([\n    "You fix builds.\\n",\n    "Ask before you push.\\n" if careful else "",\n    "Be brief.",\n])',
+      },
+      'You fix builds.\n«Ask before you push.\n|»Be brief.',
+      'a.py:3',
+    ],
+    [
+      {
+        'a.go':
+          'package a\nfunc P(plan bool) string {\n\tp := base\n\tswitch {\n\tcase plan:\n\t\tp += "\\nYou are in plan mode: change nothing."\n\tdefault:\n\t\tp += "\\nYou are in build mode: go ahead."\n\t}\n\treturn p\n}',
+      },
+      'You fix builds.\nYou are in «build mode: go ahead|plan mode: change nothing».',
+      'a.go:6',
+    ],
+    [
+      {
+        'a.rs':
+          'const BASE: &str = include_str!("base.md");\nfn p(n: usize) -> String {\n    [BASE, "Turns left: ", &n.to_string()].concat()\n}',
+        'base.md': 'You fix builds.\n',
+      },
+      'You fix builds.\nTurns left: «9|8»',
+      'a.rs:3',
+    ],
+    [
+      {
+        'a.py':
+          'def p(used, cap):\n    return BASE + (\n        "\\n\\nBudget: {:,} of {:,} tokens"\n        " ({:.0%}) used."\n    ).format(used, cap, used / cap)',
+      },
+      'You fix builds.\n\nBudget: «1,200|4,900» of 90,000 tokens («1|5»%) used.',
+      'a.py:5',
+    ],
+    [
+      { 'i18n.json': '{\n  "en": { "who": "You serve {name}." },\n  "fr": { "who": "Vous servez {name}." }\n}' },
+      'Vous servez «Zoé|Léa».',
+      'i18n.json:3',
+    ],
+    [
+      {
+        'a.py':
+          '@tool\ndef grep(q):\n    """Searches the files of the project.\n\n    Returns fifty matches at most.\n\n    Args:\n        q: The pattern to look for.\n    """',
+      },
+      'Searches the files of the project.\n\nReturns «twenty|fifty» matches at most.',
+      'a.py:5',
+    ],
+  ])('%j', async (files, marked, wanted) => {
+    const { file, line, tied } = await blameIn(files, changed(marked));
+    expect([`${file}:${line}`, tied]).toEqual([wanted, 1]);
+  });
+});
+
 describe('where the value is computed', () => {
   const query = time('The depot clock shows «10:01|10:02» right now.');
 

@@ -48,6 +48,7 @@ export interface Start {
 }
 
 const MISS = 6;
+const MAX_PARTS = 600;
 const MAX_MISSES = 3;
 const HOPELESS = 40;
 const NEEDLE_BITS = 40;
@@ -86,7 +87,8 @@ export function walk(parts: readonly Part[], start: Start, haystack: Haystack, d
   };
 
   let k = start.index === undefined ? start.part + direction : start.part;
-  for (; k >= 0 && k < parts.length && misses < MAX_MISSES && trail.bits > -HOPELESS; k += direction) {
+  const [first, last] = [Math.max(0, k - MAX_PARTS), Math.min(parts.length - 1, k + MAX_PARTS)];
+  for (; k >= first && k <= last && misses < MAX_MISSES && trail.bits > -HOPELESS; k += direction) {
     const part = parts[k]!;
     const required = part.branch === 0 || part.branch === start.branch;
     if (part.kind === 'hole') {

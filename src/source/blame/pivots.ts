@@ -9,6 +9,8 @@ import { inLiteral } from './literals';
 
 /** The evidence below which a match is as good as chance. */
 const MIN_BITS = 8;
+/** Only a generated template has more parts. */
+const MAX_PIVOTS = 3000;
 
 /** Aligns every template of these files with both requests, at the divergence. */
 export function candidatesOf(documents: Document[], change: Change): Candidate[] {
@@ -53,7 +55,7 @@ function mayExplain({ parts }: Template, { found, absent }: Presence, near: Hays
 
 function* pivots(expansion: Expansion, change: Change): Generator<Candidate> {
   const { parts, origins, replaced } = expansion;
-  for (const [k, part] of parts.entries()) {
+  for (const [k, part] of parts.slice(0, MAX_PIVOTS).entries()) {
     if (part.kind === 'hole') yield* atHole(parts, origins[k]!, part, k, k, change);
     if (part.kind !== 'text') continue;
     yield* inLiteral(parts, origins[k]!, k, change, 'after');

@@ -3,7 +3,7 @@
 import type { Place } from '../document';
 import { acceptanceAt } from '../lenses/directives';
 import { reasonFor } from '../lenses/warnings';
-import { literalsOf } from '../text/template';
+import { holesOf, literalsOf } from '../text/template';
 import type { Blame, BlameQuery, Source } from '../types';
 import type { Suspect } from './logic';
 import { computedAt, type Files, follow, usesOf } from './origin';
@@ -78,21 +78,24 @@ function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['conf
   const isEitherOr = list.some(
     (other) =>
       other.change !== 'value' &&
-      other.clean &&
-      !isQuote(other) &&
-      lineOf(other) !== lineOf(best) &&
       other.side !== best.side &&
-      other.score >= 24,
+      other.clean &&
+      other.score >= 24 &&
+      !isQuote(other) &&
+      lineOf(other) !== lineOf(best),
   );
-  const isHeld =
-    best.outer &&
-    best.outer.left !== undefined &&
-    lineOf(best.outer) !== lineOf(best) &&
-    change === 'whole' &&
-    best.outer.left <= best.index! + 2;
-  return isValue(best) || isEitherOr || isHeld || (document.language.family === 'data' && change === 'whole')
-    ? 'medium'
-    : 'high';
+  return isValue(best) || isEitherOr || mayBeChosenElsewhere(best) ? 'medium' : 'high';
+}
+
+/** Text that is handed to a hole, whole or as an included file, may have changed because of the code that hands it. */
+function mayBeChosenElsewhere(best: Ranked): boolean {
+  const { outer, template, document, change, index } = best;
+  if (template.whole) return outer !== undefined && holesOf(template.parts).length === 0;
+  if (change !== 'whole') return false;
+  return (
+    document.language.family === 'data' ||
+    (outer?.left !== undefined && outer.left <= index! + 2 && lineOf(outer) !== lineOf(best))
+  );
 }
 
 /** Whether another line has text nearer to the change, so that it may be what fills this hole. */

@@ -61,7 +61,7 @@ export function languageOf(path: string): Language {
   return byExtension.get(extname(path).toLowerCase()) ?? plainText;
 }
 
-/** A file that its language cannot read, or that nests deeper than the stack, is read as text. */
+/** A file that its language cannot read, or that is too much for the parser, is read as text. */
 export async function outlineOf(language: Language, source: string): Promise<Outline> {
   try {
     return (await language.outline(source)) ?? outlineText(source);

@@ -2,7 +2,7 @@ import { unescape, verbatim } from '../text/escapes';
 import type { Grammar } from './syntax';
 
 /** Strings, characters and comments come first, so that their brackets are passed over. */
-const TOKEN = /r(#*)"[^]*?"\1|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\.)'|\/\/.*|\b(\w+)!\s*[([{]|::|[()[\]{}:]/g;
+const TOKEN = /\br(#*)"[^]*?(?:"\1|$)|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\.)'|\/\/.*|\b(\w+)!\s*[([{]|::|[()[\]{}:]/g;
 const CALL_MACRO = /^(?:format|format_args|formatdoc|indoc|concat|write|writeln|writedoc|include_str|json)$/;
 
 /**

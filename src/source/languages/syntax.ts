@@ -63,6 +63,11 @@ interface Loaded {
   kinds: (Kind | undefined)[];
 }
 
+/** Trees are walked by recursion. */
+const MAX_DEPTH = 1000;
+/** Recovery from a long run of syntax errors can take minutes. */
+const MAX_PARSE_MS = 5000;
+
 let runtime: Promise<typeof import('@vscode/tree-sitter-wasm')> | undefined;
 const loaded = new Map<Grammar, Promise<Loaded>>();
 
@@ -88,7 +93,13 @@ async function load(grammar: Grammar): Promise<Loaded> {
 export async function parse(grammar: Grammar, source: string): Promise<Syntax> {
   if (!loaded.has(grammar)) loaded.set(grammar, load(grammar));
   const tools = await loaded.get(grammar)!;
-  const tree = tools.parser.parse(grammar.prepare?.(source) ?? source)!;
+  const deadline = performance.now() + MAX_PARSE_MS;
+  const progressCallback = () => performance.now() > deadline;
+  const tree = tools.parser.parse(grammar.prepare?.(source) ?? source, null, { progressCallback });
+  if (!tree) {
+    tools.parser.reset();
+    throw new RangeError('The code takes too long to parse.');
+  }
   const cursor = tree.walk();
   try {
     return copy(cursor, tools);
@@ -101,7 +112,8 @@ export async function parse(grammar: Grammar, source: string): Promise<Syntax> {
 /** Copies the named nodes, leaving out comments and wrappers. */
 function copy(cursor: TreeCursor, { language, kinds }: Loaded): Syntax {
   const comments: Span[] = [];
-  const read = (parent?: Node): Node => {
+  const read = (depth: number, parent?: Node): Node => {
+    if (depth > MAX_DEPTH) throw new RangeError('The code nests too deeply.');
     const id = cursor.nodeTypeId;
     const node: Node = {
       type: language.types[id] ?? 'ERROR',
@@ -115,7 +127,7 @@ function copy(cursor: TreeCursor, { language, kinds }: Loaded): Syntax {
     if (node.kind !== 'name' && cursor.gotoFirstChild()) {
       do {
         if (!cursor.nodeIsNamed) continue;
-        const child = read(node);
+        const child = read(depth + 1, node);
         (child.kind === 'comment' ? comments : node.children).push(child);
       } while (cursor.gotoNextSibling());
       cursor.gotoParent();
@@ -123,7 +135,7 @@ function copy(cursor: TreeCursor, { language, kinds }: Loaded): Syntax {
     const inner = node.kind === 'wrap' || (node.kind === 'group' && node.children.length === 1);
     return inner && node.children[0] ? Object.assign(node.children[0], { field: node.field, parent }) : node;
   };
-  return { root: read(), comments };
+  return { root: read(0), comments };
 }
 
 export function child(node: Node, ...fields: string[]): Node | undefined {

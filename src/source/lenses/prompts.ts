@@ -31,12 +31,12 @@ const EARLY_WORD =
 const PROMPT_NAME = /\b(?:prompts?|instructions?|persona|preamble|rubric)\b/;
 const OTHER_NAME =
   /\b(?:err(?:or)?s?|warn(?:ing)?|help|usage|hint|label|title|placeholder|deprecat\w+|install\w*|setup|path|file|dir|url|key|id|name|regex|re|pattern|query|sql|log|doc|description|confirm\w*|cli|shell|tokens?|hash)$/;
-const FOR_PEOPLE = /\b(?:update|upgrade|install\w*|setup|login|auth\w*|consent|migration) (?:instructions?|prompt)/;
+const FOR_PEOPLE = /\b(?:update|upgrade|install\w*|setup|login|auth\w*|consent|migration)\b.* (?:instructions?|prompt)/;
 const EARLY_CALL =
   /^(?:new )?(?:system|developer)(?: (?:chat |prompt )?(?:message|part|content block)\w*(?: .*)?)?$|^(?:preamble|(?:with|set|add) system\b.*|system (?:prompt|instruction))$/;
 const PROMPT_CALL = /^(?:(?:human|user) message|(?:chat )?prompt template|from template|generate (?:content|text))\b/;
 const SILENT_CALL =
-  /^(?:log|debug|info|warn(?:ing)?|error|exception|print(?:ln|f)?|echo|input|confirm|question|errorf|assert\b.*|expect|.* (?:error|exception))$/;
+  /^(?:log|debug|info|warn(?:ing)?|error|exception|print(?:ln|f)?|echo|input|confirm|question|errorf|.*deprecat.*|assert\b.*|expect|.* (?:error|exception))$/;
 const ADDRESS = /^\W{0,4}(?:You are (?:an?|the|[A-Z]\w+(?: [A-Z]\w+)*,)\s|You're an?\s|Act as\s|你是|あなたは)/;
 const TASK = /^\W{0,4}(?:Your (?:task|job|goal|role) is|You will be (?:given|provided))/;
 const PROMPT_FILE =
@@ -76,7 +76,7 @@ export class Prompts {
     });
     for (const { names, parts } of document.outline.templates) {
       if (!names.some((name) => this.useOfName(name) === 'early')) continue;
-      for (const { value } of holesOf(parts)) if (value) this.trace(value, 'early', 0);
+      for (const { value } of holesOf(parts).slice(0, 200)) if (value) this.trace(value, 'early', 0);
     }
   }
 

@@ -24,6 +24,9 @@ interface Found {
   kind: Volatility | 'above-boundary' | undefined;
 }
 
+/** Past these, a file is generated or beyond help. */
+const MAX_WARNINGS = 200;
+const MAX_HOLES = 500;
 const RENDERS = /^(?:render|render_template|format|substitute|safe_substitute|replace|replaceAll)$/;
 
 /** What in a file will break a cache, in source order. */
@@ -49,6 +52,7 @@ export function warningsOf(document: Document): Warning[] {
   });
   return [
     ...found
+      .slice(0, MAX_WARNINGS)
       .filter(
         ({ span }, i) => !found.slice(0, i).some((other) => contains(other.span, span) || contains(span, other.span)),
       )
@@ -56,6 +60,7 @@ export function warningsOf(document: Document): Warning[] {
       .map(({ span, kind }) => warn(span, kind as Warning['kind'], acceptanceAt(document, span.start))),
     ...directives
       .filter(({ kind, reason }) => kind === 'volatile' && !reason)
+      .slice(0, MAX_WARNINGS)
       .map((directive) => warn(directive, 'reason-missing', completionOf(document, directive))),
   ].sort((a, b) => a.line - b.line || a.column - b.column);
 }
@@ -76,10 +81,9 @@ function volatileIn(document: Document): Found[] {
   const found: Found[] = [];
   const early = templates.filter((template) => template.parts.length > 1 && prompts.useOf(template) === 'early');
   for (const template of early) {
-    const holes = holesOf(template.parts);
-    for (const hole of holes) {
-      if (!isFilledByPrompt(document, hole, early))
-        found.push({ span: hole.value ?? hole, kind: volatilityAt(document, hole) });
+    for (const hole of holesOf(template.parts).slice(0, MAX_HOLES)) {
+      const kind = found.length < MAX_WARNINGS ? volatilityAt(document, hole) : undefined;
+      if (kind && !isFilledByPrompt(document, hole, early)) found.push({ span: hole.value ?? hole, kind });
     }
     // Text that is written once for each item of a collection.
     for (const part of root ? template.parts : []) {
