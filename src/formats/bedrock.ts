@@ -11,8 +11,8 @@ import { isRequestBody, unwrapped } from './values';
 export const bedrock: Format = {
   name: 'Bedrock invocation log',
   recognises: (record) => record.schemaType === 'ModelInvocationLog',
-  open(_file, out) {
-    const keys = new RecordKeys('of-rows');
+  open(file, out) {
+    const keys = new RecordKeys(file, 'of-rows');
     return {
       read(record, place) {
         const modelId = asString(record.modelId) ?? '';

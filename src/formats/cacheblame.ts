@@ -12,8 +12,8 @@ export const cacheblame: Format = {
     unwrappedObject(request) !== undefined ||
     (typeof response === 'object' && response !== null) ||
     (typeof response === 'string' && (typeof status === 'number' || /^\s*(?:[[{:]|event:|data:)/.test(response))),
-  open(_file, out) {
-    const keys = new RecordKeys();
+  open(file, out) {
+    const keys = new RecordKeys(file);
     return {
       read(record, place) {
         const call = callOf(record, unwrappedObject(record.request));

@@ -9,8 +9,8 @@ import { exchange, usageIn } from './values';
 export const claudeTap: Format = {
   name: 'claude-tap',
   recognises: ({ request }) => isObject(request) && typeof request.path === 'string',
-  open(_file, out) {
-    const keys = new RecordKeys('of-rows');
+  open(file, out) {
+    const keys = new RecordKeys(file, 'of-rows');
     return {
       read(record, place) {
         const sent = asObject(record.request) ?? {};

@@ -9,8 +9,8 @@ export const claudeTrace: Format = {
   name: 'claude-trace',
   recognises: ({ request, logged_at }) =>
     isObject(request) && typeof request.url === 'string' && (logged_at !== undefined || 'body' in request),
-  open(_file, out) {
-    const keys = new RecordKeys();
+  open(file, out) {
+    const keys = new RecordKeys(file);
     return {
       read(record, place) {
         const sent = asObject(record.request) ?? {};

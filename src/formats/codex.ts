@@ -27,7 +27,8 @@ export const codex: Format = {
     fields({ type, payload }) {
       const event = asObject(payload)?.type;
       if (event === 'token_count') return ['timestamp', 'payload.info'];
-      return type === 'response_item' || (type === 'event_msg' && event !== 'task_started') ? ['timestamp'] : undefined;
+      if (event === 'task_started' || event === 'user_message') return undefined;
+      return type === 'response_item' || type === 'event_msg' ? ['timestamp'] : undefined;
     },
   }),
   open: (file, out) => new RolloutReader(file, out),
@@ -69,6 +70,7 @@ class RolloutReader implements Reader {
     else if (type === 'token_count') this.readCount(asObject(payload.info), time, place);
     else if (type === 'token_usage_record') this.readUsageRecord(payload, time, place);
     else if (type === 'compacted' || type === 'context_compacted') this.thread.compact();
+    else if (type === 'user_message' && !this.replaying) this.thread.hear(payload.message);
     else if (type === 'thread_rolled_back') this.thread.branch();
     else if (type === 'turn_context') {
       this.model = asString(payload.model) ?? this.model;

@@ -49,11 +49,15 @@ export const geminiCli: Format = {
         }
         if ('$rewindTo' in record) thread.branch();
         const history = (asObject(record.$set) ?? record).messages;
+        if (record.type === 'user') thread.hear(record.content);
         if (history === undefined) return readMessage(record, place, 0);
         const messages = asArray(history).filter(isObject);
         // Compression leaves no mark of its own, but restates the history under new ids.
         if (latest !== undefined && !messages.some(({ id }) => id === latest)) thread.compact();
-        for (const [part, message] of messages.entries()) readMessage(message, place, part);
+        for (const [part, message] of messages.entries()) {
+          if (message.type === 'user' && !record.$set) thread.hear(message.content);
+          readMessage(message, place, part);
+        }
       },
     };
   },

@@ -10,8 +10,8 @@ import { asId, firstOf, isRequestBody, unwrappedObject } from './values';
 export const helicone: Format = {
   name: 'Helicone export',
   recognises: (record) => 'request_created_at' in record && 'response_status' in record,
-  open(_file, out) {
-    const keys = new RecordKeys('of-rows');
+  open(file, out) {
+    const keys = new RecordKeys(file, 'of-rows');
     return {
       read(record, place) {
         const model = asString(firstOf(record, 'request_model', 'response_model', 'model'));

@@ -26,6 +26,15 @@ export function fileKey(file: LogFile): string {
   return `file${fileNumbers.get(file)}`;
 }
 
+const starts = new WeakMap<LogFile, string>();
+
+/** A hash of the first record that is offered for a file. It outlives the reader, as each recall has a new one. */
+function startOf(file: LogFile, record: JsonObject): string {
+  const start = starts.get(file) ?? hashText(JSON.stringify(record)).toString(36);
+  starts.set(file, start);
+  return start;
+}
+
 /**
  * Keys for a log whose every record is one whole call. An id alone will not do, as mocks and some gateways repeat
  * theirs, so the time must agree too. Without a believable id, only a copy of the file holds the same call again:
@@ -38,7 +47,10 @@ export class RecordKeys {
   private start: string | undefined;
 
   /** A log's own ids for its rows are believed whatever they look like. */
-  constructor(private readonly ids: 'of-rows' | 'of-replies' = 'of-replies') {}
+  constructor(
+    private readonly file: LogFile,
+    private readonly ids: 'of-rows' | 'of-replies' = 'of-replies',
+  ) {}
 
   of(record: JsonObject, place: Place, id: string | undefined, time: number | string | undefined): string | undefined {
     if (id !== undefined && id === this.lastId) this.idsRepeat ||= !isDeepStrictEqual(record, this.lastRecord);
@@ -47,7 +59,7 @@ export class RecordKeys {
     if (time === undefined) return undefined;
     const believable = this.ids === 'of-rows' ? id !== undefined : looksGenerated(id);
     if (believable && !this.idsRepeat) return `${id}@${time}`;
-    this.start ??= hashText(JSON.stringify(record)).toString(36);
+    this.start ??= startOf(this.file, record);
     return `${this.start}@${time}:${place.offset}+${place.length}`;
   }
 }

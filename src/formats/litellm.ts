@@ -15,8 +15,8 @@ const NO_PROMPT_CACHE = /embed|moderation|rerank|image|speech|transcription|mcp|
 export const liteLlm: Format = {
   name: 'LiteLLM',
   recognises: (record) => 'call_type' in record && 'startTime' in record,
-  open(_file, out) {
-    const keys = new RecordKeys('of-rows');
+  open(file, out) {
+    const keys = new RecordKeys(file, 'of-rows');
     return {
       read(record, place) {
         const metadata = unwrappedObject(record.metadata) ?? {};

@@ -21,8 +21,9 @@ export const pi: Format = {
   layouts: new Layouts({
     kinds: ['type', 'message.role', 'message.provider', 'message.model'],
     fields({ type, message }) {
-      if (type !== 'message') return undefined;
-      return asObject(message)?.role === 'assistant' ? [...ENTRY, ...REPLY] : ENTRY;
+      const role = asObject(message)?.role;
+      if (type !== 'message' || role === 'user') return undefined;
+      return role === 'assistant' ? [...ENTRY, ...REPLY] : ENTRY;
     },
   }),
   open(file, out) {
@@ -41,8 +42,9 @@ export const pi: Format = {
         let upTo = entry.parentId === null ? 0 : (callsUpTo.get(entry.parentId) ?? calls);
         const message = asObject(entry.message);
         const usage = message?.role === 'assistant' ? piUsage(message) : undefined;
+        if (upTo < calls && (usage || message?.role === 'user')) thread.branch();
+        if (message?.role === 'user') thread.hear(message.content);
         if (message && usage) {
-          if (upTo < calls) thread.branch();
           upTo = ++calls;
           const time = toTime(message.timestamp);
           const endTime = toTime(entry.timestamp);

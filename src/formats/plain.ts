@@ -15,7 +15,7 @@ export const plain: Format = {
     return isRequest(record) || (record.response == null && (isAnswer(record) || isError(record)));
   },
   open(file, out) {
-    const keys = new RecordKeys();
+    const keys = new RecordKeys(file);
     let asked: { key: string; place: Place } | undefined;
     return {
       read(record, place) {

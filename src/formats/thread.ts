@@ -1,4 +1,8 @@
+import { asArray, asObject } from '../common/json';
 import type { Call } from '../providers/call';
+import { detached } from './layouts';
+
+const MAX_TITLE = 80;
 
 /** One line of conversation in a log without prompts, and what the log has said of it since its last call. */
 export class Thread {
@@ -7,13 +11,29 @@ export class Thread {
   private branches = 0;
   private compacted: true | undefined;
   private changedSetting: string | undefined;
-  private started = false;
+  private title: string | undefined;
+  /** Whether the present branch has had a call. */
+  started = false;
 
   constructor(
     private readonly id: string,
     private readonly side = false,
   ) {
     this.conversation = id;
+  }
+
+  /** The user's first words name the conversation. What an agent adds to them starts with a tag. */
+  hear(content: unknown): void {
+    if (this.started || this.title !== undefined) return;
+    const texts = typeof content === 'string' ? [content] : asArray(content).map((part) => asObject(part)?.text);
+    const words = texts.find((text) => typeof text === 'string' && /^\s*[^\s<]/.test(text));
+    if (typeof words === 'string')
+      this.title = detached(
+        words
+          .trim()
+          .slice(0, MAX_TITLE)
+          .replace(/[\uD800-\uDBFF]$/, ''),
+      );
   }
 
   compact(): void {
@@ -40,7 +60,8 @@ export class Thread {
     call.side = this.side;
     call.compacted = this.started ? this.compacted : undefined;
     call.changedSetting = this.started ? this.changedSetting : undefined;
-    this.compacted = this.changedSetting = undefined;
+    call.title = this.title;
+    this.compacted = this.changedSetting = this.title = undefined;
     this.started = true;
     return call;
   }

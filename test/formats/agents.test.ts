@@ -88,7 +88,7 @@ describe('Gemini CLI', () => {
   test('counts a message once, and keeps those that were rewound', () => {
     const { calls, counts, skipped } = read([
       header,
-      { id: 'q', type: 'user' },
+      { id: 'q', type: 'user', content: [{ text: 'Hello' }] },
       { id: 'a', type: 'gemini', tokens: null },
       reply('a', 10),
       reply('a', 10),
@@ -101,6 +101,7 @@ describe('Gemini CLI', () => {
     ]);
     expect(counts).toEqual([10, 20, 15, 8].map((input) => [input, 4, 0, 3]));
     expect(calls.map((call) => call.conversation)).toEqual(['s', 's', 's#2', 's#2']);
+    expect(calls[0].title).toBe('Hello');
     expect(calls.map((call) => call.compacted)).toEqual([undefined, undefined, undefined, true]);
     expect(skipped).toEqual([]);
   });

@@ -63,13 +63,14 @@ describe('transcripts', () => {
     ];
     const { calls } = read(inline, [transcript({ agentId: 'x', isSidechain: true }).reply(5, [1, 0, 9, 1])]);
     expect(conversations(calls)).toEqual(['session', 'a', 'b', 'a', 'session/x']);
+    expect(calls.map((call) => call.title)).toEqual([undefined, 'a', 'b', undefined, undefined]);
     expect(calls.map((call) => call.side)).toEqual([false, true, true, true, true]);
   });
 
   test('start a new conversation at a rewind, but not at a miss or a compaction', () => {
     const { user, reply, boundary } = transcript();
     const { calls } = read([
-      user(),
+      user(['<system-reminder>', 'Fix it.'].map((text) => ({ type: 'text', text }))),
       reply(1, [1, 0, 100, 1], { effort: 'high' }),
       user(),
       reply(2, [1, 0, 200, 1], { effort: 'low' }),
@@ -80,6 +81,7 @@ describe('transcripts', () => {
       reply(4, [1, 0, 50, 1]),
     ]);
     expect(conversations(calls)).toEqual(['session', 'session', 'session#2', 'session#2']);
+    expect(calls.map((call) => call.title)).toEqual(['Fix it.', undefined, 'Again.', undefined]);
     expect(calls.map((call) => call.changedSetting ?? call.compacted)).toEqual([undefined, 'effort', undefined, true]);
   });
 });

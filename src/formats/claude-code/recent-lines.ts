@@ -14,6 +14,7 @@ export interface MessageLines {
 const MAX_LINES = 8192;
 /** How far back the parent of a reply is looked for. */
 const MAX_WALK = 200;
+const MAX_PROMPTS = 20;
 
 /** Where a transcript's latest lines are, so that the few that turn out to matter can be read again. */
 export class RecentLines {
@@ -50,6 +51,17 @@ export class RecentLines {
     // A parent that is nowhere is a line lost or never written, which is no rewind.
     for (let i = start - 1; i >= Math.max(0, start - MAX_WALK); i--) if (this.record(i)?.uuid === parent) return true;
     return false;
+  }
+
+  /** The user lines that lead up to the latest line, oldest first. */
+  *prompts(): Generator<JsonObject> {
+    const latest = this.places.length - 1;
+    let start = latest;
+    while (start > Math.max(0, latest - MAX_PROMPTS) && typeof this.speakers[start - 1] !== 'object') start--;
+    for (let i = start; i < latest; i++) {
+      const record = this.speakers[i] === 'user' && this.record(i);
+      if (record) yield record;
+    }
   }
 
   /** The replies, and the runs of user lines after each, since the last time. The newest come first. */

@@ -1,6 +1,7 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import type { Call } from '../../providers/call';
+import { recordAt } from '../envelopes';
 import { fileKey } from '../keys';
 import { detached, Layouts } from '../layouts';
 import { Thread } from '../thread';
@@ -132,6 +133,7 @@ class TranscriptReader implements Reader {
     const parent = asString(record.parentUuid);
     const chain: Chain = (parent !== undefined && this.inlineChains.get(parent)) || { thread: new Thread(uuid, true) };
     this.inlineChains.set(uuid, chain);
+    if (!chain.newest) chain.thread.hear(asObject(recordAt(this.file, place)?.message)?.content);
     chain.newest ??= [];
     if (chain.newest.push(uuid) > MAX_SIBLINGS) this.inlineChains.delete(chain.newest.shift() as string);
     return chain;
@@ -165,6 +167,7 @@ class TranscriptReader implements Reader {
       const broke = reply !== undefined && read < reply.cached;
       if (reply && broke && !isInline(record) && this.lines.branchedBefore(reply.place)) chain.thread.branch();
       if (reply && reply.id === id && !this.repeatedIds.has(id)) this.repeatedIds.set(id, reply.call.endTime);
+      if (!chain.thread.started && !isInline(record)) this.name(chain.thread);
       chain.thread.set('effort', record.effort);
       chain.thread.set('speed', usage.speed);
       const call = chain.thread.next(this.newCall(record, id, requestId, place));
@@ -180,6 +183,10 @@ class TranscriptReader implements Reader {
     const { held } = this;
     this.held = undefined;
     if (held) this.out.call(held.call, held.place);
+  }
+
+  private name(thread: Thread): void {
+    for (const prompt of this.lines.prompts()) if (!prompt.isMeta) thread.hear(asObject(prompt.message)?.content);
   }
 
   /** Tool results may come between the lines of one reply, but only a new call has a longer prompt after one. */
