@@ -34,8 +34,8 @@ async function save(window, name, target = window.page) {
 
 try {
   fs.mkdirSync(path.join(project, 'docs/images'), { recursive: true });
-  const dark = await openSample('Default Dark Modern', { width: 1440, height: 900 });
-  await dark.setPanelHeight(430);
+  const dark = await openSample('Default Dark Modern', { width: 1440, height: 920 });
+  await dark.setPanelHeight(462);
   await dark.timeline.clickBar(46);
   await dark.lens('computed at').waitFor();
   await dark.lens('broke the cache').waitFor();

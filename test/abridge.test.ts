@@ -21,7 +21,7 @@ test('long unchanged runs are left out, and every change and both marks stay', (
 });
 
 test('prompts that cannot be aligned lose only their common start', () => {
-  const head = lines('tool', 3000);
+  const head = lines('tool', 6000);
   const diff = abridged(side(head, 'a', lines('old', 2000)), side(head, 'b', lines('new', 2000)));
   expect(diff.after.text.slice(diff.after.start)).toBe(`b${lines('new', 2000)}`);
   expect(diff.after.start).toBeLessThan(2000);
@@ -29,7 +29,7 @@ test('prompts that cannot be aligned lose only their common start', () => {
 
 test('short prompts, and a run that holds the mark, stay whole', () => {
   const short = side(lines('tool', 200), 'a', '');
-  const long = side(lines('tool', 3000), 'a', lines('history', 3000));
+  const long = side(lines('tool', 3000), 'a', lines('history', 6000));
   expect(abridged(short, short)).toMatchObject({ after: short, abridged: false });
   expect(abridged(long, long)).toMatchObject({ after: long, abridged: false });
 });

@@ -3,7 +3,7 @@ import type { DiffSide, PromptDiff } from './api';
 import { HEADING } from './prompt-text';
 
 /** An editor opens texts up to this length at once, but takes a second over a megabyte. */
-const SHORT_LENGTH = 40_000;
+const SHORT_LENGTH = 120_000;
 const CONTEXT_LINES = 30;
 const MAX_EDITS = 1000;
 

@@ -1,5 +1,6 @@
 import { t } from '@vscode/l10n';
 import type { ComponentChildren } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import { visibleLine } from '../common/visible';
 import type { LogStatus } from '../engine/api';
 import { logTrouble } from '../wording/logs';
@@ -10,7 +11,7 @@ import { fileName } from './log-names';
 import type { Snapshot } from './protocol';
 
 /** A shorter read is over before a progress bar could be read. */
-const LONG_READ_BYTES = 8e6;
+const LONG_READ_MS = 300;
 const MAX_TROUBLES = 3;
 
 /** What stands between the user and a whole, live view. */
@@ -22,7 +23,7 @@ export function Banners({ snapshot }: { snapshot: Snapshot }) {
   }
   return (
     <>
-      <Progress logs={logs} />
+      {logs.some((log) => log.state === 'reading') && <Progress logs={logs} />}
       {logs.some((log) => log.state === 'cancelled') && (
         <Banner icon="debug-pause">
           {t('Reading was cancelled, so this is only part of the log.')}{' '}
@@ -51,9 +52,14 @@ export function Banners({ snapshot }: { snapshot: Snapshot }) {
 }
 
 function Progress({ logs }: { logs: LogStatus[] }) {
+  const [isLong, setLong] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setLong(true), LONG_READ_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  if (!isLong) return null;
   const total = logs.reduce((sum, log) => sum + log.bytesTotal, 0);
   const read = logs.reduce((sum, log) => sum + log.bytesRead, 0);
-  if (!logs.some((log) => log.state === 'reading') || total - read < LONG_READ_BYTES) return null;
   return (
     <div class="banner">
       <progress aria-label={t('Reading')} max={total} value={read} />

@@ -56,7 +56,11 @@ export function PromptMapView({
     const next = { ArrowLeft: button.previousElementSibling, ArrowRight: button.nextElementSibling }[event.key];
     if (next instanceof HTMLElement) next.focus();
   };
+  const has = (tier: MapBlock['tier']) => map.blocks.some((block) => block.tier === tier);
   const key = {
+    tools: has('tools') && t('tools'),
+    system: has('system') && t('system'),
+    messages: has('messages') && t('messages'),
     read: read !== null && t('read {0} of {1}', tokens(read), tokens(total)),
     breakpoint: breakpoints.length > 0 && t('breakpoint'),
     static: !!staticEnd && t('static up to ~{0}', tokens(staticEnd)),

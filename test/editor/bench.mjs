@@ -19,7 +19,7 @@ exports.activate = () => {
   commands.registerCommand('probe.start', () => (delays.reset(), delays.enable(), say('watching')));
   commands.registerCommand('probe.stop', () => (delays.disable(), say('longest=' + delays.max / 1e6)));
   commands.registerCommand('probe.idle', async () => {
-    await new Promise((resolve) => setTimeout(resolve, 3000));
+    await new Promise((resolve) => setTimeout(resolve, 15000));
     const before = process.cpuUsage();
     await new Promise((resolve) => setTimeout(resolve, 10000));
     const { user, system } = process.cpuUsage(before);
@@ -54,7 +54,7 @@ function nextBarTime(timeline) {
   });
 }
 
-async function openAndTime(window, name) {
+async function openAndTime(window, name, { totals }) {
   const timeline = await window.openTimeline();
   await timeline.button('Open Log…').click();
   const choice = window.quickPick.getByRole('option', { name });
@@ -64,20 +64,20 @@ async function openAndTime(window, name) {
   await window.page.mouse.down();
   await window.page.mouse.up();
   const first = (await drawn.evaluate(({ time }) => time)) - start;
-  await timeline.root.getByRole('progressbar').waitFor({ state: 'detached', timeout: 300_000 });
+  await timeline.text(`for ${totals.requests.toLocaleString('en')} requests`).waitFor({ timeout: 300_000 });
   return { first, all: Date.now() - start };
 }
 
 async function gigabyte(editor) {
   const folder = editor.folder(sources);
   const file = path.join(folder, 'big.jsonl');
-  generate('agents', file);
+  const answer = generate('agents', file);
   const window = await editor.open(folder);
   const { timeline } = window;
   await window.openTimeline();
   report('Idle CPU of the extension host, no log', `${(await askProbe(window, 'idle', 'cpu=')).toFixed(2)}%`);
   await askProbe(window, 'start', 'watching');
-  const { first, all } = await openAndTime(window, 'big.jsonl');
+  const { first, all } = await openAndTime(window, 'big.jsonl', answer);
   report('Opening 1 GB', `first bars ${first} ms, all ${all} ms`);
   await sleep(3000);
 
@@ -140,11 +140,11 @@ async function largeDiff(editor) {
 
 async function manyTurns(editor) {
   const folder = editor.folder();
-  generate('turns', path.join(folder, 'turns.jsonl'));
+  const answer = generate('turns', path.join(folder, 'turns.jsonl'));
   const window = await editor.open(folder);
   await window.openTimeline();
   await askProbe(window, 'start', 'watching');
-  await openAndTime(window, 'turns.jsonl');
+  await openAndTime(window, 'turns.jsonl', answer);
   await window.timeline.bar(100_000).waitFor();
   await sleep(3000);
   for (const axis of ['Order', 'Time']) {

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import zlib from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { startUpstream } from '../support/upstream.mjs';
 import { Agent, append, brokenAgent, LOG, rules, sources } from './support/agent.mjs';
@@ -174,12 +175,13 @@ await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', b
 });
 
 test('a long read shows its progress, and can be cancelled', async () => {
-  const folder = editor.folder({ 'many/0.jsonl': new Agent().healthy(250) });
-  // Links make 100 GB to read out of 20 MB on the disk.
-  for (let copy = 1; copy < 5000; copy++)
-    fs.linkSync(path.join(folder, 'many/0.jsonl'), path.join(folder, `many/${copy}.jsonl`));
-  const timeline = await (await editor.open(folder, { settings: { 'cacheblame.logs': ['many'] } })).openTimeline();
-  await main(timeline).toMatch(/Read [\d.]+ [MG]B of \d+\.\d GB[^]*hit ratio/);
+  // Joined archives make 100 GB to read out of little on the disk.
+  const archive = zlib.gzipSync(new Agent().healthy(20) + `${' '.repeat(1 << 20)}\n`.repeat(100));
+  const folder = editor.folder({ 'long.jsonl.gz': Buffer.concat(Array(1000).fill(archive)) });
+  const timeline = await (
+    await editor.open(folder, { settings: { 'cacheblame.logs': ['long.jsonl.gz'] } })
+  ).openTimeline();
+  await main(timeline).toMatch(/Read [\d.]+ [kM]B of \d+ MB[^]*hit ratio/);
   await timeline.button('Cancel').click();
   await main(timeline).toMatch(/Reading was cancelled[^]*hit ratio/);
   await timeline.button('Read it all').click();

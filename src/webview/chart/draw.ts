@@ -39,7 +39,9 @@ export function draw(context: Context, scene: Scene, palette: Palette): void {
   context.rect(scene.left, 0, scene.right - scene.left + 4, scene.height);
   context.clip();
   drawBars(context, scene, palette, scene.main, lanes.main, ceiling);
-  drawBars(context, scene, palette, scene.side, lanes.side, tallest(scene.side));
+  // Side calls share the main scale, and shrink only if they would not fit.
+  const sideCeiling = (ceiling * (lanes.side.bottom - lanes.side.top)) / (lanes.main.bottom - lanes.main.top);
+  drawBars(context, scene, palette, scene.side, lanes.side, Math.max(sideCeiling, tallest(scene.side)));
   drawPauses(context, scene, palette);
   drawRatio(context, scene, palette);
   drawMarks(context, scene, palette);
@@ -68,9 +70,9 @@ function drawBars(context: Context, scene: Scene, palette: Palette, bars: Bar[],
   fills.forEach((fill, part) => {
     context.fillStyle = fill;
     bars.forEach((bar, index) => {
-      const below = Math.round(heights[index]!);
+      const below = Math.ceil(heights[index]!);
       heights[index]! += (bar.parts[part]! / bar.count) * scale;
-      const top = Math.round(heights[index]!);
+      const top = Math.ceil(heights[index]!);
       if (top === below) return;
       context.globalAlpha = bar.predicted ? 0.45 : 1;
       context.fillRect(bar.x - (width >> 1), lane.bottom - top, width, top - below);
