@@ -23,7 +23,9 @@ const [scale, runs] = [Number(options.scale), Number(options.runs)];
 
 /** For each, a workload whose size is that of the thing named. */
 const GROWTH = { requests: 'agents', conversations: 'small', files: 'transcripts', turns: 'turns' };
-const known = [...Object.keys(workloads), 'growth', 'recorder'];
+/** Benchmarks of other parts, which print their own figures. */
+const OTHERS = ['recorder', 'source'];
+const known = [...Object.keys(workloads), 'growth', ...OTHERS];
 const chosen = positionals.length > 0 ? positionals : known;
 if (!chosen.every((name) => known.includes(name)) || !(scale > 0 && runs >= 1) || !fs.existsSync(cli)) {
   console.error(
@@ -52,7 +54,7 @@ function prepare(name, size) {
 /** One untimed run warms the file cache and gives the answer and the memory. Then the two take turns. */
 function measure(name, size, { paired }) {
   const { root, log, answer } = prepare(name, size);
-  const report = [cli, 'report', log, '--json'];
+  const report = [cli, 'report', log, '--json', ...(workloads[name].workspace ? ['--workspace', beside('../..')] : [])];
   const wanted = workloads[name].peer;
   const peer = wanted === 'node' || (wanted === 'ccusage' && ccusage) ? wanted : 'loop';
   const command = {
@@ -117,7 +119,7 @@ console.log(
 row('workload', 'MB', 'requests', 'ms', 'peer', 'peer ms', 'speed', 'peak MB', 'answer');
 for (const name of chosen) if (name in workloads) compare(name);
 if (chosen.includes('growth')) growth();
-if (chosen.includes('recorder')) {
+for (const part of OTHERS.filter((name) => chosen.includes(name))) {
   console.log();
-  if (spawnSync(node, [beside('../recorder/bench.mjs')], { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
+  if (spawnSync(node, [beside(`../${part}/bench.mjs`)], { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
 }

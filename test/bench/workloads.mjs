@@ -26,6 +26,8 @@ export const workloads = {
   broken: agent('A clock breaks every request', 1000, { breakRate: 1, kinds: ['clock'], firstBreak: 1 }),
   window: agent('A sliding window', 1000, { breakRate: 1, kinds: ['slide'], firstBreak: 30 }),
   crowd: agent('300 conversations at once', 1000, { conversations: 300 }),
+  split: agent('A file a conversation, overlapping in time', 1000, { filePerSession: true }),
+  workspace: agent("With blame in this project's source", 1000, { workspace: true }),
   questions: { about: 'Questions about long documents', bytes: 1000 * MB, generate: questions },
   turns: { about: '100,000 turns of usage only', generate: agents, bodies: false, requests: 100_000 },
 };
@@ -41,33 +43,27 @@ export function generate(name, target, { scale = 1, seed = 1 } = {}) {
   );
   const totals = { requests: 0, input: 0, cacheRead: 0, cacheWrite: 0, output: 0 };
   const answer = { bytes: 0, totals, breaks: [], unclear: [] };
-  let [file, fd, lines, pending, pendingBytes] = [undefined, undefined, 0, [], 0];
-  const flush = () => {
-    if (pending.length > 0) fs.writeFileSync(fd, pending.join(''));
-    [pending, pendingBytes] = [[], 0];
+  const files = new Map();
+  const flush = (file) => {
+    fs.writeFileSync(file.path, file.pending.splice(0).join(''), { flag: file.flag });
+    file.flag = 'a';
   };
+  fs.mkdirSync(workload.filePerSession ? target : path.dirname(target), { recursive: true });
 
   for (const { line, session, usage, broke, earlierLines = 0 } of workload.generate(new Random(seed), workload)) {
-    const next = workload.filePerSession ? path.join(target, `${session}.jsonl`) : target;
-    if (next !== file) {
-      flush();
-      if (fd) fs.closeSync(fd);
-      fs.mkdirSync(path.dirname(next), { recursive: true });
-      [file, fd, lines] = [next, fs.openSync(next, 'w'), 0];
-    }
-    const size = Buffer.byteLength(line) + 1;
-    pending.push(line, '\n');
-    answer.bytes += size;
-    lines++;
-    if ((pendingBytes += size) > MB) flush();
+    const key = workload.filePerSession ? path.join(target, `${session}.jsonl`) : target;
+    if (!files.has(key)) files.set(key, { path: key, flag: 'w', lines: 0, pending: [] });
+    const file = files.get(key);
+    if (file.pending.push(`${line}\n`) * line.length > MB / 4) flush(file);
+    file.lines++;
+    answer.bytes += Buffer.byteLength(line) + 1;
     if (!usage) continue;
     totals.requests++;
     for (const [count, value] of Object.entries(usage)) totals[count] += value;
-    const place = `${path.basename(file)}:${lines - earlierLines}`;
-    if (broke !== false) (broke ? answer.breaks : answer.unclear).push(place);
+    if (broke !== false)
+      (broke ? answer.breaks : answer.unclear).push(`${path.basename(key)}:${file.lines - earlierLines}`);
     if (answer.bytes >= maxBytes || totals.requests >= maxRequests) break;
   }
-  flush();
-  fs.closeSync(fd);
+  for (const file of files.values()) flush(file);
   return answer;
 }

@@ -90,7 +90,7 @@ export function* agents(random, options) {
     const lost = tokensOf(blocks.slice(0, -2)) - usage.cacheRead;
     const clear = lost > 3000 && lost > usage.input / 10;
     const cold = conversation.turn === 0 && usage.cacheRead < tokensOf([...tools, system]) - 256;
-    yield { line, usage, broke: planted ? clear || undefined : cold ? undefined : false };
+    yield { line, session: conversation.id, usage, broke: planted ? clear || undefined : cold ? undefined : false };
 
     const image = random.next() < imageRate ? picture() : undefined;
     messages.push(reply, block({ ...call, kind: 'result', text: random.text(random.size(200, 12_000)), image }));
