@@ -25,7 +25,7 @@ describe('docs/editor.md', () => {
     const section = read('docs/editor.md').split(`## ${heading}\n`)[1].split('\n## ')[0];
     return captures(section, /^\| (.*) \|$/gm)
       .slice(2)
-      .map((row) => row.split(' | '));
+      .map((row) => row.split(' | ').map((cell) => cell.trim()));
   };
 
   test('lists every command', () => {
