@@ -90,7 +90,8 @@ export async function startEditor({ trust = false, locale, extensions = [] } = {
   if (!trust) flags.push('--disable-workspace-trust');
   if (locale) flags.push('--locale', addLanguage(data, locale));
   const server = spawn(program, [...profile, ...flags], { env, detached: true, stdio: ['ignore', 'pipe', 'ignore'] });
-  const kill = () => server.exitCode === null && server.signalCode === null && process.kill(-server.pid, 'SIGKILL');
+  const kill = () =>
+    server.exitCode === null && server.signalCode === null && process.kill(-Number(server.pid), 'SIGKILL');
   process.once('exit', kill);
   const address = await new Promise((resolve, reject) => {
     server.stdout.on('data', (text) => {
