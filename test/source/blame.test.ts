@@ -151,6 +151,13 @@ describe('little text to go by', () => {
     expect((await blameIn(files, queryOf('volatile-id', `${RULES}\n«7f3a|91bc»`))).at).toBe('p.go:5 id');
   });
 
+  test('a label that is chosen on the spot', async () => {
+    const source =
+      "const p = `Sum up the chat so far.\\n\\n${old ? 'SUMMARY AND HISTORY:' : 'HISTORY:'}\\n${history}\\n\\nBe brief.`;";
+    const query = changed('Sum up the chat so far.\n\nSUMMARY AND HISTORY:\n«one|two»\n\nBe brief.');
+    expect((await blameIn({ 'a.ts': source }, query)).at).toBe('a.ts:1 history');
+  });
+
   test('a label that is a constant in another file', async () => {
     const files = {
       'labels.ts': "export const SEEN = 'Customer last seen: ';",

@@ -80,6 +80,16 @@ export class Constants {
   private resolve(hole: Hole, document: Document, outer: Template[]): Located[] {
     const code = document.slice(hole.value ?? hole).slice(0, 200);
     const fits = (found: Located) => !outer.includes(found.template) && this.isInPrompt(found.template);
+    const { value } = hole;
+    if (value?.kind === 'branch' || value?.kind === 'binary') {
+      // The arms of a conditional expression, but not the strings inside those.
+      const inside = document.outline.templates.filter((template) => contains(value, template));
+      const arms = inside.filter(
+        (template) => !inside.some((other) => other !== template && contains(other, template)),
+      );
+      const written = arms.map((template) => ({ document, template })).filter(fits);
+      if (written.length > 0) return written;
+    }
     const loaded = this.byFileName.filter(([name, found]) => code.includes(name) && fits(found));
     if (loaded.length > 0) return [loaded[0]![1]];
     return identifiersOf(code)

@@ -94,7 +94,7 @@ function outclasses(one: Ranked, other: Ranked): boolean {
   return (
     one.clean &&
     one.worded &&
-    one.share >= 0.8 &&
+    one.share >= 0.6 &&
     one.score >= 60 &&
     !isValue(one) &&
     one.local > other.local + (other.clean ? 20 : 0)
