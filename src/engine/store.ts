@@ -1,4 +1,3 @@
-import { LRUCache } from 'lru-cache';
 import { Timeline } from '../analysis/timeline';
 import { type Texts, Turn } from '../analysis/turn';
 import type { JsonObject } from '../common/json';
@@ -11,6 +10,7 @@ import { continuesId, readPrompt } from '../providers/read-prompt';
 import { type Facts, factsOf } from '../providers/request';
 import { replyOf } from '../providers/response';
 import { Routes } from '../providers/route';
+import { RecentPrompts } from './recent-prompts';
 
 /** New turns are analysed in small batches, while their text is still young garbage. */
 const BATCH = 16;
@@ -37,12 +37,11 @@ export class Store implements Texts {
   private readonly byResponseId = new Map<string, Turn>();
   private readonly lastOrder = new WeakMap<LogFile, number>();
   /** The calls that have not been analysed yet. */
-  private readonly fresh = new Map<Turn, Call>();
-  private readonly prompts = new LRUCache<Turn, Prompt>({
-    max: 512,
-    maxSize: 48e6,
-    sizeCalculation: (prompt) => Math.min(24e6, Math.ceil(prompt.weightAt(prompt.length) * 4) + 1),
-  });
+  private fresh = new Map<Turn, Call>();
+  /** A healthy turn never needs its parent's prompt, and one line gives it again, so few are kept. */
+  private readonly prompts = new RecentPrompts({ prompts: 64, tokens: 2e6 });
+  /** One that adds to a stored response would take the whole chain to build again. */
+  private readonly chained = new RecentPrompts({ prompts: 4096, tokens: 20e6 });
   private latestOrder = 0;
 
   add(call: Call, origin: Origin): void {
@@ -67,7 +66,8 @@ export class Store implements Texts {
   /** Brings the analysis up to date. Starting over waits for `settled`, when all that is known has been read. */
   analyse(settled: boolean): void {
     if (settled || !this.timeline.isFarBehind) this.timeline.catchUp();
-    this.fresh.clear();
+    // A cleared map would keep its calls alive until a full collection.
+    if (this.fresh.size > 0) this.fresh = new Map();
   }
 
   private create(call: Call, origin: Origin, facts: Facts): Turn {
@@ -120,7 +120,7 @@ export class Store implements Texts {
         : facts.rare,
     };
     turn.order = turn.facts.time ?? turn.order;
-    this.prompts.delete(turn);
+    this.release(turn);
     this.timeline.update(turn);
   }
 
@@ -138,14 +138,19 @@ export class Store implements Texts {
     const chain: Turn[] = [];
     let prompt: Prompt | undefined;
     let earlier: Turn | undefined = turn;
-    for (; earlier && !(prompt = this.prompts.get(earlier)); earlier = this.stored(earlier)) chain.push(earlier);
+    for (
+      ;
+      earlier && !(prompt = this.prompts.get(earlier) ?? this.chained.get(earlier));
+      earlier = this.stored(earlier)
+    )
+      chain.push(earlier);
     for (const next of chain.reverse()) {
       const call = this.requestOf(next);
       const stored = prompt && earlier && { prompt, reply: this.reply(earlier) };
       prompt = call?.request && readPrompt(call.request, call, next.facts.route, stored);
       earlier = next;
     }
-    if (prompt && chain.length > 0) this.prompts.set(turn, prompt);
+    if (prompt && chain.length > 0) (this.stored(turn) ? this.chained : this.prompts).set(turn, prompt);
     return prompt;
   }
 
@@ -164,5 +169,6 @@ export class Store implements Texts {
 
   release(turn: Turn): void {
     this.prompts.delete(turn);
+    this.chained.delete(turn);
   }
 }

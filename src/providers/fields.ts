@@ -65,11 +65,17 @@ function collect(value: unknown, name: string, pointer: string, fields: Field[])
 }
 
 function keysOf(envelope: JsonObject): string[] {
-  const isSeen = (key: string) =>
-    !unseen.has(key) && !(key === 'type' && textTypes.has(envelope.type)) && !(key === 'id' && 'call_id' in envelope);
-  return Object.keys(envelope)
-    .filter(isSeen)
-    .sort((a, b) => (rank.get(a) ?? 0) - (rank.get(b) ?? 0) || (a < b ? -1 : 1));
+  const keys: string[] = [];
+  for (const key in envelope) {
+    if (unseen.has(key) || (key === 'type' && textTypes.has(envelope.type))) continue;
+    if (key !== 'id' || !('call_id' in envelope)) keys.push(key);
+  }
+  // Most are in order already, and `sort` is slow to start.
+  return keys.every((key, i) => i === 0 || byRank(keys[i - 1] ?? '', key) < 0) ? keys : keys.sort(byRank);
+}
+
+function byRank(a: string, b: string): number {
+  return (rank.get(a) ?? 0) - (rank.get(b) ?? 0) || (a < b ? -1 : 1);
 }
 
 export function escapeKey(key: string): string {

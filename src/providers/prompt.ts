@@ -42,7 +42,7 @@ export interface Breakpoint {
 /** A request as the provider's cache sees it. Positions in it are counts of blocks, from 0 to `blocks.length`. */
 export class Prompt {
   readonly rules: Rules;
-  readonly blocks: Block[] = [];
+  readonly blocks: Block[];
   /** Where the tools and the system prompt end. */
   readonly historyStart: number;
   readonly breakpoints: Breakpoint[] = [];
@@ -50,37 +50,29 @@ export class Prompt {
   /** The hash of the tools and the system prompt. */
   readonly staticHash: number;
   /** Per position, the weight of what comes before it. */
-  readonly weights = [0];
+  readonly weights: number[];
   /** Per position, the hash of what comes before it. The chain starts anew with the history. */
-  readonly hashes = [0];
+  readonly hashes: number[];
   private readonly scopes: Record<Tier, number>;
 
   constructor(readonly parts: PromptParts) {
-    const { blocks, hashes, weights, breakpoints } = this;
-    let historyStart = -1;
-    let [hash, weight, hasImage] = [0, 0, false];
-    for (const { elements } of parts.lists) {
-      for (const element of elements) {
-        for (const block of element) {
-          if (historyStart < 0 && !isStatic(block)) {
-            historyStart = blocks.length;
-            hash = 0;
-            if (blocks[0]?.kind === 'tool') weight += parts.rules.tokens.toolChoice ?? 0;
-          }
-          blocks.push(block);
-          hashes.push((hash = chain(hash, block.hash)));
-          weights.push((weight += block.weight));
-          hasImage ||= block.hasImage;
-          if (block.marker) {
-            breakpoints.push({
-              end: blocks.length,
-              marker: block.marker === 'long' ? 'long' : (parts.defaultMarker ?? 'short'),
-            });
-          }
-        }
+    const blocks = (this.blocks = flatten(parts.lists));
+    const { breakpoints } = this;
+    const dynamic = blocks.findIndex((block) => !isStatic(block));
+    this.historyStart = dynamic < 0 ? blocks.length : dynamic;
+    const hashes = (this.hashes = doubles(blocks.length + 1));
+    const weights = (this.weights = doubles(blocks.length + 1));
+    const toolChoice = blocks[0]?.kind === 'tool' ? (parts.rules.tokens.toolChoice ?? 0) : 0;
+    let hasImage = false;
+    for (let i = 0; i < blocks.length; i++) {
+      const block = blocks[i] as Block;
+      hashes[i + 1] = chain(i === dynamic ? 0 : (hashes[i] as number), block.hash);
+      weights[i + 1] = (weights[i] as number) + (i === dynamic ? toolChoice : 0) + block.weight;
+      hasImage ||= block.hasImage;
+      if (block.marker) {
+        breakpoints.push({ end: i + 1, marker: block.marker === 'long' ? 'long' : (parts.defaultMarker ?? 'short') });
       }
     }
-    this.historyStart = historyStart < 0 ? blocks.length : historyStart;
     this.staticHash = hashes[this.historyStart] ?? 0;
 
     const marked = breakpoints.length > 0;
@@ -155,6 +147,25 @@ export class Prompt {
       elements.flatMap((blocks, i) => blocks.map((block) => (indexed ? `${pointer}/${i}` : pointer) + block.pointer)),
     );
   }
+}
+
+function flatten(lists: BlockList[]): Block[] {
+  const blocks: Block[] = [];
+  for (const { elements } of lists) {
+    for (let i = 0; i < elements.length; i++) {
+      const element = elements[i] as readonly Block[];
+      for (let j = 0; j < element.length; j++) blocks.push(element[j] as Block);
+    }
+  }
+  return blocks;
+}
+
+let zeros = [0.5].fill(0);
+
+/** Zeros in an array that is already laid out for fractions, so that filling it allocates nothing more. */
+function doubles(length: number): number[] {
+  while (zeros.length < length) zeros = zeros.concat(zeros);
+  return zeros.slice(0, length);
 }
 
 export function isStatic({ role }: Block): boolean {

@@ -1,3 +1,4 @@
+import { attached } from '../common/attached';
 import { asArray, asObject, asString, type JsonObject } from '../common/json';
 import { apiOf, firstPresent } from './apis';
 import { type Block, isBareMarker, isReply, markerOf, messageBlocks, partBlocks, toolBlocks } from './block';
@@ -16,7 +17,7 @@ export interface Stored {
 type ReadElement = (element: unknown) => Block[];
 
 /** The log reader hands a repeated element over as the same object, so each is hashed once. */
-const known = new WeakMap<object, Block[]>();
+const known = attached<Block[]>();
 
 const readHistory: ReadElement = (element) => messageBlocks(element);
 const readSystem: ReadElement = (element) =>
@@ -24,22 +25,23 @@ const readSystem: ReadElement = (element) =>
 
 function readList(body: JsonObject, pointers: string[], read: ReadElement): BlockList {
   const field = firstPresent(body, pointers);
-  const elements: Block[][] = [];
   const indexed = Array.isArray(field?.value);
-  for (const element of field && !indexed ? [field.value] : asArray(field?.value)) {
+  const values = field && !indexed ? [field.value] : asArray(field?.value);
+  const elements = Array<Block[]>(values.length);
+  for (let i = 0; i < values.length; i++) {
+    const element = values[i];
     let blocks = typeof element === 'object' && element ? known.get(element) : read(element);
     if (!blocks) known.set(element as object, (blocks = read(element)));
-    if (blocks.length === 0 && isBareMarker(element)) markLast(elements, element);
-    elements.push(blocks);
+    if (blocks.length === 0 && i > 0 && isBareMarker(element)) elements[i - 1] = withMarker(elements[i - 1], element);
+    elements[i] = blocks;
   }
   return { pointer: field?.pointer ?? pointers[0] ?? '', elements, indexed };
 }
 
 /** Blocks are shared between requests, so the marked one is a copy. */
-function markLast(elements: Block[][], marker: JsonObject): void {
-  const blocks = elements.at(-1);
+function withMarker(blocks: Block[] | undefined, marker: JsonObject): Block[] {
   const last = blocks?.at(-1);
-  if (blocks && last) elements[elements.length - 1] = blocks.with(-1, { ...last, marker: markerOf(marker) });
+  return blocks && last ? blocks.with(-1, { ...last, marker: markerOf(marker) }) : [];
 }
 
 /** The id of the stored response or conversation that this body adds to. */

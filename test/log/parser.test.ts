@@ -124,7 +124,7 @@ test.each([RepeatParser, Parser])('%o gives what JSON.parse does, on valid and i
   const agrees = (shared, recipes) => {
     const parser = new Subject();
     const texts = recipes.flatMap((recipe) => [build([recipe[0]], shared), build(recipe, shared)]);
-    for (const text of [...texts, ...texts]) {
+    for (const text of [...texts, ...texts, ...texts]) {
       const wanted = reference(text);
       counts[wanted === NOT_JSON ? 'invalid' : 'valid']++;
       expect(JSON.stringify(spell(parse(parser, text)))).toBe(JSON.stringify(spell(wanted)));
@@ -156,6 +156,21 @@ describe('what repeats is the same value', () => {
     expect(shared(first, send({ messages: range(0, 12) }).messages)).toBe(10);
     expect(shared(first, send({ messages: range(3, 14) }).messages)).toBe(7);
     expect(shared(first, send({ messages: range(0, 10).with(2, message('edited')) }).messages)).toBe(9);
+  });
+
+  test('and histories that share, edit and drop long stretches stay right', () => {
+    const step = fc.record({ who: fc.nat(2), drop: fc.option(fc.nat(60), { freq: 2 }), add: fc.nat(20) });
+    const agrees = (steps) => {
+      const send = session();
+      const histories = [0, 1, 2].map(() => range(0, 17, 200));
+      for (const [turn, { who, drop, add }] of steps.entries()) {
+        const messages = histories[who];
+        if (drop !== null) messages.splice(drop, 1);
+        messages.push(...range(100 * (turn + 1), 100 * (turn + 1) + add, 200));
+        expect(send({ messages }).messages).toEqual(messages);
+      }
+    };
+    fc.assert(fc.property(fc.array(step, { minLength: 30, maxLength: 40 }), agrees), { seed: 1, numRuns: 20 });
   });
 
   test('across hundreds of conversations', () => {
