@@ -14,7 +14,7 @@ import { print, STDERR, STDOUT } from './output';
 import { type Outcome, outcomes, verdict } from './probe-verdict';
 import { shortPath, withEngine } from './session';
 import { styleOf } from './style';
-import { table, toJson, wrap } from './text';
+import { toJson, wrap } from './text';
 
 export interface ProbeOptions {
   model: string;
@@ -121,13 +121,10 @@ async function agrees(): Promise<boolean> {
 function describeResults(results: Outcome[], summary: string, footer: string): string {
   const { paint, width } = styleOf(STDOUT);
   const looks = { pass: 'green', fail: 'red', unknown: 'yellow' } as const;
-  const rows = table(
-    results.map(({ result, claim, detail }) => [result, claim, detail]),
-    3,
-  );
-  const lines = results.map(
-    ({ result }, at) => `  ${paint(result, looks[result], 'bold')}${rows[at]?.slice(result.length)}`,
-  );
+  const lines = results.flatMap(({ result, claim, detail }) => [
+    `  ${paint(result.padEnd(7), looks[result], 'bold')}  ${claim}`,
+    `           ${paint(detail, 'dim')}`,
+  ]);
   return [
     '',
     ...lines,
