@@ -15,6 +15,15 @@ const windows = process.platform === 'win32';
 // With this variable, an editor's command would drive the window that this terminal is in.
 const { VSCODE_IPC_HOOK_CLI: _hook, ...env } = process.env;
 
+/** A new profile opens on the sample, in Restricted Mode, and not on welcome pages and questions. */
+const settings = {
+  'workbench.startupEditor': 'readme',
+  'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'security.workspace.trust.startupPrompt': 'never',
+  'security.workspace.trust.banner': 'never',
+  'telemetry.telemetryLevel': 'off',
+};
+
 const editors = {
   code: { options: [], open: openDesktop },
   'code-server': { options: ['--config', path.join(home, 'code-server.yaml')], open: openInBrowser },
@@ -49,9 +58,12 @@ function openInBrowser(program, profile) {
     {
       env: { ...env, PASSWORD: password, HASHED_PASSWORD: undefined },
       stdio: ['ignore', 'pipe', 'inherit'],
+      detached: !windows,
     },
   );
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => server.kill());
+  // The command may be a wrapper that passes on no signal, so its whole group is stopped.
+  const stop = () => (server.exitCode ?? server.signalCode ?? process.kill(windows ? server.pid : -server.pid));
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, stop);
   return new Promise((resolve) => {
     server.on('exit', () => resolve(false));
     readline.createInterface({ input: server.stdout }).on('line', (line) => {
@@ -69,6 +81,10 @@ async function openInEditor() {
     const program = onPath(command);
     if (!program) continue;
     const own = (folder) => path.join(home, command, folder);
+    if (!fs.existsSync(own('data/User'))) {
+      fs.mkdirSync(own('data/User'), { recursive: true });
+      fs.writeFileSync(own('data/User/settings.json'), JSON.stringify(settings, null, 2));
+    }
     const profile = [...options, '--user-data-dir', own('data'), '--extensions-dir', own('extensions')];
     const installed = launch(spawnSync, program, [...profile, '--install-extension', vsix, '--force']).status === 0;
     if (installed && (await open(program, profile))) return true;
