@@ -17,10 +17,11 @@ const { VSCODE_IPC_HOOK_CLI: _hook, ...env } = process.env;
 
 /** A new profile opens on the sample, in Restricted Mode, and not on welcome pages and questions. */
 const settings = {
-  'workbench.startupEditor': 'readme',
+  'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'security.workspace.trust.startupPrompt': 'never',
   'security.workspace.trust.banner': 'never',
+  'chat.disableAIFeatures': true,
   'telemetry.telemetryLevel': 'off',
 };
 
@@ -38,7 +39,9 @@ function onPath(command) {
 /** Windows runs a .cmd file only through a shell, which needs paths quoted. */
 function launch(how, program, args, options) {
   const [first, ...rest] = [program, ...args].map((word) => (windows ? `"${word}"` : word));
-  return how(first, rest, { env, shell: windows, stdio: 'inherit', ...options });
+  // code-server needs the newer Node that is installed beside it; under Node 20 it starts, but runs no extension.
+  const own = windows ? {} : { PATH: path.dirname(fs.realpathSync(program)) + path.delimiter + env.PATH };
+  return how(first, rest, { shell: windows, stdio: 'inherit', ...options, env: { ...env, ...own, ...options?.env } });
 }
 
 function openDesktop(program, profile) {
@@ -56,13 +59,13 @@ function openInBrowser(program, profile) {
     program,
     [...profile, ...serving, '--disable-telemetry', '--disable-update-check', sample],
     {
-      env: { ...env, PASSWORD: password, HASHED_PASSWORD: undefined },
+      env: { PASSWORD: password, HASHED_PASSWORD: undefined },
       stdio: ['ignore', 'pipe', 'inherit'],
       detached: !windows,
     },
   );
   // The command may be a wrapper that passes on no signal, so its whole group is stopped.
-  const stop = () => (server.exitCode ?? server.signalCode ?? process.kill(windows ? server.pid : -server.pid));
+  const stop = () => server.exitCode ?? server.signalCode ?? process.kill(windows ? server.pid : -server.pid);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, stop);
   return new Promise((resolve) => {
     server.on('exit', () => resolve(false));
