@@ -77,12 +77,14 @@ function toolsCause(
   }
   const before = new Set(blocksOf(earlier, 'tools').map(nameOf));
   const after = new Set(blocksOf(later, 'tools').map(nameOf));
-  const added = [...after].find((name) => !before.has(name));
-  const removed = [...before].find((name) => !after.has(name));
+  const added = [...after].filter((name) => !before.has(name));
+  const removed = [...before].filter((name) => !after.has(name));
   Object.assign(evidence, { before: excerpt(was ?? ''), after: excerpt(is ?? ''), lead: undefined, trail: undefined });
-  if (added === undefined && removed === undefined) return 'tools-reordered';
-  const wasRemoved = added === undefined || (removed === was && added !== is);
+  if (added.length + removed.length === 0) return 'tools-reordered';
+  const wasRemoved = added.length === 0 || (removed[0] === was && added[0] !== is);
+  const names = wasRemoved ? removed : added;
   evidence.variant = wasRemoved ? 'removed' : 'added';
-  evidence.name = excerpt((wasRemoved ? removed : added) ?? '');
+  evidence.name = excerpt(names.join(', '));
+  evidence.count = names.length;
   return 'tools-changed';
 }

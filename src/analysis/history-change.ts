@@ -48,14 +48,20 @@ export function historyCause(
     (lostExchange && !isEdit && inserted.length < gone.length && earlierPosition - earlier.historyStart <= PINNED) ||
     (!isNew && lostOldest)
   ) {
-    Object.assign(evidence, { before: excerpt(plainText(earlierBlock)), count: gone.length });
+    Object.assign(evidence, quoteWhole(change), { count: gone.length });
     return 'history-truncated';
   }
   if (kind && (isNew || kind === 'whitespace')) return kind;
   if (earlierBlock.kind === 'thinking' && block.kind !== 'thinking') evidence.variant = 'thinking';
   else if (isReply(earlierBlock)) evidence.variant = 'reply';
-  if (!isNew) Object.assign(evidence, { before: excerpt(plainText(earlierBlock)), after: '' });
+  if (!isNew) Object.assign(evidence, quoteWhole(change), { after: '' });
   return 'history-edited';
+}
+
+/** Blocks that moved are quoted from their start, as what their texts have in common is chance. */
+function quoteWhole({ earlierBlock, block }: Change): Evidence {
+  const [before, after] = [earlierBlock, block].map((one) => one && excerpt(plainText(one)));
+  return { before, after, lead: undefined, trail: undefined };
 }
 
 /** The blocks of each side up to where the two histories meet again. */

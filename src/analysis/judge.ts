@@ -28,10 +28,11 @@ export type Suspect = Omit<Miss, 'ideal' | 'matters'> & { predicted: boolean };
 
 /** Decides whether a request read less than it could have and, if so, why. Usage is the judge; the diff explains. */
 export function judge(suspect: Suspect): Verdict | undefined {
-  const { turn, parent, prompt, pair, read, predicted } = suspect;
+  const { turn, parent, prompt, read, predicted } = suspect;
   const { rules } = prompt;
   const gap = turn.since(parent.facts.time) ?? 0;
-  const startsAnew = !pair.link.continues && (gap > NEW_RUN_MS || parent.facts.route.scope !== turn.facts.route.scope);
+  const otherModel = parent.facts.route.scope !== turn.facts.route.scope;
+  const startsAnew = !turn.continues && (gap > NEW_RUN_MS || otherModel);
   if (rules.writes === 'never' || startsAnew) return undefined;
 
   const { reusable, undisturbed } = measure(suspect);

@@ -57,7 +57,7 @@ export class Pair {
       if (!this.link.continues) {
         // There is no history to edit yet, so this is changing text ahead of static text.
         if (/^history|^compaction/.test(described.cause)) described.cause = 'system-changed';
-        if (described.cause === 'system-changed') described.evidence.variant = 'per-conversation';
+        if (described.cause === 'system-changed') described.evidence.variant ??= 'per-conversation';
       }
       this.described.set(change, described);
     }

@@ -26,8 +26,8 @@ export function expectedRead(
   link: Link | undefined,
   pairOf: () => Pair | undefined,
 ): number {
-  const { rules } = prompt;
-  if (rules.writes !== 'anywhere') return hit?.tokens ?? 0;
+  if (prompt.rules.writes !== 'anywhere') return hit?.tokens ?? 0;
+  const rules = prompt.rules.usualStep ? { ...prompt.rules, step: prompt.rules.usualStep } : prompt.rules;
   const whole = hit ? inSteps(hit.tokens, rules, hit.user.pass?.cacheRead) : 0;
   if (!link) return whole;
   const { parent } = link;

@@ -17,6 +17,7 @@ export interface Evidence {
   variant?:
     | 'added'
     | 'removed'
+    | 'reordered'
     | 'reply'
     | 'thinking'
     | 'stalled'
@@ -129,8 +130,10 @@ export interface PrefixVariants {
   byte?: number;
   example: number;
   evidence: Evidence;
-  /** What sharing one prefix would have saved. The problems already count whatever part of it is a finding. */
+  /** What sharing one prefix would have saved. */
   savedTokens: number;
+  /** Findings cover all of it, so it is no further saving. */
+  counted: boolean;
   savedUsd: number | null;
 }
 

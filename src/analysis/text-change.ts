@@ -1,4 +1,5 @@
 import type { Cause } from '../common/causes';
+import { spell } from '../common/visible';
 import type { Evidence } from './results';
 import { characterStart, commonSuffix, excerpt } from './text';
 
@@ -27,6 +28,8 @@ const blank = /[\s\p{Cf}]/gu;
 /** How far around a difference is looked at. */
 const WINDOW = 160;
 
+const QUOTE = 60;
+
 type Span = [start: number, end: number];
 
 /** Names the kind of a difference that starts at `index`, if it has a kind of its own, and quotes it. */
@@ -49,9 +52,14 @@ export function describeChange(a: string, b: string, index: number): { cause?: C
       index + (/^[\s\p{Cf}]*/u.exec(text.slice(index, index + 40))?.[0].length ?? 0),
     ];
     const hasBlank = run(a)[1] > index || run(b)[1] > index;
-    return hasBlank
-      ? quoted(run(a), run(b), 'whitespace')
-      : quoted([index, index + 1], [index, index + 2], 'whitespace');
+    if (hasBlank) return quoted(run(a), run(b), 'whitespace');
+    // Two forms of one character look the same, so they are quoted by their code points.
+    const character = (text: string) => /^.\p{M}*/su.exec(text.slice(index, index + 8))?.[0] ?? '';
+    const [before, after] = [a, b].map((text) => Array.from(character(text), spell).join(''));
+    return {
+      cause: 'whitespace',
+      evidence: { ...quote(a, b, [index, index], [index, index + character(b).length]), before, after },
+    };
   }
 
   for (const [pattern, cause] of [
@@ -65,11 +73,10 @@ export function describeChange(a: string, b: string, index: number): { cause?: C
     if (restOfLine(a, before[1]) === restOfLine(b, after[1])) return quoted(before, after, cause);
   }
 
-  const reordered =
-    middleA.length === middleB.length &&
-    /["']\s*:/.test(b.slice(Math.max(0, index - 40), index + WINDOW)) &&
-    sameWords(a, b, index, suffix);
-  return quoted(...hunk(a, b, index, suffix), reordered ? 'key-order' : undefined);
+  const evidence = quote(a, b, ...hunk(a, b, index, suffix));
+  if (middleA.length !== middleB.length || !sameWords(a, b, index, suffix)) return { evidence };
+  const inJson = /["']\s*:/.test(b.slice(Math.max(0, index - 40), index + WINDOW));
+  return inJson ? { cause: 'key-order', evidence } : { evidence: { ...evidence, variant: 'reordered' } };
 }
 
 function bare(text: string): string {
@@ -132,7 +139,7 @@ function hunk(a: string, b: string, index: number, suffix: number): [Span, Span]
 
 function quote(a: string, b: string, before: Span, after: Span): Evidence {
   const piece = (text: string, start: number, end: number) =>
-    excerpt(text.slice(characterStart(text, start), characterStart(text, Math.min(end, start + 100))));
+    excerpt(text.slice(characterStart(text, start), characterStart(text, Math.min(end, start + 2 * QUOTE))), QUOTE);
   const [from, to] = [Math.max(0, after[0] - 40), after[1] + 40];
   const lead = `${from > 0 ? '…' : ''}${piece(b, from, after[0])}`;
   const trail = `${piece(b, after[1], to)}${to < b.length ? '…' : ''}`;
@@ -140,6 +147,7 @@ function quote(a: string, b: string, before: Span, after: Span): Evidence {
     before: piece(a, ...before),
     after: piece(b, ...after),
     lead: lead.slice(lead.lastIndexOf('\n') + 1),
-    trail: trail.split('\n', 1)[0],
+    // Nothing can follow a quotation that was cut short.
+    trail: Math.max(before[1] - before[0], after[1] - after[0]) > QUOTE ? undefined : trail.split('\n', 1)[0],
   };
 }

@@ -20,6 +20,7 @@ export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): 
     const example = splits.at(-1);
     if (!example) return [];
     let savedTokens = 0;
+    let counted = true;
     let savedUsd: number | null = null;
     for (const turn of splits) {
       const usage = usageOrPrediction(turn);
@@ -30,10 +31,11 @@ export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): 
       const tokens = alive ? Math.max(0, turn.staticSize - usage.cacheRead) : 0;
       const rates = money.rates(turn);
       savedTokens += tokens;
+      if (tokens >= LEAST_FAULT && !turn.verdict) counted = false;
       savedUsd = add(savedUsd, rates ? wasteOf(tokens, usage, rates) : null);
     }
     const variants = new Set([later[0]?.parent, ...later].map((turn) => turn?.staticHash)).size;
-    return [{ agent, variants, conversations: later.length + 1, savedTokens, savedUsd, example }];
+    return [{ agent, variants, conversations: later.length + 1, savedTokens, savedUsd, counted, example }];
   });
 
   return found

@@ -6,7 +6,7 @@ export type Tier = 'tools' | 'system' | 'messages';
 
 /** A request field that is part of the cache key. */
 export interface SettingRule {
-  name: string;
+  /** The first that the request has is used. */
   pointers: string[];
   /** The first tier that a change loses. Where that is not published, it only explains a miss that nothing else does. */
   loses: Tier | 'perhaps';
@@ -38,6 +38,8 @@ export interface Rules {
   minimum: number;
   /** Reads are whole multiples of this. */
   step: number;
+  /** The coarser step that reads are seen to take, where none is published. It is used only to predict. */
+  usualStep?: number;
   /** How many positions a breakpoint searches, its own included. */
   lookback: number;
   /** A run of tool calls, or of results, is one position. */
@@ -71,12 +73,12 @@ export interface Rules {
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 
-function setting(name: string, loses: SettingRule['loses'], pointers: string[], ...defaults: string[]): SettingRule {
-  return { name, loses, pointers, defaults, cause: name === 'prompt_cache_key' ? 'cache-key' : 'params-changed' };
+function setting(loses: SettingRule['loses'], pointers: string[], ...defaults: string[]): SettingRule {
+  return { loses, pointers, defaults, cause: pointers[0] === '/prompt_cache_key' ? 'cache-key' : 'params-changed' };
 }
 
 const toolChoice = (loses: SettingRule['loses']) =>
-  setting('tool_choice', loses, ['/tool_choice', '/toolConfig/toolChoice'], 'auto', '{"type":"auto"}', '{"auto":{}}');
+  setting(loses, ['/tool_choice', '/toolConfig/toolChoice'], 'auto', '{"type":"auto"}', '{"auto":{}}');
 
 const tokens = (ratio: number, tools: number, toolPreamble: number, perToolUse = 0): TokenRules => ({
   ratio,
@@ -95,9 +97,9 @@ const generic: Rules = {
   writeFactor: 1,
   longWriteFactor: 1,
   settings: [
-    setting('cache_salt', 'tools', ['/cache_salt']),
-    setting('prompt_cache_key', 'tools', ['/prompt_cache_key']),
-    setting('thinking', 'perhaps', ['/thinking', '/reasoning', '/reasoning_effort', '/enable_thinking']),
+    setting('tools', ['/cache_salt']),
+    setting('tools', ['/prompt_cache_key']),
+    setting('perhaps', ['/thinking', '/reasoning', '/reasoning_effort', '/enable_thinking']),
     toolChoice('perhaps'),
   ],
   tokens: tokens(1.02, 1.1, 100),
@@ -115,16 +117,11 @@ const claude: Rules = {
   longWriteFactor: 2,
   keysOnBetas: true,
   settings: [
-    setting('speed', 'system', ['/speed'], 'standard'),
-    setting('output_config.format', 'system', ['/output_config/format', '/output_format', '/response_format']),
+    setting('system', ['/speed'], 'standard'),
+    setting('system', ['/output_config/format', '/output_format', '/response_format']),
     toolChoice('messages'),
-    setting(
-      'thinking',
-      'messages',
-      ['/thinking', '/additionalModelRequestFields/thinking', '/reasoning'],
-      '{"type":"disabled"}',
-    ),
-    setting('effort', 'messages', ['/output_config/effort', '/reasoning_effort'], 'high'),
+    setting('messages', ['/thinking', '/additionalModelRequestFields/thinking', '/reasoning'], '{"type":"disabled"}'),
+    setting('messages', ['/output_config/effort', '/reasoning_effort'], 'high'),
   ],
   tokens: { ...tokens(1.47, 1.52, 320, 25), toolChoice: 100 },
 };
@@ -140,12 +137,12 @@ const gpt: Rules = {
   tokens: tokens(1, 0.79, 10, 6),
   cachesReply: true,
   settings: [
-    setting('prompt_cache_key', 'tools', ['/prompt_cache_key']),
-    setting('reasoning.effort', 'tools', ['/reasoning/effort', '/reasoning_effort']),
-    setting('text.format', 'tools', ['/text/format', '/response_format'], '{"type":"text"}'),
-    setting('text.verbosity', 'tools', ['/text/verbosity', '/verbosity'], 'medium'),
-    setting('parallel_tool_calls', 'tools', ['/parallel_tool_calls'], 'true'),
-    setting('service_tier', 'tools', ['/service_tier'], 'auto', 'default'),
+    setting('tools', ['/prompt_cache_key']),
+    setting('tools', ['/reasoning/effort', '/reasoning_effort']),
+    setting('tools', ['/text/format', '/response_format'], '{"type":"text"}'),
+    setting('tools', ['/text/verbosity', '/verbosity'], 'medium'),
+    setting('tools', ['/parallel_tool_calls'], 'true'),
+    setting('tools', ['/service_tier'], 'auto', 'default'),
     toolChoice('perhaps'),
   ],
 };
@@ -167,11 +164,12 @@ const markedGpt: Rules = {
 const gemini: Rules = {
   ...generic,
   minimum: 4096,
-  step: 1024,
+  step: 256,
+  usualStep: 1024,
   systemFirst: true,
   settings: [
-    setting('toolConfig', 'perhaps', ['/toolConfig', '/tool_config']),
-    setting('thinkingConfig', 'perhaps', ['/generationConfig/thinkingConfig']),
+    setting('perhaps', ['/toolConfig', '/tool_config']),
+    setting('perhaps', ['/generationConfig/thinkingConfig']),
   ],
   tokens: tokens(1.03, 1, 0),
 };

@@ -22,10 +22,11 @@ export function settingsOf(
   const settings: Setting[] = [];
   const betas = rules.keysOnBetas && betasOf(body, headers);
   if (betas) settings.push({ name: 'anthropic-beta', value: betas, loses: 'tools', cause: 'headers-changed' });
-  for (const { name, pointers, loses, cause, defaults } of rules.settings) {
+  for (const { pointers, loses, cause, defaults } of rules.settings) {
     const field = firstPresent(body, pointers);
     if (!field) continue;
     const value = asString(field.value) ?? JSON.stringify(sortedEnvelope(field.value));
+    const name = field.pointer.slice(1).replaceAll('/', '.');
     if (!defaults.includes(value)) settings.push({ name, pointer: field.pointer, value, loses, cause });
   }
   if (rules.keysOnBetas && hasImage) {

@@ -53,6 +53,6 @@ export function estimateTokens(prompt: Prompt, count: Counter): number {
     if (block.kind === 'tool') total += tokens * toolRatio;
     else total += tokens * ratio + (block.kind === 'call' || block.kind === 'result' ? perToolUse : perBlock);
   }
-  for (const { name, value } of prompt.settings) if (name.endsWith('.format')) total += count(value) * toolRatio;
+  for (const { name, value } of prompt.settings) if (name.endsWith('format')) total += count(value) * toolRatio;
   return Math.round(total + (hasTools ? toolPreamble : 0));
 }

@@ -15,7 +15,7 @@ interface CauseWords {
 }
 
 const quote = (text = '') => `“${visibleLine(text)}”`;
-const value = (text?: string) => (text ? quote(text) : t('unset'));
+const value = (text?: string) => (text ? quote(text) : t('its default'));
 
 function place({ tier, name }: Evidence): string {
   if (tier === 'tools') return t('the tool {0}', quote(name));
@@ -48,7 +48,8 @@ export const causeWords: Record<Cause, CauseWords> = {
     name: () => t('Clock in the prompt'),
     title: (e) => (e.tier === 'system' ? t('Clock in the system prompt') : undefined),
     summary: change,
-    advice: () => `${moveValue()} ${t('Or compute it once per conversation, or give the date alone.')}`,
+    advice: ({ after = '' }) =>
+      `${moveValue()} ${/\d:\d|\d{10}/.test(after) ? t('Or compute it once per conversation, or give the date alone.') : t('Or compute it once per conversation.')}`,
   },
   'volatile-id': {
     name: () => t('Changing id in the prompt'),
@@ -62,13 +63,16 @@ export const causeWords: Record<Cause, CauseWords> = {
     summary: (e) => unseen(e, t('The provider reports that the system prompt changed.')) ?? change(e),
     advice(e) {
       if (e.variant === 'usage-only') return t('Keep the system prompt the same for the whole conversation.');
+      if (e.variant === 'reordered') return t('The same items came in another order. Sort them.');
       if (e.variant === 'per-conversation') {
         return t(
           'Put a placeholder here and give the value in the first message, or move it below the static text and a breakpoint.',
         );
       }
       if (!e.before || !e.after) {
-        return t('Word the section so that it is always present, or send it in the newest message when it applies.');
+        return t(
+          'Send this text in the newest message instead. If it is a conditional section, you can also word it so that it is always present.',
+        );
       }
       return moveValue();
     },
@@ -83,12 +87,15 @@ export const causeWords: Record<Cause, CauseWords> = {
     name: () => t('Tools changed'),
     summary(e) {
       if (e.variant === 'usage-only') return t('The provider reports that the tools changed.');
+      const several = (e.count ?? 0) > 1;
+      if (e.variant === 'added' && several) return t('{0} tools were added: {1}.', e.count ?? 0, quote(e.name));
+      if (e.variant === 'removed' && several) return t('{0} tools were removed: {1}.', e.count ?? 0, quote(e.name));
       if (e.variant === 'added') return t('The tool {0} was added.', quote(e.name));
       if (e.variant === 'removed') return t('The tool {0} was removed.', quote(e.name));
       return change(e);
     },
     advice: (e) =>
-      e.variant
+      e.variant && e.variant !== 'reordered'
         ? t('Send the same tools on every request. To add some later, defer them; to forbid one, say so in a message.')
         : t('Keep tool definitions fixed, and put what changes in a tool result or the newest message.'),
   },
@@ -160,7 +167,10 @@ export const causeWords: Record<Cause, CauseWords> = {
   },
   'headers-changed': {
     name: () => t('Beta headers changed'),
-    summary: (e) => t('{0} went from {1} to {2}.', e.name ?? '', value(e.before), value(e.after)),
+    summary({ before, after }) {
+      const added = after && t('anthropic-beta gained {0}.', quote(after));
+      return [added, before && t('anthropic-beta lost {0}.', quote(before))].filter(Boolean).join(' ');
+    },
     advice: () => t('Once a beta header has been sent, keep sending it for the rest of the conversation.'),
   },
   'cache-key': {
@@ -168,7 +178,7 @@ export const causeWords: Record<Cause, CauseWords> = {
     title: (e) => (e.variant === 'missing' ? t('No cache key') : undefined),
     summary(e) {
       if (e.variant === 'missing')
-        return t('An intact prefix keeps missing, and no prompt_cache_key steers it to one machine.');
+        return t('An intact prefix missed, and no prompt_cache_key steers it to one machine.');
       return (
         unseen(e, t('The provider reports that prompt_cache_key changed.')) ??
         t('{0} went from {1} to {2}.', e.name ?? '', value(e.before), value(e.after))
@@ -178,8 +188,12 @@ export const causeWords: Record<Cause, CauseWords> = {
   },
   'ttl-expired': {
     name: () => t('Cache expired'),
-    summary: (e) =>
-      t('The cache sat idle for {0}, and it lasts {1}.', duration(e.gapMs ?? 0), duration(e.lifetimeMs ?? 0)),
+    summary({ gapMs = 0, lifetimeMs = 0, variant }) {
+      const times = [duration(gapMs), duration(lifetimeMs)];
+      return variant === 'best-effort'
+        ? t('The cache sat idle for {0}, and it may go after {1}.', ...times)
+        : t('The cache sat idle for {0}, and it lasts {1}.', ...times);
+    },
     advice: () => t('Nothing to fix, unless you can shorten the pauses.'),
   },
   'concurrent-cold': {

@@ -85,7 +85,10 @@ export function variants(split: PrefixVariants): string {
     position(split),
   );
   const saving = split.savedUsd === null ? t('{0} tokens', tokens(split.savedTokens)) : money(split.savedUsd);
-  return `${found} ${t('Sharing one would save about {0}.', saving)}`;
+  const saves = split.counted
+    ? t('Sharing one would save about {0}, which the problems already count.', saving)
+    : t('Sharing one would save about {0}.', saving);
+  return `${found} ${saves}`;
 }
 
 /** What is assumed or missing for a model, if anything. */

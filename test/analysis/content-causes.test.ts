@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import {
+  analyse,
   assistant,
   chat,
   claude,
@@ -235,5 +236,36 @@ describe('the history', () => {
       '2 breakpoint-misplaced /messages/0/content',
       '3 breakpoint-misplaced /messages/2/content',
     ]);
+  });
+});
+
+describe('what is quoted', () => {
+  const evidence = async (build) => (await analyse(new Traffic().each(2, build))).findings[0].evidence;
+  const inSystem = (...texts) => evidence((i) => claude(history(i), { system: `${texts[i]}\n${SYSTEM}` }));
+
+  test('Unicode forms, by their code points', async () => {
+    expect(await inSystem('caf\u00e9', 'cafe\u0301')).toMatchObject({ before: '⟨U+00E9⟩', after: '⟨U+0065⟩⟨U+0301⟩' });
+  });
+
+  test('a list in another order', async () => {
+    expect(await inSystem('- berth\n- manifest', '- manifest\n- berth')).toMatchObject({ variant: 'reordered' });
+  });
+
+  test('every tool that was added', async () => {
+    const tools = ['find', 'grep', 'list'].map((name) => tool(name));
+    expect(await evidence((i) => claude(history(i), { tools: tools.slice(0, 1 + 2 * i) }))).toMatchObject({
+      name: 'grep, list',
+      count: 2,
+    });
+  });
+
+  test('a setting, by the name that the request gave it', async () => {
+    const served = (i) => ({ served: chat(history(i), { prompt_cache_key: i }) });
+    const traffic = new Traffic().each(
+      2,
+      (i) => chat(history(i), i ? { response_format: { type: 'json_object' } } : {}),
+      served,
+    );
+    expect((await analyse(traffic)).findings[0].evidence.name).toBe('response_format');
   });
 });

@@ -180,6 +180,12 @@ describe('time', () => {
     ).toEqual(['3 server-side?']);
   });
 
+  test('without a cache key, only repeated misses are put down to that', async () => {
+    const unkeyed = (i) => chat(history(i), { prompt_cache_key: undefined });
+    const traffic = new Traffic().each(5, unkeyed, (i) => ({ billed: i === 2 || i === 4 ? nothing : {} }));
+    expect(await findings(traffic)).toEqual(['3 server-side?', '5 cache-key?']);
+  });
+
   test('an endpoint that never hits is pointed out', async () => {
     const { problems } = await analyse(
       new Traffic().each(
@@ -252,6 +258,21 @@ describe('healthy traffic has no finding', () => {
       .send(chat(long(1)))
       .send(chat(long(2).with(-1, user('Or rather this?'))));
     expect(await findings(traffic)).toEqual([]);
+  });
+
+  test('a title call that takes the history to another model', async () => {
+    const title = claude([...long(1), assistant('Done.'), user('Title?')], {
+      model: 'claude-opus-4-8',
+      system: 'Write a title.',
+    });
+    expect(
+      await findings(
+        new Traffic()
+          .each(2, (i) => claude(long(i)))
+          .send(title)
+          .send(claude(long(2))),
+      ),
+    ).toEqual([]);
   });
 
   test('the same question put to two models', async () => {

@@ -43,7 +43,7 @@ describe('the diff', () => {
 
   test('marks a setting', async () => {
     const { after, finding } = await diffOf((i) => chat(history(i), { reasoning_effort: i ? 'high' : 'low' }));
-    expect([finding.cause, lineAt(after), marked(after)]).toEqual(['params-changed', 'reasoning.effort: high', 'h']);
+    expect([finding.cause, lineAt(after), marked(after)]).toEqual(['params-changed', 'reasoning_effort: high', 'h']);
   });
 
   test('opens a hidden problem at its own place', async () => {

@@ -7,7 +7,12 @@ import type { Check } from './miss';
 export function expiry(gapMs: number | undefined, lifetimeMs: number, rules: Rules, ceiling = 0): Obstacle | undefined {
   if (gapMs === undefined || gapMs <= lifetimeMs) return undefined;
   const bridged = gapMs <= (rules.longLifetimeMs ?? 0);
-  return { cause: 'ttl-expired', severity: bridged ? 'fault' : 'note', ceiling, evidence: { gapMs, lifetimeMs } };
+  return {
+    cause: 'ttl-expired',
+    severity: bridged ? 'fault' : 'note',
+    ceiling,
+    evidence: { gapMs, lifetimeMs, variant: rules.writes === 'anywhere' ? 'best-effort' : undefined },
+  };
 }
 
 export const expired: Check = ({ turn, parent, prompt, cache, read, matters }) => {
