@@ -25,8 +25,8 @@ const lazyBuiltins = {
 };
 
 /**
- * The price library builds every provider's list as it loads, and starts ICU to sort a few ASCII names.
- * Neither change alters a price, and if a new version no longer matches, it only loads slowly again.
+ * As it loads, the price library builds every provider's list, starts ICU to sort a few ASCII names, and relates every
+ * unit to every other. Putting that off alters no price; a version that no longer matches only loads slowly.
  */
 const lazyPrices = {
   name: 'lazy-prices',
@@ -38,7 +38,11 @@ const lazyPrices = {
           /^ {4}(models|extractors): (\[\n[^]*?\n {4}\])/gm,
           "get $1() { return Object.defineProperty(this, '$1', { value: $2 }).$1; }",
         )
-        .replace(/\b([\w.]+)\.localeCompare\(([\w.]+)\)/g, '($1 < $2 ? -1 : 1)'),
+        .replace(/\b([\w.]+)\.localeCompare\(([\w.]+)\)/g, '($1 < $2 ? -1 : 1)')
+        .replace(
+          /new Set\(\s+(\[\.\.\.this\.#\w+\.values\(\)\]\.filter\(.*\.usageKey\))\s+\)/,
+          '{ [Symbol.iterator]: () => $1.values() }',
+        ),
     }));
   },
 };
@@ -54,7 +58,8 @@ export async function buildCli(options) {
       ...options,
       entryPoints: { 'cli-main': 'src/cli/main.ts' },
       plugins: [lazyBuiltins, lazyPrices, ...options.plugins],
-      banner: { js: '(function (require, __dirname) {' },
+      // Node's own `performance` loads a dozen modules, and only its clock is used.
+      banner: { js: '(function (require, __dirname) { const performance = { now: () => process.uptime() * 1000 };' },
       footer: { js: '})' },
     }),
   ]);

@@ -19,7 +19,8 @@ test('the sample shows a clock, reordered tools and an expiry, and nothing else'
   expect(lineOf(problems[1].source.computedAt ?? problems[1].source)).toContain('READING | ACTING');
   expect(conversations.map(({ turns }) => turns).sort((a, b) => a - b)).toEqual([6, 22, 26]);
   // The log's usage comes from a cache written apart from the simulator.
-  for (const { usage, expectedRead } of requests.filter(({ usage }) => usage.input > 2000))
+  // Line 33 is left out: where a breakpoint falls inside an earlier request is only estimated.
+  for (const { usage, expectedRead } of requests.filter(({ line }) => line !== 33))
     expect(Math.abs(expectedRead - usage.cacheRead)).toBeLessThanOrEqual(0.05 * usage.cacheRead);
 });
 
