@@ -24,7 +24,7 @@ const checks: Check[] = [
 /** A new conversation this long after the last has simply started cold. */
 const NEW_RUN_MS = 24 * 3_600_000;
 
-export type Suspect = Omit<Miss, 'ideal' | 'matters'> & { predicted: boolean };
+export type Suspect = Omit<Miss, 'ideal' | 'longest' | 'matters'> & { predicted: boolean };
 
 /** Decides whether a request read less than it could have and, if so, why. Usage is the judge; the diff explains. */
 export function judge(suspect: Suspect): Verdict | undefined {
@@ -38,7 +38,8 @@ export function judge(suspect: Suspect): Verdict | undefined {
   const { reusable, undisturbed } = measure(suspect);
   if (undisturbed < rules.minimum) return tooShort(suspect, reusable);
   if (!fallsShort(read, undisturbed)) return undefined;
-  const miss: Miss = { ...suspect, ideal: reusable, matters: (ceiling) => fallsShort(ceiling, undisturbed) };
+  const longest = suspect.cache.longest(prompt);
+  const miss: Miss = { ...suspect, ideal: reusable, longest, matters: (ceiling) => fallsShort(ceiling, undisturbed) };
   const [first, ...rest] = obstaclesOf(miss);
   if (!first) return undefined;
 

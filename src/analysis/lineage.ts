@@ -121,7 +121,10 @@ export class Lineage {
     let furthest = position;
     for (const candidate of candidates) {
       const kept = this.keptOf(candidate, prompt);
-      if (kept > furthest) [best, furthest] = [candidate, kept];
+      if (kept <= furthest) continue;
+      [best, furthest] = [candidate, kept];
+      // Only the newest reply is left, so no other prompt is worth reading again.
+      if (prompt.blocks.slice(kept, replied).every(isReply)) break;
     }
     return best;
   }
@@ -161,10 +164,9 @@ export class Lineage {
       if (earlierPosition < Math.min(inherited + 1, ownReply)) return 0;
     } else if (!isReply(prompt.blocks[position] ?? last) || earlierPosition < earlier.length - 1) return 0;
     // One short block, such as "continue", is in many conversations.
-    const hashes = new Set(prompt.blocks.map(({ hash }) => hash));
     const kept = earlier.blocks
       .slice(Math.max(earlier.historyStart, earlierPosition - 4), earlierPosition)
-      .filter(({ hash }) => hashes.has(hash));
+      .filter(({ hash }) => prompt.blocks.findLast((block) => block.hash === hash));
     const telling = candidate.continues
       ? kept.some((block) => isReply(block) && block.weight > 8) ||
         kept.length >= 3 ||
@@ -180,7 +182,9 @@ export class Lineage {
     if (named && turn.facts.rare?.compacted) return named;
 
     const recent = this.turns.slice(Math.max(0, turn.index - CANDIDATES), turn.index).reverse();
-    for (const candidate of new Set([named, this.turnAt(Kind.staticPart, prompt.staticHash), ...recent])) {
+    const candidates = [named, this.turnAt(Kind.staticPart, prompt.staticHash), ...recent];
+    if (!replied && !candidates.some((candidate) => candidate?.continues)) return undefined;
+    for (const candidate of new Set(candidates)) {
       if (!candidate?.hasPrompt || !mayBeOne(candidate, turn)) continue;
       const shrank = candidate.continues && candidate.historyBlocks > prompt.length - prompt.historyStart;
       if ((!replied && !shrank) || !this.isTip(candidate)) continue;
@@ -225,10 +229,9 @@ export class Lineage {
     if (sameStatic && smallHistory) return sameStatic;
 
     const otherScope = prompt.historyStart > 0 ? this.turnAt(Kind.staticPart, prompt.staticHash) : undefined;
-    const candidates = new Set([sameStatic ?? otherScope]);
-    for (const hash of fingerprints(prompt)) candidates.add(this.turnAt(Kind.fingerprint, hash));
-    candidates.delete(undefined);
-    if (candidates.size === 1 && (sameStatic ?? otherScope)) return sameStatic ?? otherScope;
+    const alike = fingerprints(prompt).map((hash) => this.turnAt(Kind.fingerprint, hash));
+    const candidates = [sameStatic ?? otherScope, ...alike].filter((one, i, all) => one && all.indexOf(one) === i);
+    if (candidates.length === 1 && (sameStatic ?? otherScope)) return sameStatic ?? otherScope;
     let best: Turn | undefined;
     let most = 0;
     for (const candidate of candidates) {

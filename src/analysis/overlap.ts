@@ -55,6 +55,10 @@ export function resemblance(earlier: Prompt, later: Prompt): number {
 export function keptUntil(earlier: Prompt, later: Prompt): { position: number; earlierPosition: number } {
   // What follows the newest reply is new, even if the same words were sent before.
   const newest = later.blocks.findLastIndex(isReply);
+  // Usually it has kept the very last, which is quicker to look for than to index the history.
+  const last = earlier.length > earlier.historyStart ? earlier.blocks.at(-1)?.hash : undefined;
+  const keptLast = later.blocks.findLastIndex(({ hash }, i) => hash === last && i < newest);
+  if (keptLast >= later.historyStart) return { position: keptLast + 1, earlierPosition: earlier.length };
   const positions = new Map<number, number>();
   for (let i = later.historyStart; i < newest; i++) positions.set(later.blocks[i]?.hash ?? 0, i);
   for (let i = earlier.length - 1; i >= earlier.historyStart; i--) {

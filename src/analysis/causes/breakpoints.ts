@@ -43,9 +43,9 @@ export const breakpointsFail: Check = ({ turn, parent, prompt, pair, scale, idea
 };
 
 /** An entry that is there, but further behind the next breakpoint than the provider looks. */
-export const outOfReach: Check = ({ turn, prompt, cache, read }) => {
+export const outOfReach: Check = ({ turn, prompt, longest, read }) => {
   const { rules, breakpoints } = prompt;
-  const entry = rules.writes === 'anywhere' || prompt.parts.approximate ? undefined : cache.longest(prompt);
+  const entry = rules.writes === 'anywhere' || prompt.parts.approximate ? undefined : longest;
   const next = entry && breakpoints.find(({ end }) => end >= entry.end);
   if (!entry || !next) return [];
   const documented = reach(prompt, next.end) > entry.end;

@@ -1,5 +1,5 @@
 import type { Prompt } from '../../providers/prompt';
-import { type Cache, inSteps } from '../cache';
+import { type Cache, type Entry, inSteps } from '../cache';
 import type { Pair } from '../pair';
 import type { Scale } from '../scale';
 import type { Obstacle, Texts, Turn } from '../turn';
@@ -16,6 +16,8 @@ export interface Miss {
   read: number;
   /** What a well-built request would have read. */
   ideal: number;
+  /** The longest entry on its prefix, even if that has expired or is out of reach. */
+  longest: Entry | undefined;
   /** Whether stopping at this many tokens is by itself enough for a finding. */
   matters: (ceiling: number) => boolean;
   /** What this model and endpoint have shown so far. */

@@ -15,9 +15,8 @@ export function expiry(gapMs: number | undefined, lifetimeMs: number, rules: Rul
   };
 }
 
-export const expired: Check = ({ turn, parent, prompt, cache, read, matters }) => {
+export const expired: Check = ({ turn, parent, prompt, longest: entry, read, matters }) => {
   // If the prefix has changed too, there is no entry on it, and the parent's own would have been the one to read.
-  const entry = cache.longest(prompt);
   const { user, lifetimeMs } =
     entry && !matters(entry.tokens) ? entry : { user: parent, lifetimeMs: parent.lifetimeMs };
   const obstacle = expiry(turn.since(user.facts.time), lifetimeMs, prompt.rules, read);
@@ -27,8 +26,7 @@ export const expired: Check = ({ turn, parent, prompt, cache, read, matters }) =
 /** How long a cold request may take to its first byte, given that the one after it has in fact missed. */
 const SLOW_FIRST_BYTE_MS = { marked: 10_000, automatic: 2_500 };
 
-export const startedCold: Check = ({ turn, prompt, cache, read }) => {
-  const entry = cache.longest(prompt);
+export const startedCold: Check = ({ turn, prompt, longest: entry, read }) => {
   const window = SLOW_FIRST_BYTE_MS[prompt.rules.writes === 'anywhere' ? 'automatic' : 'marked'];
   if (!entry || !fallsShort(read, entry.tokens) || !isPending(entry, turn, window)) return [];
   return [
