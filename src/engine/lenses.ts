@@ -1,10 +1,11 @@
 import type { Problem } from '../analysis/results';
 import type { Document } from '../source/document';
+import { isDecoy, roleOf } from '../source/files/roles';
 import { type Hunk, hunksOf, moved } from '../source/lenses/edits';
 import { contentOf, grouped, positionOf } from '../source/lenses/groups';
 import { Sample, seenIn } from '../source/lenses/seen';
 import { textFrom, unseenIn } from '../source/lenses/unseen';
-import { contains, type Span } from '../source/text/flat';
+import type { Span } from '../source/text/flat';
 import { textOf } from '../source/text/template';
 import type { Source } from '../source/types';
 import type { Workspace } from '../source/workspace';
@@ -157,13 +158,16 @@ async function price(
   for (const { start, problem, inText } of breaks) {
     const line = document.line(document.lineAt(start));
     let section = sections.find((one) => one.start <= line.end && line.start <= one.end);
-    const query = inText && !section?.breaks ? traffic.query(problem.example, problem.id) : undefined;
+    const template = document.outline.templates.findLast((one) => one.start < start && start < one.end);
+    const query =
+      (inText || template?.node?.kind === 'string') && !section?.breaks
+        ? traffic.query(problem.example, problem.id)
+        : undefined;
     if (query?.path !== undefined) {
       // The place that breaks the cache is the one that the user will edit, so the figures are for that.
       const cost = traffic.costOfEdit(problem.example, query.path, query.index ?? 0);
       if (!section) {
         // Too little text to be found, or text that only an earlier request had.
-        const template = document.outline.templates.findLast((one) => contains(one, { start, end: start }));
         const isAlone = template && !sections.some((one) => one.start <= template.end && template.start <= one.end);
         const count = await traffic.counter(problem.example);
         const tokens = count(isAlone ? textOf(template.parts) : document.slice(line).trim());
@@ -199,7 +203,7 @@ async function blamedFor(workspace: Workspace, traffic: Traffic, problem: Proble
   const key = [problem.id, problem.cause, problem.path, problem.evidence.lead].join('\0');
   if (!known.has(key)) {
     const { sources, tied } = await blameTurn(workspace, traffic, problem.example, problem.id);
-    const likely = sources.slice(0, tied).filter(({ confidence, kind }) => confidence !== 'low' || kind === 'logic');
+    const likely = sources.slice(0, tied).filter(({ file }) => !isDecoy(roleOf(file)));
     known.set(
       key,
       likely.map((source) => ({ source, text: workspace.text(source.path) ?? '' })),

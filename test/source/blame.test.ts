@@ -526,6 +526,21 @@ describe('as programs write them', () => {
   });
 });
 
+describe('in a serialised object', () => {
+  const query = changed('## Inbound context\n{\n  "kind": "chat",\n  "message_id": "«m1|m2»"\n}');
+  const object = "{\n  kind: 'chat',\n  message_id: ctx.id,\n}";
+
+  test('lands on the entry that changed', async () => {
+    const source = `const p = \`## Inbound context\\n\${JSON.stringify(${object}, null, 2)}\`;`;
+    expect((await blameIn({ 'a.ts': source }, query)).at).toBe('a.ts:3 ctx.id');
+  });
+
+  test('offers that entry where the object is built apart', async () => {
+    const source = `const o = ${object};\nconst p = \`## Inbound context\\n\${JSON.stringify(o, null, 2)}\`;`;
+    expect(await blameIn({ 'a.ts': source }, query)).toMatchObject({ line: 5, from: 'a.ts:3 ctx.id' });
+  });
+});
+
 describe('where the value is computed', () => {
   const query = time('The depot clock shows «10:01|10:02» right now.');
 

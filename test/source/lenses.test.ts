@@ -108,6 +108,44 @@ describe('with traffic', () => {
       expect(await sectionsIn(files, file, trafficOf([system(GUIDE)]))).toEqual([]);
   });
 
+  test.each([
+    ['README.md', '# App\n```\nYou are a harbour agent.\nWorking directory: /srv/port\n```', []],
+    ['examples/demo.py', 'P = "You are a harbour agent.\\nWorking directory: {d}"', []],
+    [
+      'a.rs',
+      'const A: &str = "x";\n#[cfg(test)]\nmod tests {\n    fn t() { check("You are a harbour agent.\\nWorking directory: "); }\n}\n',
+      [],
+    ],
+    ['a.py', 'p = f"You are a harbour agent.\\nWorking directory: {d}"\n\nprint(f"Working directory: {d}")', ['1-1']],
+    [
+      'a.yaml',
+      'one: "You are a railway agent.\\nWorking directory: {d}"\n\ntwo: "You are a harbour agent.\\nWorking directory: {d}"',
+      ['3-3'],
+    ],
+  ])('a lesser copy in %s gets none', async (file, source, wanted) => {
+    const files = {
+      'prompt.go': 'package a\nvar p = fmt.Sprintf("You are a harbour agent.\\nWorking directory: %s", d)',
+      [file]: source,
+    };
+    const sections = await sectionsIn(
+      files,
+      file,
+      trafficOf([system('You are a harbour agent.\nWorking directory: /srv/port')]),
+    );
+    expect(ranges(sections.filter(({ lowerBound }) => !lowerBound))).toEqual(wanted);
+  });
+
+  test('a line with no words of its own has a section where it breaks', async () => {
+    const query = queryOf('volatile-time', '[«10:01|10:02»] where is my parcel', {
+      path: '/messages/0/content',
+      tier: 'messages',
+    });
+    const source = 'const toApi = (m) => ({\n  role: m.role,\n  content: `[${clock(new Date())}] ${m.text}`,\n});';
+    expect(await sectionsIn({ 'a.ts': source }, 'a.ts', trafficOf(query.texts, query))).toMatchObject([
+      { startLine: 3, breaks: { id: 'p' } },
+    ]);
+  });
+
   test('a doc that is the only source gets them', async () => {
     expect(await sectionsIn({ 'docs/guide.md': GUIDE }, 'docs/guide.md', trafficOf([system(GUIDE)]))).toHaveLength(3);
   });

@@ -7,8 +7,8 @@ import type { Change } from './change';
 import { atHole } from './holes';
 import { inLiteral } from './literals';
 
-/** The evidence below which a match is as good as chance. */
-const MIN_BITS = 8;
+/** The evidence below which a candidate is not worth ranking. */
+const MIN_BITS = 4;
 /** Only a generated template has more parts. */
 const MAX_PIVOTS = 3000;
 

@@ -20,6 +20,8 @@ export interface Ranking {
   leads: number[];
 }
 
+/** Below this, a match is as good as chance. */
+const MIN_SCORE = 9;
 /** Within this many bits, the rest of the prompt decides. */
 export const CLOSE = 12;
 /** Text within this many characters of a change is next to it. */
@@ -42,7 +44,7 @@ export function suits({ document, part }: Candidate, cause: BlameQuery['cause'])
 export function isQuote({ document, template, bits }: Candidate): boolean {
   if (document.language.family !== 'text') return isDecoy(document.role);
   const size = template.end - template.start;
-  return document.role === 'test' || (document.role === 'doc' && bits < Math.min(1.5 * size, 3000));
+  return document.role === 'test' || (document.role === 'doc' && bits < Math.min(Math.max(1.5 * size, 1000), 3000));
 }
 
 /** Whether a literal is just one of the values that a hole can take, like an entry in a table. */
@@ -111,7 +113,9 @@ export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snaps
       score: bits + suits(candidate, query.cause) - handicap - stale - (side === 'before' ? 1 : 0),
     };
   });
-  const real = scored.filter((candidate) => !isQuote(candidate) && (candidate.worded || candidate.clean));
+  const real = scored.filter(
+    (candidate) => !isQuote(candidate) && (candidate.worded || candidate.clean) && candidate.score >= MIN_SCORE,
+  );
   const pool = (real.length > 0 ? real : scored.filter(({ bits, clean }) => clean && bits > 60))
     .sort((a, b) => b.score - a.score)
     .slice(0, 200);

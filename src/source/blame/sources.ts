@@ -3,6 +3,7 @@
 import type { Place } from '../document';
 import { acceptanceAt } from '../lenses/directives';
 import { reasonFor } from '../lenses/warnings';
+import { contains } from '../text/flat';
 import { holesOf, literalsOf } from '../text/template';
 import type { Blame, BlameQuery, Source } from '../types';
 import type { Suspect } from './logic';
@@ -15,6 +16,8 @@ const TIE = 1;
 const CERTAIN = 8;
 /** A format argument further than this from its placeholder no longer shows which line of the prompt it fills. */
 const MAX_ARGUMENT_LINES = 20;
+
+const KEY = /["'](\w+)["']:\s*["']?[^"'\n]*$/;
 
 function sourceAt(place: Place, kind: Source['kind'], confidence: Source['confidence'], from?: Place): Source {
   const { document } = place;
@@ -104,6 +107,37 @@ function isNearer(other: Ranked, best: Ranked): boolean {
   return (other.left ?? Infinity) < (best.left ?? Infinity) - 1 && (other.document === best.document || other.worded);
 }
 
+function kindOf({ part }: Ranked): Source['kind'] {
+  return part.kind === 'hole' ? 'value' : 'text';
+}
+
+async function sourceOf(
+  files: Files,
+  one: Ranked,
+  query: BlameQuery,
+  confidence: Source['confidence'],
+): Promise<Source> {
+  const { document, part } = one;
+  const place = placeOf(one);
+  if (part.kind !== 'hole') return sourceAt(place, 'text', confidence);
+  const argument = part.value && { document, start: part.value.start, end: part.value.end };
+  const from = (await computedAt(files, one, part)) ?? (argument?.start === place.start ? undefined : argument);
+  // In a serialised object, the key before the change says which of its values that is.
+  const key = KEY.exec(
+    query.after?.slice(Math.max(0, query.index! - Math.min(one.left ?? 200, 200)), query.index) ?? '',
+  )?.[1];
+  for (const object of key ? [place, from] : []) {
+    const value = object?.document
+      .bindings(key!)
+      .find(({ node }) => node.kind === 'pair' && contains(object, node))?.value;
+    if (!value) continue;
+    const entry = { document: object!.document, start: value.start, end: value.end };
+    const lessSure = confidence === 'high' ? 'medium' : confidence;
+    return object === place ? sourceAt(entry, 'value', lessSure) : sourceAt(place, 'value', lessSure, entry);
+  }
+  return sourceAt(place, 'value', confidence, from);
+}
+
 export async function blameOfText(files: Files, ranking: Ranking, query: BlameQuery): Promise<Blame> {
   const { list, leads } = ranking;
   const [best] = list;
@@ -119,16 +153,7 @@ export async function blameOfText(files: Files, ranking: Ranking, query: BlameQu
     );
   const sources: Source[] = [];
   for (const [i, one] of [...list.slice(0, tied), ...others.slice(0, 3)].entries()) {
-    const place = placeOf(one);
-    const isOwn = one.part.kind === 'hole' && i < tied;
-    const further = isOwn && one.part.kind === 'hole' ? await computedAt(files, one, one.part) : undefined;
-    const argument =
-      one.part.kind === 'hole' && one.part.value && one.part.value.start !== place.start
-        ? { document: one.document, ...one.part.value }
-        : undefined;
-    sources.push(
-      sourceAt(place, one.part.kind === 'hole' ? 'value' : 'text', i < tied ? confidence : 'low', further ?? argument),
-    );
+    sources.push(i < tied ? await sourceOf(files, one, query, confidence) : sourceAt(placeOf(one), kindOf(one), 'low'));
   }
   // A constant that comes and goes is not at fault; the code that chooses it is.
   if (tied === 1 && best.change === 'whole' && query.before !== undefined) {

@@ -27,6 +27,11 @@ function macrosAsCalls(source: string): string {
   });
 }
 
+/** Rust keeps its tests, which quote prompts, in the file that they test. */
+function withoutTests(source: string): string {
+  return source.replace(/^#\[cfg\(test\)\]\s*mod \w+ \{\r?\n[^]*?^\}\s*$/gm, (tests) => tests.replace(/./g, ' '));
+}
+
 export const rust: Grammar = {
   wasm: () => require.resolve('@vscode/tree-sitter-wasm/wasm/tree-sitter-rust.wasm'),
   kinds: {
@@ -49,7 +54,7 @@ export const rust: Grammar = {
     wrap: 'parenthesized_expression try_expression await_expression',
     group: 'reference_expression shorthand_field_initializer',
   },
-  prepare: macrosAsCalls,
+  prepare: (source) => macrosAsCalls(withoutTests(source)),
   string({ type, start, end }, source) {
     const [from, to] = [source.indexOf('"', start) + 1, source.lastIndexOf('"', end - 1)];
     return [

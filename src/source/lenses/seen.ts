@@ -5,8 +5,8 @@ import { type Location, locate } from '../align/locate';
 import type { Match } from '../align/walk';
 import type { Document } from '../document';
 import { pace } from '../files/pace';
-import { isDecoy } from '../files/roles';
 import { filesWith } from '../files/search';
+import { featuresOf, hasFeature } from '../files/words';
 import { lastAtMost, type Span } from '../text/flat';
 import { holesOf, literalsOf, textOf } from '../text/template';
 import type { PromptText } from '../types';
@@ -19,6 +19,9 @@ export interface Position<Text extends PromptText> {
   text: Text;
   index: number;
 }
+
+/** Sections are compared in pairs, up to this many. */
+const MAX_RIVALS = 500;
 
 /** What tools and the model said may quote any file, so it does not count as that file's doing. */
 function isAuthored({ tier, role, path }: PromptText): boolean {
@@ -64,7 +67,7 @@ export async function seenIn<Text extends PromptText>(
   samples: Sample<Text>[],
   splitAt: number[],
 ): Promise<Seen<Text>[]> {
-  const found: (Seen<Text> & { chunk: Chunk; sure: boolean })[] = [];
+  const found: (Seen<Text> & { chunk: Chunk; sure: boolean; bits: number })[] = [];
   const cursors = new Map<Sample<Text>, number>();
   for (const template of samples.length > 0 ? document.outline.templates : []) {
     await pace();
@@ -76,24 +79,46 @@ export async function seenIn<Text extends PromptText>(
         const location = locate(chunk.parts, sample.haystack, cursors.get(sample));
         if (location && location.share >= 0.5 && location.bits > (best?.location.bits ?? 0))
           best = { sample, location };
-        if (best && best.location.share > 0.9) break;
+        if (best && best.location.share > 0.99) break;
       }
       const verdict = best && judge(document, chunk, best.location, best.sample.haystack);
       if (!best || !verdict) continue;
-      const { matches } = best.location;
+      const { matches, bits } = best.location;
       if (verdict === 'sure') cursors.set(best.sample, matches.at(-1)!.at + matches.at(-1)!.length);
-      found.push({ start: chunk.start, end: chunk.end, chunk, sample: best.sample, matches, sure: verdict === 'sure' });
+      found.push({
+        start: chunk.start,
+        end: chunk.end,
+        chunk,
+        sample: best.sample,
+        matches,
+        bits,
+        sure: verdict === 'sure',
+      });
     }
   }
-  const credible = found.some(({ sure }) => sure)
-    ? found
-    : found.filter(({ chunk }) => promptsOf(document).useOf(chunk.template));
-  const mayQuote =
-    credible.length > 0 && (isDecoy(document.role) || document.role === 'copy' || isMostlyAbsent(document, credible));
+  const unrivalled = found.filter(
+    (one) => found.length > MAX_RIVALS || !found.some((other) => other.bits > one.bits + 8 && isRival(one, other)),
+  );
+  const credible = unrivalled.some(({ sure }) => sure)
+    ? unrivalled
+    : unrivalled.filter(({ chunk }) => promptsOf(document).useOf(chunk.template));
+  const mayQuote = credible.length > 0 && (document.role !== 'main' || isMostlyAbsent(document, credible));
   const kept: Seen<Text>[] = [];
   for (const one of credible)
     if (!mayQuote || !(await hasBetterPlace(workspace, document, one.matches))) kept.push(one);
   return kept.sort((a, b) => a.start - b.start);
+}
+
+/** Whether another place claims most of the same stretch of the prompt. */
+function isRival<Text extends PromptText>(one: Seen<Text>, other: Seen<Text>): boolean {
+  if (one.sample !== other.sample) return false;
+  const shared = (a: Match, b: Match) => Math.max(0, Math.min(a.at + a.length, b.at + b.length) - Math.max(a.at, b.at));
+  const lost = one.matches.reduce((sum, a) => other.matches.reduce((more, b) => more + shared(a, b), sum), 0);
+  return lost > lengthOf(one.matches) / 2;
+}
+
+function lengthOf(matches: Match[]): number {
+  return matches.reduce((sum, { length }) => sum + length, 0);
 }
 
 /** A few words may be in a prompt by chance. They are `likely` its source if they are a whole line of it. */
@@ -124,25 +149,25 @@ function judge(
 function isMostlyAbsent(document: Document, seen: { matches: Match[] }[]): boolean {
   const { templates } = document.outline;
   const size = literalsOf(templates[0]?.parts ?? []).reduce((sum, { text }) => sum + text.length, 0);
-  return (
-    templates[0]?.whole === true &&
-    seen.flatMap(({ matches }) => matches).reduce((sum, { length }) => sum + length, 0) < size / 2
-  );
+  return templates[0]?.whole === true && lengthOf(seen.flatMap(({ matches }) => matches)) < size / 2;
 }
 
-/** Whether a file that is more likely to be in use has most of this text too. */
+/** Whether a file that is more likely to be in use has this text too. A quotation has values where that has holes. */
 async function hasBetterPlace(workspace: Workspace, document: Document, matches: Match[]): Promise<boolean> {
   const snapshot = await workspace.snapshot();
-  const phrases = matches
-    .flatMap(
-      ({ literal, index, length }) =>
-        literal.text.slice(index, index + length).match(/(?:[\u3040-\u9fff]|\p{L}+[^\p{L}\n]*){3,5}/gu) ?? [],
-    )
-    .slice(0, 60);
-  const elsewhere = phrases.filter((phrase) =>
-    filesWith(snapshot, phrase).some(
-      ({ path, role }) => path !== document.path && (role === 'main' || role === 'example'),
-    ),
-  );
-  return elsewhere.length >= phrases.length * 0.4;
+  const texts = matches.map(({ literal, index, length }) => literal.text.slice(index, index + length));
+  const features = texts.flatMap((text) => featuresOf(text));
+  const phrases = texts
+    .flatMap((text) => text.match(/(?:[\u3040-\u9fff]|[\p{Ll}\p{Lu}]+\P{L}*){1,5}/gu) ?? [])
+    .sort((a, b) => b.length - a.length);
+  const isProgram = document.role === 'example' || document.role === 'copy';
+  return phrases
+    .slice(0, 12)
+    .flatMap((phrase) => filesWith(snapshot, phrase))
+    .filter(({ path, role }) => path !== document.path && (role === 'main' || (role === 'example' && !isProgram)))
+    .some(
+      ({ signature }) =>
+        features.filter((feature) => hasFeature(signature, feature)).length >=
+        features.length * (isProgram ? 0.7 : 0.3),
+    );
 }
