@@ -40,6 +40,8 @@ export class Pass implements RecordTaker {
   private started = false;
   private refused = false;
   private lastSkipped = -1;
+  /** The bytes that are being split. */
+  private window: { bytes: Buffer; from: number } | undefined;
   private readonly splitter = new Splitter(this);
   private readonly anchors = new Anchors();
   /** By hash: where a record stands in this file and, if more than once, how often. */
@@ -67,12 +69,15 @@ export class Pass implements RecordTaker {
         if (!anchors.holdIn(source)) return false;
         anchors.note(bytes, from);
         if (this.refuses(from)) break;
+        this.window = { bytes, from };
         splitter.feed(bytes, windows.last ? ending : 'more');
+        this.window = undefined;
         if (this.forked) return false;
         done = windows.last && splitter.position >= from;
         if (bytes.length > 0) onProgress(from + bytes.length);
       }
     } finally {
+      this.window = undefined;
       await windows.close();
     }
     if (ending !== 'more') (this.content ?? this.lineage.former)?.sink.caughtUp?.();
@@ -117,6 +122,10 @@ export class Pass implements RecordTaker {
     const { source } = this;
     at ??= hash === undefined ? offset : this.offsets.get(hash);
     if (at === undefined) return undefined;
+    const { window } = this;
+    if (window && at >= window.from && at + length <= window.from + window.bytes.length) {
+      return window.bytes.subarray(at - window.from, at - window.from + length);
+    }
     try {
       const bytes = source.read(this.context.windows.forOneRecord(length), at);
       const same = hash === undefined ? !source.wasRewritten() && this.anchors.holdIn(source) : hashOf(bytes) === hash;
