@@ -1,4 +1,10 @@
-import { calcPrice, type ModelPrice, type PriceOptions, type TieredPrices } from '@pydantic/genai-prices';
+import {
+  calcPrice,
+  type ModelPrice,
+  type PriceCalculation,
+  type PriceOptions,
+  type TieredPrices,
+} from '@pydantic/genai-prices';
 import type { Usage } from './call';
 import type { Route } from './route';
 
@@ -51,9 +57,11 @@ const newer: [RegExp, ModelPrice][] = [
 
 const HOUR = 3_600_000;
 
-/** A price list for one route, hour and way of billing, with its rates per size of prompt. */
+/** A price list for one route, day or hour, and way of billing, with its rates per size of prompt. */
 interface Sheet {
   tiers: { above: number; rates: Rates }[];
+  /** The model has off-peak prices. Any other changes at midnight, UTC, if at all. */
+  hourly: boolean;
 }
 
 export class Prices {
@@ -63,25 +71,32 @@ export class Prices {
 
   /** `undefined` for a model with no known price. */
   rates(route: Route, input: number, time: number | undefined, billing: Billing | undefined): Rates | undefined {
+    const hour = Math.floor((time ?? Date.now()) / HOUR);
+    let sheet = this.sheetAt(route, hour - (hour % 24), billing);
+    if (sheet.hourly) sheet = this.sheetAt(route, hour, billing);
+    for (const tier of sheet.tiers) if (input > tier.above) return tier.rates;
+    return undefined;
+  }
+
+  private sheetAt(route: Route, hour: number, billing: Billing | undefined): Sheet {
     let sheets = this.sheets.get(route);
     if (!sheets) this.sheets.set(route, (sheets = new Map()));
-    // Listed prices change on the hour at the most.
-    const hour = Math.floor((time ?? Date.now()) / HOUR);
     const key = billing ? `${hour} ${billing.batch} ${billing.serviceTier} ${billing.fast} ${billing.regional}` : hour;
     let sheet = sheets.get(key);
     if (!sheet) sheets.set(key, (sheet = this.sheet(route, new Date(hour * HOUR), billing ?? {})));
-    for (const tier of sheet.tiers) if (input > tier.above) return tier.rates;
-    return undefined;
+    return sheet;
   }
 
   private sheet(route: Route, date: Date, billing: Billing): Sheet {
     const model = route.model.replace(/^models\/|\[1m\]$/gi, '');
     const own = [route.model, model].find((name) => Object.hasOwn(this.overrides, name));
     const override = own === undefined ? undefined : this.overrides[own];
-    const price = override
-      ? fromOverride(override)
-      : (newer.find(([name]) => name.test(model))?.[1] ?? fromLibrary(model, route.host, date, billing));
-    if (price?.input_mtok === undefined) return { tiers: [] };
+    const ours = override ? fromOverride(override) : newer.find(([name]) => name.test(model))?.[1];
+    const found = ours ? undefined : fromLibrary(model, route.host, date, billing);
+    const price = ours ?? found?.model_price;
+    const all = found?.model.prices;
+    const hourly = Array.isArray(all) && all.some(({ constraint }) => constraint?.type === 'time_of_date');
+    if (price?.input_mtok === undefined) return { tiers: [], hourly };
 
     const factor = (billing.batch ? 0.5 : 1) * (billing.fast ? 2 : 1) * (billing.regional ? 1.1 : 1);
     const starts = Object.values(price).flatMap((rate) =>
@@ -104,7 +119,7 @@ export class Prices {
         };
         return { above, rates };
       });
-    return { tiers };
+    return { tiers, hourly };
   }
 }
 
@@ -123,7 +138,7 @@ function fromOverride(price: PriceOverride): ModelPrice {
 }
 
 /** Tries the endpoint's own price list, then the maker's for the model's bare name. */
-function fromLibrary(model: string, host: string, timestamp: Date, billing: Billing): ModelPrice | undefined {
+function fromLibrary(model: string, host: string, timestamp: Date, billing: Billing): PriceCalculation | undefined {
   const bare = model.replace(/^.*\//, '').replace(/^([a-z]+\.)+(?=[a-z])|-v\d+:\d+$|@.*$/g, '');
   const providerId = /bedrock/.test(host) || /^([a-z]+\.)+[a-z].*:\d+$/.test(model) ? 'aws' : undefined;
   const attempts: [string, PriceOptions][] = [
@@ -135,7 +150,7 @@ function fromLibrary(model: string, host: string, timestamp: Date, billing: Bill
   const priceContext = billing.serviceTier ? { service_tier: billing.serviceTier } : undefined;
   for (const [name, options] of attempts) {
     const found = name && calcPrice({ input_tokens: 0 }, name, { ...options, timestamp, priceContext });
-    if (found) return found.model_price;
+    if (found) return found;
   }
   return undefined;
 }
