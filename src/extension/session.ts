@@ -55,7 +55,13 @@ export class Session extends Disposables {
     const watcher = this.own(
       vscode.workspace.createFileSystemWatcher(`**/{${LOG_FOLDER},${LOG_FOLDER}/*.jsonl}`, false, true, true),
     );
-    this.own(watcher.onDidCreate(() => engine.isStarted || this.update()));
+    this.own(
+      watcher.onDidCreate((uri) => {
+        // The sample must not hide the user's first recording.
+        if (this.picked?.sampleRoot && vscode.workspace.getWorkspaceFolder(uri)) void this.pick(undefined);
+        else if (!engine.isStarted) this.update();
+      }),
+    );
   }
 
   get picked(): PickedLogs | undefined {

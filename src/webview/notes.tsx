@@ -39,7 +39,10 @@ export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(
       )}
       <section class="notes" aria-label={t('About this log')}>
         <h3>{t('About this log')}</h3>
-        <p>{logsName(overview.logs)}</p>
+        <p>
+          {logsName(overview.logs)}{' '}
+          {snapshot.showing !== 'workspace' && <ActionLink action="closeLog">{t('Back to Workspace Logs')}</ActionLink>}
+        </p>
         {hasCaveats && (
           <div class="muted">
             {snapshot.showing === 'sample' && <p>{t('The sample is generated: no model was called.')}</p>}

@@ -58,13 +58,19 @@ test('the sample opens with no folder, and is blamed on a copy of its code', asy
 });
 
 test('the sample opens over another folder, and gives way to its logs again', async () => {
-  const window = await editor.open(editor.folder(brokenAgent()));
+  const folder = editor.folder(brokenAgent());
+  const window = await editor.open(folder);
   await window.run('Cacheblame: Open Sample');
   const { timeline } = window;
   await timeline.text('The sample is generated').waitFor();
   await window.run('Cacheblame: Back to Workspace Logs');
   await countOf(timeline.bars).toBe(6);
   await textOf(timeline.group('Fix first')).toContain('prompt.py:9');
+
+  await window.run('Cacheblame: Open Sample');
+  await timeline.text('The sample is generated').waitFor();
+  append(folder, new Agent({ question: 'Another' }).healthy(1), '.cacheblame/new.jsonl');
+  await countOf(timeline.bars).toBe(7);
 });
 
 test('the status bar counts down to the expiry of a log that appears later', async () => {
