@@ -21,7 +21,10 @@ const timePart = [
   '\\b1[5-9]\\d{8}(?:\\d{3}|\\.\\d+)?\\b',
   '\\b\\d+\\s?(?:[smhd]|(?:sec|second|min|minute|hour|day)s?) ago\\b',
 ].join('|');
-const times = new RegExp(`(?:${timePart})(?:(?:,? (?:at )?)?(?:${timePart}))*`, 'gi');
+/** For lower-case text: compiling it to ignore case would take longer than a small report does. */
+const times = new RegExp(timePart, 'g');
+/** What may stand between the parts of one time, as in "Friday, 1 May at 9:00". */
+const joiner = /^(,? (at )?)?$/;
 const words = /[\w-]+/g;
 const blank = /[\s\p{Cf}]/gu;
 
@@ -83,15 +86,23 @@ function bare(text: string): string {
   return text.normalize('NFKC').replace(blank, '');
 }
 
+/** The matches in a stretch of text. The parts of one time come as one. */
+function spansOf(pattern: RegExp, text: string, from: number, to: number): Span[] {
+  const spans: Span[] = [];
+  for (const match of text
+    .slice(from, to)
+    .replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase())
+    .matchAll(pattern)) {
+    const [start, last] = [from + match.index, spans.at(-1)];
+    if (last && pattern === times && joiner.test(text.slice(last[1], start))) last[1] = start + match[0].length;
+    else spans.push([start, start + match[0].length]);
+  }
+  return spans;
+}
+
 function covering(text: string, index: number, pattern: RegExp): Span | undefined {
-  const from = Math.max(0, index - WINDOW / 2);
-  let span: Span | undefined;
-  // Unlike `matchAll`, this makes V8 compile the pattern straight to machine code, which takes a fifth of the time.
-  text.slice(from, index + WINDOW / 2).replace(pattern, (match, at: number) => {
-    if (from + at <= index && from + at + match.length >= index) span ??= [from + at, from + at + match.length];
-    return '';
-  });
-  return span;
+  const spans = spansOf(pattern, text, Math.max(0, index - WINDOW / 2), index + WINDOW / 2);
+  return spans.find(([start, end]) => start <= index && index <= end);
 }
 
 function areIds(a: string, b: string): boolean {
@@ -103,11 +114,10 @@ function areIds(a: string, b: string): boolean {
 
 /** What follows a value, with other values masked. It differs when the whole line is another, as in recalled notes. */
 function restOfLine(text: string, from: number): string {
-  const line = text.slice(from, from + WINDOW).split('\n', 1)[0] ?? '';
-  return line
-    .replace(times, '#')
-    .replace(/[\w-]*\d[\w-]*/g, '#')
-    .slice(0, 12);
+  let line = text.slice(from, from + WINDOW).split('\n', 1)[0] ?? '';
+  for (const [start, end] of spansOf(times, line, 0, WINDOW).reverse())
+    line = `${line.slice(0, start)}#${line.slice(end)}`;
+  return line.replace(/[\w-]*\d[\w-]*/g, '#').slice(0, 12);
 }
 
 function sameWords(a: string, b: string, index: number, suffix: number): boolean {
