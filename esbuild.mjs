@@ -29,6 +29,17 @@ const besideBundle = {
   },
 };
 
+/** Imports the editor's API once. Left external, it is copied for each file that imports it, which slows activation. */
+const oneEditorImport = {
+  name: 'one-editor-import',
+  setup(build) {
+    build.onResolve({ filter: /^vscode$/ }, ({ namespace }) =>
+      namespace === 'editor' ? { external: true } : { path: 'api', namespace: 'editor' },
+    );
+    build.onLoad({ filter: /^/, namespace: 'editor' }, () => ({ contents: "export * from 'vscode';" }));
+  },
+};
+
 const common = { bundle: true, minify: !process.argv.includes('--debug'), outdir: 'dist', logLevel: 'warning' };
 const node = {
   ...common,
@@ -38,8 +49,7 @@ const node = {
 };
 const own = {
   ...node,
-  external: ['vscode'],
-  plugins: [besideBundle],
+  plugins: [besideBundle, oneEditorImport],
   // `require` starts faster than the ES module loader. Libraries keep theirs: tree-sitter shadows `require`.
   supported: { 'dynamic-import': false },
 };

@@ -96,18 +96,28 @@ async function gigabyte(editor) {
     `${(await askProbe(window, 'stop', 'longest=')).toFixed(0)} ms`,
   );
   report('Idle CPU of the extension host, tailing 1 GB', `${(await askProbe(window, 'idle', 'cpu=')).toFixed(2)}%`);
-
-  await window.run('Developer: Show Running Extensions');
-  const row = window.page.locator('.runtime-extensions-editor .extension', { hasText: 'Cacheblame' });
-  report('Activation', /\d+ms/.exec(await row.locator('.activation-time').innerText())[0].replace('ms', ' ms'));
   await window.close();
   fs.rmSync(file);
+}
+
+/** The editor's own figure, which includes any wait behind other extensions. */
+async function activation(editor) {
+  const times = [];
+  for (let round = 0; round < 7; round++) {
+    const window = await editor.open(editor.folder({ [LOG]: new Agent().healthy(3) }));
+    await window.status.waitFor();
+    await window.run('Developer: Show Running Extensions');
+    const row = window.page.locator('.runtime-extensions-editor .extension', { hasText: 'Cacheblame' });
+    times.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())[1]));
+    await window.close();
+  }
+  report('Activation', spread(times));
 }
 
 async function largeDiff(editor) {
   const agent = new Agent();
   const manual = Array.from({ length: 50 }, (_, part) => rules.replaceAll('Rule ', `Rule ${part}.`)).join('\n');
-  const log = Array.from({ length: 9 }, (_, minute) =>
+  const log = Array.from({ length: 10 }, (_, minute) =>
     agent.next({ system: `${systemAt(`09:0${minute}:00`)}\n${manual}` }),
   );
   const window = await editor.open(editor.folder({ ...sources, [LOG]: log.join('') }));
@@ -180,7 +190,7 @@ const commands = ['start', 'stop', 'idle'].map((name) => ({ command: `probe.${na
 const manifest = { name: 'probe', main: 'main.js', activationEvents: ['onStartupFinished'], contributes: { commands } };
 const editor = await startEditor({ extensions: [packExtension(scratch, manifest, { 'main.js': probeSource })] });
 try {
-  const parts = { gigabyte, largeDiff, manyTurns };
+  const parts = { activation, gigabyte, largeDiff, manyTurns };
   const chosen = process.argv.slice(2);
   for (const name of chosen.length > 0 ? chosen : Object.keys(parts)) await parts[name](editor);
 } finally {
