@@ -21,6 +21,8 @@ export interface Link {
 const CANDIDATES = 4;
 /** A smaller block is not worth finding a likeness for. */
 const FINGERPRINT_WEIGHT = 200;
+/** How much of a long text is searched for a telling line. */
+const SEARCHED = 16_384;
 
 /** Finds each request's parent from what it holds. Healthy traffic needs only hashes; the rest re-reads prompts. */
 export class Lineage {
@@ -282,7 +284,7 @@ function fingerprints(prompt: Prompt): number[] {
 
 function longestLine(text: string): string {
   let [start, length] = [0, 0];
-  for (let from = 0; from < text.length; ) {
+  for (let from = 0; from < Math.min(text.length, SEARCHED); ) {
     const end = (text.indexOf('\n', from) + 1 || text.length + 1) - 1;
     if (end - from > length) [start, length] = [from, end - from];
     from = end + 1;

@@ -58,8 +58,13 @@ export class RecordKeys {
     this.lastRecord = record;
     if (time === undefined) return undefined;
     const believable = this.ids === 'of-rows' ? id !== undefined : looksGenerated(id);
-    if (believable && !this.idsRepeat) return `${id}@${time}`;
+    if (believable && !this.idsRepeat) return keyOf(id, time);
     this.start ??= startOf(this.file, record);
-    return `${this.start}@${time}:${place.offset}+${place.length}`;
+    return keyOf(this.start, time, place.offset, place.length);
   }
+}
+
+/** Keys are kept, and `join` makes one string where a template makes a tree of its pieces. */
+function keyOf(...parts: (string | number | undefined)[]): string {
+  return parts.join('@');
 }

@@ -1,6 +1,6 @@
 import { chain, hashText } from '../common/hash';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
-import { OMITTED } from './call';
+import { digestOf } from './digest';
 import { fieldsOf, isOpaque, textOf } from './fields';
 
 export type Marker = 'short' | 'long';
@@ -39,9 +39,10 @@ function hashName(name: string): number {
 }
 
 function textBlock(kind: BlockKind, role: string, text: string, pointer: string, marker?: Marker): Block {
-  const hash = chain(hashName(role), hashText(text));
-  const weight = Buffer.byteLength(text) / 4 + 1;
-  return { kind, role, content: text, pointer, hash, weight, hasImage: false, cut: text.includes(OMITTED), marker };
+  const digest = digestOf(text);
+  const hash = chain(hashName(role), digest.hash);
+  const weight = digest.bytes / 4 + 1;
+  return { kind, role, content: text, pointer, hash, weight, hasImage: false, cut: digest.cut, marker };
 }
 
 function structuredBlock(kind: BlockKind, role: string, content: JsonObject, pointer: string): Block {
@@ -50,11 +51,11 @@ function structuredBlock(kind: BlockKind, role: string, content: JsonObject, poi
   let cut = false;
   let hasImage = kind === 'media' && isImage(content);
   for (const field of fieldsOf(content)) {
-    const text = textOf(field);
-    hash = chain(chain(hash, hashName(field.name)), hashText(text));
-    if (!isOpaque(field)) weight += Buffer.byteLength(text) / 3.7 + 1;
+    const digest = digestOf(textOf(field));
+    hash = chain(chain(hash, hashName(field.name)), digest.hash);
+    if (!isOpaque(field)) weight += digest.bytes / 3.7 + 1;
     else if (kind === 'media' || kind === 'result') weight += MEDIA_TOKENS;
-    cut ||= text.includes(OMITTED);
+    cut ||= digest.cut;
   }
   let marker = markerOf(content);
   for (const part of asArray(content.content ?? content.output)) {
