@@ -67,7 +67,7 @@ export class RepeatParser {
     const first = bytes[at];
     if (first === QUOTE) return this.string();
     if (!opens(first)) return this.parseUpTo(this.endOfToken());
-    const end = this.endOfContainer(at + 1, Math.min(this.end, at + SMALL), depth);
+    const end = depth === 0 ? -1 : this.endOfContainer(at + 1, Math.min(this.end, at + SMALL), depth);
     if (end >= 0) return this.parseUpTo(end);
     this.at++;
     return first === OPEN_OBJECT ? this.object(depth + 1) : this.array(depth + 1);
