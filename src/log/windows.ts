@@ -1,7 +1,7 @@
 import type { Source } from './types';
 
 const MIN_WIDTH = 1 << 20;
-const MAX_WIDTH = 16 << 20;
+const MAX_WIDTH = 8 << 20;
 
 /** Lends out the few buffers that all logs are read into. */
 export class WindowPool {
@@ -11,7 +11,7 @@ export class WindowPool {
 
   /** Widens the windows so that few records of this length will straddle an end. */
   expect(length: number): void {
-    if (length * 4 > this.width) this.width = Math.min(MAX_WIDTH, length * 6);
+    if (length * 12 > this.width) this.width = Math.min(MAX_WIDTH, length * 24);
   }
 
   /** Twice the width: room for the bytes that are needed again, then for new ones. */
