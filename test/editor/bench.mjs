@@ -74,8 +74,11 @@ async function gigabyte(editor) {
   const answer = generate('agents', file);
   const window = await editor.open(folder);
   const { timeline } = window;
+  report(
+    'Idle CPU of the extension host, engine not started',
+    `${(await askProbe(window, 'idle', 'cpu=')).toFixed(2)}%`,
+  );
   await window.openTimeline();
-  report('Idle CPU of the extension host, no log', `${(await askProbe(window, 'idle', 'cpu=')).toFixed(2)}%`);
   await askProbe(window, 'start', 'watching');
   const { first, all } = await openAndTime(window, 'big.jsonl', answer);
   report('Opening 1 GB', `first bars ${first} ms, all ${all} ms`);
@@ -104,7 +107,8 @@ async function gigabyte(editor) {
 async function activation(editor) {
   const times = [];
   for (let round = 0; round < 7; round++) {
-    const window = await editor.open(editor.folder({ [LOG]: new Agent().healthy(3) }));
+    // Tall enough to list every extension.
+    const window = await editor.open(editor.folder({ [LOG]: new Agent().healthy(3) }), { height: 2000 });
     await window.status.waitFor();
     await window.run('Developer: Show Running Extensions');
     const row = window.page.locator('.runtime-extensions-editor .extension', { hasText: 'Cacheblame' });
