@@ -9,7 +9,7 @@ import { Lineage, type Link } from './lineage';
 import { Kind, Memory } from './memory';
 import { isOtherAgent } from './overlap';
 import { Pair } from './pair';
-import { estimateSize, expectedRead, Reruns } from './predict';
+import { estimateSize, expectedRead, isMocked, Reruns } from './predict';
 import type { Scale } from './scale';
 import { fallsShort, type Texts, type Turn } from './turn';
 import { judgeByUsage, leftInCache, parentBySize } from './usage-only';
@@ -86,6 +86,7 @@ export class Analyser {
   private withPrompt(turn: Turn, prompt: Prompt): void {
     const { cache, texts } = this;
     describePrompt(turn, prompt);
+    turn.mocked = isMocked(turn, prompt);
     const link = this.lineage.find(turn, prompt);
     const pair = lazily(() => {
       const earlier = link && texts.prompt(link.parent);
@@ -124,8 +125,7 @@ export class Analyser {
     const { parent } = link;
     const usage = turn.pass;
     const route = this.routeRecord(turn);
-    // Some servers leave a read of zero out, so a missing count is unknown only until one has been seen.
-    const predicted = !usage || (usage.readUnreported === true && !route.hasCached);
+    const predicted = !usage || usage.readUnreported === true;
     const read = predicted ? (turn.expectedRead ?? 0) : usage.cacheRead;
     if (fallsShort(read, link.continues ? parent.size : Math.min(parent.size, turn.size))) {
       const pair = pairOf();
@@ -140,7 +140,7 @@ export class Analyser {
         cause: 'cache-ignored',
         severity: 'note',
         ceiling: 0,
-        evidence: { variant: 'unreported' },
+        evidence: { variant: 'unreported', doubtful: true },
       } as const;
       turn.verdict = { ideal: read, read: 0, predicted, obstacles: [obstacle] };
     }
@@ -179,6 +179,7 @@ export class Analyser {
 function describePrompt(turn: Turn, prompt: Prompt): void {
   turn.historyBlocks = prompt.length - prompt.historyStart;
   turn.weight = Math.round(prompt.weightAt(prompt.length));
+  turn.staticWeight = Math.round(prompt.weightAt(prompt.historyStart));
   turn.staticHash = prompt.staticHash;
   turn.scope = prompt.scope;
   turn.lifetimeMs = lifetimeOf(prompt.breakpoints.at(-1), turn, prompt.rules);

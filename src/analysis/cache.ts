@@ -67,21 +67,32 @@ export class Cache {
     const marked = prompt.rules.writes !== 'anywhere';
     if (marked && usage?.cacheWrite) scale.fix(last, usage.cacheRead + usage.cacheWrite);
     if (hit?.exact) scale.fix(hit.end, hit.tokens);
-    if (!marked) return scale;
+    if (marked) this.fixBreakpoints(scale, prompt, usage?.cacheRead ?? 0, hit);
+    // The end of the static part was first estimated in a short prompt, so between closer bounds than now.
+    const { parent } = turn;
+    if (
+      parent?.staticWeight &&
+      parent.agent === turn.agent &&
+      parent.facts.route.scope === turn.facts.route.scope &&
+      (parent.pass || !usage)
+    ) {
+      scale.fix(prompt.historyStart, Math.round((parent.staticSize * turn.staticWeight) / parent.staticWeight), false);
+    }
+    return scale;
+  }
 
+  private fixBreakpoints(scale: Scale, prompt: Prompt, read: number, hit: Entry | undefined): void {
     const ends = prompt.breakpoints.map((breakpoint) => breakpoint.end);
-    const entries = ends.map((end) => this.entryAt(prompt, end));
-    for (const entry of entries) if (entry?.exact) scale.fix(entry.end, entry.tokens);
-    const read = usage?.cacheRead ?? 0;
+    for (const end of ends) {
+      const entry = this.entryAt(prompt, end);
+      if (entry?.exact) scale.fix(end, entry.tokens);
+    }
     if (read > 0 && read !== hit?.tokens) {
       // A read ends at a breakpoint, so it fixes the one nearest to it.
       const distance = (end: number) => Math.abs(scale.at(end) - read);
       const nearest = [...ends, hit?.end ?? 0].reduce((best, end) => (distance(end) < distance(best) ? end : best));
       if (distance(nearest) < 0.35 * read) scale.fix(nearest, read);
     } else if (hit && read > 0) scale.fix(hit.end, read);
-    // An earlier estimate was made in a shorter prompt, so between closer bounds.
-    for (const entry of entries) if (entry) scale.fix(entry.end, entry.tokens, false);
-    return scale;
   }
 
   /** Writes and refreshes what this request did. */
@@ -143,7 +154,11 @@ export function isAlive(entry: Pick<Entry, 'user' | 'lifetimeMs'>, turn: Turn, r
 }
 
 /** Whether the entry's writer may not have answered yet. It has if this request carries its reply. */
-export function isPending(entry: Entry, turn: Turn, firstByteMs = USUAL_FIRST_BYTE_MS): boolean {
+export function isPending(
+  entry: Pick<Entry, 'writer' | 'tokens'>,
+  turn: Turn,
+  firstByteMs = USUAL_FIRST_BYTE_MS,
+): boolean {
   const { writer } = entry;
   if (writer.conversation === turn.conversation || writer.index > turn.index) return false;
   // Requests captured from a mocked client follow each other within milliseconds, and none is concurrent.

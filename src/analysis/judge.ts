@@ -7,7 +7,7 @@ import { expired, startedCold } from './causes/timing';
 import { unexplained } from './causes/unexplained';
 import { readsLikeSummary } from './history-change';
 import { measure } from './measure';
-import { fallsShort, LEAST_FAULT, type Obstacle, type Verdict } from './turn';
+import { fallsShort, LEAST_FAULT, type Obstacle, preventsWrites, type Verdict } from './turn';
 
 /** Between obstacles that lose the same, the earlier check's comes first. */
 const checks: Check[] = [
@@ -83,7 +83,8 @@ function obstaclesOf(miss: Miss & { predicted?: boolean }): Obstacle[] {
   if (compaction) return [{ ...(found.find(({ path }) => path) ?? compaction), cause: 'compaction', severity: 'note' }];
   // No request could have read anything after so long a pause, so nothing else is to blame.
   const lapse = found.find(({ cause }) => cause === 'ttl-expired');
-  if (lapse?.severity === 'note' && (turn.since(parent.facts.time) ?? 0) > 2 * parent.lifetimeMs) return [lapse];
+  if (lapse?.severity === 'note' && (turn.since(parent.facts.time) ?? 0) > 2 * parent.lifetimeMs)
+    return found.some(preventsWrites) ? [] : [lapse];
   if (
     lapse &&
     !pair.link.continues &&
@@ -98,7 +99,8 @@ function obstaclesOf(miss: Miss & { predicted?: boolean }): Obstacle[] {
   // Some models lose more to a setting than their documented tier.
   const setting = all.find(({ cause }) => cause === 'params-changed' || cause === 'headers-changed');
   if (setting) return [{ ...setting, ceiling: read }];
-  return miss.predicted ? [] : [unexplained(miss)];
+  // A parent that was never answered may never have reached the provider.
+  return miss.predicted || !parent.pass ? [] : [unexplained(miss)];
 }
 
 function precedence({ cause, ceiling }: Obstacle, read: number): number {

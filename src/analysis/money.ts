@@ -1,7 +1,7 @@
 import type { Usage } from '../providers/call';
 import { costOf, type Prices, type Rates, wasteOf } from '../providers/prices';
 import type { Totals } from './results';
-import type { Turn, Verdict } from './turn';
+import { preventsWrites, type Turn, type Verdict } from './turn';
 
 export interface Bill {
   read: number;
@@ -16,22 +16,25 @@ export interface Bill {
 /** A turn's usage or, where the log has none, the simulator's prediction of it. */
 export function usageOrPrediction(turn: Turn): Usage {
   const { usage, route } = turn.facts;
-  if (usage?.input) return usage;
+  if (usage && turn.pass) return usage;
   const cacheRead = Math.min(turn.size, turn.expectedRead ?? 0);
-  const uncacheable = turn.verdict?.obstacles.some(
-    ({ cause, evidence }) => cause === 'no-breakpoint' || cause === 'below-minimum' || evidence.variant === 'stalled',
-  );
+  const uncacheable = turn.verdict?.obstacles.some(preventsWrites);
   const writes = route.rules.writeFactor > 1 && !uncacheable && turn.size >= route.rules.minimum;
   return { input: turn.size, cacheRead, cacheWrite: writes ? turn.size - cacheRead : 0, output: 0 };
 }
 
-/** A summary had to be written once, a short prompt could not have been read, and an unreported read may have been. */
-function isLoss({ obstacles: [{ cause, severity, evidence }] }: Verdict): boolean {
-  return !(
-    cause === 'compaction' ||
-    (cause === 'below-minimum' && severity === 'note') ||
-    evidence.variant === 'unreported'
-  );
+/** No request could have done better after a summary, under the minimum, or past the longest lifetime. */
+function isUnavoidable({ obstacles: [{ cause, severity }] }: Verdict): boolean {
+  return severity === 'note' && (cause === 'compaction' || cause === 'below-minimum' || cause === 'ttl-expired');
+}
+
+const isDoubtful = ({ verdict }: Turn) => verdict?.obstacles[0].evidence.doubtful === true;
+
+interface Sums extends Totals {
+  inDoubt: boolean;
+  /** The input of the requests whose reads are known. */
+  knownInput: number;
+  predicted: Pick<Totals, 'lostTokens' | 'wastedUsd'>;
 }
 
 /** Puts prices on turns. */
@@ -73,19 +76,21 @@ export class Money {
   waste(turn: Turn): number | null {
     const { verdict } = turn;
     const rates = this.rates(turn);
-    if (!rates || verdict?.obstacles[0].evidence.variant === 'unreported') return null;
-    return verdict && isLoss(verdict)
+    if (!rates || isDoubtful(turn)) return null;
+    return verdict && !isUnavoidable(verdict)
       ? wasteOf(verdict.ideal - verdict.read, turn.pass ?? usageOrPrediction(turn), rates)
       : 0;
   }
 
   /** Adds a turn to running totals. */
-  count(turn: Turn, totals: Totals & { reportedInput: number }): void {
+  private count(turn: Turn, totals: Sums): void {
     const { usage } = turn.facts;
     const { verdict } = turn;
-    if (verdict && isLoss(verdict)) {
-      totals.lostTokens += verdict.ideal - verdict.read;
-      totals.wastedUsd = add(totals.wastedUsd, this.waste(turn));
+    if (isDoubtful(turn)) totals.inDoubt = true;
+    else if (verdict && !isUnavoidable(verdict)) {
+      const loss = verdict.predicted ? totals.predicted : totals;
+      loss.lostTokens += verdict.ideal - verdict.read;
+      loss.wastedUsd = add(loss.wastedUsd, this.waste(turn));
     }
     if (!usage || usage.input + usage.output === 0) {
       totals.requestsWithoutUsage++;
@@ -96,7 +101,9 @@ export class Money {
     totals.cacheRead += usage.cacheRead;
     totals.cacheWrite += usage.cacheWrite;
     totals.output += usage.output;
-    if (!usage.readUnreported || (verdict && !verdict.predicted)) totals.reportedInput += usage.input;
+    const known = !usage.readUnreported && !turn.mocked;
+    if (known) totals.knownInput += usage.input;
+    if (turn.mocked) totals.mockedRequests++;
     const bill = this.bill(turn, usage);
     if (!bill) {
       totals.unpricedRequests++;
@@ -104,11 +111,11 @@ export class Money {
     }
     totals.costUsd = add(totals.costUsd, bill.total);
     totals.uncachedCostUsd = add(totals.uncachedCostUsd, bill.withoutCache);
-    if (!usage.readUnreported) totals.wastedUsd ??= 0;
+    if (known) totals.wastedUsd ??= 0;
   }
 
   totals(turns: Iterable<Turn>): Totals {
-    const sums = {
+    const sums: Sums = {
       requests: 0,
       input: 0,
       cacheRead: 0,
@@ -121,11 +128,20 @@ export class Money {
       lostTokens: 0,
       unpricedRequests: 0,
       requestsWithoutUsage: 0,
-      reportedInput: 0,
+      mockedRequests: 0,
+      inDoubt: false,
+      knownInput: 0,
+      predicted: { lostTokens: 0, wastedUsd: null },
     };
     for (const turn of turns) this.count(turn, sums);
-    const { reportedInput, ...totals } = sums;
-    return { ...totals, hitRatio: reportedInput ? totals.cacheRead / reportedInput : null };
+    const { knownInput, predicted, inDoubt, ...totals } = sums;
+    if (inDoubt && totals.wastedUsd === 0) totals.wastedUsd = null;
+    // Waste is a part of the bill, so predicted waste stands in for it only where nothing was billed.
+    return {
+      ...totals,
+      ...(totals.requests === 0 && predicted),
+      hitRatio: knownInput ? totals.cacheRead / knownInput : null,
+    };
   }
 }
 

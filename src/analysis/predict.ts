@@ -19,6 +19,14 @@ export function estimateSize(prompt: Prompt, hit: Entry | undefined, similar: Tu
   return Math.round((hit?.tokens ?? 0) + rest * rate);
 }
 
+/** Tests answer with a few fixed tokens, whatever they were sent. Media and server-side compaction also look small. */
+export function isMocked({ pass, weight }: Turn, { blocks, rules }: Prompt): boolean {
+  if (!pass || pass.cacheRead + pass.cacheWrite > 0 || pass.input > 1000) return false;
+  return (
+    weight > Math.max(8 * pass.input, rules.minimum) && blocks.every(({ kind }) => kind !== 'other' && kind !== 'media')
+  );
+}
+
 export function expectedRead(
   turn: Turn,
   prompt: Prompt,

@@ -14,7 +14,7 @@ export function problemId(turn: Turn, { cause, severity, path, evidence }: Obsta
       : `${turn.agent}:${inHistory || evidence.tier === 'tools' ? evidence.tier : path}`;
   const name = path === undefined ? (evidence.name ?? '') : '';
   const variant = /stalled|missing|unreported|thinking|reply/.exec(evidence.variant ?? '')?.[0] ?? '';
-  return [cause, severity, place, name, variant].filter(Boolean).join(' ');
+  return [cause, severity, place, name, variant, evidence.doubtful && 'doubtful'].filter(Boolean).join(' ');
 }
 
 export function findingOf(turn: Turn, money: Money): Finding | undefined {
@@ -84,7 +84,12 @@ export function problemsOf(turns: readonly Turn[], money: Money): Problem[] {
   return (levels.get(undefined) ?? []).sort(byWaste).flatMap((first) => {
     let reached = read + first.gain;
     const hidden = (levels.get(first.problem.id) ?? []).sort((a, b) => a.depth - b.depth);
-    return [replay(first, read), ...hidden.map((next) => replay(next, (reached += next.gain) - next.gain))];
+    const problems = [replay(first, read)];
+    for (const next of hidden) {
+      problems.push(replay(next, reached));
+      reached += next.gain;
+    }
+    return problems;
   });
 }
 

@@ -25,6 +25,7 @@ export interface Evidence {
     | 'unreported'
     | 'never-hits'
     | 'best-effort'
+    | 'batch'
     | 'usage-only'
     | 'per-conversation';
   /** A count of messages, blocks or tokens, and the provider's limit on it. */
@@ -32,6 +33,8 @@ export interface Evidence {
   limit?: number;
   gapMs?: number;
   lifetimeMs?: number;
+  /** The loss may not be real: the read is hidden, or the parent is a guess that no hit bears out. */
+  doubtful?: boolean;
   /** The provider's own reason for the miss. */
   providerReason?: string;
 }
@@ -105,6 +108,8 @@ export interface Totals {
   unpricedRequests: number;
   /** Requests logged without usage. They are analysed by prediction and left out of the sums above. */
   requestsWithoutUsage: number;
+  /** Those of `requests` whose usage is far too small for their prompt. They too are analysed by prediction. */
+  mockedRequests: number;
 }
 
 export interface Conversation {

@@ -23,6 +23,7 @@ export interface Verdict {
   read: number;
   /** `read` is the simulator's, as the log has no figure. */
   predicted: boolean;
+
   /** The first is the finding. The rest would break the cache once it is fixed. */
   obstacles: [Obstacle, ...Obstacle[]];
 }
@@ -49,12 +50,15 @@ export class Turn {
   historyBlocks = 0;
   staticHash = 0;
   scope = 0;
-  /** Where the tools and the system prompt end, in tokens. */
+  /** Where the tools and the system prompt end, in tokens and in weight. */
   staticSize = 0;
+  staticWeight = 0;
   lifetimeMs = 0;
   expectedRead: number | undefined = undefined;
   /** It changes something that its parent had sent. */
   diverges = false;
+  /** Its usage is far too small for its prompt, as a mock's is, so the analysis predicts it instead. */
+  mocked = false;
   verdict: Verdict | undefined = undefined;
 
   constructor(
@@ -69,14 +73,14 @@ export class Turn {
   /** Forgets an earlier analysis. */
   reset(): void {
     this.twin = this.verdict = this.expectedRead = undefined;
-    this.weight = this.historyBlocks = this.staticHash = this.scope = this.staticSize = 0;
-    this.diverges = this.borrows = false;
+    this.weight = this.historyBlocks = this.staticHash = this.scope = this.staticSize = this.staticWeight = 0;
+    this.diverges = this.borrows = this.mocked = false;
   }
 
   /** The usage of one pass over the prompt. Server tools make the top level a sum of several. */
   get pass(): Usage | undefined {
     const usage = this.facts.rare?.firstPass ?? this.facts.usage;
-    return usage?.input ? usage : undefined;
+    return usage?.input && !this.mocked ? usage : undefined;
   }
 
   /** The tokens that a later request could read. A hosted tool's results are billed as input, but never sent back. */
@@ -98,6 +102,16 @@ export interface Texts {
   stored(turn: Turn): Turn | undefined;
   /** This turn's prompt is unlikely to be asked for again. */
   release(turn: Turn): void;
+}
+
+/** Whether the obstacle also keeps the request from writing to the cache. */
+export function preventsWrites({ cause, evidence }: Obstacle): boolean {
+  return (
+    cause === 'no-breakpoint' ||
+    cause === 'cache-ignored' ||
+    cause === 'below-minimum' ||
+    evidence.variant === 'stalled'
+  );
 }
 
 /** A loss of fewer tokens is never worth a fault. */

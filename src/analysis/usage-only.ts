@@ -38,7 +38,7 @@ export function parentBySize(turn: Turn, turns: readonly Turn[], isTip: (turn: T
 export function judgeByUsage(turn: Turn, parent: Turn, hasCached: boolean): Verdict | undefined {
   const usage = turn.pass;
   const { rules } = turn.facts.route;
-  if (!usage || !parent.pass || (usage.readUnreported && !hasCached)) return undefined;
+  if (!usage || !parent.pass || usage.readUnreported) return undefined;
   const read = usage.cacheRead;
   const neverHits = !hasCached && read + usage.cacheWrite === 0 && rules.writes === 'markers';
   const left = neverHits ? parent.size : leftInCache(parent);
@@ -58,14 +58,16 @@ export function judgeByUsage(turn: Turn, parent: Turn, hasCached: boolean): Verd
   const obstacle =
     stated ??
     shrank ??
-    lapse ??
+    (neverHits ? undefined : lapse) ??
     note('unknown', { variant: neverHits ? 'never-hits' : rules.writes === 'anywhere' ? 'best-effort' : undefined });
 
   const ideal = obstacle.cause === 'compaction' ? turn.size : Math.min(left, turn.size);
   if (ideal <= read || (obstacle.cause !== 'compaction' && !fallsShort(read, ideal))) return undefined;
-  // A parent that was guessed from sizes is too little to accuse anyone on.
-  const guessed = turn.facts.conversation === undefined && obstacle === switched && !reported;
-  if (guessed || ideal < LEAST_FAULT) obstacle.severity = 'note';
+  // A parent that was guessed from sizes is too little to accuse anyone on, unless it had been hitting on this model.
+  const guessed = turn.facts.conversation === undefined && !reported;
+  const doubtful = guessed && parent.pass.cacheRead === 0;
+  if (doubtful || (guessed && switched) || ideal < LEAST_FAULT) obstacle.severity = 'note';
+  if (doubtful) obstacle.evidence.doubtful = true;
   const providerReason = turn.facts.rare?.missReason;
   if (providerReason) obstacle.evidence.providerReason = providerReason;
   return {

@@ -2,7 +2,7 @@ import { type Rates, wasteOf } from '../providers/prices';
 import type { Rules } from '../providers/rules';
 import { type Money, usageOrPrediction } from './money';
 import type { Problem } from './results';
-import type { Obstacle, Turn, Verdict } from './turn';
+import { preventsWrites, type Turn, type Verdict } from './turn';
 
 /**
  * The tokens that removing one obstacle wins, once those before it are gone: the read moves on to the next. The
@@ -14,22 +14,12 @@ export function gainOf({ obstacles, read, ideal }: Verdict, index: number): numb
   return stop(index + 1) - (index === 0 ? read : stop(index));
 }
 
-/** Whether the obstacle also keeps the request from writing, so that removing it brings the price of writes. */
-function preventsWrites({ cause, evidence }: Obstacle): boolean {
-  return (
-    cause === 'no-breakpoint' ||
-    cause === 'cache-ignored' ||
-    cause === 'below-minimum' ||
-    evidence.variant === 'stalled'
-  );
-}
-
 export function savingOf(turn: Turn, verdict: Verdict, index: number, rates: Rates): number {
   const usage = turn.pass ?? usageOrPrediction(turn);
   const saved = wasteOf(gainOf(verdict, index), usage, rates);
   const obstacle = verdict.obstacles[index];
   if (!obstacle || !preventsWrites(obstacle)) return saved;
-  // The first of a run of such requests pays for its parent's write too.
+  // Removing it brings the price of writes. The first of a run of such requests pays for its parent's write too.
   const inherited = turn.parent?.verdict?.obstacles.some(preventsWrites) ? 0 : verdict.ideal - verdict.read;
   return saved - (turn.size - verdict.ideal + inherited) * (rates.write - rates.input);
 }
@@ -50,6 +40,7 @@ export function longerLifetime(
   // The lifetime is chosen in an agent's code, so all of that agent's requests pay for it.
   const agents = new Set(expired.map(({ agent }) => agent));
   const priced = expired.every((turn) => money.rates(turn));
+  const writesNothing = expired.some((turn) => turn.verdict?.obstacles.some(preventsWrites));
   let saved = 0;
   for (const turn of turns) {
     if (!agents.has(turn.agent)) continue;
@@ -61,7 +52,11 @@ export function longerLifetime(
       : -1;
     const gain = turn.verdict && at >= 0 ? gainOf(turn.verdict, at) : 0;
     const shortWrites = Math.max(0, usage.cacheWrite - (usage.longWrite ?? 0) - gain);
-    saved += wasteOf(gain, usage, rates) - shortWrites * (rates.longWrite - rates.write);
+    const newWrites = writesNothing ? Math.max(0, usage.input - usage.cacheRead - usage.cacheWrite - gain) : 0;
+    saved +=
+      wasteOf(gain, usage, rates) -
+      shortWrites * (rates.longWrite - rates.write) -
+      newWrites * (rates.longWrite - rates.input);
   }
   return { lifetimeMs, savedUsd: priced ? saved : null, pays: saved > 0 };
 }

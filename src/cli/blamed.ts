@@ -79,7 +79,7 @@ export function allRows(engine: Engine): RowPage {
 }
 
 function hitsOf(engine: Engine, { totals }: Report): BlamedReport['hits'] {
-  if (totals.requestsWithoutUsage === 0) return { ratio: totals.hitRatio, predicted: false };
+  if (totals.requestsWithoutUsage + totals.mockedRequests === 0) return { ratio: totals.hitRatio, predicted: false };
   const { columns } = allRows(engine);
   const ratio = ratioOf(columns, columns.input.keys());
   return { ratio, predicted: ratio !== null && columns.predicted.includes(1) };

@@ -19,6 +19,11 @@ export function judge(report: BlamedReport, { failOnFault, minHitRatio }: GateOp
   const checks: Gate['checks'] = [];
   const unread = report.logs.filter(logTrouble).length + report.skipped.filter(({ line }) => line === 0).length;
   if (unread > 0) checks.push({ passed: false, message: `${plural(unread, 'log')} could not be read` });
+  // A stray line holds no request, but one of these may have held the fault.
+  const lost = report.skipped.filter(
+    ({ line, reason }) => line > 0 && reason !== 'not-json' && reason !== 'not-a-record',
+  ).length;
+  if (lost > 0) checks.push({ passed: false, message: `${plural(lost, 'line')} could not be read` });
   if (report.totals.requests + report.totals.requestsWithoutUsage === 0) {
     checks.push({ passed: false, message: 'there are no requests to check' });
   } else {

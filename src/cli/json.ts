@@ -7,7 +7,7 @@ import { toJson } from './text';
 
 /** The report as docs/cli.md describes it. */
 export function jsonReport(report: BlamedReport, gate: Gate | undefined): string {
-  const { totals, problems, findings, skipped, conversations, variants, models, logs } = report;
+  const { totals, problems, findings, skipped, conversations, conversationCount, variants, models, logs } = report;
   return toJson({
     totals,
     problems: problems.map((problem) => ({
@@ -22,6 +22,7 @@ export function jsonReport(report: BlamedReport, gate: Gate | undefined): string
     skipped: skipped.map((skip) => ({ ...skip, message: skipReason(skip.reason) })),
     requests: report.listed ? report.requests : undefined,
     conversations,
+    conversationCount,
     variants,
     models,
     logs,

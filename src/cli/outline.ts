@@ -12,14 +12,14 @@ export type Fact = [label: string, text: string];
 
 const LISTED = 10;
 
-export function headline({ logs, totals, conversations, models }: BlamedReport): [where: string, what: string] {
+export function headline({ logs, totals, conversationCount, models }: BlamedReport): [where: string, what: string] {
   const [first] = logs;
   const where = first && logs.length === 1 ? logPlace({ file: first.path, line: 0 }) : plural(logs.length, 'log');
   const count = totals.requests + totals.requestsWithoutUsage;
   if (count === 0) return [where, 'no requests'];
   const names = models.map(({ name }) => name).filter(Boolean);
   const used = names.length > 3 ? plural(names.length, 'model') : names.join(', ');
-  return [where, `${requests(count)} in ${plural(conversations.length, 'conversation')}${used && ` · ${used}`}`];
+  return [where, `${requests(count)} in ${plural(conversationCount, 'conversation')}${used && ` · ${used}`}`];
 }
 
 export function totalFacts(report: BlamedReport): Fact[] {
@@ -96,7 +96,7 @@ export function warnings({ logs, skipped }: Pick<BlamedReport, 'logs' | 'skipped
 
 /** What the figures assume or leave out, and patterns across conversations. */
 export function remarks({ totals, models, variants, hasPrompts }: BlamedReport): string[] {
-  const { requestsWithoutUsage, unpricedRequests, costUsd } = totals;
+  const { requestsWithoutUsage, mockedRequests, unpricedRequests, costUsd } = totals;
   const unpriced = costUsd === null ? 'Give' : `The costs leave out ${requests(unpricedRequests)}. Give`;
   return [
     ...variants.map(words.variants),
@@ -104,6 +104,8 @@ export function remarks({ totals, models, variants, hasPrompts }: BlamedReport):
     models.some(({ name, priced }) => name && !priced) && `${unpriced} prices with --prices.`,
     requestsWithoutUsage > 0 &&
       `The log has no usage for ${requests(requestsWithoutUsage)}, so those hits and misses are predicted.`,
+    mockedRequests > 0 &&
+      `The usage of ${requests(mockedRequests)} is far too small for the prompt, as a mock's is, so those hits and misses are predicted.`,
     totals.requests + requestsWithoutUsage === 0 && 'Failed calls and token counts are not requests.',
     !hasPrompts && totals.requests > 0 && usageOnlyHint(),
   ].filter((remark) => typeof remark === 'string');
@@ -127,7 +129,9 @@ export function conversationRows({ conversations, totals: all }: BlamedReport): 
   const rows = costliest.slice(0, LISTED).map(({ id, title, side, turns, totals }) => {
     const characters = Array.from(title.replace(/\s+/g, ' ').trim());
     const name = characters.length > 32 ? `${characters.slice(0, 31).join('')}…` : characters.join('');
-    const spent = [totals.costUsd, totals.wastedUsd].map((usd) => (totals.requests > 0 ? money(usd) : 'unknown'));
+    const spent = [totals.costUsd, totals.wastedUsd].map((usd) =>
+      usd !== null || totals.unpricedRequests > 0 ? money(usd) : 'unknown',
+    );
     return [`#${id}`, side ? `(side) ${name}` : name, String(turns), percent(totals.hitRatio), ...spent];
   });
   const heading = rows.length < conversations.length ? `${rows.length} costliest conversations` : 'conversation';

@@ -9,8 +9,9 @@ import type { Prompt } from '../providers/prompt';
 import { continuesId, readPrompt } from '../providers/read-prompt';
 import { type Facts, factsOf } from '../providers/request';
 import { replyOf } from '../providers/response';
-import { Routes } from '../providers/route';
+import { type Route, Routes } from '../providers/route';
 import { RecentPrompts } from './recent-prompts';
+import { ZeroReads } from './zero-reads';
 
 /** New turns are analysed in small batches, while their text is still young garbage. */
 const BATCH = 16;
@@ -42,6 +43,7 @@ export class Store implements Texts {
   private readonly prompts = new RecentPrompts({ prompts: 64, tokens: 2e6 });
   /** One that adds to a stored response would take the whole chain to build again. */
   private readonly chained = new RecentPrompts({ prompts: 4096, tokens: 20e6 });
+  private readonly zeroReads = new ZeroReads();
   private latestOrder = 0;
 
   add(call: Call, origin: Origin): void {
@@ -58,8 +60,9 @@ export class Store implements Texts {
     const turn = known ?? this.create(call, origin, facts);
     if (known) this.merge(known, call, origin, facts, body);
     if (body && !turn.hasPrompt) this.keepPrompt(turn, call, body);
-    if (responseId && body && !('choices' in body) && (!('messages' in body) || 'thread' in body))
-      this.byResponseId.set(responseId, turn);
+    const mayBeContinued = body ? !('messages' in body) || 'thread' in body : turn.hasPrompt;
+    if (responseId && mayBeContinued) this.byResponseId.set(responseId, turn);
+    for (const earlier of this.zeroReads.settle(turn)) this.timeline.update(earlier);
     if (this.fresh.size >= BATCH) this.analyse(false);
   }
 
@@ -109,7 +112,7 @@ export class Store implements Texts {
     if (addsPrompt) this.note(turn, { request: origin });
     if (!facts.usage && call.response !== undefined) this.note(turn, { response: origin });
     turn.facts = {
-      route: addsPrompt || !facts.route.model ? later.route : facts.route,
+      route: addsPrompt ? this.answeredRoute(later, facts) : this.answeredRoute(facts, later),
       usage: fuller ? later.usage : facts.usage,
       time: facts.time ?? later.time,
       durationMs: facts.durationMs ?? later.durationMs,
@@ -122,6 +125,13 @@ export class Store implements Texts {
     turn.order = turn.facts.time ?? turn.order;
     this.release(turn);
     this.timeline.update(turn);
+  }
+
+  /** The request tells the endpoint, and the response which model answered. */
+  private answeredRoute({ route, usage }: Facts, answer: Facts): Route {
+    if (!route.model) return answer.route;
+    if (usage || !answer.usage || !answer.route.model) return route;
+    return this.routes.get(route.asked, route.host, route.family, answer.route.model, answer.route.upstream);
   }
 
   stored(turn: Turn): Turn | undefined {

@@ -57,7 +57,7 @@ export class Summary {
     // Only a cache with markers promises a lifetime.
     const lasts =
       route.rules.writes !== 'anywhere' && time !== undefined && usage && usage.cacheRead + usage.cacheWrite > 0;
-    const hitRatio = usage?.input && !usage.readUnreported ? usage.cacheRead / usage.input : null;
+    const hitRatio = turn.pass && usage && !usage.readUnreported ? usage.cacheRead / usage.input : null;
     return { id: turn.id, hitRatio, expiresAt: lasts ? time + turn.lifetimeMs : undefined };
   }
 
@@ -125,7 +125,7 @@ export class Summary {
     const bill = turn && usage && this.money.bill(turn, usage);
     const verdict = turn?.verdict;
     const obstacle = verdict?.obstacles[0];
-    const readUnknown = usage?.readUnreported && verdict?.predicted !== false;
+
     return {
       id: turn?.id,
       time: turn?.facts.time,
@@ -135,7 +135,7 @@ export class Summary {
       side: Number(turn && this.isSide(turn)),
       model: models.get(turn?.facts.route.model ?? ''),
       input: usage?.input,
-      cacheRead: readUnknown ? undefined : usage?.cacheRead,
+      cacheRead: usage?.readUnreported ? undefined : usage?.cacheRead,
       cacheWrite: usage?.cacheWrite,
       output: turn?.facts.usage?.output,
       predicted: Number(usage !== turn?.facts.usage),

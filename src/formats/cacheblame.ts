@@ -1,6 +1,6 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
 import type { Call } from '../providers/call';
-import { RecordKeys, replyId } from './keys';
+import { countsOf, RecordKeys, replyId } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
 import { asId, unwrappedObject } from './values';
@@ -14,10 +14,15 @@ export const cacheblame: Format = {
     (typeof response === 'string' && (typeof status === 'number' || /^\s*(?:[[{:]|event:|data:)/.test(response))),
   open(file, out) {
     const keys = new RecordKeys(file);
+    const stored = new Map<string, string>();
     return {
       read(record, place) {
         const call = callOf(record, unwrappedObject(record.request));
-        call.key = keys.of(record, place, replyId(call.response), call.time);
+        const id = replyId(call.response);
+        // A stored response that is fetched again, or polled until it is done, is still one call.
+        const fetched = id && !call.request && call.url?.includes(`/responses/${id}`) ? stored.get(id) : undefined;
+        call.key = fetched ?? keys.of(record, place, id, call.time ?? countsOf(call.response));
+        if (id?.startsWith('resp_') && call.key) stored.set(id, call.key);
         out.call(call, place);
       },
     };
@@ -28,6 +33,7 @@ export const cacheblame: Format = {
 export function callOf(record: JsonObject, request: JsonObject | undefined): Call {
   const time = toTime(record.timestamp);
   const duration = asCount(record.durationMs);
+  const neverAnswered = Boolean(record.aborted || record.error) && record.response == null && record.usage == null;
   return {
     key: undefined,
     time,
@@ -35,7 +41,7 @@ export function callOf(record: JsonObject, request: JsonObject | undefined): Cal
     conversation: asId(record.conversation),
     url: asString(record.url),
     headers: asObject(record.headers),
-    status: asCount(record.status),
+    status: neverAnswered ? 500 : asCount(record.status),
     model: asString(record.model),
     request,
     response: withUsage(record.response ?? undefined, record.usage),

@@ -2,6 +2,8 @@ import { isDeepStrictEqual } from 'node:util';
 import { hashText } from '../common/hash';
 import { asString, isObject, type JsonObject } from '../common/json';
 import type { LogFile, Place } from '../log/types';
+import { usageOf } from '../providers/usage';
+import { usageIn } from './values';
 
 /** Providers' ids have a long run that mixes digits and letters. `msg_1`, `REDACTED` and `chatcmpl-xxxx` do not. */
 const GENERATED = /(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{20}/i;
@@ -15,6 +17,12 @@ export function looksGenerated(id: string | undefined): boolean {
 export function replyId(response: unknown): string | undefined {
   if (typeof response === 'string') return ID_IN_STREAM.exec(response.slice(0, 1000))?.[1];
   return isObject(response) ? (asString(response.id) ?? asString(response.responseId)) : undefined;
+}
+
+/** Where a response has no time, its counts stand in for that in telling a copy from a mock's repeated id. */
+export function countsOf(response: unknown): string | undefined {
+  const usage = isObject(response) && replyId(response) !== undefined ? usageOf(usageIn(response)) : undefined;
+  return usage && `${usage.input}/${usage.cacheRead}/${usage.output}`;
 }
 
 const fileNumbers = new WeakMap<LogFile, number>();

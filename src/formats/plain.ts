@@ -2,52 +2,62 @@ import { isObject, type JsonObject } from '../common/json';
 import type { Place } from '../log/types';
 import { usageOf } from '../providers/usage';
 import { callOf } from './cacheblame';
-import { fileKey, RecordKeys, replyId } from './keys';
+import { countsOf, fileKey, RecordKeys, replyId } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
 import { isRequestBody, usageIn } from './values';
 
-/** Lines that hold just a request body, a response or a usage object. An answer belongs to the request before it. */
+/** Lines that hold just a request body, a response or a usage object. An answer belongs to a request before it. */
 export const plain: Format = {
   name: 'Plain bodies',
   recognises: (record) => {
     if (record.request != null) return false;
-    return isRequest(record) || (record.response == null && (isAnswer(record) || isError(record)));
+    return (record.response == null && (isAnswer(record) || isError(record))) || isRequestBody(record);
   },
   open(file, out) {
     const keys = new RecordKeys(file);
-    let asked: { key: string; place: Place } | undefined;
+    const unanswered = new Unanswered();
     return {
       read(record, place) {
-        if (isRequest(record)) {
+        const asks: boolean = isRequestBody(record);
+        if (asks) {
           const call = callOf(record, record);
           call.key = keys.of(record, place, undefined, call.time) ?? `${fileKey(file)}:${place.offset}`;
-          asked = call.response === undefined ? { key: call.key, place } : undefined;
+          if (call.response === undefined) unanswered.add({ key: call.key, place });
           return out.call(call, place);
         }
         const call = callOf(record, undefined);
         call.response = usageIn(record) || !usageOf(record) ? record : { usage: record };
         if (isError(record)) call.status ??= 500;
         const time = call.time ?? toTime(record.created ?? record.created_at ?? record.createTime);
+        const asked = unanswered.take(usageOf(usageIn(record) ?? record)?.input);
         if (asked) {
           out.call({ ...call, key: asked.key, time: undefined, endTime: time }, asked.place);
         } else {
           out.call({ ...call, time, key: keys.of(record, place, replyId(record), time ?? countsOf(record)) }, place);
         }
-        asked = undefined;
       },
     };
   },
 };
 
-/** Anthropic's responses have no time. Their counts stand in for it in telling a copy from a mock's repeated id. */
-function countsOf(response: JsonObject): string | undefined {
-  const usage = replyId(response) === undefined ? undefined : usageOf(usageIn(response));
-  return usage && `${usage.input}/${usage.cacheRead}/${usage.output}`;
-}
+/** The requests that wait for an answer. Of several, an answer goes to the one whose size fits its count best. */
+class Unanswered {
+  private waiting: { key: string; place: Place }[] = [];
+  private bytesPerToken = 4;
 
-function isRequest(record: JsonObject): boolean {
-  return isRequestBody(record);
+  add(request: { key: string; place: Place }): void {
+    this.waiting = [request, ...this.waiting.slice(0, 31)];
+  }
+
+  take(tokens: number | undefined): { key: string; place: Place } | undefined {
+    const misfit = ({ place }: { place: Place }) =>
+      tokens ? Math.abs(Math.log(place.length / tokens / this.bytesPerToken)) : 0;
+    const [best] = this.waiting.toSorted((a, b) => misfit(a) - misfit(b));
+    if (best && tokens) this.bytesPerToken = best.place.length / tokens;
+    this.waiting = this.waiting.filter((request) => request !== best);
+    return best;
+  }
 }
 
 function isAnswer(record: JsonObject): boolean {

@@ -6,7 +6,7 @@ import {
   type TieredPrices,
 } from '@pydantic/genai-prices';
 import type { Usage } from './call';
-import type { Route } from './route';
+import { cacheName, type Route } from './route';
 
 /** USD per million tokens. */
 export interface PriceOverride {
@@ -47,13 +47,19 @@ function listed(input: number, read: number, write: number, output: number, dear
 
 /** Models newer than the price library. */
 const newer: [RegExp, ModelPrice][] = [
-  [/claude-opus-5[-.]6\b/, listed(4, 0.2, 5, 20)],
-  [/claude-sonnet-5[-.]6\b/, listed(2, 0.1, 2.5, 10)],
-  [/claude-fable-5[-.]2\b/, listed(8, 0.2, 10, 40)],
-  [/gpt-6\.1-terra/, listed(1, 0.05, 1.25, 5, 272_000)],
-  [/gpt-6\.2-sol/, listed(2, 0.1, 2.5, 10, 272_000)],
-  [/gpt-6\.[23]-astra/, listed(8, 0.4, 10, 40, 272_000)],
+  [/claude-opus-5[-.]6$/, listed(4, 0.2, 5, 20)],
+  [/claude-sonnet-5[-.]6$/, listed(2, 0.1, 2.5, 10)],
+  [/claude-fable-5[-.]2$/, listed(8, 0.2, 10, 40)],
+  [/gpt-6\.1-terra$/, listed(1, 0.05, 1.25, 5, 272_000)],
+  [/gpt-6\.2-sol$/, listed(2, 0.1, 2.5, 10, 272_000)],
+  [/gpt-6\.[23]-astra$/, listed(8, 0.4, 10, 40, 272_000)],
 ];
+
+const tierFactors = new Map<unknown, number>([
+  ['flex', 0.5],
+  ['priority', 2],
+  ['fast', 2],
+]);
 
 const HOUR = 3_600_000;
 
@@ -88,17 +94,17 @@ export class Prices {
   }
 
   private sheet(route: Route, date: Date, billing: Billing): Sheet {
-    const model = route.model.replace(/^models\/|\[1m\]$/gi, '');
-    const own = [route.model, model].find((name) => Object.hasOwn(this.overrides, name));
+    const names = [route.model, route.asked].map((name) => name.replace(/^models\/|\[1m\]$/gi, ''));
+    const listing =
+      listingOf(names[0] ?? '', route.host, date, billing) ?? listingOf(names[1] ?? '', route.host, date, billing);
+    const own = [route.asked, ...names].find((name) => Object.hasOwn(this.overrides, name));
     const override = own === undefined ? undefined : this.overrides[own];
-    const ours = override ? fromOverride(override) : newer.find(([name]) => name.test(model))?.[1];
-    const found = ours ? undefined : fromLibrary(model, route.host, date, billing);
-    const price = ours ?? found?.model_price;
-    const all = found?.model.prices;
-    const hourly = Array.isArray(all) && all.some(({ constraint }) => constraint?.type === 'time_of_date');
+    const price = override ? fromOverride(override, listing?.price) : listing?.price;
+    const hourly = listing?.hourly ?? false;
     if (price?.input_mtok === undefined) return { tiers: [], hourly };
 
-    const factor = (billing.batch ? 0.5 : 1) * (billing.fast ? 2 : 1) * (billing.regional ? 1.1 : 1);
+    const tier = override ? 1 : (listing?.factor ?? 1);
+    const factor = tier * (billing.batch ? 0.5 : 1) * (billing.fast ? 2 : 1) * (billing.regional ? 1.1 : 1);
     const starts = Object.values(price).flatMap((rate) =>
       typeof rate === 'object' ? rate.tiers.map((tier) => tier.start) : [],
     );
@@ -127,11 +133,29 @@ function atSize(price: number | TieredPrices | undefined, size: number): number 
   return typeof price === 'object' ? (price.tiers.findLast((tier) => size > tier.start)?.price ?? price.base) : price;
 }
 
-function fromOverride(price: PriceOverride): ModelPrice {
+/** The published price, and what to multiply it by where it leaves the service tier out. */
+function listingOf(
+  model: string,
+  host: string,
+  date: Date,
+  billing: Billing,
+): { price: ModelPrice; factor: number; hourly: boolean } | undefined {
+  const price = newer.find(([name]) => name.test(cacheName(model)))?.[1];
+  if (price)
+    return { price, factor: (model.includes('gpt') && tierFactors.get(billing.serviceTier)) || 1, hourly: false };
+  const found = fromLibrary(model, host, date, billing);
+  const all = found?.model.prices;
+  const hourly = Array.isArray(all) && all.some(({ constraint }) => constraint?.type === 'time_of_date');
+  return found && { price: found.model_price, factor: 1, hourly };
+}
+
+/** Without a read price of its own, a read gets the published discount, or else the usual tenth. */
+function fromOverride(price: PriceOverride, published: ModelPrice | undefined): ModelPrice {
+  const [read, input] = [atSize(published?.cache_read_mtok, 0), atSize(published?.input_mtok, 0)];
   return {
     input_mtok: price.input,
     output_mtok: price.output,
-    cache_read_mtok: price.cacheRead,
+    cache_read_mtok: price.cacheRead ?? price.input * (read !== undefined && input ? read / input : 0.1),
     cache_write_mtok: price.cacheWrite,
     cache_write_1h_mtok: price.cacheWriteLong,
   };

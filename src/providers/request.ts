@@ -25,7 +25,8 @@ export interface RareFacts extends Pick<Call, 'title' | 'side' | 'compacted' | '
   billing?: Billing;
 }
 
-const notATurn = /count[-_]?tokens|input_tokens|\/cachedContents|embed|\/moderations|\/models\/?(\?|$)/i;
+const notATurn =
+  /[/:](count[-_]?tokens|input_tokens|cachedContents|embeddings|embed|\w*embedContents?|moderations|models)\/?(\?|$)/i;
 const usualTiers = new Set([undefined, 'default', 'standard', 'auto', 'on_demand']);
 
 /** The facts of a call and its response's id. Errors, token counts and the like are not turns, and have none. */
@@ -43,7 +44,7 @@ export function factsOf(
 
   const model = call.model ?? asString(body?.model ?? body?.modelId) ?? modelInUrl(url) ?? outcome.model ?? '';
   const host = hostOf(url);
-  const route = routes.get(model, host, outcome.upstream ?? '', api?.family ?? 'generic');
+  const route = routes.get(model, host, api?.family ?? 'generic', outcome.model || model, outcome.upstream);
 
   const rare: RareFacts = {};
   if (call.title) rare.title = call.title;
@@ -56,7 +57,7 @@ export function factsOf(
   if (outcome.extraPasses) {
     rare.extraPasses = outcome.extraPasses.map((pass) => ({
       usage: pass.usage,
-      route: pass.model ? routes.get(pass.model, host, '', 'claude') : route,
+      route: pass.model ? routes.get(pass.model, host, 'claude') : route,
     }));
   }
   const { fast, regional } = outcome;

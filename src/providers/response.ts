@@ -1,7 +1,7 @@
 import { asArray, asObject, asString, isObject, type JsonObject, tryParse } from '../common/json';
 import { type Block, messageBlocks } from './block';
 import type { Usage } from './call';
-import { usageOf } from './usage';
+import { unlistedUsage, usageOf } from './usage';
 
 /** What a response says about its request. */
 export interface Outcome {
@@ -69,6 +69,8 @@ function readBilling(counts: JsonObject, outcome: Outcome): void {
   if (counts.speed === 'fast') outcome.fast = true;
   if (counts.inference_geo === 'us') outcome.regional = true;
   outcome.serviceTier ??= asString(counts.service_tier);
+  const unlisted = unlistedUsage(counts);
+  if (unlisted) outcome.extraPasses = [{ usage: unlisted }];
   for (const pass of asArray(counts.iterations)) {
     const usage = usageOf(pass);
     if (!usage || !isObject(pass)) continue;

@@ -1,42 +1,51 @@
 import { hashText } from '../common/hash';
+import { append } from '../common/maps';
 import type { Api } from './apis';
 import { type Rules, rulesFor } from './rules';
 
 /** A model at an endpoint: the scope of one cache. Requests on the same route share one object. */
 export interface Route {
+  /** The model that answered, where that is not the one asked for: an alias's, a deployment's or a fallback. */
   readonly model: string;
+  readonly asked: string;
   /** Empty where the log has no URL. */
   readonly host: string;
   /** The provider behind a gateway, where the response names it. */
   readonly upstream: string;
+  readonly family: Api['family'];
   readonly rules: Rules;
+  /** Made from the request alone, as predictions use it. */
   readonly scope: number;
 }
 
 export class Routes {
-  private readonly byModel = new Map<string, Route[]>();
+  private readonly byName = new Map<string, { answered: string; route: Route }[]>();
 
-  get(model: string, host: string, upstream: string, family: Api['family']): Route {
-    const routes = this.byModel.get(model) ?? [];
-    let route = routes.find((known) => known.host === host && known.upstream === upstream);
-    if (!route) {
-      // The upstream is known only from the response, so it is no part of a key that predictions use.
-      route = {
-        model,
-        host,
-        upstream,
-        rules: rulesFor(model, host, family),
-        scope: hashText(`${host} ${cacheName(model)}`),
-      };
-      this.byModel.set(model, [...routes, route]);
-    }
+  get(asked: string, host: string, family: Api['family'], answered = asked, upstream = ''): Route {
+    const known = this.byName
+      .get(asked)
+      ?.find((one) => one.answered === answered && one.route.host === host && one.route.upstream === upstream);
+    if (known) return known.route;
+    const [byAsked, byAnswer] = [rulesFor(asked, host, family), rulesFor(answered, host, family)];
+    const differs = !cacheName(asked).endsWith(cacheName(answered)) && (!byAnswer.assumed || byAsked.assumed === true);
+    const scope = hashText(`${host} ${cacheName(asked)}`);
+    const route = {
+      model: differs ? answered : asked,
+      asked,
+      host,
+      upstream,
+      family,
+      rules: differs ? byAnswer : byAsked,
+      scope,
+    };
+    append(this.byName, asked, { answered, route });
     return route;
   }
 }
 
 /** The model without what does not give it a cache of its own: a snapshot's date, or a context size. */
 export function cacheName(model: string): string {
-  return model.replace(/^models\/|\[1m\]$/gi, '').replace(/-(\d{8}|\d{4}-\d\d-\d\d|latest)$/, '');
+  return model.replace(/^models\/|\[1m\]$/gi, '').replace(/([-@](\d{8}|\d{4}-\d\d-\d\d|latest))?(-v\d+:\d+)?$/, '');
 }
 
 /** Ports are left out: a local proxy gets a new one on each run. */

@@ -23,6 +23,15 @@ export function usageOf(usage: unknown): Usage | undefined {
   return undefined;
 }
 
+/** What is billed outside the input and output counts: Gemini's tool prompts, and xAI's reasoning. */
+export function unlistedUsage(usage: JsonObject): Usage | undefined {
+  const input = asCount(usage.toolUsePromptTokenCount) ?? 0;
+  const reasoning = asCount(asObject(usage.completion_tokens_details)?.reasoning_tokens) ?? 0;
+  const outside =
+    reasoning > 0 && usage.total_tokens === Number(usage.prompt_tokens) + Number(usage.completion_tokens) + reasoning;
+  return input > 0 || outside ? build(input, 0, 0, outside ? reasoning : 0) : undefined;
+}
+
 /** Aliases are one count, and some gateways leave one of them at zero. */
 function largest(...counts: unknown[]): number | undefined {
   let most: number | undefined;

@@ -263,7 +263,11 @@ export const causeWords: Record<Cause, CauseWords> = {
   'server-side': {
     name: () => t('Provider missed'),
     title: neverHitsTitle,
-    summary: (e) => neverHits(e) ?? t('The prefix was intact and recent, and the provider missed it all the same.'),
+    summary: (e) =>
+      neverHits(e) ??
+      (e.variant === 'batch'
+        ? t('A batch runs in no fixed order, so its cache hits are best effort.')
+        : t('The prefix was intact and recent, and the provider missed it all the same.')),
     advice: (e) => (e.variant === 'never-hits' ? suspectGateway() : t('Nothing to fix: caches miss now and then.')),
   },
   unknown: {

@@ -44,12 +44,20 @@ function lifetimeAdvice({ lifetimeMs, savedUsd, pays }: NonNullable<Problem['lon
     : t('Use the {0} lifetime: it would have saved about {1}, after its dearer writes.', lifetime, money(savedUsd));
 }
 
+/** What a finding or a problem wasted. That may be unknown although the model has a price. */
+export function waste({
+  wastedUsd,
+  evidence,
+}: Pick<Problem, 'wastedUsd'> & Partial<Pick<Problem, 'evidence'>>): string {
+  return evidence?.doubtful ? t('cost unknown') : money(wastedUsd);
+}
+
 /** "38 requests · 1.6M tokens · $7.70". */
 export function cost(
-  problem: Pick<Problem, 'requests' | 'lostTokens' | 'wastedUsd'> & { predicted?: boolean },
+  problem: Pick<Problem, 'requests' | 'lostTokens' | 'wastedUsd'> & Partial<Pick<Problem, 'predicted' | 'evidence'>>,
 ): string {
   const parts = [requests(problem.requests), t('{0} tokens', tokens(problem.lostTokens))];
-  if (problem.wastedUsd !== 0) parts.push(money(problem.wastedUsd));
+  if (problem.wastedUsd !== 0) parts.push(waste(problem));
   return (problem.predicted ? [...parts, t('predicted')] : parts).join(' · ');
 }
 

@@ -4,7 +4,7 @@ import { money, requests, tokens } from './numbers';
 
 /** "~1.2k tokens · an edit invalidates ~41k ($0.19)". */
 export function sectionCost(section: Section): string {
-  const size = t('~{0} tokens', tokens(section.tokens));
+  const size = section.tokens === 1 ? t('~1 token') : t('~{0} tokens', tokens(section.tokens));
   const lost = tokens(section.invalidates);
   if (section.lowerBound) return `${size} · ${t('an edit invalidates at least ~{0}', lost)}`;
   if (section.invalidates === 0) return `${size} · ${t('an edit invalidates nothing cached')}`;

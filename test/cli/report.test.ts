@@ -27,6 +27,14 @@ describe('input', () => {
     });
   });
 
+  test('all conversations are counted, though only the costliest are listed', async () => {
+    const logs = Array.from({ length: 25 }, (_, i) => conversation([`${i} ${RULES}`], { opening: `Hello ${i}` }));
+    const options = folderWith({ 'a.jsonl': logs.join('') });
+    expect((await cli(['report', 'a.jsonl'], options)).stdout).toContain('25 requests in 25 conversations');
+    const { conversations, conversationCount } = await cliJson(['report', 'a.jsonl'], options);
+    expect([conversations.length, conversationCount]).toEqual([20, 25]);
+  });
+
   test('a bad line and a missing log are listed, and the rest is reported', async () => {
     const options = folderWith({ 'a.jsonl': `${conversation(steady)}oops\n` });
     const { code, stdout } = await cli(['report', 'a.jsonl', 'gone.jsonl'], options);
@@ -90,6 +98,8 @@ describe('gate', () => {
   test('what cannot be checked fails', async () => {
     expect((await gated('', '--fail-on-fault')).stdout).toContain('gate failed: there are no requests to check');
     expect((await gated(conversation(steady), 'gone.jsonl', '--fail-on-fault')).code).toBe(1);
+    const cut = `${conversation(clocked).slice(0, 500)}\n${conversation(steady)}`;
+    expect((await gated(cut, '--fail-on-fault')).stdout).toContain('1 line could not be read');
     const silent = '{"usage": {"prompt_tokens": 5000, "completion_tokens": 1}}\n';
     expect((await gated(silent, '--min-hit-ratio', '0')).stdout).toContain('gate failed: the hit ratio is unknown');
   });

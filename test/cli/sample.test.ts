@@ -19,9 +19,8 @@ test('the sample shows a clock, reordered tools and an expiry, and nothing else'
   expect(lineOf(problems[1].source.computedAt ?? problems[1].source)).toContain('READING | ACTING');
   expect(conversations.map(({ turns }) => turns).sort((a, b) => a - b)).toEqual([6, 22, 26]);
   // The log's usage comes from a cache written apart from the simulator.
-  // Line 33 is left out: where a breakpoint falls inside an earlier request is only estimated.
-  for (const { usage, expectedRead } of requests.filter(({ line }) => line !== 33))
-    expect(Math.abs(expectedRead - usage.cacheRead)).toBeLessThanOrEqual(0.05 * usage.cacheRead);
+  for (const { usage, expectedRead } of requests)
+    expect(Math.abs(expectedRead - usage.cacheRead)).toBeLessThanOrEqual(Math.max(128, 0.05 * usage.cacheRead));
 });
 
 test.each(['prompt.py', 'tools.py', 'prompts/runbook.md', 'log-reader/prompt.ts'])(

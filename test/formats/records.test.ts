@@ -48,9 +48,10 @@ describe('our record', () => {
 describe('plain lines', () => {
   test('pair an answer with the request before it', () => {
     const response = { id: 'r', choices: [], usage: chatUsage(10, 0, 1) };
-    const { calls, counts } = read([chat('a'), response, chat('b'), chat('c'), chatUsage(20, 10, 2), response]);
-    expect(calls.map((call) => call.line)).toEqual([1, 3, 4, 6]);
-    expect(counts).toEqual([[10, 0, 0, 1], undefined, [20, 10, 0, 2], [10, 0, 0, 1]]);
+    const { calls, counts } = read([chat('a'), response, chat('b'), chat('c'), chatUsage(20, 10, 2)]);
+    expect(calls.map((call) => call.line)).toEqual([1, 3, 4]);
+    expect(counts).toEqual([[10, 0, 0, 1], undefined, [20, 10, 0, 2]]);
+    expect(read([chat('a'), response, response]).calls.map((call) => call.line)).toEqual([1, 3]);
   });
 
   test('drop a request that got an error', () => {

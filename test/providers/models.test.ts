@@ -4,7 +4,7 @@ import { Prices } from '../../src/providers/prices';
 import { Routes } from '../../src/providers/route';
 
 beforeAll(loadHash);
-const route = (model, host = '') => new Routes().get(model, host, '', 'generic');
+const route = (model, host = '') => new Routes().get(model, host, 'generic');
 
 test.each([
   ['claude-opus-5-5', 'markers', 512, undefined],

@@ -26,7 +26,9 @@ export const expired: Check = ({ turn, parent, prompt, longest: entry, read, mat
 /** How long a cold request may take to its first byte, given that the one after it has in fact missed. */
 const SLOW_FIRST_BYTE_MS = { marked: 10_000, automatic: 2_500 };
 
-export const startedCold: Check = ({ turn, prompt, longest: entry, read }) => {
+export const startedCold: Check = ({ turn, parent, prompt, pair, longest, read, ideal }) => {
+  // If the prefix has changed too, the parent would have been the writer.
+  const entry = longest ?? (pair.divergences.length > 0 ? { writer: parent, tokens: ideal } : undefined);
   const window = SLOW_FIRST_BYTE_MS[prompt.rules.writes === 'anywhere' ? 'automatic' : 'marked'];
   if (!entry || !fallsShort(read, entry.tokens) || !isPending(entry, turn, window)) return [];
   return [

@@ -19,6 +19,7 @@ export function unexplained({ turn, parent, prompt, pair, read, route }: Miss): 
   if (change && change.tier !== 'messages') return { ...pair.describe(change), severity: 'note', ceiling: read };
   if (parts.approximate || pair.earlier.parts.approximate || blocks.some(({ cut }) => cut))
     return note('unknown', rules.writes === 'anywhere' ? { variant: 'best-effort' } : {});
+  if (turn.facts.rare?.billing?.batch) return note('server-side', { variant: 'batch' });
   if (rules.writes === 'markers' && turn.since(parent.facts.time) === undefined) return note('unknown');
   if (rules.routesByKey && !settings.some(({ cause }) => cause === 'cache-key') && !isLoneMiss(parent)) {
     return note('cache-key', { variant: 'missing', name: 'prompt_cache_key' });
