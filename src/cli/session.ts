@@ -6,6 +6,7 @@ import { logTrouble, skipReason } from '../wording/logs';
 import { Failure } from './failure';
 import { readPrices } from './prices';
 import { describeReading, Progress } from './progress';
+import { tuneFor } from './tuning';
 
 export interface SessionOptions {
   workspace?: string;
@@ -21,11 +22,18 @@ export async function withEngine<T>(
   const roots = options.workspace === undefined ? [] : [existing(options.workspace, 'folder')];
   const prices = options.prices === undefined ? {} : readPrices(options.prices);
   const progress = new Progress();
+  let tuning: Promise<void> | undefined;
   const engine: Engine = await createEngine({
-    onChange: () => progress.show(() => describeReading(engine.overview().logs)),
+    onChange() {
+      // The first change is the listing of the logs, before any is read.
+      tuning ??= tuneFor(engine.overview().logs.reduce((sum, log) => sum + log.bytesTotal, 0));
+      progress.show(() => describeReading(engine.overview().logs));
+    },
   });
   try {
     engine.configure({ roots, prices });
+    // New prices are a change too.
+    tuning = undefined;
     await engine.open(logs, { follow: false });
     if (logs.length > 0) requireReadable(engine.overview(), logs);
     return await use(engine, progress);
