@@ -1,18 +1,20 @@
 import { hashText } from '../common/hash';
 import { lazily } from '../common/lazily';
 import type { Prompt } from '../providers/prompt';
-import { Cache, isAlive, lifetimeOf } from './cache';
+import { Cache, isAlive, lifetimeOf } from './cache/cache';
+import { estimateSize, expectedRead, isMocked, Reruns } from './cache/predict';
+import type { Scale } from './cache/scale';
 import { droppedThinkingAt } from './causes/content';
+import { judge } from './causes/judge';
 import { replayedDifferently } from './causes/reply';
-import { judge } from './judge';
-import { Lineage, type Link } from './lineage';
+import { judgeByUsage, leftInCache } from './causes/usage-only';
+import { isOtherAgent } from './compare/overlap';
+import { Pair } from './compare/pair';
+import { parentBySize } from './lineage/by-size';
+import { KnownTurns } from './lineage/known-turns';
+import { findParent, type Link, remember } from './lineage/lineage';
 import { Kind, Memory } from './memory';
-import { isOtherAgent } from './overlap';
-import { Pair } from './pair';
-import { estimateSize, expectedRead, isMocked, Reruns } from './predict';
-import type { Scale } from './scale';
 import { fallsShort, type Texts, type Turn } from './turn';
-import { judgeByUsage, leftInCache, parentBySize } from './usage-only';
 
 /** The state to go back to, to analyse again from a turn on. */
 export interface Checkpoint {
@@ -26,18 +28,18 @@ export interface Checkpoint {
 export class Analyser {
   readonly cache: Cache;
   private readonly memory = new Memory();
-  private readonly lineage: Lineage;
+  private readonly known: KnownTurns;
   private readonly reruns: Reruns;
   private conversations = 0;
   private agents = 0;
 
   constructor(
-    private readonly turns: readonly Turn[],
+    turns: readonly Turn[],
     private readonly texts: Texts,
   ) {
     this.reruns = new Reruns(this.memory, turns);
     this.cache = new Cache(this.memory);
-    this.lineage = new Lineage(this.memory, turns, texts);
+    this.known = new KnownTurns(this.memory, turns, texts);
   }
 
   checkpoint(): Checkpoint {
@@ -61,7 +63,7 @@ export class Analyser {
     const prompt = turn.hasPrompt ? this.texts.prompt(turn) : undefined;
     if (prompt && !(prompt.parts.partial && !this.texts.stored(turn))) this.withPrompt(turn, prompt);
     else this.withUsage(turn, prompt);
-    this.lineage.advance(turn);
+    this.known.advance(turn);
 
     const usage = turn.pass;
     const { scope } = turn.facts.route;
@@ -87,7 +89,7 @@ export class Analyser {
     const { cache, texts } = this;
     describePrompt(turn, prompt);
     turn.mocked = isMocked(turn, prompt);
-    const link = this.lineage.find(turn, prompt);
+    const link = findParent(this.known, turn, prompt);
     const pair = lazily(() => {
       const earlier = link && texts.prompt(link.parent);
       return link && earlier && new Pair(earlier, prompt, link);
@@ -111,13 +113,13 @@ export class Analyser {
     if (link) this.judge(turn, prompt, scale, link, pair);
 
     cache.record(turn, prompt, scale, hit);
-    this.lineage.remember(turn, prompt);
+    remember(this.known, turn, prompt);
     if (parent && turn.continues) texts.release(parent);
   }
 
   /** A side call that borrows a history belongs with the earlier side calls of its kind. */
   private agentOf(turn: Turn): number {
-    return this.turns[this.memory.get(Kind.staticPart, turn.staticHash)]?.agent ?? this.agents++;
+    return this.known.get(Kind.staticPart, turn.staticHash)?.agent ?? this.agents++;
   }
 
   private judge(turn: Turn, prompt: Prompt, scale: Scale, link: Link, pairOf: () => Pair | undefined): void {
@@ -148,12 +150,12 @@ export class Analyser {
 
   /** For a turn whose prompt is not in the log, or begins with something that is not. */
   private withUsage(turn: Turn, prompt: Prompt | undefined): void {
-    const { lineage, memory, turns } = this;
+    const { known, memory } = this;
     const { conversation, route, rare } = turn.facts;
     turn.size = turn.pass?.input ?? 0;
-    const isTip = (other: Turn) => lineage.tipOf(other.conversation) === other;
+
     const parent =
-      conversation !== undefined ? lineage.tipOf(conversation) : prompt ? undefined : parentBySize(turn, turns, isTip);
+      conversation !== undefined ? known.tipOf(conversation) : prompt ? undefined : parentBySize(known, turn);
 
     // Without text, agents can be told apart only by their model and by what the log says of them.
     const kind = rare?.side ? Kind.sideAgent : Kind.mainAgent;
@@ -164,8 +166,7 @@ export class Analyser {
     if (prompt) describePrompt(turn, prompt);
 
     const resource = prompt?.parts.resource;
-    if (resource !== undefined)
-      turn.expectedRead = turns[memory.set(Kind.resource, hashText(resource), turn.index)]?.pass?.cacheRead;
+    if (resource !== undefined) turn.expectedRead = known.set(Kind.resource, hashText(resource), turn)?.pass?.cacheRead;
     else if (parent) {
       const alive =
         parent.facts.route.scope === route.scope &&

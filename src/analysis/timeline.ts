@@ -1,5 +1,5 @@
 import { Analyser, type Checkpoint } from './analyser';
-import type { Cache } from './cache';
+import type { Cache } from './cache/cache';
 import type { Texts, Turn } from './turn';
 
 /** How many turns back a late line can be slotted in without starting over. */

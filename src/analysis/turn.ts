@@ -39,7 +39,7 @@ export class Turn {
   continues = false;
   /** It carries its parent's history to another agent, in a conversation of its own. */
   borrows = false;
-  /** An earlier turn with the same history, which `Lineage` can no longer look up directly. */
+  /** An earlier turn with the same history, which can no longer be looked up directly. */
   twin: Turn | undefined = undefined;
   conversation = -1;
   agent = -1;

@@ -1,6 +1,6 @@
-import { blocksOf, type Change } from '../analysis/changes';
-import type { Pair } from '../analysis/pair';
-import { commonPrefix } from '../analysis/text';
+import { blocksOf, type Change } from '../analysis/compare/changes';
+import type { Pair } from '../analysis/compare/pair';
+import { commonPrefix } from '../analysis/compare/text';
 import type { Obstacle, Turn } from '../analysis/turn';
 import { type Block, nameOf } from '../providers/block';
 import { fieldsOf } from '../providers/fields';

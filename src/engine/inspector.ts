@@ -1,9 +1,9 @@
-import { plainText } from '../analysis/difference';
-import { cacheable, scaleOf, surviving } from '../analysis/edit-cost';
-import type { Money } from '../analysis/money';
-import { Pair } from '../analysis/pair';
-import { findingOf, problemId } from '../analysis/problems';
-import { excerpt } from '../analysis/text';
+import { plainText } from '../analysis/compare/difference';
+import { cacheable, scaleOf, surviving } from '../analysis/cache/edit-cost';
+import type { Money } from '../analysis/ledger/money';
+import { Pair } from '../analysis/compare/pair';
+import { findingOf, problemId } from '../analysis/ledger/problems';
+import { excerpt } from '../analysis/compare/text';
 import type { Obstacle, Turn } from '../analysis/turn';
 import { visibleLine } from '../common/visible';
 import { nameOf } from '../providers/block';

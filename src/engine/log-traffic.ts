@@ -1,6 +1,6 @@
-import { cacheable, scaleOf, surviving } from '../analysis/edit-cost';
-import { usageOrPrediction } from '../analysis/money';
-import { Pair } from '../analysis/pair';
+import { cacheable, scaleOf, surviving } from '../analysis/cache/edit-cost';
+import { usageOrPrediction } from '../analysis/ledger/money';
+import { Pair } from '../analysis/compare/pair';
 import type { Turn } from '../analysis/turn';
 import type { Cause } from '../common/causes';
 import { lazily } from '../common/lazily';

@@ -1,6 +1,6 @@
 /** A prompt as text that a person can read and a line diff can align. */
 
-import { characterStart } from '../analysis/text';
+import { characterStart } from '../analysis/compare/text';
 import { hashText } from '../common/hash';
 import { spell, visible, visibleLine } from '../common/visible';
 import { type Block, nameOf } from '../providers/block';

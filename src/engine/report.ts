@@ -1,4 +1,4 @@
-import { findingOf } from '../analysis/problems';
+import { findingOf } from '../analysis/ledger/problems';
 import type { Report, ReportedRequest } from './api';
 import type { Session } from './session';
 

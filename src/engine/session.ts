@@ -1,4 +1,4 @@
-import { Money } from '../analysis/money';
+import { Money } from '../analysis/ledger/money';
 import { readCalls } from '../formats/read';
 import { Logs } from '../log/logs';
 import { Prices } from '../providers/prices';

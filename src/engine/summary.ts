@@ -1,10 +1,10 @@
-import { sideAgents } from '../analysis/agents';
-import { plainText } from '../analysis/difference';
-import { type Money, usageOrPrediction } from '../analysis/money';
-import { problemsOf } from '../analysis/problems';
-import { excerpt } from '../analysis/text';
+import { sideAgents } from '../analysis/ledger/agents';
+import { plainText } from '../analysis/compare/difference';
+import { type Money, usageOrPrediction } from '../analysis/ledger/money';
+import { problemsOf } from '../analysis/ledger/problems';
+import { excerpt } from '../analysis/compare/text';
 import type { Turn } from '../analysis/turn';
-import { variantsOf } from '../analysis/variants';
+import { variantsOf } from '../analysis/ledger/variants';
 import { causes } from '../common/causes';
 import { lazily } from '../common/lazily';
 import { append } from '../common/maps';

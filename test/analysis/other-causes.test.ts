@@ -275,6 +275,13 @@ describe('healthy traffic has no finding', () => {
     ).toEqual([]);
   });
 
+  test('a new conversation that asks for a summary of something', async () => {
+    const traffic = new Traffic()
+      .each(3, (i) => claude(long(i)))
+      .send(claude([user(`Write a summary of this report: ${prose('report', 200)}`)]));
+    expect(await analyse(traffic)).toMatchObject({ findings: [], conversationCount: 2 });
+  });
+
   test('the same question put to two models', async () => {
     expect(
       await findings(new Traffic().send(claude(long(0))).send(claude(long(0), { model: 'claude-opus-4-8' }))),

@@ -1,4 +1,5 @@
-import { distance, isAlive, reach } from '../cache';
+import { isAlive } from '../cache/cache';
+import { distance, reach } from '../cache/look-back';
 import { fallsShort, type Obstacle } from '../turn';
 import type { Check } from './miss';
 

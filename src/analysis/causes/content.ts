@@ -1,6 +1,6 @@
 import { isReply } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
-import { type Change, rewrites } from '../changes';
+import { type Change, rewrites } from '../compare/changes';
 import type { Obstacle } from '../turn';
 import { type Check, ceilingAt, type Miss } from './miss';
 

@@ -1,7 +1,7 @@
 import type { Prompt } from '../../providers/prompt';
-import { type Cache, type Entry, inSteps } from '../cache';
-import type { Pair } from '../pair';
-import type { Scale } from '../scale';
+import { type Cache, type Entry, inSteps } from '../cache/cache';
+import type { Scale } from '../cache/scale';
+import type { Pair } from '../compare/pair';
 import type { Obstacle, Texts, Turn } from '../turn';
 
 /** A request that read less than it could have, with all that may explain it. */

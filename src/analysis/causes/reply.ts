@@ -1,9 +1,9 @@
 import { isReply } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
-import { differenceOf } from '../difference';
-import type { Scale } from '../scale';
-import { byteOffset } from '../text';
-import { describeChange } from '../text-change';
+import type { Scale } from '../cache/scale';
+import { differenceOf } from '../compare/difference';
+import { byteOffset } from '../compare/text';
+import { describeChange } from '../compare/text-change';
 import { fallsShort, LEAST_FAULT, type Texts, type Turn, type Verdict } from '../turn';
 
 /** Some caches keep the reply as it is generated, and lose it if it comes back in other words. */

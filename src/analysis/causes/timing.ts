@@ -1,5 +1,5 @@
 import type { Rules } from '../../providers/rules';
-import { isPending } from '../cache';
+import { isPending } from '../cache/cache';
 import { fallsShort, type Obstacle } from '../turn';
 import type { Check } from './miss';
 

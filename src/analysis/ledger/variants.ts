@@ -1,9 +1,9 @@
-import { append } from '../common/maps';
-import { wasteOf } from '../providers/prices';
+import { append } from '../../common/maps';
+import { wasteOf } from '../../providers/prices';
+import { Pair } from '../compare/pair';
+import type { PrefixVariants } from '../results';
+import { LEAST_FAULT, type Texts, type Turn } from '../turn';
 import { add, type Money, usageOrPrediction } from './money';
-import { Pair } from './pair';
-import type { PrefixVariants } from './results';
-import { LEAST_FAULT, type Texts, type Turn } from './turn';
 
 /** Each needs two prompts re-read, so only the costliest are told. */
 const MOST = 10;

@@ -1,8 +1,8 @@
-import { append } from '../common/maps';
+import { append } from '../../common/maps';
+import type { Finding, Problem } from '../results';
+import type { Obstacle, Turn, Verdict } from '../turn';
 import { courseOf } from './course';
 import { add, type Money, usageOrPrediction } from './money';
-import type { Finding, Problem } from './results';
-import type { Obstacle, Turn, Verdict } from './turn';
 import { gainOf, longerLifetime, savingOf } from './what-if';
 
 /** Names the problem that an obstacle belongs to: its cause and its place. */

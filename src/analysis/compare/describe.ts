@@ -1,10 +1,10 @@
-import type { Cause } from '../common/causes';
-import { nameOf } from '../providers/block';
-import type { Prompt } from '../providers/prompt';
+import type { Cause } from '../../common/causes';
+import { nameOf } from '../../providers/block';
+import type { Prompt } from '../../providers/prompt';
+import type { Evidence } from '../results';
 import { blocksOf, type Change } from './changes';
 import { plainText } from './difference';
 import { historyCause } from './history-change';
-import type { Evidence } from './results';
 import { byteOffset, excerpt } from './text';
 import { describeChange } from './text-change';
 

@@ -1,9 +1,9 @@
-import type { Prompt } from '../providers/prompt';
+import type { Prompt } from '../../providers/prompt';
+import type { Link } from '../lineage/lineage';
+import type { Texts, Turn } from '../turn';
 import { type Change, changeBehind, changesBetween, rewrites } from './changes';
 import { type Described, describe } from './describe';
-import type { Link } from './lineage';
 import { keptUntil, repeatedWeight, shareOf } from './overlap';
-import type { Texts, Turn } from './turn';
 
 /** A prompt beside its parent's. Each comparison is made once, and only if asked for. */
 export class Pair {

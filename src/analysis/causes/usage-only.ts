@@ -1,11 +1,8 @@
-import { inSteps } from './cache';
-import { reportedCause } from './causes/reported';
-import { routeChange } from './causes/scope';
-import { expiry } from './causes/timing';
-import { fallsShort, LEAST_FAULT, type Obstacle, type Turn, type Verdict } from './turn';
-
-/** How many recent turns may be the parent of one that has neither a prompt nor a conversation id. */
-const RECENT = 16;
+import { inSteps } from '../cache/cache';
+import { fallsShort, LEAST_FAULT, type Obstacle, type Turn, type Verdict } from '../turn';
+import { reportedCause } from './reported';
+import { routeChange } from './scope';
+import { expiry } from './timing';
 
 /** What a turn left for the next one to read. */
 export function leftInCache(turn: Turn): number {
@@ -15,23 +12,6 @@ export function leftInCache(turn: Turn): number {
   return rules.writes === 'anywhere' || (usage.cacheWrite === 0 && rules.writes !== 'markers')
     ? inSteps(usage.input, rules)
     : usage.cacheRead + usage.cacheWrite;
-}
-
-/** Without ids or text, sizes are all there is: a conversation grows, and reads about what its last turn sent. */
-export function parentBySize(turn: Turn, turns: readonly Turn[], isTip: (turn: Turn) => boolean): Turn | undefined {
-  const read = turn.pass?.cacheRead ?? 0;
-  let best: Turn | undefined;
-  let nearest = Infinity;
-  for (let index = turn.index - 1; index >= Math.max(0, turn.index - RECENT); index--) {
-    const other = turns[index];
-    if (!other?.pass || other.facts.conversation !== undefined || !isTip(other)) continue;
-    if (read > 0 && Math.abs(leftInCache(other) - read) <= 0.02 * read && other.size <= turn.size) return other;
-    const growth = turn.size / other.size;
-    const sameModel = other.facts.route.scope === turn.facts.route.scope;
-    const distance = growth + (sameModel ? 0 : 0.5);
-    if (growth >= 1 && growth <= (sameModel ? 3 : 1.25) && distance < nearest) [best, nearest] = [other, distance];
-  }
-  return best;
 }
 
 /** Judges a turn by its counts, its time and whatever the log or the provider says. */

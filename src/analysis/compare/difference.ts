@@ -1,7 +1,7 @@
-import { isObject } from '../common/json';
-import type { Block } from '../providers/block';
-import { OMITTED } from '../providers/call';
-import { escapeKey, type Field, fieldsOf, textOf } from '../providers/fields';
+import { isObject } from '../../common/json';
+import type { Block } from '../../providers/block';
+import { OMITTED } from '../../providers/call';
+import { escapeKey, type Field, fieldsOf, textOf } from '../../providers/fields';
 import { characterStart, commonPrefix } from './text';
 
 /** The first value that differs between two blocks. */

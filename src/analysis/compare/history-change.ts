@@ -1,9 +1,9 @@
-import type { Cause } from '../common/causes';
-import { type Block, isReply, weightOf } from '../providers/block';
-import type { Prompt } from '../providers/prompt';
+import type { Cause } from '../../common/causes';
+import { type Block, isReply, weightOf } from '../../providers/block';
+import type { Prompt } from '../../providers/prompt';
+import type { Evidence } from '../results';
 import { blocksOf, type Change } from './changes';
 import { plainText } from './difference';
-import type { Evidence } from './results';
 import { excerpt, similarity } from './text';
 
 const summaryWords =

@@ -1,5 +1,5 @@
-import { weightOf } from '../providers/block';
-import type { Prompt } from '../providers/prompt';
+import { weightOf } from '../../providers/block';
+import type { Prompt } from '../../providers/prompt';
 
 /** Turns a prompt's rough weights into tokens, by interpolating between the positions that usage has fixed. */
 export class Scale {

@@ -1,7 +1,7 @@
-import type { Prompt } from '../providers/prompt';
+import type { Prompt } from '../../providers/prompt';
+import type { Turn } from '../turn';
 import { type Cache, inSteps } from './cache';
 import type { Scale } from './scale';
-import type { Turn } from './turn';
 
 /** The token positions of a turn that has been analysed, with all that has been learnt since. */
 export function scaleOf(turn: Turn, prompt: Prompt, cache: Cache): Scale {

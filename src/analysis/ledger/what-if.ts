@@ -1,8 +1,8 @@
-import { type Rates, wasteOf } from '../providers/prices';
-import type { Rules } from '../providers/rules';
+import { type Rates, wasteOf } from '../../providers/prices';
+import type { Rules } from '../../providers/rules';
+import type { Problem } from '../results';
+import { preventsWrites, type Turn, type Verdict } from '../turn';
 import { type Money, usageOrPrediction } from './money';
-import type { Problem } from './results';
-import { preventsWrites, type Turn, type Verdict } from './turn';
 
 /**
  * The tokens that removing one obstacle wins, once those before it are gone: the read moves on to the next. The

@@ -1,7 +1,7 @@
-import type { Usage } from '../providers/call';
-import { costOf, type Prices, type Rates, wasteOf } from '../providers/prices';
-import type { Totals } from './results';
-import { preventsWrites, type Turn, type Verdict } from './turn';
+import type { Usage } from '../../providers/call';
+import { costOf, type Prices, type Rates, wasteOf } from '../../providers/prices';
+import type { Totals } from '../results';
+import { preventsWrites, type Turn, type Verdict } from '../turn';
 
 export interface Bill {
   read: number;

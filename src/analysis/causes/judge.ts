@@ -1,13 +1,13 @@
-import { breakpointsFail, outOfReach } from './causes/breakpoints';
-import { contentChanged, thinkingDropped } from './causes/content';
-import type { Check, Miss } from './causes/miss';
-import { reportedCause } from './causes/reported';
-import { routeChanged, settingsChanged } from './causes/scope';
-import { expired, startedCold } from './causes/timing';
-import { unexplained } from './causes/unexplained';
-import { readsLikeSummary } from './history-change';
+import { readsLikeSummary } from '../compare/history-change';
+import { fallsShort, LEAST_FAULT, type Obstacle, preventsWrites, type Verdict } from '../turn';
+import { breakpointsFail, outOfReach } from './breakpoints';
+import { contentChanged, thinkingDropped } from './content';
 import { measure } from './measure';
-import { fallsShort, LEAST_FAULT, type Obstacle, preventsWrites, type Verdict } from './turn';
+import type { Check, Miss } from './miss';
+import { reportedCause } from './reported';
+import { routeChanged, settingsChanged } from './scope';
+import { expired, startedCold } from './timing';
+import { unexplained } from './unexplained';
 
 /** Between obstacles that lose the same, the earlier check's comes first. */
 const checks: Check[] = [

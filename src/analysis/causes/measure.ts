@@ -1,6 +1,6 @@
-import { inSteps } from './cache';
-import type { Miss } from './causes/miss';
-import { rewrites } from './changes';
+import { inSteps } from '../cache/cache';
+import { rewrites } from '../compare/changes';
+import type { Miss } from './miss';
 
 export interface Measure {
   /** The part of this prompt that was sent before, and so could have been read. */

@@ -1,6 +1,6 @@
-import { type Block, nameOf } from '../providers/block';
-import type { Prompt } from '../providers/prompt';
-import type { Tier } from '../providers/rules';
+import { type Block, nameOf } from '../../providers/block';
+import type { Prompt } from '../../providers/prompt';
+import type { Tier } from '../../providers/rules';
 import { type Difference, differenceOf, plainText } from './difference';
 import { characterStart, commonPrefix, isRewrite } from './text';
 

@@ -1,6 +1,6 @@
-import { isReply, nameOf, weightOf } from '../providers/block';
-import type { Prompt } from '../providers/prompt';
-import type { Tier } from '../providers/rules';
+import { isReply, nameOf, weightOf } from '../../providers/block';
+import type { Prompt } from '../../providers/prompt';
+import type { Tier } from '../../providers/rules';
 import { blocksOf } from './changes';
 import { plainText } from './difference';
 import { similarity } from './text';

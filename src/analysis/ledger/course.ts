@@ -1,6 +1,6 @@
+import type { Problem } from '../results';
+import type { Turn } from '../turn';
 import { usageOrPrediction } from './money';
-import type { Problem } from './results';
-import type { Turn } from './turn';
 
 /** A problem has stopped once at least this many requests that could have shown it did not. */
 const QUIET = 3;

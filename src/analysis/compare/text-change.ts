@@ -1,6 +1,6 @@
-import type { Cause } from '../common/causes';
-import { spell } from '../common/visible';
-import type { Evidence } from './results';
+import type { Cause } from '../../common/causes';
+import { spell } from '../../common/visible';
+import type { Evidence } from '../results';
 import { characterStart, commonSuffix, excerpt } from './text';
 
 const MONTH = '(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?';

@@ -1,13 +1,13 @@
 /** What a request should read, from its own body and from earlier requests. Its own response plays no part. */
 
-import { hashText } from '../common/hash';
-import type { Prompt } from '../providers/prompt';
+import { hashText } from '../../common/hash';
+import type { Prompt } from '../../providers/prompt';
+import { droppedThinkingAt } from '../causes/content';
+import type { Pair } from '../compare/pair';
+import type { Link } from '../lineage/lineage';
+import { Kind, type Memory } from '../memory';
+import type { Turn } from '../turn';
 import { type Entry, inSteps, isAlive, USUAL_FIRST_BYTE_MS } from './cache';
-import { droppedThinkingAt } from './causes/content';
-import type { Link } from './lineage';
-import { Kind, type Memory } from './memory';
-import type { Pair } from './pair';
-import type { Turn } from './turn';
 
 /** Rough weights count four bytes to a token, which is a little more than o200k gives. */
 const TOKENS_PER_WEIGHT = 0.9;
