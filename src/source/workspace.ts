@@ -25,6 +25,12 @@ export interface Snapshot {
   saved: object;
 }
 
+/** What a search reads. */
+export interface Files {
+  workspace: Workspace;
+  snapshot: Snapshot;
+}
+
 /** The source files of the workspace folders, as the user sees them. */
 export class Workspace {
   private readonly tree: FileTree;

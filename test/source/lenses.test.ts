@@ -263,3 +263,31 @@ describe('with no log', () => {
     });
   });
 });
+
+test.each([
+  ['tools/weigh.ts', "const tool = { name: 'weigh', description: 'Weigh a parcel in grams', parameters };", 1],
+  ['fold.ts', `const UPDATE_DIGEST_PROMPT = \`${ONE}\`;`, 1],
+  ['llm.ts', "const llm = { operationId: 'end', description: 'End the session for good', parameters };", 0],
+  ['llm.ts', `const llm = { instruction: text().meta({ example: '${prose(2).replace('\n', ' ')}' }) };`, 0],
+])('with no log, tells prompts from their look-alikes: %s %#', async (file, source, count) => {
+  expect(await sectionsIn({ [file]: source }, file)).toHaveLength(count);
+});
+
+test('marks the builder that was used, not its twin in another branch', async () => {
+  const tail = `  text += \`\\n# Depot\\n${TWO.replaceAll('\n', ' ')}\`;\n  text += \`\\nRoute of the day: \${route}\`;`;
+  const source = `function custom(text, route) {\n${tail}\n}\nfunction usual(route) {\n  let text = \`${ONE}\`;\n${tail}\n}`;
+  const query = queryOf(
+    'system-changed',
+    `${ONE}\n# Depot\n${TWO.replaceAll('\n', ' ')}\nRoute of the day: «north|south»`,
+  );
+  const sections = await sectionsIn({ 'a.ts': source }, 'a.ts', trafficOf([system(query.after)], query));
+  expect(ranges(sections)).toEqual(['6-13', '14-15']);
+});
+
+test('marks a short label in a file of prompts', async () => {
+  const files = {
+    'prompt/git.go': 'package prompt\nfunc head(b string) string { return fmt.Sprintf("On branch: %s\\n", b) }',
+  };
+  const sections = await sectionsIn(files, 'prompt/git.go', trafficOf([system(`${ONE}\nOn branch: main\n${TWO}`)]));
+  expect(ranges(sections)).toEqual(['2-2']);
+});

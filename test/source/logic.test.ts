@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { blameIn, queryOf } from './support';
 
 /** Code that has the look of each fault, and nothing to do with a prompt. */
@@ -198,4 +198,49 @@ test('prefers the program that holds the prompt', async () => {
   const files = { 'one/app/chat.py': window, 'two/app/chat.py': window, 'two/app/system.md': text };
   const query = bare('history-truncated', { texts: [{ path: '/system', tier: 'system', role: 'system', text }] });
   expect(await blameIn(files, query)).toMatchObject({ file: 'two/app/chat.py', tied: 1 });
+});
+
+describe('in a large workspace', () => {
+  const text = 'You look after the returns desk of a bicycle shop.';
+  const asked = { texts: [{ path: '/system', tier: 'system', role: 'system', text }], model: 'claude-opus-4-8' };
+  const crowd = {
+    ...Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`lib/part${i}.ts`, `export const size = ${i};`])),
+    'app/text/returns.ts': `export const SYSTEM = '${text}';`,
+    'app/text/toasts.ts': 'export function trimMessages(messages) {\n  return messages.slice(-3);\n}',
+    'server/run.ts': "import { SYSTEM } from '../app/text/returns.js';\nimport { fit } from '../store/fit';",
+  };
+
+  test('offers code that is imported along with the prompt', async () => {
+    const files = { ...crowd, 'store/fit.ts': 'export const fit = (turns) => turns.slice(-20);' };
+    expect((await blameIn(files, bare('history-truncated', asked))).all).toEqual(['store/fit.ts:1 turns.slice(-20)']);
+  });
+
+  test('offers nothing rather than code with no tie to the prompt', async () => {
+    expect((await blameIn(crowd, bare('history-truncated', asked))).all).toEqual([]);
+  });
+
+  test('offers the client of the right vendor, however far away', async () => {
+    const client = (call) => `const send = (messages) => api.${call}({ model: pick(), messages, tools });`;
+    const files = {
+      ...crowd,
+      'app/gemini.ts': client('generateContent'),
+      'x/y/anthropic.ts': client('messages.create'),
+    };
+    const query = { ...setting('model-changed', 'model', 'claude-haiku-4-5', asked.model), ...asked };
+    expect((await blameIn(files, query)).at).toBe('x/y/anthropic.ts:1 pick()');
+  });
+
+  test('passes over a common key outside any request', async () => {
+    const files = { ...crowd, 'store/fit.ts': 'export const row = (m) => ({ thinking: m.label });' };
+    const query = { ...setting('params-changed', 'thinking', '', '{"type":"enabled"}'), ...asked };
+    expect((await blameIn(files, query)).all).toEqual([]);
+  });
+});
+
+test.each([
+  [reordered, 'a.py', 'def note(tool, seen):\n    seen.setdefault(tool.name, set()).add(tool.id)'],
+  [truncated, 'a.ts', 'const older = (messages) => messages.slice(0, messages.length - 2);'],
+  [bare('history-edited'), 'a.py', 'def trace(span, message):\n    span.data.output = message'],
+])('passes over look-alike %#', async (query, file, source) => {
+  expect((await blameIn({ [file]: source }, query)).all).toEqual([]);
 });

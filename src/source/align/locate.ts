@@ -14,7 +14,7 @@ export interface Location {
 
 /** The best alignment anywhere in the haystack or, of equals, the first at or after `from`. */
 export function locate(parts: readonly Part[], haystack: Haystack, from = 0): Location | undefined {
-  let best: (Location & { at: number }) | undefined;
+  let best: Location | undefined;
   let probes = 0;
   for (const { part, index, needle } of probesOf(parts)) {
     const places = haystack.occurrences(needle, 64);
@@ -25,7 +25,7 @@ export function locate(parts: readonly Part[], haystack: Haystack, from = 0): Lo
       if (best && bits <= best.bits) continue;
 
       const matches = [...left.matches.toReversed(), ...right.matches];
-      best = { bits, matches, share: shareOf(left, right), at };
+      best = { bits, matches, share: shareOf(left, right) };
       if (best.share === 1 && bits > 200) return best;
     }
     if (places.length > 0 && (++probes === 3 || best!.share > 0.9)) break;

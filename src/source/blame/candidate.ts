@@ -31,7 +31,7 @@ export interface Candidate extends Origin {
   spread: [left: number, right: number];
   /** How far its value may reach on each side. */
   reach: [left: number, right: number];
-  /** It has text on one side only, and that is on another line. */
+  /** It has text on one side only, and that is on another line; or its value runs over other text of its template. */
   loose: boolean;
 }
 

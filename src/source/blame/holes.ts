@@ -1,9 +1,12 @@
 import type { Origin } from '../align/constants';
-import { type Direction, walk } from '../align/walk';
+import { type Direction, type Trail, walk } from '../align/walk';
 import { bitsOf } from '../text/flat';
 import { type Hole, literalsOf, type Part } from '../text/template';
 import { type Candidate, evidenceOf, SEED } from './candidate';
 import type { Change, Side } from './change';
+
+/** How many parts on each side of a hole are looked for in its value. */
+const NEARBY = 60;
 
 /** Supposes that the divergence is in a hole, for which the parts from `first` to `last` stand. */
 export function* atHole(
@@ -36,24 +39,64 @@ export function* atHole(
   const lineStart = at - (at > 0 ? text.lastIndexOf('\n', at - 1) + 1 : 0);
   const lineEnd = (text.indexOf('\n', at) + 1 || text.length + 1) - 1 - at;
   // A value that starts on a line of its own may take many lines; one after a label seldom does.
-  const loose =
+  const isAdrift =
     toLeft === undefined
       ? toRight! > lineEnd + 1 && !right.breaksLine
       : toRight === undefined &&
         toLeft > lineStart &&
         (!left.breaksLine || /\n#+ /.test(text.slice(at - toLeft + 1, at)));
+  // Text that was written on the same condition as the hole shows that the hole was written too.
+  const isBound = branch !== 0 && [lead, trail].some((match) => match?.literal.branch === branch);
   yield {
     ...origin,
     change: 'value',
     side,
-    bits: left.bits + Math.max(rights.after.bits, rights.before.bits),
+    bits: left.bits + Math.max(rights.after.bits, rights.before.bits) + (isBound ? 4 : 0),
     clean: left.clean && (right.clean || rights.before.clean),
     left: toLeft,
     right: toRight,
     ...evidenceOf(left, right, at),
     reach: [toLeft ?? (right.breaksLine ? Infinity : lineStart), toRight ?? (left.breaksLine ? Infinity : lineEnd)],
-    loose,
+    loose: isAdrift || overruns(parts, first, last, left, rights, change),
   };
+}
+
+/**
+ * Whether, in both requests, other text of the template has begun by the divergence, so that the value would have to
+ * hold it. That happens where the walk has passed over a condition or a turn of a loop.
+ */
+function overruns(
+  parts: Part[],
+  first: number,
+  last: number,
+  left: Trail,
+  rights: Record<keyof Change, Trail>,
+  change: Change,
+): boolean {
+  const [lead] = left.matches;
+  if (!lead) return false;
+  const { branch } = parts[first]!;
+  const others = literalsOf([
+    ...parts.slice(Math.max(0, first - NEARBY), first),
+    ...parts.slice(last + 1, last + NEARBY),
+  ]);
+  return (['after', 'before'] as const).every((side) => {
+    const { haystack, at } = change[side];
+    return others.some((literal) => {
+      // A loop that starts with this hole has written its text before, and a value may hold examples of fixed text.
+      if (literal.branch === branch && branch !== 0 && lead.literal.branch !== branch) return false;
+      const isPlaced = [left, rights[side]].some(({ matches }) =>
+        matches.some((match) => match.literal === literal && match.index === 0),
+      );
+      if (isPlaced && literal.branch === 0 && !rights[side].matches.some((match) => match.at === at)) return false;
+      const head = literal.text.slice(0, 4 * SEED);
+      return (
+        bitsOf(head) >= 30 &&
+        haystack.mayHold(head, 0, head.length) &&
+        haystack.text.slice(lead.at + lead.length, at + head.length).includes(head)
+      );
+    });
+  });
 }
 
 /** Whether some text has the near end of the next literal in a direction. */

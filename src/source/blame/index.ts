@@ -3,17 +3,17 @@ import type { Document } from '../document';
 import { pace } from '../files/pace';
 import { FAR, NEAR } from '../files/search';
 import type { Blame, BlameQuery, PromptText } from '../types';
-import type { Workspace } from '../workspace';
-
+import type { Files, Workspace } from '../workspace';
 import { type Change, changeIn, changeOf } from './change';
-import { type Suspect, suspectsOf } from './logic';
-import { type Memory, memoryFor } from './memory';
-import { type Files, usersOf } from './origin';
+import type { Suspect } from './inspect';
+import { suspectsOf } from './logic';
+import { type Memory, memoryFor, programOf } from './memory';
+import { usersOf } from './origin';
 import { candidatesOf } from './pivots';
 import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
 import { CLOSE, distanceOf, isQuote, NEXT_TO, type Ranking, rank } from './rank';
 import { toolsInOne } from './rules';
-import { blameOfLogic, blameOfText, distinct } from './sources';
+import { blameOfLogic, blameOfText, distinct, lowered } from './sources';
 import { spacingOf } from './whitespace';
 
 /** For these, the line that wrote the text is the line at fault. */
@@ -35,16 +35,16 @@ async function recallOrFind(workspace: Workspace, query: BlameQuery): Promise<Bl
   const files = { workspace, snapshot: await workspace.snapshot() };
   const { cause, path = '', setting, after = '', index } = query;
   const tools = cause === 'tools-changed' && !path.endsWith('description') ? toolsInOne(query) : [];
-  const memory = memoryFor(files.snapshot, query, cause === 'whitespace' ? [spacingOf(query)] : tools);
+  const isUnwritten = index === undefined || setting !== undefined || MOVED.includes(cause);
+  const details = cause === 'whitespace' ? [spacingOf(query)] : tools;
+  const memory = memoryFor(files.snapshot, query, isUnwritten ? [programOf(query), ...details] : details);
   const suspects = async () => (memory.suspects ??= await suspectsOf(files, query));
   const logic = async () => (memory.logic ??= await blameOfLogic(files, await suspects()));
   if (tools.length > 0) {
-    return (memory.logic ??= join(
-      await blameOfLogic(files, await suspects()),
-      await definitionOf(files, query, tools[0]!),
-    ));
+    memory.logic ??= join(await blameOfLogic(files, await suspects()), await definitionOf(files, query, tools[0]!));
+    return memory.logic;
   }
-  if (index === undefined || setting || MOVED.includes(cause)) return logic();
+  if (isUnwritten) return logic();
   const known = memory.recall(query);
   if (known) return known;
   if (!memory.isWorthSearching(query)) return logic();
@@ -83,7 +83,7 @@ function byTelling(a: PromptText, b: PromptText): number {
 
 async function writerOf(files: Files, query: BlameQuery, text: string, index: number): Promise<Blame> {
   const ranking = await search(files, query, changeOf(text.slice(0, index), text, index));
-  return blameOfText(files, ranking, { ...query, cause: 'unknown', before: undefined, texts: query.texts });
+  return blameOfText(files, ranking, { ...query, cause: 'unknown', before: undefined });
 }
 
 async function definitionOf(files: Files, query: BlameQuery, tool: string): Promise<Blame> {
@@ -93,10 +93,6 @@ async function definitionOf(files: Files, query: BlameQuery, tool: string): Prom
     if (description) return lowered(await writerOf(files, query, description.text, 0));
   }
   return { sources: [], tied: 0 };
-}
-
-function lowered({ sources, tied }: Blame): Blame {
-  return { sources: sources.map((source) => ({ ...source, confidence: 'low' })), tied };
 }
 
 function join(first: Blame, second: Blame): Blame {

@@ -1,49 +1,49 @@
-import type { Document, Place } from '../document';
-import { HANDICAP, isDecoy, stepsUp } from '../files/roles';
-import { filesWith, scoreFiles } from '../files/search';
-import { languageOf } from '../languages';
-import { enclosing, functionName, guardOf, type Node, nodeAt, targetOf, valueOf, visit } from '../languages/syntax';
-import { MODEL_CODE } from '../lenses/prompts';
-import { isSortedLater, isUnordered, volatilityOf } from '../lenses/volatility';
-import { contains, type Span } from '../text/flat';
-import type { BlameQuery } from '../types';
-import type { Entry } from '../workspace';
-import type { Files } from './origin';
-import { ruleFor } from './rules';
-import type { Rule, Sign } from './signs';
+/** Where no text leads to the fault, chooses the files whose code may have the look of it. */
 
-/** Code that may build the field at fault. */
-export interface Suspect extends Place {
-  score: number;
-  /** The value that it gives to a key. */
-  value?: Node;
-}
+import { basename } from 'node:path';
+import { HANDICAP, isProgram } from '../files/roles';
+import { scoreFiles } from '../files/search';
+import { MODEL_CODE } from '../lenses/prompts';
+import type { BlameQuery } from '../types';
+import type { Entry, Files } from '../workspace';
+import { Circle } from './circle';
+import { inspect, promiseOf, type Suspect } from './inspect';
+import { ruleFor } from './rules';
+import { REQUEST, type Rule } from './signs';
 
 const MAX_READ = 80;
 const MAX_PARSED = 6;
 const MIN_SCORE = 4;
-const REQUEST_KEY =
-  /\b(?:model|messages|input|instructions|tools|system|max_?(?:output_?)?tokens|contents)["']?\s*[:=,]/gi;
-const MAY_BE_UNORDERED =
-  /\brange \S|\bHash(?:Map|Set)\b|\b(?:frozen)?set[([]|\{\w.* for \w.*\}|= \{\s*["'][^:{}]{1,400}\}|listdir|glob\(|iterdir/;
+/** In a workspace of this many files, some code has the look of any fault by chance. */
+const CROWD = 100;
+const VENDORS = [/anthropic|claude/i, /gemini|google|vertex/i];
 
 /** The code that looks most like the cause, best first. */
 export async function suspectsOf(files: Files, query: BlameQuery): Promise<Suspect[]> {
-  const rule = ruleFor(query);
-  if (!rule) return [];
-  const closeness = closenessToPrompt(files, query);
-  const likely = [...scoreFiles(files.snapshot, rule.phrases)]
-    .filter(([{ role, path }]) => !isDecoy(role) && languageOf(path).family === 'code')
-    .map(([entry, score]) => ({ entry, score: score + closeness(entry) - Math.log2(1 + entry.size / 20_000) / 2 }))
+  const found = ruleFor(query);
+  if (!found) return [];
+  const crowding = Math.min(1, files.snapshot.entries.length / CROWD);
+  const rule = crowding < 1 ? found : { ...found, signs: found.signs.filter(({ weight }) => weight > 0) };
+  const circle = new Circle(files, query);
+  const scores = scoreFiles(files.snapshot, rule.phrases);
+  for (const entry of circle.core) scores.set(entry, (scores.get(entry) ?? 0) + 2);
+  const likely = [...scores]
+    .filter(([entry]) => isProgram(entry))
+    .map(([entry, score]) => {
+      const nearness = circle.closeness(entry) + (circle.isImported(entry) ? 1 : 0);
+      return { entry, score: score + nearness - Math.log2(1 + entry.size / 20_000) / 2 };
+    })
     .sort((a, b) => b.score - a.score)
     .slice(0, MAX_READ)
     .map(({ entry }) => {
       const text = files.workspace.text(entry.path) ?? '';
       const bonus =
-        closeness(entry) +
-        (MODEL_CODE.test(text) ? 1 : 0) -
-        HANDICAP[entry.role] / 4 +
-        (rule.subject?.test(entry.file) ? 0.5 : 0);
+        circle.closeness(entry) +
+        (MODEL_CODE.test(text) ? 1 : 0) +
+        (rule.subject?.test(entry.file) ? 0.5 : 0) -
+        HANDICAP[entry.role] / 4 -
+        (isForOtherVendor(entry, query) ? 4 : 0) -
+        crowding * remotenessOf(entry, text, circle, rule);
       return { entry, bonus, promise: bonus + promiseOf(text, rule) };
     })
     .filter(({ promise }) => promise > 0)
@@ -53,199 +53,23 @@ export async function suspectsOf(files: Files, query: BlameQuery): Promise<Suspe
   const suspects: Suspect[] = [];
   for (const { entry, bonus } of likely) {
     const document = await files.workspace.document(entry.path);
-    if (document) suspects.push(...inspect(document, rule).map((one) => ({ ...one, score: one.score + bonus })));
+    if (document)
+      suspects.push(...inspect(document, rule, crowding).map((one) => ({ ...one, score: one.score + bonus })));
   }
   return suspects.filter(({ score }) => score >= MIN_SCORE).sort((a, b) => b.score - a.score);
 }
 
-/** In a repository of many programs, the code at fault is near the files that hold the prompt's text. */
-function closenessToPrompt({ snapshot }: Files, query: BlameQuery): (entry: Entry) => number {
-  const lines = query.texts
-    .filter(({ tier, role }) => tier !== 'messages' || role === 'system' || role === 'developer')
-    .flatMap(({ text }) =>
-      text
-        .slice(0, 2000)
-        .split('\n')
-        .filter((line) => line.length >= 24)
-        .slice(0, 3),
-    );
-  const step = Math.ceil(lines.length / 12);
-  const found = lines
-    .filter((_, i) => i % step === 0)
-    .map((line) => filesWith(snapshot, line, 12).filter(({ role }) => !isDecoy(role)));
-  const holders = found.filter((list) => list.length > 0 && list.length <= 8);
-  return ({ file }) => {
-    const steps = holders.map((list) =>
-      Math.min(...list.map((holder) => Math.max(0, stepsUp(file, holder.file) + stepsUp(holder.file, file) - 1))),
-    );
-    return steps.reduce((sum, count) => sum + 2 / (1 + count / 2), 0) / (steps.length || 1);
-  };
+/** What it counts against a file that nothing ties it to the prompt. */
+function remotenessOf(entry: Entry, text: string, circle: Circle, { subject }: Rule): number {
+  if (circle.core.size === 0 || circle.core.has(entry)) return 0;
+  // A client for a provider is often many imports away, but a slice or a loop elsewhere is just a slice or a loop.
+  if (circle.isLinked(entry, text) || REQUEST.pattern.test(text)) return 2;
+  if (!MODEL_CODE.test(text)) return subject ? 12 : 5;
+  return subject ? 6 : 4.5;
 }
 
-function* matchesOf(text: string, { pattern }: Sign): Generator<Span> {
-  let count = 0;
-  for (const match of text.matchAll(new RegExp(pattern.source, `${pattern.flags}g`))) {
-    if (count++ === 200) return;
-    yield { start: match.index, end: match.index + match[0].length };
-  }
-}
-
-/** The most that a file could score, judged without parsing it. */
-function promiseOf(text: string, rule: Rule): number {
-  const signs = rule.unordered
-    ? [...rule.signs, { pattern: MAY_BE_UNORDERED, weight: rule.unordered - 2 }]
-    : rule.signs;
-  let best = -Infinity;
-  for (const sign of signs) {
-    for (const { start, end } of matchesOf(text, sign)) {
-      const line = text.slice(text.lastIndexOf('\n', start) + 1, end + 60);
-      const around = text.slice(Math.max(0, start - 400), end + 400);
-      const about = !rule.subject
-        ? requestKeys(around)
-        : rule.subject.test(line)
-          ? 3
-          : rule.subject.test(around)
-            ? 1
-            : -2;
-      best = Math.max(best, sign.weight + about);
-    }
-  }
-  return best;
-}
-
-function requestKeys(text: string): number {
-  return Math.min(3, new Set(text.match(REQUEST_KEY)).size);
-}
-
-function inspect(document: Document, rule: Rule): Suspect[] {
-  const { root, comments = [] } = document.outline;
-  const byLine = new Map<number, Suspect>();
-  const add = (span: Span, weight: number, value?: Node) => {
-    const line = document.lineAt(span.start);
-    const known = byLine.get(line);
-    if (known) known.score += Math.max(0, weight) / 2;
-    else
-      byLine.set(line, {
-        document,
-        start: span.start,
-        end: span.end,
-        value,
-        score: weight + contextOf(document, span, rule),
-      });
-  };
-  if (root && rule.unordered) for (const node of unorderedIn(document, root)) add(node, rule.unordered);
-
-  for (const sign of rule.signs.toSorted((a, b) => b.weight - a.weight)) {
-    const seen = new Set<number>();
-    for (const span of matchesOf(document.text, sign)) {
-      const node = root && nodeAt(root, span);
-      if (seen.has(document.lineAt(span.start)) || comments.some((comment) => contains(comment, span))) continue;
-      const string =
-        node && /string/.test(node.type) ? (node.kind === 'string' ? node : enclosing(node, 'string')) : undefined;
-      if (string && !sign.quoted && !(sign.key && string.end - string.start <= span.end - span.start + 2)) continue;
-      if (sign.quoted && string?.parent?.type === 'expression_statement') continue;
-      if (node && (isImport(node) || (sign.key && isDeclaration(node)))) continue;
-
-      const guarded = node && (sign.key || sign.quoted) && guardOf(node, document.text) ? 2 : 0;
-      const value = sign.key && node ? valueAt(string ?? node) : undefined;
-      // A word that only looks like a key, or a call whose result is only tested.
-      if (node && (sign.key ? !value : !sign.quoted && isTested(node))) continue;
-      seen.add(document.lineAt(span.start));
-      const shown = value ?? (node && !sign.key && node.end - node.start < 160 ? (string ?? node) : span);
-      const onLine = document.lineAt(shown.start) === document.lineAt(span.start) ? shown : span;
-      add(onLine, sign.weight + guarded + (sign.key ? variationOf(document, span, value) : 0), value);
-    }
-  }
-  return [...byLine.values()];
-}
-
-function isTested(node: Node): boolean {
-  return (
-    node.field === 'condition' ||
-    (node.parent !== undefined && node.kind !== 'function' && node.kind !== 'block' && isTested(node.parent))
-  );
-}
-
-function isImport(node: Node): boolean {
-  return /^(?:import|use)_/.test(node.type) || (node.parent !== undefined && isImport(node.parent));
-}
-
-/** A field, parameter or type of that name gives it no value. */
-function isDeclaration(node: Node): boolean {
-  const { parent } = node;
-  if (
-    node.kind === 'declare' ||
-    parent?.kind === 'declare' ||
-    /signature|pattern$|^raw_string/.test(parent?.type ?? '')
-  )
-    return true;
-  return parent?.kind === 'function' || (parent?.kind === 'assign' && !valueOf(parent));
-}
-
-function valueAt(key: Node): Node | undefined {
-  if (key.type === 'shorthand_property_identifier' || key.parent?.type === 'field_initializer_list') return key;
-  for (let node = key, steps = 0; node.parent && steps < 3; node = node.parent, steps++) {
-    if (node.parent.kind === 'pair' || node.parent.kind === 'assign')
-      return targetOf(node.parent) === node ? valueOf(node.parent) : undefined;
-    if (node.parent.kind === 'arguments') return node.kind === 'string' ? node.parent.children[1] : undefined;
-    if (node.parent.kind === 'call') return node.parent.children.find(({ kind }) => kind === 'arguments')?.children[0];
-  }
-  return undefined;
-}
-
-/** A key that is given a constant cannot be what changes. */
-function variationOf(document: Document, key: Span, value: Node | undefined): number {
-  if (!value) return /^\W*[:=(]\s*(?:["'\d]|true|false)/i.test(document.text.slice(key.end, key.end + 12)) ? -2 : 0;
-  if (volatilityOf(document, value)) return 4;
-  let score = -2;
-  visit(value, (node) => {
-    if (node.kind === 'branch') score = 3;
-    // A member of an enumeration.
-    if (node.kind === 'member' && /^[A-Z]\w*(?:\.|::)[A-Z]\w*$/.test(document.slice(node))) return false;
-    const isRead = node.kind === 'name' && !(node.parent?.kind === 'pair' && node.field !== 'value');
-    if (isRead && !/^(?:[A-Z][A-Z\d_]+|None|True|False|undefined)$/.test(document.slice(node)))
-      score = Math.max(score, 1.5);
-    return true;
-  });
-  // Stored, to reach the request later.
-  return /(?:self|this)\.$/.test(document.text.slice(Math.max(0, key.start - 5), key.start)) ? score - 2 : score;
-}
-
-/** How much the code around a span is about what the rule concerns. */
-function contextOf(document: Document, span: Span, { subject }: Rule): number {
-  const line = document.lineAt(span.start);
-  const around = document.text.slice(document.line(Math.max(1, line - 8)).start, document.line(line + 8).end);
-  if (!subject) return requestKeys(around) - 1;
-  const { root } = document.outline;
-  const scope = root && enclosing(nodeAt(root, span), 'function');
-  const head = scope
-    ? `${functionName(scope, document.text)} ${document.slice(document.line(document.lineAt(scope.start)))}`
-    : '';
-  const score =
-    (subject.test(document.slice(span)) ? 2 : 0) +
-    (subject.test(document.slice(document.line(line))) ? 1.5 : 0) +
-    (subject.test(head) ? 1.5 : 0) +
-    (subject.test(around) ? 1 : 0);
-  if (/\b(?:log(?:ger|ging)?|console|print(?:ln|f)?|debug)[.(!]/i.test(document.slice(document.line(line)))) return -4;
-  return score || (subject.test(document.text) ? -2 : -10);
-}
-
-/** The places that walk over a collection with no order, and do not sort the result. */
-function unorderedIn(document: Document, root: Node): Node[] {
-  const found: Node[] = [];
-  visit(root, (node) => {
-    const walked = node.kind === 'each' ? valueOf(node) : node.kind === 'call' ? node : undefined;
-    if (!walked || walked.end - walked.start > 400 || !isUnordered(document, walked)) return true;
-    const whole = node.type.endsWith('clause') ? node.parent! : node;
-    // A set that is only kept, and a loop that fills another map, show no order.
-    const code = document.slice(whole);
-    const ordersNothing =
-      node.kind === 'call'
-        ? /^(?:frozen)?set\(|^Hash(?:Map|Set)|^[\w.]+\.(?:union|difference|intersection)\(/.test(code)
-        : /\] = /.test(code) && !/append|push|Write|print/.test(code) && !document.path.endsWith('.py');
-    if (!ordersNothing && !isSortedLater(document, '', whole) && !document.text.endsWith('sorted(', whole.start))
-      found.push(walked);
-    return node.kind === 'each';
-  });
-  return found;
+/** Not for OpenAI, whose clients are used with every vendor's models. */
+function isForOtherVendor({ file }: Entry, { model }: BlameQuery): boolean {
+  const named = VENDORS.filter((vendor) => vendor.test(basename(file)));
+  return model !== undefined && named.length > 0 && !named.some((vendor) => vendor.test(model));
 }

@@ -6,7 +6,7 @@ import type { Part } from '../text/template';
 import type { Blame, BlameQuery } from '../types';
 import type { Snapshot } from '../workspace';
 import { WINDOW } from './change';
-import type { Suspect } from './logic';
+import type { Suspect } from './inspect';
 
 /** After this many searches in a row have found no text, only text that recurs is searched for. */
 const PATIENCE = 50;
@@ -136,6 +136,11 @@ function marksOf({ before = '', after = '', index = 0 }: BlameQuery): string[] {
 function contextOf({ texts }: BlameQuery): string {
   const early = texts.filter(({ tier }, i) => tier !== 'messages' || i === 0);
   return masked(early.map(({ text }) => text.slice(0, 200) + text.slice(-100)).join('\0'));
+}
+
+/** The opening of the system text, which tells the agents of one log apart. */
+export function programOf({ texts }: BlameQuery): string {
+  return masked(texts.find(({ tier, role }) => tier === 'system' || role === 'system')?.text.slice(0, 60) ?? '');
 }
 
 const memories = new WeakMap<Snapshot, LRUCache<string, Memory>>();

@@ -3,12 +3,13 @@
 import { basename } from 'node:path';
 import { identifiersOf, type Located, loadersOf } from '../align/constants';
 import type { Document, Place } from '../document';
-import { HANDICAP, isDecoy, stepsUp } from '../files/roles';
+import { HANDICAP, isProgram, stepsUp } from '../files/roles';
 import { filesWith } from '../files/search';
-import { languageOf } from '../languages';
+import type { Binding } from '../languages/outline';
 import {
   argumentsOf,
   calleeOf,
+  child,
   enclosing,
   functionName,
   guardOf,
@@ -20,19 +21,14 @@ import {
 } from '../languages/syntax';
 import { bindingsAt, CLOCK, RANDOM, readsOf, resultsOf } from '../lenses/volatility';
 import { contains } from '../text/flat';
-import type { Hole } from '../text/template';
-import type { Snapshot, Workspace } from '../workspace';
-
-export interface Files {
-  workspace: Workspace;
-  snapshot: Snapshot;
-}
+import { type Hole, holesOf } from '../text/template';
+import type { Files, Snapshot } from '../workspace';
 
 const MAX_READ = 60;
 const MAX_STEPS = 4;
 
 /** The code files nearest to a document in which a pattern matches. `name` narrows the search. */
-export async function filesMentioning(
+async function filesMentioning(
   files: Files,
   from: Document,
   name: string,
@@ -40,21 +36,21 @@ export async function filesMentioning(
   limit: number,
 ): Promise<Document[]> {
   const nearest = filesWith(files.snapshot, name)
-    .filter(({ role, path }) => !isDecoy(role) && languageOf(path).family === 'code')
+    .filter(isProgram)
     .map((entry) => ({ entry, distance: stepsUp(from.file, entry.file) + HANDICAP[entry.role] / 10 }))
     .sort((a, b) => a.distance - b.distance)
     .slice(0, MAX_READ);
   const found: Document[] = [];
   for (const { entry } of nearest) {
     const document =
-      pattern.test(files.workspace.text(entry.path) ?? '') && (await files.workspace.document(entry.path));
+      (files.workspace.text(entry.path) ?? '').search(pattern) >= 0 && (await files.workspace.document(entry.path));
     if (document && found.push(document) === limit) break;
   }
   return found;
 }
 
 function wordPattern(name: string, before = '', after = ''): RegExp {
-  return new RegExp(`${before}(?<![\\w$])${name.replace(/[^\w]/g, '\\$&')}(?![\\w$])${after}`, 'g');
+  return new RegExp(`${before}(?<![\\w$])${name.replace(/[^\w]/g, '\\$&')}(?![\\w$])${after}`, 'dgm');
 }
 
 /** The name by which other code knows a template. */
@@ -68,8 +64,7 @@ function handleOf({ document, template }: Located): string | undefined {
 export async function usersOf(files: Files, located: Located, limit: number): Promise<Document[]> {
   const handle = handleOf(located);
   if (!handle) return [];
-  const search = (name: string) =>
-    filesMentioning(files, located.document, name, new RegExp(wordPattern(name).source), limit);
+  const search = (name: string) => filesMentioning(files, located.document, name, wordPattern(name), limit);
   if (!located.template.whole) return search(handle);
   const fileName = basename(located.document.path);
   const loaders = await search(fileName);
@@ -120,11 +115,20 @@ async function originOf(files: Files, located: Located, hole: Hole): Promise<Pla
   return given && ((given.node && (await follow(files, given.document, given.node, 0))) ?? given);
 }
 
+/** The files that set most of a template file's placeholders, which may be far from the one that loads it. */
+async function fillersOf(files: Files, { document, template }: Located, key: string | number): Promise<Document[]> {
+  const keys = [...new Set(holesOf(template.parts).map((hole) => hole.key))].filter((one) => typeof one === 'string');
+  if (document.language.family === 'code' || typeof key !== 'string' || !key || keys.length < 3) return [];
+  const setters = await filesMentioning(files, document, key, wordPattern(key, '', `["']?\\s*[:=]`), 3);
+  return setters.filter((one) => keys.filter((name) => one.bindings(name).length > 0).length > keys.length / 2);
+}
+
 /** What is handed to a template, from outside it, for one of its placeholders. */
 async function argumentFor(files: Files, located: Located, hole: Hole): Promise<(Place & { node?: Node }) | undefined> {
   const key = hole.key ?? identifiersOf(located.document.slice(hole))[0] ?? '';
   const handle = handleOf(located);
-  for (const document of new Set([located.document, ...(await usersOf(files, located, 3))])) {
+  const users = await usersOf(files, located, 3);
+  for (const document of new Set([located.document, ...users, ...(await fillersOf(files, located, key))])) {
     const { root } = document.outline;
     let node: Node | undefined;
     if (typeof key === 'number' && root) {
@@ -145,7 +149,7 @@ async function argumentFor(files: Files, located: Located, hole: Hole): Promise<
           '',
           root ? `[}_>\\]% ]*["'\`/]g?,\\s*(.+?)\\)?[;,]?$` : `["']?\\s*:?=(?!=)\\s*(.+?)\\s*(?:-?%\\}|;)?$`,
         );
-      const at = set && new RegExp(set.source, 'dm').exec(document.text)?.indices?.[1];
+      const at = set && set.exec(document.text)?.indices?.[1];
       if (at) return { document, start: at[0], end: at[1] };
     }
     if (node) return { document, start: node.start, end: node.end, node };
@@ -171,6 +175,18 @@ export async function follow(
   return further && (next.node.kind === 'name' || isVolatile) ? further : { document: next.document, start, end };
 }
 
+/** A short function that reads only its parameters, as one that escapes text does, is not where a value comes from. */
+function isConversion(document: Document, { value }: Binding): boolean {
+  if (value?.kind !== 'function' || value.end - value.start > 400) return false;
+  const body = child(value, 'body');
+  const reads = body ? readsOf(document, body) : [];
+  return (
+    reads.length > 0 &&
+    !/\b(?:self|this)\./.test(document.slice(value)) &&
+    reads.every(({ bindings: [binding] }) => binding?.scope === value && binding.node.kind === 'declare')
+  );
+}
+
 async function sourceOf(
   files: Files,
   document: Document,
@@ -183,6 +199,7 @@ async function sourceOf(
   for (const { node, bindings } of readsOf(document, expression)) {
     const [binding] = bindings;
     if (binding && contains(expression, binding.node)) continue;
+    if (binding && isConversion(document, binding)) continue;
     const [result] = binding && binding.node.kind !== 'declare' ? resultsOf(binding) : [];
     if (result) return { document, node: result };
     if (binding?.scope && node === expression) return callerOf(files, document, binding.scope, document.slice(node));
@@ -192,11 +209,11 @@ async function sourceOf(
     document.text,
   );
   if (name.length < 4 || /^(?:format|strip|join|dumps|stringify|String|trim)$/i.test(name)) return undefined;
-  const definition = new RegExp(wordPattern(name, '(?:\\b(?:def|function|func|fn|const|var|static) |^)').source, 'm');
+  const definition = wordPattern(name, '(?:\\b(?:def|function|func|fn|const|var|static) |^)');
   for (const other of await filesMentioning(files, document, name, definition, 2)) {
     const [result] = other
       .bindings(name)
-      .filter(({ scope, member }) => !scope && !member)
+      .filter((binding) => !binding.scope && !binding.member && !isConversion(other, binding))
       .flatMap(resultsOf);
     if (result) return { document: other, node: result };
   }
@@ -211,13 +228,7 @@ async function callerOf(files: Files, document: Document, scope: Node, parameter
     .filter((one) => !/^(?:self|cls|mut)$/.test(one ?? ''))
     .indexOf(parameter);
   if (!name) return undefined;
-  for (const other of await filesMentioning(
-    files,
-    document,
-    name,
-    new RegExp(wordPattern(name, '', '\\(').source),
-    3,
-  )) {
+  for (const other of await filesMentioning(files, document, name, wordPattern(name, '', '\\('), 3)) {
     let node: Node | undefined;
     if (!other.outline.root) continue;
     visit(other.outline.root, (call) => {

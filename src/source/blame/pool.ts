@@ -6,8 +6,8 @@ import type { Document } from '../document';
 import { isDecoy } from '../files/roles';
 import { filesAround, filesWith } from '../files/search';
 import { literalsOf } from '../text/template';
+import type { Files } from '../workspace';
 import type { Change } from './change';
-import type { Files } from './origin';
 import type { Ranking } from './rank';
 
 const MAX_FILES = 16;

@@ -1,5 +1,6 @@
 import { HANDICAP, isDecoy } from '../files/roles';
 import { guardOf } from '../languages/syntax';
+import { wordCount } from '../lenses/prompts';
 import { volatilityAt } from '../lenses/volatility';
 import { holesOf, literalsOf, textOf } from '../text/template';
 import type { BlameQuery } from '../types';
@@ -68,9 +69,33 @@ function isInside(inner: Candidate, outer: Candidate): boolean {
   return inner.change !== 'stale' || inner.bits > outer.bits - CLOSE;
 }
 
+/** Whether a literal is another template with its values written in. That explains one request, and the hole both. */
+export function isRendering(literal: Candidate, hole: Candidate): boolean {
+  return (
+    literal.change === 'edited' &&
+    hole.change === 'value' &&
+    literal.template !== hole.template &&
+    hole.clean &&
+    hole.share > 0.9 &&
+    (hole.left ?? Infinity) + (hole.right ?? Infinity) <= NEXT_TO &&
+    literal.spread[0] > hole.left! + 10 &&
+    literal.spread[1] > hole.right! + 10 &&
+    hole.bits > 0.8 * literal.bits
+  );
+}
+
+/** Whether a template only puts tags around whatever it is given, in a function that the outer hole calls. */
+function isWrapper({ template, change }: Candidate, { document, part }: Candidate): boolean {
+  const [name] = template.names;
+  if (change !== 'value' || !name || part.kind !== 'hole' || wordCount(textOf(template.parts)) > 0) return false;
+  const call = `${name}(`;
+  return document.slice(part.value ?? part).startsWith(call) && document.text.split(call).length > 2;
+}
+
 /** Whether there is enough for a candidate to take the blame from the hole that it is inside. */
 function displaces(inner: Ranked, outer: Ranked): boolean {
   if (!isInside(inner, outer) || (isInside(outer, inner) && outer.score > inner.score)) return false;
+  if (isRendering(inner, outer) || isWrapper(inner, outer)) return false;
   // A hole with no text right before it may be far from the literal, and have nothing to do with it.
   if (isValue(inner)) return outer.loose || !outer.worded || (outer.left ?? Infinity) > (inner.index ?? 0) + 200;
   // It must fit in the hole, unless it explains the text around the hole as well.
@@ -95,10 +120,12 @@ export function distanceOf({ left, right }: Candidate): number {
 function outclasses(one: Ranked, other: Ranked): boolean {
   return (
     one.clean &&
+    !one.loose &&
     one.worded &&
     one.share >= 0.6 &&
     one.score >= 60 &&
     !isValue(one) &&
+    !isWrapper(one, other) &&
     one.local > other.local + (other.clean ? 20 : 0)
   );
 }
@@ -143,5 +170,6 @@ export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snaps
 }
 
 function outranks(outer: Ranked, inner: Ranked): boolean {
-  return isValue(inner) && isInside(inner, outer) && outer.worded && outer.score >= 20;
+  if (isWrapper(inner, outer)) return outer.clean && isInside(inner, outer);
+  return isRendering(inner, outer) || (isValue(inner) && isInside(inner, outer) && outer.worded && outer.score >= 20);
 }

@@ -4,7 +4,7 @@ import type { Cause } from '../../common/causes';
 import { CLOCK, RANDOM } from '../lenses/volatility';
 import type { BlameQuery } from '../types';
 import { settingRule } from './settings';
-import { anySpelling, HISTORY_PHRASES, key, REQUEST_PHRASES, type Rule, type Sign, sign } from './signs';
+import { anySpelling, HISTORY_PHRASES, key, REQUEST, REQUEST_PHRASES, type Rule, type Sign, sign } from './signs';
 import { whitespaceRule } from './whitespace';
 
 const HISTORY = /messages?|msgs?|history|transcript|conversation|turns|contents|\bitems\b|exchanges|memory|window/i;
@@ -13,6 +13,11 @@ const DROPS = sign(
   /\.(?:filter|retain)\(|\bdel \w|\bdelete[ (]\w|\.(?:pop|remove|splice)\(|\bfor \w+ in .* if |\bcontinue\b/,
   2,
 );
+const BLOCK_TYPES: Sign = {
+  pattern: /[!=]==?\s*["'](?:redacted_)?(?:thinking|reasoning|image\w*|tool_result)["']|\breasoning_content\b/,
+  weight: 2,
+  quoted: true,
+};
 const MARKERS: Rule = {
   phrases: ['cache_control', 'cache point', 'ephemeral', 'cache breakpoint'],
   signs: [
@@ -22,10 +27,7 @@ const MARKERS: Rule = {
     sign(/EphemeralParam\b/, 4),
   ],
 };
-const REQUEST: Sign = sign(
-  /\b(?:messages|completions|responses)\.(?:create|stream|new|parse)\(|\b(?:generate_?content(?:_?stream)?|converse(?:_?stream)?|invoke_?model|a?completion|(?:generate|stream)Text)\(/i,
-  3,
-);
+
 /** The tools that only one of the two requests has. */
 export function toolsInOne({ texts, earlierTexts }: BlameQuery): string[] {
   const [now, then] = [texts, earlierTexts].map((list) =>
@@ -131,29 +133,26 @@ const rules: Partial<Record<Cause, (query: BlameQuery) => Rule>> = {
     ],
     signs: [
       sign(
-        /\[\s*-[^\]:]+:\s*\]|\.slice\(\s*-|\[\s*len\(.*\)\s*-.*:\s*\]|\[.*\.len\(\).*\.\.\s*\]|\.slice\(.*\.length\s*-|\btakeLast\(|\.last\(\w/,
+        /\[\s*-[^\]:]+:\s*\]|\.slice\(\s*-|\[\s*len\(.*\)\s*-.*:\s*\]|\[.*\.len\(\).*\.\.\s*\]|(?<![tT]ext)\.slice\([^,]*\.length\s*-|\btakeLast\(|\.last\(\w/,
         6,
       ),
       sign(
         /\.(?:shift|popleft|pop_front|removeFirst)\(\)|\.(?:pop|remove)\([012]\)|\.(?:splice|drain|split_off)\(|\bdel \S+\[[^\]]*[\d:]|\bmaxlen\s*=|\btrim_?messages\(|\bltrim\(/i,
         6,
       ),
-      sign(/\[[\w.+ ]+:\s*\]|\[[\w.+ ]+\.\.\s*\]|\.(?:slice|skip|subList)\(\s*\w|\.rev\(\)\.take\(/, 3),
+      sign(/\[[\w.+ ]+:\s*\]|\[[\w.+ ]+\.\.\s*\]|\.(?:slice|skip|subList)\(\s*(?!0)\w|\.rev\(\)\.take\(/, 3),
       { pattern: /\bDESC\s+LIMIT\b/i, weight: 5, quoted: true },
     ],
     subject: HISTORY,
   }),
-  'history-edited': () => ({
+  'history-edited': ({ index = 0 }) => ({
     phrases: [...HISTORY_PHRASES, 'tool result', 'thinking', 'reasoning', 'prune', 'truncate', 'redact'],
     signs: [
       sign(/(?:\.|\[["'])(?:content|text|output|arguments|parts)(?:["']\])?\s*\+?=(?!=)/i, 4),
       sign(/\.\.\.\w+,\s*(?:content|text|output):|\*\*\w+,\s*["'](?:content|text|output)["']:/, 3),
-      sign(/\[\s*:\s*\w+\s*\]|\.(?:slice|substring)\(0,|\[\.\.\w+\]|\.truncate\(/, 3),
-      {
-        pattern: /[!=]==?\s*["'](?:redacted_)?(?:thinking|reasoning|image\w*|tool_result)["']|\breasoning_content\b/,
-        weight: 2,
-        quoted: true,
-      },
+      sign(/\[\s*:\s*\w+\s*\]|\.(?:slice|substring)\(0,(?! ?-)|\[\.\.\w+\]|\.truncate\(/, 3),
+      // Strings that start alike are one block, rewritten.
+      ...(index < 40 ? [BLOCK_TYPES] : []),
       DROPS,
     ],
     subject: /content|messages?|msg|history|transcript|block|result|output/i,

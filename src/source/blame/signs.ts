@@ -42,6 +42,12 @@ export function quoted(text: string, weight: number): Sign {
   return { pattern: new RegExp(`(?<![\\w-])${text.replace(/\W/g, '\\$&')}(?![\\w-])`), weight, quoted: true };
 }
 
+/** A call to a model. */
+export const REQUEST = sign(
+  /\b(?:messages|completions|responses)\.(?:create|stream|new|parse)\(|\b(?:generate_?content(?:_?stream)?|converse(?:_?stream)?|invoke_?model|a?completion|(?:generate|stream)Text)\(/i,
+  3,
+);
+
 export const HISTORY_PHRASES = ['messages', 'history', 'conversation', 'transcript', 'turns', 'role', 'content'];
 export const REQUEST_PHRASES = [
   'messages create',

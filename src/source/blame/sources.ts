@@ -6,9 +6,10 @@ import { reasonFor } from '../lenses/warnings';
 import { contains } from '../text/flat';
 import { holesOf, literalsOf } from '../text/template';
 import type { Blame, BlameQuery, Source } from '../types';
-import type { Suspect } from './logic';
-import { computedAt, type Files, follow, usesOf } from './origin';
-import { distanceOf, isQuote, isValue, NEXT_TO, type Ranked, type Ranking, suits } from './rank';
+import type { Files } from '../workspace';
+import type { Suspect } from './inspect';
+import { computedAt, follow, usesOf } from './origin';
+import { distanceOf, isQuote, isRendering, isValue, NEXT_TO, type Ranked, type Ranking, suits } from './rank';
 
 const MAX_SOURCES = 8;
 /** Leads, in bits, below which two places are tied, and from which the first is beyond doubt. */
@@ -76,7 +77,7 @@ function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['conf
     const holdsMore = list.some(
       (other) => other !== best && other.score >= 12 && other.clean && !isQuote(other) && isNearer(other, best),
     );
-    return isNextToText && !holdsMore ? 'high' : 'medium';
+    return isNextToText && !holdsMore && !list.some((other) => isOtherReading(other, best)) ? 'high' : 'medium';
   }
   const isEitherOr = list.some(
     (other) =>
@@ -88,6 +89,15 @@ function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['conf
       lineOf(other) !== lineOf(best),
   );
   return isValue(best) || isEitherOr || mayBeChosenElsewhere(best) ? 'medium' : 'high';
+}
+
+/** Whether a copy with the value written in, or a conditional hole before the same text, may be what changed. */
+function isOtherReading(other: Ranked, best: Ranked): boolean {
+  if (other.template !== best.template) return other.document.role === 'main' && isRendering(other, best);
+  const isSamePlace = other.change === 'value' && other.right === best.right && other.clean && !other.loose;
+  return (
+    isSamePlace && other.part.branch !== 0 && other.bits > best.bits - 2 * CERTAIN && lineOf(other) !== lineOf(best)
+  );
 }
 
 /** Text that is handed to a hole, whole or as an included file, may have changed because of the code that hands it. */
@@ -156,12 +166,12 @@ export async function blameOfText(files: Files, ranking: Ranking, query: BlameQu
     sources.push(i < tied ? await sourceOf(files, one, query, confidence) : sourceAt(placeOf(one), kindOf(one), 'low'));
   }
   // A constant that comes and goes is not at fault; the code that chooses it is.
-  if (tied === 1 && best.change === 'whole' && query.before !== undefined) {
+  if (tied === 1 && best.change === 'whole' && best.part.branch === 0 && query.before !== undefined) {
     const uses = await usesOf(files, best);
     const chosen = uses.filter(({ guarded }) => guarded || (uses.length === 1 && query.cause === 'history-edited'));
     if (chosen.length > 0) {
       const at = chosen.map((use) => sourceAt(use, 'value', 'medium', placeOf(best)));
-      return distinct([...at, ...sources.map((source) => ({ ...source, confidence: 'low' as const }))], at.length);
+      return distinct([...at, ...lowered({ sources, tied }).sources], at.length);
     }
   }
   return distinct(sources, tied);
@@ -177,6 +187,10 @@ export async function blameOfLogic(files: Files, suspects: Suspect[]): Promise<B
     sources.push(sourceAt(suspect, 'logic', 'low', from));
   }
   return { sources, tied };
+}
+
+export function lowered({ sources, tied }: Blame): Blame {
+  return { sources: sources.map((source) => ({ ...source, confidence: 'low' })), tied };
 }
 
 /** One source for each position. Past the tied ones, one for each line. */

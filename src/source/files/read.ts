@@ -2,7 +2,7 @@ import { closeSync, constants, openSync, readSync } from 'node:fs';
 import { languageOf } from '../languages';
 
 /** Larger files are generated or are data. */
-export const MAX_FILE_BYTES = 1024 * 1024;
+const MAX_FILE_BYTES = 1024 * 1024;
 
 const NOT_SOURCE =
   /\.(?:jsonl|ndjson|log(?:\.\d+)?|har|gz|zip|tar|tgz|xz|zst|png|jpe?g|gif|webp|ico|svg|pdf|woff2?|[ot]tf|mp[34]|wav|wasm|so|dylib|dll|exe|o|a|class|jar|pyc|bin|db|sqlite3?|parquet|map|lock|sum|min\.[cm]?js|css|sarif)$|(?:^|[\\/])(?:package-lock\.json|pnpm-lock\.yaml|\.env(?:\.[\w.]+)?)$/i;

@@ -1,3 +1,5 @@
+import { languageOf } from '../languages';
+
 /** What a file is for, by its path. Only `main` is expected to write prompts; the others tend to quote them. */
 export type Role = 'main' | 'example' | 'copy' | 'doc' | 'test';
 
@@ -17,6 +19,10 @@ export function roleOf(file: string): Role {
 
 export function isDecoy(role: Role): boolean {
   return role === 'test' || role === 'doc';
+}
+
+export function isProgram({ role, path }: { role: Role; path: string }): boolean {
+  return !isDecoy(role) && languageOf(path).family === 'code';
 }
 
 /** The evidence, in bits, that a place needs to make up for being in such a file. */

@@ -1,7 +1,7 @@
 import type { Document } from '../document';
 import { calleeOf, enclosing, guardOf, isShortCircuit, type Node, nodeAt, visit } from '../languages/syntax';
 import { contains, type Span } from '../text/flat';
-import { holesOf, type Template } from '../text/template';
+import type { Template } from '../text/template';
 import type { Directive } from './directives';
 import { promptsOf } from './prompts';
 import { readsOf, resultsOf, volatilityOf } from './volatility';
@@ -32,19 +32,12 @@ export function varyingAbove(document: Document, boundary: Directive): Span[] {
     found.push(...template.conditions);
     const home = template.node && guardOf(template.node, document.text);
     for (const part of template.parts) {
-      if (part.kind === 'hole') {
-        if (
-          part.start < boundary.start &&
-          (part.value ? varies(document, part.value) : !isConstantName(String(part.key)))
-        )
-          found.push(part);
-      } else if (part.kind === 'text' && part.branch !== 0 && root) {
-        const guard = guardOf(nodeAt(root, { start: part.offsets[0]!, end: part.offsets[0]! }), document.text);
-        if (guard && guard !== home && !contains(guard, boundary)) found.push(conditionOf(guard));
-      }
-    }
-    for (const { value, branch } of holesOf(template.parts)) {
-      const guard = branch !== 0 && value && guardOf(value, document.text);
+      if (part.kind === 'space') continue;
+      if (part.kind === 'hole' && (part.value ? varies(document, part.value) : !isConstantName(String(part.key))))
+        found.push(part);
+      if (part.branch === 0 || !root) continue;
+      const node = part.kind === 'hole' ? part.value : nodeAt(root, { start: part.offsets[0]!, end: part.offsets[0]! });
+      const guard = node && guardOf(node, document.text);
       if (guard && guard !== home && !contains(guard, boundary)) found.push(conditionOf(guard));
     }
   }

@@ -12,7 +12,6 @@ import {
   valueOf,
   visit,
 } from '../languages/syntax';
-
 import { holesOf, type Template, textOf } from '../text/template';
 import { readsOf, resultsOf } from './volatility';
 
@@ -31,7 +30,8 @@ const EARLY_WORD =
 const PROMPT_NAME = /\b(?:prompts?|instructions?|persona|preamble|rubric)\b/;
 const OTHER_NAME =
   /\b(?:err(?:or)?s?|warn(?:ing)?|help|usage|hint|label|title|placeholder|deprecat\w+|install\w*|setup|path|file|dir|url|key|id|name|regex|re|pattern|query|sql|log|doc|description|confirm\w*|cli|shell|tokens?|hash)$/;
-const FOR_PEOPLE = /\b(?:update|upgrade|install\w*|setup|login|auth\w*|consent|migration)\b.* (?:instructions?|prompt)/;
+const FOR_PEOPLE =
+  /\b(?:update|upgrade|install\w*|setup|login|auth\w*|consent|migration)\b(?:.* instructions?| prompt)/;
 const EARLY_CALL =
   /^(?:new )?(?:system|developer)(?: (?:chat |prompt )?(?:message|part|content block)\w*(?: .*)?)?$|^(?:preamble|(?:with|set|add) system\b.*|system (?:prompt|instruction))$/;
 const PROMPT_CALL = /^(?:(?:human|user) message|(?:chat )?prompt template|from template|generate (?:content|text))\b/;
@@ -39,10 +39,13 @@ const SILENT_CALL =
   /^(?:log|debug|info|warn(?:ing)?|error|exception|print(?:ln|f)?|echo|input|confirm|question|errorf|.*deprecat.*|assert\b.*|expect|.* (?:error|exception))$/;
 const ADDRESS = /^\W{0,4}(?:You are (?:an?|the|[A-Z]\w+(?: [A-Z]\w+)*,)\s|You're an?\s|Act as\s|你是|あなたは)/;
 const TASK = /^\W{0,4}(?:Your (?:task|job|goal|role) is|You will be (?:given|provided))/;
-const PROMPT_FILE =
+export const PROMPT_FILE =
   /(?:^|[/._-])(?:prompts?|instructions|personas?)(?:[/._-]|$)|\.(?:prompty|mdc)$|(?:^|\/)SKILL\.md$/i;
 const EARLY_FILE =
   /(?:^|\/)(?:system(?:[._-](?:prompt|message|instructions?)\w*)?(?:\.\w+)+|(?:AGENTS|CLAUDE|GEMINI)\.md|\.cursorrules)$|system[._-]?prompt[^/]*$/i;
+const TOOL_FILE = /(?:^|[/._-])tools?[/._-]|[a-z]Tools?\./;
+/** OpenAPI, too, has descriptions beside parameters. */
+const ENDPOINT = /^(?:operationId|responses)$/;
 const TOOL_SCHEMA = /^(?:input_?schema|parameters(?:JsonSchema)?|args_schema)$/i;
 
 export function spaced(name: string): string {
@@ -173,7 +176,11 @@ export class Prompts {
           .at(-1)!,
       );
     }
-    if (/^description$/i.test(key)) return this.aboutModels && sibling(TOOL_SCHEMA) ? 'early' : 'none';
+    if (key === 'example') return 'none';
+    if (/^description$/i.test(key)) {
+      const isTool = this.aboutModels ? !sibling(ENDPOINT) : TOOL_FILE.test(this.document.file) && sibling(/^name$/i);
+      return isTool && sibling(TOOL_SCHEMA) ? 'early' : 'none';
+    }
     if (/^(?:prompt|input|contents)$/i.test(key) && sibling(/^model$/i)) return 'prompt';
     if (key === 'prompt' && sibling(/^(?:title|onConfirm|placeHolder|choices)$/i)) return 'none';
     return OTHER_NAME.test(spaced(key)) ? 'none' : this.useOfName(key);

@@ -8,11 +8,11 @@ import { pace } from '../files/pace';
 import { filesWith } from '../files/search';
 import { featuresOf, hasFeature } from '../files/words';
 import { lastAtMost, type Span } from '../text/flat';
-import { holesOf, literalsOf, textOf } from '../text/template';
+import { holesOf, literalsOf, type Template, textOf } from '../text/template';
 import type { PromptText } from '../types';
 import type { Workspace } from '../workspace';
 import { type Chunk, chunksOf } from './chunks';
-import { promptsOf, wordCount } from './prompts';
+import { PROMPT_FILE, promptsOf, wordCount } from './prompts';
 
 /** A position in one of a prompt's strings. */
 export interface Position<Text extends PromptText> {
@@ -60,6 +60,11 @@ export interface Seen<Text extends PromptText> extends Span {
   matches: Match[];
 }
 
+interface Found<Text extends PromptText> extends Seen<Text>, Location {
+  chunk: Chunk;
+  sure: boolean;
+}
+
 /** The chunks of a document that are in these prompts, in source order. Earlier samples are preferred. */
 export async function seenIn<Text extends PromptText>(
   workspace: Workspace,
@@ -67,7 +72,7 @@ export async function seenIn<Text extends PromptText>(
   samples: Sample<Text>[],
   splitAt: number[],
 ): Promise<Seen<Text>[]> {
-  const found: (Seen<Text> & { chunk: Chunk; sure: boolean; bits: number })[] = [];
+  const found: Found<Text>[] = [];
   const cursors = new Map<Sample<Text>, number>();
   for (const template of samples.length > 0 ? document.outline.templates : []) {
     await pace();
@@ -83,30 +88,32 @@ export async function seenIn<Text extends PromptText>(
       }
       const verdict = best && judge(document, chunk, best.location, best.sample.haystack);
       if (!best || !verdict) continue;
-      const { matches, bits } = best.location;
-      if (verdict === 'sure') cursors.set(best.sample, matches.at(-1)!.at + matches.at(-1)!.length);
-      found.push({
-        start: chunk.start,
-        end: chunk.end,
-        chunk,
-        sample: best.sample,
-        matches,
-        bits,
-        sure: verdict === 'sure',
-      });
+      const { sample, location } = best;
+      const last = location.matches.at(-1)!;
+      if (verdict === 'sure') cursors.set(sample, last.at + last.length);
+      found.push({ ...location, start: chunk.start, end: chunk.end, chunk, sample, sure: verdict === 'sure' });
     }
   }
-  const unrivalled = found.filter(
-    (one) => found.length > MAX_RIVALS || !found.some((other) => other.bits > one.bits + 8 && isRival(one, other)),
-  );
-  const credible = unrivalled.some(({ sure }) => sure)
-    ? unrivalled
-    : unrivalled.filter(({ chunk }) => promptsOf(document).useOf(chunk.template));
+  const unrivalled = found.length > MAX_RIVALS ? found : withoutCopies(found);
+  const credible =
+    unrivalled.some(({ sure }) => sure) || PROMPT_FILE.test(document.file)
+      ? unrivalled
+      : unrivalled.filter(({ chunk }) => promptsOf(document).useOf(chunk.template));
   const mayQuote = credible.length > 0 && (document.role !== 'main' || isMostlyAbsent(document, credible));
   const kept: Seen<Text>[] = [];
   for (const one of credible)
     if (!mayQuote || !(await hasBetterPlace(workspace, document, one.matches))) kept.push(one);
   return kept.sort((a, b) => a.start - b.start);
+}
+
+/** Copies may be cut into chunks at different points, so a whole template counts for more than a chunk. */
+function withoutCopies<Text extends PromptText>(found: Found<Text>[]): Found<Text>[] {
+  const totals = new Map<Template, number>();
+  for (const { chunk, bits } of found) totals.set(chunk.template, (totals.get(chunk.template) ?? 0) + bits);
+  const explainsMore = (a: Found<Text>, b: Found<Text>) =>
+    a.share > b.share - 0.1 && totals.get(a.chunk.template)! > totals.get(b.chunk.template)! + 8;
+  const beats = (a: Found<Text>, b: Found<Text>) => explainsMore(a, b) || (a.bits > b.bits + 8 && !explainsMore(b, a));
+  return found.filter((one) => !found.some((other) => beats(other, one) && isRival(one, other)));
 }
 
 /** Whether another place claims most of the same stretch of the prompt. */

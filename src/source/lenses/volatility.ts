@@ -150,7 +150,7 @@ export function volatilityAt(document: Document, hole: Hole): Volatility | undef
 }
 
 /** Whether a clock, formatted by this code, shows the time of day. */
-export function precisionOf(code: string): 'clock' | 'date' {
+function precisionOf(code: string): 'clock' | 'date' {
   return DATE_ONLY.test(code) && !TIME_OF_DAY.test(code) ? 'date' : 'clock';
 }
 
