@@ -240,7 +240,7 @@ describe('in a large workspace', () => {
 test.each([
   [reordered, 'a.py', 'def note(tool, seen):\n    seen.setdefault(tool.name, set()).add(tool.id)'],
   [truncated, 'a.ts', 'const older = (messages) => messages.slice(0, messages.length - 2);'],
-  [bare('history-edited'), 'a.py', 'def trace(span, message):\n    span.data.output = message'],
+  [bare('history-edited'), 'a.py', 'def trace(span, messages):\n    span.data.output = messages[0].content'],
 ])('passes over look-alike %#', async (query, file, source) => {
   expect((await blameIn({ [file]: source }, query)).all).toEqual([]);
 });

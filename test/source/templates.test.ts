@@ -93,13 +93,15 @@ test('looks through a conversion for where a value is computed', async () => {
   expect(from).toBe('a.ts:3 lookUpOwner()');
 });
 
-test('finds the code that fills a template, away from the code that loads it', async () => {
+test.each([
+  ['return Data{Port: port(), Tide: gauge.Read(), Last: last()}'],
+  ['d := Data{Port: port(), Last: last()}; d.Tide, err = gauge.Read()'],
+])('finds the code that fills a template, away from the code that loads it: %s', async (code) => {
   const files = {
     'agent/ferry.tpl': 'You sell ferry tickets.\nPort: {{.Port}}\nTide: {{.Tide}}\nLast sailing: {{.Last}}\n',
     'agent/embed.go': 'package agent\n//go:embed ferry.tpl\nvar ferry string',
     'agent/chart.go': 'package agent\nvar chart = Chart{Tide: plot()}',
-    'render/data.go':
-      'package render\nfunc data() Data {\n\treturn Data{Port: port(), Tide: gauge.Read(), Last: last()}\n}',
+    'render/data.go': `package render\nfunc data() Data {\n\t${code}\n}`,
   };
   const { from } = await blameIn(
     files,

@@ -119,7 +119,7 @@ async function originOf(files: Files, located: Located, hole: Hole): Promise<Pla
 async function fillersOf(files: Files, { document, template }: Located, key: string | number): Promise<Document[]> {
   const keys = [...new Set(holesOf(template.parts).map((hole) => hole.key))].filter((one) => typeof one === 'string');
   if (document.language.family === 'code' || typeof key !== 'string' || !key || keys.length < 3) return [];
-  const setters = await filesMentioning(files, document, key, wordPattern(key, '', `["']?\\s*[:=]`), 3);
+  const setters = await filesMentioning(files, document, key, wordPattern(key, '', `["']?(?:, err)?\\s*[:=]`), 3);
   return setters.filter((one) => keys.filter((name) => one.bindings(name).length > 0).length > keys.length / 2);
 }
 
