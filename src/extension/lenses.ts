@@ -10,13 +10,15 @@ import { isEnabled } from './settings';
 import { isSource, type SourceSync } from './source-sync';
 import { commandUri, literal } from './text';
 
+const ASKED_MS = 5000;
+
 /** A lens above each prompt section, and the hover that explains it when it is clicked. */
 export class Lenses extends Disposables implements vscode.CodeLensProvider, vscode.HoverProvider {
   private readonly changed = this.emitter();
   readonly onDidChangeCodeLenses = this.changed.event;
 
-  /** Set by a click on a lens, for the one hover that follows. */
-  private asked?: { uri: string; section: Section };
+  /** Set by a click on a lens, for the hover that follows. */
+  private asked?: { uri: string; section: Section; until: number };
 
   constructor(
     private readonly session: Session,
@@ -56,14 +58,15 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
       (editor) => editor.document.uri.toString() === uri.toString(),
     )?.viewColumn;
     await vscode.window.showTextDocument(uri, { viewColumn, selection: lineOf(section) });
-    this.asked = { uri: uri.toString(), section };
-    await vscode.commands.executeCommand('editor.action.showHover');
+    this.asked = { uri: uri.toString(), section, until: Date.now() + ASKED_MS };
+    // With the focus, it stays while the mouse moves over to it.
+    await vscode.commands.executeCommand('editor.action.showHover', { focus: 'autoFocusImmediately' });
   }
 
-  provideHover(document: vscode.TextDocument): vscode.Hover | undefined {
+  provideHover(document: vscode.TextDocument, position: vscode.Position): vscode.Hover | undefined {
     const { asked } = this;
-    this.asked = undefined;
-    if (asked?.uri !== document.uri.toString()) return undefined;
+    if (asked?.uri !== document.uri.toString() || Date.now() > asked.until) return undefined;
+    if (!lineOf(asked.section).contains(position)) return undefined;
     const markdown = new vscode.MarkdownString(reasons(asked.section).map(literal).join('\n\n'));
     if (asked.section.turn !== undefined) {
       const link = commandUri('cacheblame.selectTurn', asked.section.turn).toString(true);

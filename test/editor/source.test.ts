@@ -20,6 +20,8 @@ test('a blamed fault is in the Problems panel, with a link to its diff', async (
 
 test('a lens says why, and follows typing', async () => {
   const window = await editor.open(editor.folder({ ...sources, [LOG]: new Agent().healthy(4) }));
+  // The timeline introduces itself, and the editor's change of size would close a hover.
+  await window.timeline.summary.waitFor();
   await window.openFile('rules.md');
   await window.lens('an edit invalidates').click();
   await textOf(window.hover).toContain('A cache holds prefixes.');
