@@ -38,7 +38,12 @@ export class StatusBar extends Disposables {
     this.item.accessibilityInformation = { label: `Cacheblame: ${text}`, role: 'button' };
     this.item.tooltip = [
       t('Hit ratio of the newest request: {0}', percent(latest.hitRatio)),
-      t('Over {0}: {1}, with {2} wasted', requests(overview.turns), percent(totals.hitRatio), money(totals.wastedUsd)),
+      t(
+        'Over {0}: {1}, with {2} wasted',
+        requests(overview.turns),
+        percent(totals.hitRatio),
+        totals.wastedUsd === null ? t('unknown') : money(totals.wastedUsd),
+      ),
     ].join('\n');
     this.item.show();
   }

@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import { useState } from 'preact/hooks';
 import type { Problem, Source } from '../engine/api';
 import { exact, money, percent, requests, tokens } from '../wording/numbers';
-import { advice, behind, stopped, summary, title, whatIf } from '../wording/problems';
+import { advice, behind, stopped, summary, title, waste, whatIf } from '../wording/problems';
 import { likelyPlace } from '../wording/sources';
 import { host, useSaved } from './connection';
 import { Icon, Link } from './controls';
@@ -73,7 +73,7 @@ function Card(props: {
   const lost = t('{0} tokens', tokens(problem.lostTokens));
   const facts = first
     ? [t('hidden behind another problem')]
-    : [requests(problem.requests), problem.wastedUsd === null ? t('unpriced') : lost];
+    : [requests(problem.requests), problem.wastedUsd === null ? waste(problem) : lost];
   if (problem.predicted) facts.push(t('predicted'));
   if (problem.flaps) facts.push(t('flaps'));
   return (
@@ -81,7 +81,9 @@ function Card(props: {
       <button type="button" class="head" aria-expanded={isOpen} onClick={props.onClick}>
         <Icon name={icon} />
         <span class="title">{title(problem)}</span>
-        {!first && <span class="price">{problem.wastedUsd === null ? lost : money(problem.wastedUsd)}</span>}
+        {problem.wastedUsd !== 0 && !first && (
+          <span class="price">{problem.wastedUsd === null ? lost : money(problem.wastedUsd)}</span>
+        )}
       </button>
       <p class="facts">
         {facts.join(' · ')}

@@ -3,7 +3,7 @@ import { useRef } from 'preact/hooks';
 import { visibleLine } from '../common/visible';
 import type { TurnDetail } from '../engine/api';
 import { exact, money, percent, tokens } from '../wording/numbers';
-import { position, summary, title } from '../wording/problems';
+import { position, summary, title, waste } from '../wording/problems';
 import { likelyPlace } from '../wording/sources';
 import { clock } from './clock';
 import { host, useAnswer } from './connection';
@@ -83,7 +83,8 @@ function factsOf({ usage, estimatedInput, expectedRead, costUsd, time, model }: 
 
 function storyOf({ finding, divergence, parent, hasPrompt, providerReason }: TurnDetail): string {
   if (finding) {
-    const lost = t('Lost: {0} tokens, {1}.', tokens(finding.lostTokens), money(finding.wastedUsd));
+    if (finding.wastedUsd === 0) return summary(finding);
+    const lost = t('Lost: {0} tokens, {1}.', tokens(finding.lostTokens), waste(finding));
     return `${summary(finding)} ${lost}`;
   }
   if (providerReason) return t('Provider’s reason: {0}.', visibleLine(providerReason));

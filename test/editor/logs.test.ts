@@ -72,7 +72,7 @@ test('bad lines, a half-written one, a deleted log and a dead engine each give a
   await countOf(timeline.bars).toBe(2);
   fs.appendFileSync(file, third.slice(-50));
   await countOf(timeline.bars).toBe(3);
-  await timeline.text('Skipped:').click();
+  await timeline.text('Skipped: 1').click();
   await main(timeline).toContain('run.log:1 not JSON');
 
   fs.writeFileSync(flag, '');
