@@ -38,7 +38,7 @@ export class Analyser {
     private readonly texts: Texts,
   ) {
     this.reruns = new Reruns(this.memory, turns);
-    this.cache = new Cache(this.memory);
+    this.cache = new Cache(this.memory, (conversation) => this.known.tipOf(conversation));
     this.known = new KnownTurns(this.memory, turns, texts);
   }
 

@@ -155,6 +155,17 @@ describe('time', () => {
     expect(await paused(600, (i) => claude(history(0, { seed: i })))).toEqual(['2 ttl-expired']);
   });
 
+  test('a read keeps the shorter entries on its prefix alive', async () => {
+    const traffic = new Traffic().each(
+      5,
+      (i) => claude(long(i)),
+      () => ({ after: 200 }),
+    );
+    const { findings, requests } = await analyse(traffic.send(claude(long(1).with(-1, user('Back to this.')))));
+    expect(findings).toEqual([]);
+    expect(requests[5].expectedRead).toBe(requests[1].usage.cacheRead);
+  });
+
   test('a run on another day starts cold', async () => {
     expect(await paused(3 * 86_400, (i) => claude(history(0, { seed: i })))).toEqual([]);
   });

@@ -25,18 +25,34 @@ export const USUAL_FIRST_BYTE_MS = 500;
 export class Cache {
   readonly entries: Entry[] = [];
 
-  constructor(private readonly memory: Memory) {}
+  constructor(
+    private readonly memory: Memory,
+    private readonly tipOf: (conversation: number) => Turn | undefined,
+  ) {}
 
   private entryAt(prompt: Prompt, position: number): Entry | undefined {
     const at = this.memory.get(Kind.entry, prompt.keyAt(position));
     return at < 0 ? undefined : this.entries[at];
   }
 
+  /** A read also renews the shorter entries on its prefix. That is worked out only for one that looks expired. */
+  private renewed(entry: Entry | undefined, turn: Turn, rules: Rules): Entry | undefined {
+    if (!entry || isAlive(entry, turn, rules)) return entry;
+    let step = this.tipOf(entry.user.conversation);
+    let user = step;
+    if (!user || !isAlive({ user, lifetimeMs: entry.lifetimeMs }, turn, rules)) return entry;
+    for (; step && step.index > entry.user.index; step = step.parent) {
+      const read = step.pass?.cacheRead ?? step.expectedRead ?? 0;
+      if (step.diverges || step.index > turn.index || read < entry.tokens) user = step.parent;
+    }
+    return user && step === entry.user ? { ...entry, user } : entry;
+  }
+
   /** The longest entry on this prompt's prefix, even if it has expired or is out of reach. */
-  longest(prompt: Prompt): Entry | undefined {
+  longest(turn: Turn, prompt: Prompt): Entry | undefined {
     for (let position = prompt.length; position > 0; position--) {
       const entry = this.entryAt(prompt, position);
-      if (entry) return entry;
+      if (entry) return this.renewed(entry, turn, prompt.rules);
     }
     return undefined;
   }
@@ -46,7 +62,7 @@ export class Cache {
     const { rules, breakpoints } = prompt;
     if (rules.writes === 'never') return undefined;
     const readable = (position: number) => {
-      const entry = position <= limit ? this.entryAt(prompt, position) : undefined;
+      const entry = position <= limit ? this.renewed(this.entryAt(prompt, position), turn, rules) : undefined;
       return entry && isAlive(entry, turn, rules) && !isPending(entry, turn) ? entry : undefined;
     };
     for (let i = breakpoints.length - 1; i >= 0; i--) {

@@ -38,7 +38,7 @@ export function judge(suspect: Suspect): Verdict | undefined {
   const { reusable, undisturbed } = measure(suspect);
   if (undisturbed < rules.minimum) return tooShort(suspect, reusable);
   if (!fallsShort(read, undisturbed)) return undefined;
-  const longest = suspect.cache.longest(prompt);
+  const longest = suspect.cache.longest(turn, prompt);
   const miss: Miss = { ...suspect, ideal: reusable, longest, matters: (ceiling) => fallsShort(ceiling, undisturbed) };
   const [first, ...rest] = obstaclesOf(miss);
   if (!first) return undefined;
