@@ -45,6 +45,19 @@ const [ONE, TWO, THREE] = [1, 2, 3].map((seed) => prose(8, seed));
 const GUIDE = `# Guide\n${ONE}\n\n## Refunds\n${TWO}\n\n## Parcels\n${THREE}`;
 
 describe('with traffic', () => {
+  test.each([
+    ['a sentence changed', GUIDE.replace('## Parcels', '## Parcels\nWeigh each one twice.')],
+    ['a section more', `${GUIDE}\n\n## Pets\n${'Dogs ride up front with the driver.\n'.repeat(12)}`],
+  ])('a copy in another file with %s is not measured', async (_, copy) => {
+    const files = { 'prompts/day.md': GUIDE, 'prompts/night.md': copy };
+    const bounds = async (file, all = files) =>
+      new Set((await sectionsIn(all, file, trafficOf([system(GUIDE)]))).map(({ lowerBound }) => lowerBound));
+    expect(await bounds('prompts/day.md')).toEqual(new Set([false]));
+    expect(await bounds('prompts/night.md')).toEqual(new Set([true]));
+    // With no better place, it is the file that was sent, edited since.
+    expect(await bounds('prompts/night.md', { ...files, 'prompts/day.md': '' })).toContain(false);
+  });
+
   test('headings split an included file, and each part is priced from its own start', async () => {
     const prompt = `Project notes:\n${GUIDE}\nBe brief.`;
     const sections = await sectionsIn({ 'AGENTS.md': `${GUIDE}\n` }, 'AGENTS.md', trafficOf([system(prompt)]));

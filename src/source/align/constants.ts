@@ -53,23 +53,24 @@ export class Constants {
 
   expand(located: Located): Expansion {
     const expansion: Expansion = { parts: [], origins: [], replaced: [] };
-    const add = ({ document, template }: Located, branch: number, outer: Template[]) => {
+    const add = ({ document, template }: Located, around: number[], outer: Template[]) => {
       for (const part of template.parts) {
         const origin = { document, template, part };
         const first = expansion.parts.length;
         if (part.kind === 'hole' && outer.length < MAX_DEPTH && first < MAX_PARTS) {
           for (const inner of this.resolve(part, document, [...outer, template])) {
-            add(inner, newBranch(), [...outer, template]);
+            add(inner, [...around, ...(part.within ?? []), part.branch, newBranch()], [...outer, template]);
           }
           const last = expansion.parts.length - 1;
           if (last >= first) expansion.replaced.push({ ...origin, part, first, last });
         }
         if (expansion.parts.length > first) continue;
-        expansion.parts.push(part.branch === 0 && branch !== 0 ? { ...part, branch } : part);
+        const [branch, within] = [part.branch || around.at(-1)!, [...around, ...(part.within ?? [])]];
+        expansion.parts.push(around.length > 0 ? { ...part, branch, within } : part);
         expansion.origins.push(origin);
       }
     };
-    add(located, 0, []);
+    add(located, [], []);
     return expansion;
   }
 

@@ -43,7 +43,7 @@ export interface Start {
   part: number;
   index?: number;
   at: number;
-  /** Parts in this branch must be there, as must those in none. */
+  /** Parts in this branch must be there, as must those in a branch around it or in none. */
   branch: number;
 }
 
@@ -79,6 +79,7 @@ export function walk(parts: readonly Part[], start: Start, haystack: Haystack, d
   let { at } = start;
   let gap = gapOf(start.index === undefined ? 1 : 0);
   let misses = 0;
+  const { within } = parts[start.part]!;
 
   const miss = (characters: number) => {
     trail.bits -= MISS + Math.log2(characters);
@@ -90,7 +91,7 @@ export function walk(parts: readonly Part[], start: Start, haystack: Haystack, d
   const [first, last] = [Math.max(0, k - MAX_PARTS), Math.min(parts.length - 1, k + MAX_PARTS)];
   for (; k >= first && k <= last && misses < MAX_MISSES && trail.bits > -HOPELESS; k += direction) {
     const part = parts[k]!;
-    const required = part.branch === 0 || part.branch === start.branch;
+    const required = part.branch === 0 || part.branch === start.branch || (within?.includes(part.branch) ?? false);
     if (part.kind === 'hole') {
       gap.holes++;
       gap.spaced = false;

@@ -33,8 +33,9 @@ export function* atHole(
   const [lead, trail] = [left.matches[0], right.matches[0]];
   const toLeft = lead && change.after.at - lead.at - lead.length;
   const toRight = trail && trail.at - at;
+  const written = text.slice(at - (toLeft ?? 0), at);
   // The text that should end the value is there, but on the wrong side of the divergence.
-  if (!right.clean && toLeft && closes(parts, last, 1, text.slice(at - toLeft, at))) return;
+  if (!right.clean && closes(parts, last, 1, written)) return;
   if (!left.clean && toRight && closes(parts, first, -1, text.slice(at, at + toRight))) return;
   const lineStart = at - (at > 0 ? text.lastIndexOf('\n', at - 1) + 1 : 0);
   const lineEnd = (text.indexOf('\n', at) + 1 || text.length + 1) - 1 - at;
@@ -47,17 +48,26 @@ export function* atHole(
         (!left.breaksLine || /\n#+ /.test(text.slice(at - toLeft + 1, at)));
   // Text that was written on the same condition as the hole shows that the hole was written too.
   const isBound = branch !== 0 && [lead, trail].some((match) => match?.literal.branch === branch);
+  // A value that holds a line which ends as its own should is more likely several turns of a loop.
+  const closer = parts[last + 1];
+  const isOverlong =
+    closer?.kind === 'text' && closer.text.length > 1 && written.includes(`${closer.text.split('\n')[0]}\n`);
+  // With the template's text resuming at the divergence in both requests, the value was the same in both.
+  const hasEnded = (['after', 'before'] as const).every((one) => {
+    const [next] = (one === 'after' ? after : from(change.before, 1)).matches;
+    return next?.at === change[one].at && next.length >= 5;
+  });
   yield {
     ...origin,
     change: 'value',
     side,
-    bits: left.bits + Math.max(rights.after.bits, rights.before.bits) + (isBound ? 4 : 0),
+    bits: left.bits + Math.max(rights.after.bits, rights.before.bits) + (isBound ? 4 : 0) - (isOverlong ? 12 : 0),
     clean: left.clean && (right.clean || rights.before.clean),
     left: toLeft,
     right: toRight,
     ...evidenceOf(left, right, at),
     reach: [toLeft ?? (right.breaksLine ? Infinity : lineStart), toRight ?? (left.breaksLine ? Infinity : lineEnd)],
-    loose: isAdrift || overruns(parts, first, last, left, rights, change),
+    loose: isAdrift || hasEnded || overruns(parts, first, last, left, rights, change),
   };
 }
 

@@ -1,7 +1,7 @@
 import { Constants, type Expansion } from '../align/constants';
 import { Haystack, type Presence } from '../align/haystack';
 import type { Document } from '../document';
-import type { Part, Template } from '../text/template';
+import { holesOf, literalsOf, type Part, type Template } from '../text/template';
 import { type Candidate, SEED } from './candidate';
 import type { Change } from './change';
 import { atHole } from './holes';
@@ -22,12 +22,15 @@ export function candidatesOf(documents: Document[], change: Change): Candidate[]
     }
     return samples.get(template)!;
   };
-  const constants = new Constants(documents, (template) => sample(template).found > sample(template).absent / 2);
   const near = new Haystack(
     [change.after, change.before]
       .map(({ haystack, at }) => haystack.text.slice(Math.max(0, at - 200), at + 200))
       .join('\0'),
   );
+  const constants = new Constants(documents, (template) => {
+    const { found, absent } = sample(template);
+    return found + absent > 0 ? found > absent / 2 : isLabelIn(template, near);
+  });
   const best = new Map<Part, Candidate>();
   for (const document of documents) {
     for (const template of document.outline.templates) {
@@ -39,6 +42,14 @@ export function candidatesOf(documents: Document[], change: Change): Candidate[]
     }
   }
   return [...best.values()];
+}
+
+/** For a template too short to be sampled, such as `Tab {id}: {url}`. */
+function isLabelIn({ parts }: Template, near: Haystack): boolean {
+  const texts = literalsOf(parts).map(({ text }) => text);
+  return (
+    holesOf(parts).length > 0 && texts.some((text) => /\p{L}{2}/u.test(text)) && texts.every((text) => near.holds(text))
+  );
 }
 
 /** A quick test that spares most templates the walk: much of it is there, or some of it is close by. */

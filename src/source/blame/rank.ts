@@ -1,3 +1,4 @@
+import { identifiersOf } from '../align/constants';
 import { HANDICAP, isDecoy } from '../files/roles';
 import { guardOf } from '../languages/syntax';
 import { wordCount } from '../lenses/prompts';
@@ -92,8 +93,22 @@ function isWrapper({ template, change }: Candidate, { document, part }: Candidat
   return document.slice(part.value ?? part).startsWith(call) && document.text.split(call).length > 2;
 }
 
+/** Whether a few words are unlikely to be in a hole by chance: their file sets its value, or wrote more of it. */
+function isRelated(inner: Ranked, outer: Ranked, pool: Ranked[]): boolean {
+  if (inner.document === outer.document) return true;
+  if (inner.change !== 'value' || outer.part.kind !== 'hole') return false;
+  const name = identifiersOf(outer.document.slice(outer.part.value ?? outer.part)).at(-1) ?? '';
+  const isSibling = (other: Ranked) =>
+    other.document === inner.document &&
+    other.worded &&
+    other.clean &&
+    (other.left ?? 0) > (inner.left ?? Infinity) &&
+    isInside(other, outer);
+  return (/.[_A-Z]/.test(name) && inner.document.bindings(name).length > 0) || pool.some(isSibling);
+}
+
 /** Whether there is enough for a candidate to take the blame from the hole that it is inside. */
-function displaces(inner: Ranked, outer: Ranked): boolean {
+function displaces(inner: Ranked, outer: Ranked, pool: Ranked[]): boolean {
   if (!isInside(inner, outer) || (isInside(outer, inner) && outer.score > inner.score)) return false;
   if (isRendering(inner, outer) || isWrapper(inner, outer)) return false;
   // A hole with no text right before it may be far from the literal, and have nothing to do with it.
@@ -105,11 +120,8 @@ function displaces(inner: Ranked, outer: Ranked): boolean {
   if (overflows && outer.clean && (!inner.clean || inner.local <= outer.local)) return false;
   // Between two holes of one template, the whole alignment decides.
   if (inner.template === outer.template && inner.change === 'value') return false;
-  const near = inner.document === outer.document;
-  const enough = inner.clean ? (near ? 14 : 24) : 80;
-  return (
-    inner.worded && (!inner.loose || outer.loose) && inner.score >= enough && inner.share >= Math.min(0.5, outer.share)
-  );
+  if (!inner.worded || (inner.loose && !outer.loose) || inner.share < Math.min(0.5, outer.share)) return false;
+  return inner.clean ? inner.score >= 24 || (inner.score >= 14 && isRelated(inner, outer, pool)) : inner.score >= 80;
 }
 
 export function distanceOf({ left, right }: Candidate): number {
@@ -147,7 +159,7 @@ export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snaps
     .sort((a, b) => b.score - a.score)
     .slice(0, 200);
 
-  const innermost = pool.filter((outer) => !pool.some((inner) => displaces(inner, outer)));
+  const innermost = pool.filter((outer) => !pool.some((inner) => displaces(inner, outer, pool)));
   // What is inside a hole and could not take the blame from it is only that hole's value.
   const standing = innermost.filter(
     (inner) => !innermost.some((outer) => outranks(outer, inner) || (outclasses(outer, inner) && !isValue(inner))),

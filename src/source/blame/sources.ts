@@ -1,7 +1,9 @@
 /** Turns ranked candidates and suspects into what the user is shown. */
 
+import { identifiersOf } from '../align/constants';
 import type { Place } from '../document';
 import { acceptanceAt } from '../lenses/directives';
+import { bindingsAt } from '../lenses/volatility';
 import { reasonFor } from '../lenses/warnings';
 import { contains } from '../text/flat';
 import { holesOf, literalsOf } from '../text/template';
@@ -77,7 +79,8 @@ function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['conf
     const holdsMore = list.some(
       (other) => other !== best && other.score >= 12 && other.clean && !isQuote(other) && isNearer(other, best),
     );
-    return isNextToText && !holdsMore && !list.some((other) => isOtherReading(other, best)) ? 'high' : 'medium';
+    const isAlone = !holdsMore && !isFormattedElsewhere(best) && !list.some((other) => isOtherReading(other, best));
+    return isNextToText && isAlone ? 'high' : 'medium';
   }
   const isEitherOr = list.some(
     (other) =>
@@ -89,6 +92,23 @@ function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['conf
       lineOf(other) !== lineOf(best),
   );
   return isValue(best) || isEitherOr || mayBeChosenElsewhere(best) ? 'medium' : 'high';
+}
+
+/** Whether another line puts a hole's value together with only punctuation, as `- {item}` does, and so cannot be aligned. */
+function isFormattedElsewhere({ document, part }: Ranked): boolean {
+  if (part.kind !== 'hole' || !part.value) return false;
+  const { value } = part;
+  const feeds = identifiersOf(document.slice(value).slice(0, 200)).flatMap((name) =>
+    bindingsAt(document, name, value, false),
+  );
+  const spans = [value, ...feeds.flatMap((binding) => binding.value ?? [])];
+  return document.outline.templates.some(
+    (inner) =>
+      spans.some((span) => contains(span, inner)) &&
+      literalsOf(inner.parts).length > 0 &&
+      literalsOf(inner.parts).every(({ text }) => !/\p{L}{2}/u.test(text)) &&
+      holesOf(inner.parts).some(({ start }) => document.lineAt(start) !== document.lineAt(value.start)),
+  );
 }
 
 /** Whether a copy with the value written in, or a conditional hole before the same text, may be what changed. */

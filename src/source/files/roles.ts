@@ -10,10 +10,12 @@ const DOC =
 const COPY =
   /(?:^|\/)(?:dist|build|out|target|vendor|third_party|legacy|old|archived?|deprecated|backups?)\/|[._-](?:old|legacy|bak|backup|orig|copy)(?:\.\w+)?$|\.d\.[cm]?ts$/i;
 const EXAMPLE = /(?:^|\/)(?:examples?|samples?|demos?|cookbooks?|benchmarks?|evals?|docs?)\//i;
+/** A prompt about changelogs is no changelog. */
+const PROMPT = /^(?!(?:.*\/)?docs?\/)(?:.*\/)?(?:prompts?|templates)\/(?:.*\/)?(?!readme\.)[^/]+$/i;
 
 export function roleOf(file: string): Role {
   if (TEST.test(file) || /[a-z]Tests?\.\w+$/.test(file)) return 'test';
-  if (DOC.test(file) && !/\.(?:py|[cm]?[jt]sx?|go|rs)$/.test(file)) return 'doc';
+  if (DOC.test(file) && !/\.(?:py|[cm]?[jt]sx?|go|rs)$/.test(file) && !PROMPT.test(file)) return 'doc';
   return COPY.test(file) ? 'copy' : EXAMPLE.test(file) ? 'example' : 'main';
 }
 

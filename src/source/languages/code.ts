@@ -69,19 +69,23 @@ function build({ name, steps, separator }: Builder, composer: Composer, search: 
   const draft = new Draft();
   const between = composer.constant(separator);
   const first = steps[0]!.node;
-  const branches = new Map<Node | undefined, number>([[steps[0]!.starts ? guardOf(first, source) : undefined, 0]]);
+  const base = steps[0]!.starts ? guardOf(first, source) : undefined;
+  const branches = new Map<Node | undefined, number>([[base, 0]]);
   let empty = true;
   for (const { node, recipe, endsLine } of steps) {
     if (recipe.pieces.length === 0 && !endsLine) continue;
-    const guard = guardOf(node, source);
-    if (!branches.has(guard)) branches.set(guard, newBranch());
-    draft.enter(branches.get(guard));
+    const guards: (Node | undefined)[] = [guardOf(node, source)];
+    while (guards[0] && guards[0] !== base) guards.unshift(guardOf(guards[0].parent!, source));
+    for (const guard of guards) {
+      if (!branches.has(guard)) branches.set(guard, newBranch());
+      draft.enter(branches.get(guard));
+    }
     if (between && !empty) draft.add(between);
     const list = separator && recipe.pieces.length === 1 ? composer.recipe(recipe.pieces[0]!) : undefined;
     const items = list?.separator?.length === 0 ? list : recipe;
     composer.follow(draft, separator && items.separator ? { ...items, separator: [separator] } : items, search);
     if (endsLine) draft.add({ text: '\n', offsets: [node.end] });
-    draft.leave();
+    guards.forEach(() => draft.leave());
     empty = false;
   }
   const scope = enclosing(first, 'function');

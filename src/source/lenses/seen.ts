@@ -5,9 +5,9 @@ import { type Location, locate } from '../align/locate';
 import type { Match } from '../align/walk';
 import type { Document } from '../document';
 import { pace } from '../files/pace';
-import { filesWith } from '../files/search';
+import { filesWith, scoreFiles } from '../files/search';
 import { featuresOf, hasFeature } from '../files/words';
-import { lastAtMost, type Span } from '../text/flat';
+import { bitsOf, lastAtMost, type Span } from '../text/flat';
 import { holesOf, literalsOf, type Template, textOf } from '../text/template';
 import type { PromptText } from '../types';
 import type { Workspace } from '../workspace';
@@ -22,6 +22,15 @@ export interface Position<Text extends PromptText> {
 
 /** Sections are compared in pairs, up to this many. */
 const MAX_RIVALS = 500;
+const MAX_COPIES = 4;
+/** What it counts against a template that one of its chunks is not in the prompt. */
+const MISSING_BITS = 12;
+
+/** How well a whole template is found. */
+interface Total {
+  bits: number;
+  exact: boolean;
+}
 
 /** What tools and the model said may quote any file, so it does not count as that file's doing. */
 function isAuthored({ tier, role, path }: PromptText): boolean {
@@ -72,29 +81,17 @@ export async function seenIn<Text extends PromptText>(
   samples: Sample<Text>[],
   splitAt: number[],
 ): Promise<Seen<Text>[]> {
-  const found: Found<Text>[] = [];
-  const cursors = new Map<Sample<Text>, number>();
-  for (const template of samples.length > 0 ? document.outline.templates : []) {
-    await pace();
-    for (const chunk of chunksOf(document, template, splitAt)) {
-      const text = textOf(chunk.parts);
-      if (!/\p{L}.*[\s:]|\s\p{L}|[\u3040-\u9fff]{2}/u.test(text)) continue;
-      let best: { sample: Sample<Text>; location: Location } | undefined;
-      for (const sample of samples) {
-        const location = locate(chunk.parts, sample.haystack, cursors.get(sample));
-        if (location && location.share >= 0.5 && location.bits > (best?.location.bits ?? 0))
-          best = { sample, location };
-        if (best && best.location.share > 0.99) break;
-      }
-      const verdict = best && judge(document, chunk, best.location, best.sample.haystack);
-      if (!best || !verdict) continue;
-      const { sample, location } = best;
-      const last = location.matches.at(-1)!;
-      if (verdict === 'sure') cursors.set(sample, last.at + last.length);
-      found.push({ ...location, start: chunk.start, end: chunk.end, chunk, sample, sure: verdict === 'sure' });
-    }
+  const totals = new Map<Template, Total>();
+  const found = await foundIn(document, samples, splitAt, totals);
+  const inexact = found.filter(({ chunk }) => !totals.get(chunk.template)!.exact);
+  const rivals = [...found];
+  for (const other of await nearCopiesOf(workspace, document, inexact)) {
+    rivals.push(...(await foundIn(other, [...new Set(inexact.map(({ sample }) => sample))], [], totals)));
   }
-  const unrivalled = found.length > MAX_RIVALS ? found : withoutCopies(found);
+  const unrivalled =
+    rivals.length > MAX_RIVALS
+      ? found
+      : found.filter((one) => !isCopy(one, inexact.includes(one) ? rivals : found, totals));
   const credible =
     unrivalled.some(({ sure }) => sure) || PROMPT_FILE.test(document.file)
       ? unrivalled
@@ -106,14 +103,75 @@ export async function seenIn<Text extends PromptText>(
   return kept.sort((a, b) => a.start - b.start);
 }
 
+async function foundIn<Text extends PromptText>(
+  document: Document,
+  samples: Sample<Text>[],
+  splitAt: number[],
+  totals: Map<Template, Total>,
+): Promise<Found<Text>[]> {
+  const found: Found<Text>[] = [];
+  const cursors = new Map<Sample<Text>, number>();
+  for (const template of samples.length > 0 ? document.outline.templates : []) {
+    await pace();
+    const total = { bits: 0, exact: true };
+    totals.set(template, total);
+    for (const chunk of chunksOf(document, template, splitAt)) {
+      const text = textOf(chunk.parts);
+      if (!/\p{L}.*[\s:]|\s\p{L}|[\u3040-\u9fff]{2}/u.test(text)) continue;
+      let best: { sample: Sample<Text>; location: Location } | undefined;
+      for (const sample of samples) {
+        const location = locate(chunk.parts, sample.haystack, cursors.get(sample));
+        if (location && location.share >= 0.5 && location.bits > (best?.location.bits ?? 0))
+          best = { sample, location };
+        if (best && best.location.share > 0.99) break;
+      }
+      const verdict = best && judge(document, chunk, best.location, best.sample.haystack);
+      const isDue = literalsOf(chunk.parts).some(({ branch }) => branch === 0);
+      total.bits += best && verdict ? best.location.bits : isDue ? -MISSING_BITS : 0;
+      total.exact &&= best && verdict ? best.location.share === 1 : !isDue;
+      if (!best || !verdict) continue;
+      const { sample, location } = best;
+      const last = location.matches.at(-1)!;
+      if (verdict === 'sure') cursors.set(sample, last.at + last.length);
+      found.push({ ...location, start: chunk.start, end: chunk.end, chunk, sample, sure: verdict === 'sure' });
+    }
+  }
+  return found;
+}
+
+/** The other files of the program that hold most of some text that was found. */
+async function nearCopiesOf(workspace: Workspace, document: Document, found: Location[]): Promise<Document[]> {
+  if (found.length === 0) return [];
+  const lines = found
+    .flatMap(({ matches }) => matches.flatMap((match) => matchedBy(match).split('\n')))
+    .map((line) => line.replace(/^\w+|\w+$/g, ''))
+    .filter((line) => bitsOf(line) >= 50);
+  const phrases = lines.filter((_, i) => i % Math.ceil(lines.length / 24) === 0);
+  const holders = [...scoreFiles(await workspace.snapshot(), phrases)]
+    .filter(([{ path, role }]) => path !== document.path && role === 'main')
+    .sort((a, b) => b[1] - a[1])
+    .filter(([, score], i, all) => i < MAX_COPIES && score >= all[0]![1] / 2);
+  const documents = await Promise.all(holders.map(([{ path }]) => workspace.document(path)));
+  return documents.filter((other) => other !== undefined);
+}
+
 /** Copies may be cut into chunks at different points, so a whole template counts for more than a chunk. */
-function withoutCopies<Text extends PromptText>(found: Found<Text>[]): Found<Text>[] {
-  const totals = new Map<Template, number>();
-  for (const { chunk, bits } of found) totals.set(chunk.template, (totals.get(chunk.template) ?? 0) + bits);
-  const explainsMore = (a: Found<Text>, b: Found<Text>) =>
-    a.share > b.share - 0.1 && totals.get(a.chunk.template)! > totals.get(b.chunk.template)! + 8;
+function isCopy<Text extends PromptText>(
+  one: Found<Text>,
+  rivals: Found<Text>[],
+  totals: Map<Template, Total>,
+): boolean {
+  const weight = ({ chunk }: Found<Text>) => {
+    const { bits, exact } = totals.get(chunk.template)!;
+    return bits + (exact ? MISSING_BITS : 0);
+  };
+  const explainsMore = (a: Found<Text>, b: Found<Text>) => a.share > b.share - 0.1 && weight(a) > weight(b) + 8;
   const beats = (a: Found<Text>, b: Found<Text>) => explainsMore(a, b) || (a.bits > b.bits + 8 && !explainsMore(b, a));
-  return found.filter((one) => !found.some((other) => beats(other, one) && isRival(one, other)));
+  return rivals.some((other) => beats(other, one) && isRival(one, other));
+}
+
+function matchedBy({ literal, index, length }: Match): string {
+  return literal.text.slice(index, index + length);
 }
 
 /** Whether another place claims most of the same stretch of the prompt. */
@@ -162,7 +220,7 @@ function isMostlyAbsent(document: Document, seen: { matches: Match[] }[]): boole
 /** Whether a file that is more likely to be in use has this text too. A quotation has values where that has holes. */
 async function hasBetterPlace(workspace: Workspace, document: Document, matches: Match[]): Promise<boolean> {
   const snapshot = await workspace.snapshot();
-  const texts = matches.map(({ literal, index, length }) => literal.text.slice(index, index + length));
+  const texts = matches.map(matchedBy);
   const features = texts.flatMap((text) => featuresOf(text));
   const phrases = texts
     .flatMap((text) => text.match(/(?:[\u3040-\u9fff]|[\p{Ll}\p{Lu}]+\P{L}*){1,5}/gu) ?? [])

@@ -5,6 +5,8 @@ import { Flat, isSpace, type Span } from './flat';
 /** Parts that are written together or not at all share a branch. Branch 0 is always written. */
 interface Branched {
   branch: number;
+  /** The branches around its own, which are written whenever that is. */
+  within?: number[];
 }
 
 /** Flat text with no whitespace at either end, and the source offset of each character. */
@@ -59,9 +61,9 @@ export class Draft {
     for (let i = from; i < to; i++) this.pending.offsets.push(decoded.offsets[i]!);
   }
 
-  hole(hole: Omit<Hole, 'kind' | 'branch'>): void {
+  hole(hole: Omit<Hole, 'kind' | keyof Branched>): void {
     this.cut();
-    this.parts.push({ kind: 'hole', branch: this.open.at(-1)!, ...hole });
+    this.parts.push({ kind: 'hole', ...this.branched(), ...hole });
   }
 
   /** Starts text that may be left out or repeated. */
@@ -82,23 +84,27 @@ export class Draft {
     this.pending = { text: '', offsets: [] };
     const flat = new Flat(raw);
     const { text } = flat;
-    const branch = this.open.at(-1)!;
+    const branched = this.branched();
     const start = isSpace(text.charCodeAt(0)) ? 1 : 0;
     const end = text.length > start && isSpace(text.charCodeAt(text.length - 1)) ? text.length - 1 : text.length;
-    if (start > 0) this.parts.push({ kind: 'space', branch, newline: text[0] === '\n' });
+    if (start > 0) this.parts.push({ kind: 'space', ...branched, newline: text[0] === '\n' });
     if (end > start) {
       const kept =
         text.length === raw.length
           ? offsets.slice(start, end)
           : Array.from({ length: end - start }, (_, i) => offsets[flat.toOriginal(start + i)]!);
-      this.parts.push({ kind: 'text', branch, text: text.slice(start, end), offsets: kept });
+      this.parts.push({ kind: 'text', ...branched, text: text.slice(start, end), offsets: kept });
     }
-    if (end < text.length) this.parts.push({ kind: 'space', branch, newline: text[end] === '\n' });
+    if (end < text.length) this.parts.push({ kind: 'space', ...branched, newline: text[end] === '\n' });
   }
 
   finish(rest: Omit<Template, 'parts' | 'conditions'>): Template {
     this.cut();
     return { parts: this.parts, conditions: this.conditions, ...rest };
+  }
+
+  private branched(): Branched {
+    return { branch: this.open.at(-1)!, within: this.open.length > 2 ? this.open.slice(1, -1) : undefined };
   }
 }
 
