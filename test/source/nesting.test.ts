@@ -58,10 +58,10 @@ test('a row that is too short to search for is found through its variable', asyn
   const source = `def prompt(vans):
     rows = ""
     for van in vans:
-        rows += f"Van {van.id}: {van.load}\\n"
+        rows += f"To {van.load}\\n"
     return f"These are on the road today:\\n{rows}\\nPlan the next round of deliveries."`;
   const query = changed(
-    'These are on the road today:\nVan 7: «salt|sand»\nVan 9: tea\n\nPlan the next round of deliveries.',
+    'These are on the road today:\nTo 7 the blue one with the dent and forty bags of coarse «salt|sand»\n\nPlan the next round of deliveries.',
   );
   expect((await blameIn({ 'a.py': source }, query)).at).toBe('a.py:4 van.load');
 });
@@ -71,14 +71,16 @@ test('a value does not swallow the next turn of its loop', async () => {
   const lines = ['These are the jobs that the depot runs:'];
   for (const { name, script } of jobs) {
     lines.push(\`**\${name}:**\`);
-    lines.push('~~~sh');
+    lines.push('~~~bash');
     lines.push(script);
     lines.push('~~~');
+    lines.push('');
   }
+  lines.push('Run them in this order.');
   return lines.join('\\n');
 }`;
   const query = changed(
-    'These are the jobs that the depot runs:\n**count:**\n~~~sh\ncd bay\ntally «crates|drums»\n~~~\n**sweep:**\n~~~sh\nbrush\n~~~',
+    'These are the jobs that the depot runs:\n**count:**\n~~~bash\ncd the north bay and wait\ntally «crates|drums»\n~~~\n\n**sweep:**\n~~~bash\nbrush the yard\nhose the ramp\nlock the shed\nring the bell\n~~~\n\nRun them in this order.',
   );
   expect((await blameIn({ 'a.js': source }, query)).at).toBe('a.js:6 script');
 });
@@ -107,7 +109,28 @@ test('a conditional line that appears is not the value before it', async () => {
 });
 
 test('a prompt that is named like a changelog is not taken for one', async () => {
-  const files = { 'prompts/changelog-user.md': `Changelog: {{path}}\nKeep each entry to one line.\n${RULES}` };
-  const query = changed(`Changelog: «a|b».md\nKeep each entry to one line.\nNo more rules today.`);
-  expect((await blameIn(files, query)).at).toBe('prompts/changelog-user.md:1 path');
+  const files = {
+    'prompts/changelog-user.md': 'Keep each entry to one line.\n<changes>\n{{changes}}\n</changes>',
+    'commit.ts': 'const message = (diff) => `<changes>\\n${diff}\\n</changes>`;',
+  };
+  const query = changed('Keep each entry to one line.\n<changes>\nfix «a|b»\n</changes>');
+  expect((await blameIn(files, query)).at).toBe('prompts/changelog-user.md:3 changes');
+});
+
+test('of arms that start alike, the one whose text follows is blamed', async () => {
+  const source = `def nudge(n, idle):
+    lines = []
+    if n > 9:
+        lines.append(f"Note: this van has been loaded {n} times since dawn broke. If every load was signed for, go on. If not, a call to the office would settle it sooner.")
+    elif n > 5:
+        lines.append(f"Note: this van has been loaded {n} times since dawn broke. Was every load signed for by a driver? Then go on. Otherwise it may be wise to ask for a second van.")
+    elif n > 2:
+        lines.append(f"Note: this van has been loaded {n} times since dawn broke. If each load was signed for, go on. If not, a call to the office would settle it.")
+    if idle:
+        lines.append(f"The gate has refused to open {idle} times. Drivers might not be getting your messages. It would be wise to ask for a second radio.")
+    return "\\n\\n".join(lines)`;
+  const query = changed(
+    'Note: this van has been loaded «10|11» times since dawn broke. If every load was signed for, go on. If not, a call to the office would settle it sooner.\n\nThe gate has refused to open 20 times. Drivers might not be getting your messages. It would be wise to ask for a second radio.',
+  );
+  expect((await blameIn({ 'a.py': source }, query)).at).toBe('a.py:4 n');
 });

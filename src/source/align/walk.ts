@@ -208,7 +208,8 @@ function seek(
   let found = fresh ? (find(0, NEEDLE_BITS * 3, far) ?? find(0, NEEDLE_BITS, far)) : undefined;
   if (fresh && required) found ??= find(0, 15, () => 120);
   if (!required && rest < 100) return found;
-  for (let skip = 0; !found && skip < Math.min(rest, MAX_SKIP); skip += 1 + (skip >> 4)) {
+  // A few words in common do not show that optional text is there: the arms of a condition tend to share some.
+  for (let skip = 0; required && !found && skip < Math.min(rest, MAX_SKIP); skip += 1 + (skip >> 4)) {
     const from = index + direction * skip;
     if (rest - skip < 12 && bitsOf(literal, direction > 0 ? from : 0, direction > 0 ? undefined : from) < 15) break;
     found = find(skip, RESUME_BITS, (bits) => (bits < RESUME_BITS ? 40 : near(bits)));
