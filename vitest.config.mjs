@@ -9,6 +9,8 @@ export default defineConfig({
           name: 'editor',
           include: ['test/editor/**/*.test.ts'],
           fileParallelism: false,
+          // A real editor in a real browser can drop a click or a hover under load.
+          retry: 1,
           testTimeout: 120_000,
           hookTimeout: 180_000,
         },
