@@ -93,3 +93,14 @@ test('a long prompt on one line opens at an invisible character, and loads whole
   await textOf(window.diff.locator('.editor.modified .diff-hidden-lines')).toMatch(/29\d\d hidden lines/);
   await eventually(async () => (await window.markedByte())?.text).toBe('⟨U+200B⟩');
 });
+
+test('the walkthrough’s first step opens the sample', async () => {
+  const window = await editor.open(editor.folder({}));
+  await window.run('Welcome: Open Walkthrough...');
+  await window.quickPick.getByRole('option', { name: /Get Started with Cacheblame/ }).click();
+  const steps = window.page.locator('.getting-started-step');
+  await textOf(steps).toMatch(/Read a timeline[^]*Follow a break to its line[^]*Watch your own agent/);
+  await steps.getByText('Open Sample').click();
+  // The walkthrough's picture is a webview too, so the sample is told by the status bar.
+  await textOf(window.status).toContain('Cache 5%');
+});
