@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { agents } from './generators/agents.mjs';
+import { agents, late } from './generators/agents.mjs';
 import { Random } from './generators/random.mjs';
 import { questions, unrelated } from './generators/single.mjs';
 import { transcripts } from './generators/transcripts.mjs';
@@ -23,6 +23,17 @@ export const workloads = {
   gemini: agent('Gemini', 1000, { api: 'gemini' }),
   streamed: agent('Streamed responses', 1000, { stream: true }),
   images: agent('Base64 images', 1000, { imageRate: 0.15, turns: [20, 60] }),
+  chatty: agent('Long conversations of short messages', 1000, {
+    turns: [200, 600],
+    replyLength: [40, 400],
+    resultLength: [40, 800],
+  }),
+  late: agent('Lines in the order in which calls end', 1000, { generate: late }),
+  trace: agent('From claude-trace', 1000, { format: 'trace', stream: true }),
+  litellm: agent('From LiteLLM', 1000, { format: 'litellm', api: 'chat' }),
+  langfuse: agent('From Langfuse, with JSON in strings', 1000, { format: 'langfuse', api: 'chat' }),
+  otlp: agent('OpenTelemetry spans, with JSON in strings', 1000, { format: 'otlp', api: 'chat' }),
+  quoted: agent('Our record, with JSON in strings', 1000, { format: 'quoted' }),
   broken: agent('A clock breaks every request', 1000, { breakRate: 1, kinds: ['clock'], firstBreak: 1 }),
   window: agent('A sliding window', 1000, { breakRate: 1, kinds: ['slide'], firstBreak: 30 }),
   crowd: agent('300 conversations at once', 1000, { conversations: 300 }),

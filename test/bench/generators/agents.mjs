@@ -1,5 +1,6 @@
 import { apis, streamed } from './apis.mjs';
 import { Cache } from './cache.mjs';
+import { formats } from './formats.mjs';
 import { Fixed, serialiser } from './json.mjs';
 
 export const START = Date.UTC(2026, 8, 1, 9);
@@ -44,7 +45,8 @@ const breaks = {
 export function* agents(random, options) {
   const { api: apiName = 'anthropic', style = 'compact', conversations: width = 8, turns = [30, 120] } = options;
   const { breakRate = 0.02, kinds = ['clock', 'toolOrder', 'edit'], firstBreak = 6, imageRate = 0 } = options;
-  const { opening = 400, stream = false, bodies = true } = options;
+  const { opening = 400, stream = false, bodies = true, format = 'cacheblame' } = options;
+  const { replyLength = [80, 1200], resultLength = [200, 12_000] } = options;
   const api = apis[apiName];
   const [write, cache] = [serialiser(style), new Cache(api)];
   const team = [newAgent(random), newAgent(random)];
@@ -73,11 +75,11 @@ export function* agents(random, options) {
     const { tools, system, messages } = conversation;
     const blocks = api.systemFirst ? [system, ...tools, ...messages] : [...tools, system, ...messages];
     const call = { callId: `call_${random.id()}`, name: random.pick(tools).name };
-    const reply = block({ ...call, kind: 'call', text: random.text(random.size(80, 1200)) });
+    const reply = block({ ...call, kind: 'call', text: random.text(random.size(...replyLength)) });
     const usage = { ...cache.bill(blocks, [tools.at(-1), system, messages.at(-1)], time), output: reply.tokens };
     const response = api.response(api.model, random.id(), reply, usage);
     system.fixed ??= new Fixed(api.system(system));
-    const line = write({
+    const record = {
       timestamp: new Date(time).toISOString(),
       url: api.url,
       status: 200,
@@ -86,14 +88,26 @@ export function* agents(random, options) {
         ? api.request(api.model, spellAll(tools, api.tool), system.fixed, spellAll(messages, api.message))
         : undefined,
       response: stream ? streamed(response) : bodies ? response : { model: api.model, usage: response.usage },
-    });
+    };
+    const line = write(formats[format](record, usage, write));
     const lost = tokensOf(blocks.slice(0, -2)) - usage.cacheRead;
     const clear = lost > 3000 && lost > usage.input / 10;
     const cold = conversation.turn === 0 && usage.cacheRead < tokensOf([...tools, system]) - 256;
     yield { line, session: conversation.id, usage, broke: planted ? clear || undefined : cold ? undefined : false };
 
     const image = random.next() < imageRate ? picture() : undefined;
-    messages.push(reply, block({ ...call, kind: 'result', text: random.text(random.size(200, 12_000)), image }));
+    messages.push(reply, block({ ...call, kind: 'result', text: random.text(random.size(...resultLength)), image }));
     conversation.turn++;
+  }
+}
+
+/** The same lines in the order in which the calls end, as a proxy writes them. */
+export function* late(random, options) {
+  const running = [];
+  for (const call of agents(random, options)) {
+    const earlier = running.findIndex(({ session }) => session === call.session);
+    if (earlier >= 0) yield* running.splice(earlier, 1);
+    running.push(call);
+    if (running.length > 4) yield* running.splice(random.between(0, 2), 1);
   }
 }
