@@ -3,7 +3,7 @@ import { Descriptors } from './disk-file';
 import { Parser } from './parser';
 import { Scratch } from './spool';
 import type { LogListener } from './types';
-import { WindowPool } from './windows';
+import { Windows } from './windows';
 
 /** How long reading may keep the thread from answering calls, in ms. */
 const TURN = 10;
@@ -12,7 +12,7 @@ const TURN = 10;
 export class Context {
   stopped = false;
   readonly parser = new Parser();
-  readonly windows = new WindowPool();
+  readonly windows = new Windows();
   readonly descriptors = new Descriptors();
   /** Holds every archive unpacked, so that thousands of them need one descriptor. */
   readonly scratch = new Scratch();

@@ -31,8 +31,6 @@ export function readFully(fd: number, buffer: Buffer, offset: number): Buffer {
 export class Descriptors {
   private readonly open = new Map<DiskFile, number>();
   private limit = 64;
-  /** A descriptor that another thread is reading from, so that closing it has to wait. */
-  private busy: { fd: number; done: Promise<unknown> } | undefined;
 
   use<T>(file: DiskFile, work: (fd: number) => T): T {
     const fd = this.open.get(file) ?? fs.openSync(file.path, 'r');
@@ -47,25 +45,10 @@ export class Descriptors {
     }
   }
 
-  readAhead(file: DiskFile, buffer: Buffer, offset: number): Promise<number> {
-    const fd = this.open.get(file);
-    if (fd === undefined) return Promise.resolve(0);
-    const done = new Promise<number>((resolve) => {
-      fs.read(fd, buffer, 0, buffer.length, offset, (error, count) => {
-        this.busy = undefined;
-        resolve(error ? 0 : count);
-      });
-    });
-    this.busy = { fd, done };
-    return done;
-  }
-
   release(file: DiskFile): void {
     const fd = this.open.get(file);
     this.open.delete(file);
-    if (fd === undefined) return;
-    if (fd === this.busy?.fd) void this.busy.done.then(() => fs.closeSync(fd));
-    else fs.closeSync(fd);
+    if (fd !== undefined) fs.closeSync(fd);
   }
 
   /** From now on, a file is open only while it is used. */
@@ -96,10 +79,6 @@ export class DiskFile implements Source {
 
   read(buffer: Buffer, offset: number): Buffer {
     return this.descriptors.use(this, (fd) => readFully(fd, buffer, offset));
-  }
-
-  readAhead(buffer: Buffer, offset: number): Promise<number> {
-    return this.descriptors.readAhead(this, buffer, offset);
   }
 
   wasRewritten(): boolean {

@@ -1,7 +1,12 @@
+const NO_BYTES = Buffer.alloc(0);
+
 /** A string, array or object that was parsed before, with the bytes that spelled it. */
 export class Known {
   /** The element that last followed this one in an array. */
   next: Known | undefined = undefined;
+  /** The elements that have kept following this one, as one value: their list, with the bytes from the first comma on. */
+  run: Known | undefined = undefined;
+  isRun = false;
 
   constructor(
     public value: unknown,
@@ -13,6 +18,12 @@ export class Known {
     /** The number of the last record that held it. */
     public seen: number,
   ) {}
+
+  /** Another's `next` or `run` may still point here, so it is made to match nothing. */
+  forget(): void {
+    this.bytes = NO_BYTES;
+    this.value = this.next = this.run = undefined;
+  }
 
   isAt(bytes: Buffer, at: number, end: number): boolean {
     const { start, length } = this;

@@ -5,7 +5,6 @@ const MAX_BYTES = 48 << 20;
 /** What a value is taken to cost in the heap, beyond its text. */
 const OVERHEAD = 200;
 const LONG_GAP = 512;
-const NO_BYTES = Buffer.alloc(0);
 
 /** The bytes of the values that were kept at about one time. */
 interface Slab {
@@ -36,6 +35,23 @@ export class KnownValues {
     return known;
   }
 
+  addRun(items: unknown[], bytes: Buffer, start: number, end: number, depth: number): Known | undefined {
+    const run = this.add(items, bytes, start, end, depth);
+    if (run) run.isRun = true;
+    return run;
+  }
+
+  /** Takes back the values added from this byte on. A long string alone may come again elsewhere, as when a marker moves. */
+  keepOnlyStrings(from: number): void {
+    const { added } = this;
+    let kept = added.length;
+    while (kept > 0 && (added[kept - 1] as Known).start >= from) kept--;
+    for (const known of added.splice(kept)) {
+      if (typeof known.value === 'string') added.push(known);
+      else known.forget();
+    }
+  }
+
   /** `gap` is how many records ago its known values were last seen, and `unknown` the share of its other bytes. */
   endRecord(gap: number, unknown: number): void {
     let outer: Known | undefined;
@@ -48,7 +64,7 @@ export class KnownValues {
         outerStart = known.start;
         this.copy(known);
       }
-      this.tree.insert(known);
+      if (!known.isRun) this.tree.insert(known);
     }
     // What was not found may have been forgotten too soon, so it counts as a long gap.
     this.gap += (Math.max(gap, unknown * LONG_GAP) - this.gap) / 64;
@@ -92,9 +108,7 @@ export class KnownValues {
         this.copy(known);
       } else {
         this.tree.remove(known);
-        // An element's `next` may still point here.
-        known.bytes = NO_BYTES;
-        known.value = known.next = undefined;
+        known.forget();
       }
     }
     if (bytes.length === SLAB_BYTES) this.spare = bytes;

@@ -6,7 +6,6 @@ import { staleFile, systemCode } from './disk-file';
 import { NOT_JSON, TOO_DEEP } from './parser';
 import { type Ending, type RecordTaker, Splitter } from './splitter';
 import type { Place, SkipReason, Source } from './types';
-import { Windows } from './windows';
 
 /** The first bytes of files that cannot be read as they are: UTF-16, then Zstandard, Zip and xz. */
 const REFUSED: [RegExp, SkipReason][] = [
@@ -58,27 +57,26 @@ export class Pass implements RecordTaker {
   /** Reads on to the source's last seen size. False if the file has to be read from its start instead. */
   async read(ending: Ending, onProgress: (position: number) => void): Promise<boolean> {
     const { source, splitter, context, anchors } = this;
-    const windows = new Windows(source, source.size, context.windows);
-    try {
-      for (let done = false; !done; ) {
-        await context.breathe();
-        if (context.stopped) return true;
-        const from = splitter.position;
-        const bytes = await windows.at(from);
-        if (context.stopped) return true;
-        if (!anchors.holdIn(source)) return false;
-        anchors.note(bytes, from);
-        if (this.refuses(from)) break;
-        this.window = { bytes, from };
-        splitter.feed(bytes, windows.last ? ending : 'more');
+    const { size } = source;
+    for (let done = false; !done; ) {
+      await context.breathe();
+      if (context.stopped) return true;
+      const from = splitter.position;
+      const bytes = source.read(context.windows.forUpTo(Math.max(0, size - from)), from);
+      if (!anchors.holdIn(source)) return false;
+      anchors.note(bytes, from);
+      if (this.refuses(from)) break;
+      // A file that has just shrunk gives no bytes.
+      const last = from + bytes.length >= size || bytes.length === 0;
+      this.window = { bytes, from };
+      try {
+        splitter.feed(bytes, last ? ending : 'more');
+      } finally {
         this.window = undefined;
-        if (this.forked) return false;
-        done = windows.last && splitter.position >= from;
-        if (bytes.length > 0) onProgress(from + bytes.length);
       }
-    } finally {
-      this.window = undefined;
-      await windows.close();
+      if (this.forked) return false;
+      done = last && splitter.position >= from;
+      if (bytes.length > 0) onProgress(from + bytes.length);
     }
     if (ending !== 'more') (this.content ?? this.lineage.former)?.sink.caughtUp?.();
     return true;

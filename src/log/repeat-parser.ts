@@ -16,6 +16,7 @@ import {
   opens,
   QUOTE,
   SPACE,
+  ZERO,
 } from './syntax';
 
 /** An array or object of up to this many bytes goes to `JSON.parse` whole. */
@@ -24,6 +25,8 @@ const SMALL = 384;
 const LARGE = 16 << 10;
 /** After this many more small new elements than known ones, an array is taken to be one that does not repeat. */
 const PATIENCE = 32;
+/** How many elements that keep coming together are confirmed by one comparison. */
+const RUN = 15;
 const WORD = 64;
 const WORDS = 4096;
 
@@ -66,9 +69,8 @@ export class RepeatParser {
     const { bytes, at } = this;
     const first = bytes[at];
     if (first === QUOTE) return this.string();
-    if (!opens(first)) return this.parseUpTo(this.endOfToken());
-    const end = depth === 0 ? -1 : this.endOfContainer(at + 1, Math.min(this.end, at + SMALL), depth);
-    if (end >= 0) return this.parseUpTo(end);
+    if (!opens(first)) return this.integer() ?? this.parseUpTo(this.endOfToken());
+    if (depth >= MAX_DEPTH) throw new RangeError();
     this.at++;
     return first === OPEN_OBJECT ? this.object(depth + 1) : this.array(depth + 1);
   }
@@ -108,28 +110,53 @@ export class RepeatParser {
     if (this.take(CLOSE_ARRAY)) return items;
     let previous: Known | undefined;
     let patience = PATIENCE;
+    /** The element since which all came as expected, its count, and where it ends. */
+    let opener: Known | undefined;
+    let openerCount = 0;
+    let openerEnd = 0;
     do {
       this.peek();
-      const { bytes, at: start, end, added } = this;
-      let known = previous?.next?.isAt(bytes, start, end) ? previous.next : this.known.tree.find(bytes, start, end);
-      if (known) {
-        items.push(this.reuse(known, depth));
-        patience++;
-      } else if (patience === 0) {
-        return items.concat(this.restOfArray(depth));
-      } else {
-        const value = this.newValue(depth);
-        items.push(value);
-        const length = this.at - start;
-        const gained = this.added - added;
-        if (length <= SMALL) patience--;
-        if (length <= LARGE || gained === 0 || gained > length / 2) known = this.remember(value, start, depth, added);
-      }
+      const { bytes, at: start, end } = this;
+      const expected = previous?.next?.isAt(bytes, start, end) ? previous.next : undefined;
+      const found = expected ?? this.known.tree.find(bytes, start, end);
+      if (!found && patience === 0) return items.concat(this.restOfArray(depth));
+      const known = found ?? this.newElement(items, depth);
       if (previous) previous.next = known;
       previous = known;
+      if (!found) {
+        if (this.at - start <= SMALL) patience--;
+        opener = undefined;
+        continue;
+      }
+      items.push(this.reuse(found, depth));
+      patience++;
+      if (found.run?.isAt(bytes, this.at, end)) {
+        previous = found.run;
+        for (const item of this.reuse(found.run, depth - 1) as unknown[]) items.push(item);
+        patience += RUN;
+        opener = undefined;
+      } else if (!opener || !expected || found.length > LARGE) {
+        opener = found;
+        openerCount = items.length;
+        openerEnd = this.at;
+      } else if (items.length - openerCount === RUN && this.learn) {
+        opener.run = this.known.addRun(items.slice(openerCount), bytes, openerEnd, this.at, depth - 1);
+        opener = undefined;
+      }
     } while (this.take(COMMA));
     if (!this.take(CLOSE_ARRAY)) throw new SyntaxError();
     return items;
+  }
+
+  private newElement(items: unknown[], depth: number): Known | undefined {
+    const { at: start, added } = this;
+    const value = this.newValue(depth);
+    items.push(value);
+    const length = this.at - start;
+    const gained = this.added - added;
+    if (length <= LARGE) this.known.keepOnlyStrings(start);
+    else if (gained > 0 && gained <= length / 2) return undefined;
+    return this.remember(value, start, depth, added);
   }
 
   private restOfArray(depth: number): unknown[] {
@@ -162,6 +189,21 @@ export class RepeatParser {
       hash = (hash * 33 + byte) & (WORDS - 1);
     }
     return undefined;
+  }
+
+  /** A count, such as most numbers in a log are. */
+  private integer(): number | undefined {
+    const { bytes, at: start } = this;
+    const end = this.endOfToken();
+    if (end === start || end - start > 9 || (bytes[start] === ZERO && end - start > 1)) return undefined;
+    let value = 0;
+    for (let at = start; at < end; at++) {
+      const digit = (bytes[at] ?? 0) - ZERO;
+      if (digit < 0 || digit > 9) return undefined;
+      value = value * 10 + digit;
+    }
+    this.at = end;
+    return value;
   }
 
   private reuse(known: Known, depth: number): unknown {

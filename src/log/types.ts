@@ -61,8 +61,6 @@ export interface Source {
   readonly size: number;
   /** Fills `buffer` as far as there are bytes, and returns the part that it filled. */
   read(buffer: Buffer, offset: number): Buffer;
-  /** The same on another thread. Gives the number of bytes: none if it failed, as `read` will then tell why. */
-  readAhead?(buffer: Buffer, offset: number): Promise<number>;
   /** Whether it has been written to since it was last seen, yet is the same size. */
   wasRewritten(): boolean;
 }
