@@ -157,7 +157,7 @@ export class Store implements Texts {
     for (const next of chain.reverse()) {
       const call = this.requestOf(next);
       const stored = prompt && earlier && { prompt, reply: this.reply(earlier) };
-      prompt = call?.request && readPrompt(call.request, call, next.facts.route, stored);
+      prompt = call?.request && readPrompt(call.request, call, next.facts.route, stored, this.prompts.sharing);
       earlier = next;
     }
     if (prompt && chain.length > 0) (this.stored(turn) ? this.chained : this.prompts).set(turn, prompt);

@@ -18,6 +18,8 @@ export interface PromptParts {
   scope: number;
   /** In the provider's order. */
   lists: BlockList[];
+  /** The request's own list of messages, and their blocks before any are moved or inherited. */
+  history: BlockList & { values: readonly unknown[] };
   /** The marker that the request's options put on its last block. */
   lastMarker?: Marker;
   /** What markers mean when they name no lifetime. */
@@ -55,33 +57,76 @@ export class Prompt {
   readonly hashes: number[];
   private readonly scopes: Record<Tier, number>;
 
-  constructor(readonly parts: PromptParts) {
-    const blocks = (this.blocks = flatten(parts.lists));
+  /** The position of the first block with an image. */
+  private firstImage = Infinity;
+
+  /** An `earlier` prompt changes nothing in this one, but saves going through the history that both have. */
+  constructor(
+    readonly parts: PromptParts,
+    earlier?: Prompt,
+  ) {
+    const { blocks, keptFrom, keptTo } = flatten(parts.lists, earlier);
     const { breakpoints } = this;
     const dynamic = blocks.findIndex((block) => !isStatic(block));
+    this.blocks = blocks;
     this.historyStart = dynamic < 0 ? blocks.length : dynamic;
-    const hashes = (this.hashes = doubles(blocks.length + 1));
-    const weights = (this.weights = doubles(blocks.length + 1));
-    const toolChoice = blocks[0]?.kind === 'tool' ? (parts.rules.tokens.toolChoice ?? 0) : 0;
-    let hasImage = false;
-    for (let i = 0; i < blocks.length; i++) {
-      const block = blocks[i] as Block;
-      hashes[i + 1] = chain(i === dynamic ? 0 : (hashes[i] as number), block.hash);
-      weights[i + 1] = (weights[i] as number) + (i === dynamic ? toolChoice : 0) + block.weight;
-      hasImage ||= block.hasImage;
-      if (block.marker) {
-        breakpoints.push({ end: i + 1, marker: block.marker === 'long' ? 'long' : (parts.defaultMarker ?? 'short') });
-      }
+    this.hashes = doubles(blocks.length + 1);
+    this.weights = doubles(blocks.length + 1);
+    let position = this.addUp(0, Math.min(blocks.length, this.historyStart + 1));
+    if (earlier && keptFrom <= position && position < keptTo && this.agreesAt(position, earlier)) {
+      position = this.copy(earlier, position, keptTo);
     }
-    this.staticHash = hashes[this.historyStart] ?? 0;
+    this.addUp(position, blocks.length);
+    this.staticHash = this.hashes[this.historyStart] ?? 0;
 
     const marked = breakpoints.length > 0;
     this.rules = marked && parts.rules.whenMarked ? { ...parts.rules, ...parts.rules.whenMarked } : parts.rules;
     const end = blocks.findLastIndex((block) => block.kind !== 'thinking') + 1;
     if (parts.lastMarker && end > (breakpoints.at(-1)?.end ?? 0)) breakpoints.push({ end, marker: parts.lastMarker });
 
-    this.settings = parts.settings(hasImage);
+    this.settings = parts.settings(this.firstImage < Infinity);
     this.scopes = scopesOf(parts.scope, this.settings);
+  }
+
+  /** Works out the hashes, weights and breakpoints from one position to another. */
+  private addUp(from: number, to: number): number {
+    const { blocks, hashes, weights, historyStart } = this;
+    const toolChoice = blocks[0]?.kind === 'tool' ? (this.parts.rules.tokens.toolChoice ?? 0) : 0;
+    for (let i = from; i < to; i++) {
+      const block = blocks[i] as Block;
+      hashes[i + 1] = chain(i === historyStart ? 0 : (hashes[i] as number), block.hash);
+      weights[i + 1] = (weights[i] as number) + (i === historyStart ? toolChoice : 0) + block.weight;
+      if (block.hasImage) this.firstImage = Math.min(this.firstImage, i);
+      if (block.marker) this.mark(i + 1);
+    }
+    return to;
+  }
+
+  private agreesAt(position: number, other: Prompt): boolean {
+    return (
+      this.historyStart === other.historyStart &&
+      this.hashes[position] === other.hashes[position] &&
+      this.weights[position] === other.weights[position] &&
+      other.firstImage >= Math.min(position, this.firstImage)
+    );
+  }
+
+  /** Does what `addUp` would, where another prompt has the same blocks. */
+  private copy(other: Prompt, from: number, to: number): number {
+    const { hashes, weights } = this;
+    for (let i = from + 1; i <= to; i++) {
+      hashes[i] = other.hashes[i] as number;
+      weights[i] = other.weights[i] as number;
+    }
+    if (other.firstImage < to) this.firstImage = Math.min(this.firstImage, other.firstImage);
+    for (const { end } of other.breakpoints) if (end > from && end <= to) this.mark(end);
+    return to;
+  }
+
+  private mark(end: number): void {
+    const marker = this.blocks[end - 1]?.marker;
+    if (marker)
+      this.breakpoints.push({ end, marker: marker === 'long' ? 'long' : (this.parts.defaultMarker ?? 'short') });
   }
 
   get length(): number {
@@ -149,15 +194,43 @@ export class Prompt {
   }
 }
 
-function flatten(lists: BlockList[]): Block[] {
-  const blocks: Block[] = [];
-  for (const { elements } of lists) {
-    for (let i = 0; i < elements.length; i++) {
-      const element = elements[i] as readonly Block[];
-      for (let j = 0; j < element.length; j++) blocks.push(element[j] as Block);
-    }
+/** The blocks of all lists. From `keptFrom` to `keptTo`, the earlier prompt has the same ones in the same places. */
+function flatten(
+  lists: BlockList[],
+  earlier: Prompt | undefined,
+): { blocks: Block[]; keptFrom: number; keptTo: number } {
+  const opening: Block[] = [];
+  for (let i = 0; i < lists.length - 1; i++) pushBlocks(opening, lists[i] as BlockList, 0);
+  const [last, before] = [lists.at(-1) as BlockList, earlier?.parts.lists.at(-1)];
+  const same = before ? sharedStart(last.elements, before.elements) : 0;
+  if (!earlier || !before || same === 0) return { blocks: pushBlocks(opening, last, 0), keptFrom: 0, keptTo: 0 };
+
+  const start = earlier.parts.lists.slice(0, -1).reduce((count, list) => count + countBlocks(list, 0), 0);
+  const end = earlier.length - countBlocks(before, same);
+  const blocks = opening.concat(earlier.blocks.slice(start, end), pushBlocks([], last, same));
+  return { blocks, keptFrom: start, keptTo: start === opening.length ? end : 0 };
+}
+
+function pushBlocks(blocks: Block[], { elements }: BlockList, from: number): Block[] {
+  for (let i = from; i < elements.length; i++) {
+    const element = elements[i] as readonly Block[];
+    for (let j = 0; j < element.length; j++) blocks.push(element[j] as Block);
   }
   return blocks;
+}
+
+function countBlocks({ elements }: BlockList, from: number): number {
+  let count = 0;
+  for (let i = from; i < elements.length; i++) count += (elements[i] as readonly Block[]).length;
+  return count;
+}
+
+/** For how many items two lists start with the very same ones. */
+export function sharedStart(a: readonly unknown[], b: readonly unknown[]): number {
+  const most = Math.min(a.length, b.length);
+  let count = 0;
+  while (count < most && a[count] === b[count]) count++;
+  return count;
 }
 
 let zeros = [0.5].fill(0);
