@@ -1,5 +1,7 @@
 import { Timeline } from '../analysis/timeline';
 import { type Texts, Turn } from '../analysis/turn';
+import { hashText } from '../common/hash';
+import { HashTable } from '../common/hash-table';
 import type { JsonObject } from '../common/json';
 import type { Origin } from '../formats/types';
 import type { LogFile } from '../log/types';
@@ -34,7 +36,8 @@ export class Store implements Texts {
   readonly origins: Origin[] = [];
   private readonly elsewhere = new Map<Turn, Elsewhere>();
   private readonly routes = new Routes();
-  private readonly byKey = new Map<string, Turn>();
+  /** Ids, by the hash of their calls' keys. */
+  private readonly byKey = new HashTable();
   private readonly byResponseId = new Map<string, Turn>();
   private readonly lastOrder = new WeakMap<LogFile, number>();
   /** The calls that have not been analysed yet. */
@@ -49,7 +52,9 @@ export class Store implements Texts {
   add(call: Call, origin: Origin): void {
     const body = call.request ?? call.loadRequest?.();
     const read = factsOf(call, body, this.routes);
-    const known = call.key === undefined ? undefined : this.byKey.get(call.key);
+    const key = call.key === undefined ? undefined : hashText(call.key);
+    const id = key === undefined ? -1 : this.byKey.get(key);
+    const known = id < 0 ? undefined : this.turns[id];
     if (!read) {
       // A request that was logged by itself, and has now been answered with an error.
       if (known && !known.facts.usage && (call.response !== undefined || call.status !== undefined))
@@ -57,7 +62,7 @@ export class Store implements Texts {
       return;
     }
     const { facts, responseId } = read;
-    const turn = known ?? this.create(call, origin, facts);
+    const turn = known ?? this.create(key, origin, facts);
     if (known) this.merge(known, call, origin, facts, body);
     if (body && !turn.hasPrompt) this.keepPrompt(turn, call, body);
     const mayBeContinued = body ? !('messages' in body) || 'thread' in body : turn.hasPrompt;
@@ -73,14 +78,14 @@ export class Store implements Texts {
     if (this.fresh.size > 0) this.fresh = new Map();
   }
 
-  private create(call: Call, origin: Origin, facts: Facts): Turn {
+  private create(key: number | undefined, origin: Origin, facts: Facts): Turn {
     const order = facts.time ?? this.lastOrder.get(origin.file) ?? this.latestOrder;
     this.lastOrder.set(origin.file, order);
     this.latestOrder = Math.max(this.latestOrder, order);
     const turn = new Turn(this.turns.length, facts, order, false);
     this.turns.push(turn);
     this.origins.push(origin);
-    if (call.key !== undefined) this.byKey.set(call.key, turn);
+    if (key !== undefined) this.byKey.set(key, turn.id);
     this.timeline.add(turn);
     return turn;
   }

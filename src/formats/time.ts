@@ -8,8 +8,9 @@ const ZONELESS = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?$/;
 export function toTime(value: unknown): number | undefined {
   if (typeof value === 'number') return fromNumber(value);
   if (typeof value !== 'string') return undefined;
-  const text = value.endsWith('Z') ? value : withZone(value);
-  const time = NUMBER.test(text) ? fromNumber(Number(text)) : Date.parse(text);
+  const isUtc = value.endsWith('Z');
+  if (!isUtc && NUMBER.test(value)) return fromNumber(Number(value));
+  const time = Date.parse(isUtc ? value : withZone(value));
   return Number.isNaN(time) ? undefined : time;
 }
 

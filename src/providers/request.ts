@@ -1,4 +1,5 @@
 import { asObject, asString, type JsonObject } from '../common/json';
+import { rememberingLast } from '../common/lazily';
 import { apiOf } from './apis';
 import type { Call, Usage } from './call';
 import type { Billing } from './prices';
@@ -29,6 +30,12 @@ const notATurn =
   /[/:](count[-_]?tokens|input_tokens|cachedContents|embeddings|embed|\w*embedContents?|moderations|models)\/?(\?|$)/i;
 const usualTiers = new Set([undefined, 'default', 'standard', 'auto', 'on_demand']);
 
+const readUrl = rememberingLast((url: string) => ({
+  isTurn: !notATurn.test(url),
+  host: hostOf(url),
+  modelNamed: modelInUrl(url),
+}));
+
 /** The facts of a call and its response's id. Errors, token counts and the like are not turns, and have none. */
 export function factsOf(
   call: Call,
@@ -36,14 +43,14 @@ export function factsOf(
   routes: Routes,
 ): { facts: Facts; responseId?: string } | undefined {
   const url = call.url ?? '';
-  if ((call.status ?? 200) >= 400 || notATurn.test(url)) return undefined;
+  const { isTurn, host, modelNamed } = readUrl(url);
+  if ((call.status ?? 200) >= 400 || !isTurn) return undefined;
   const outcome = outcomeOf(call.response);
   const usage = call.usage ?? outcome.usage;
   const api = body && apiOf(body, url);
   if (!usage && (outcome.failed || !api || isCount(call.response))) return undefined;
 
-  const model = call.model ?? asString(body?.model ?? body?.modelId) ?? modelInUrl(url) ?? outcome.model ?? '';
-  const host = hostOf(url);
+  const model = call.model ?? asString(body?.model ?? body?.modelId) ?? modelNamed ?? outcome.model ?? '';
   const route = routes.get(model, host, api?.family ?? 'generic', outcome.model || model, outcome.upstream);
 
   const rare: RareFacts = {};

@@ -1,6 +1,7 @@
 /** What a request should read, from its own body and from earlier requests. Its own response plays no part. */
 
 import { hashText } from '../../common/hash';
+import { rememberingLast } from '../../common/lazily';
 import type { Prompt } from '../../providers/prompt';
 import { droppedThinkingAt } from '../causes/content';
 import type { Pair } from '../compare/pair';
@@ -11,6 +12,8 @@ import { type Entry, inSteps, isAlive, USUAL_FIRST_BYTE_MS } from './cache';
 
 /** Rough weights count four bytes to a token, which is a little more than o200k gives. */
 const TOKENS_PER_WEIGHT = 0.9;
+
+const hashOfHost = rememberingLast(hashText);
 
 /** Quick and rough: what is known of the prefix, and the rest by its weight, at the rate of a similar prompt. */
 export function estimateSize(prompt: Prompt, hit: Entry | undefined, similar: Turn | undefined): number {
@@ -76,7 +79,7 @@ export class Reruns {
 
   expectedRead(turn: Turn, prompt: Prompt): number {
     if (turn.continues || prompt.rules.writes !== 'markers' || prompt.breakpoints.length === 0) return 0;
-    const host = hashText(turn.facts.route.host);
+    const host = hashOfHost(turn.facts.route.host);
     const warm = this.turns[this.memory.get(Kind.warmTurn, host)];
     if (
       !warm ||
@@ -98,7 +101,7 @@ export class Reruns {
       usage.cacheRead + usage.cacheWrite === 0
     )
       return;
-    const host = hashText(turn.facts.route.host);
+    const host = hashOfHost(turn.facts.route.host);
     const isWarm = usage.cacheWrite === 0 && prompt.markedEnd > prompt.historyStart;
     this.memory.set(
       Kind.warmStarts,

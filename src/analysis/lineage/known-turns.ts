@@ -1,4 +1,5 @@
 import { hashText } from '../../common/hash';
+import { rememberingLast } from '../../common/lazily';
 import type { Prompt } from '../../providers/prompt';
 import { isOtherAgent } from '../compare/overlap';
 import { Kind, type Memory } from '../memory';
@@ -6,6 +7,8 @@ import type { Texts, Turn } from '../turn';
 
 /** How many turns of one kind are weighed as a parent. */
 export const CANDIDATES = 4;
+
+const hashOfId = rememberingLast(hashText);
 
 /** The turns analysed so far, by what a later request may have in common with them. */
 export class KnownTurns {
@@ -32,7 +35,7 @@ export class KnownTurns {
   tipOf(conversation: number | string | undefined): Turn | undefined {
     if (conversation === undefined) return undefined;
     return typeof conversation === 'string'
-      ? this.get(Kind.conversationId, hashText(conversation))
+      ? this.get(Kind.conversationId, hashOfId(conversation))
       : this.get(Kind.conversationTip, conversation);
   }
 
@@ -44,7 +47,7 @@ export class KnownTurns {
   advance(turn: Turn): void {
     this.set(Kind.conversationTip, turn.conversation, turn);
     const id = turn.facts.conversation;
-    if (id !== undefined) this.set(Kind.conversationId, hashText(id), turn);
+    if (id !== undefined) this.set(Kind.conversationId, hashOfId(id), turn);
   }
 
   /** The newest turns whose whole history is this prompt's up to a position. */
