@@ -32,12 +32,13 @@ export class Timeline {
 
   add(turn: Turn): void {
     this.waiting.push(turn);
-    this.staleFrom = Math.min(this.staleFrom, this.placeOf(turn));
+    this.markStale(turn);
   }
 
   /** A turn's facts or its time have changed. */
   update(turn: Turn): void {
-    this.staleFrom = Math.min(this.staleFrom, this.placeOf(turn), turn.index < 0 ? Infinity : turn.index);
+    this.markStale(turn);
+    if (turn.index >= 0) this.staleFrom = Math.min(this.staleFrom, turn.index);
   }
 
   remove(turn: Turn): void {
@@ -60,17 +61,21 @@ export class Timeline {
     if (this.isFarBehind) [from, this.analyser] = [0, new Analyser(turns, this.texts)];
     else if (checkpoint && from < turns.length) this.analyser.restore(checkpoint);
 
-    const pending = [...turns.splice(from), ...this.waiting].sort(byTime);
-    [this.waiting, this.staleFrom] = [[], Infinity];
-    for (const turn of pending) turn.index = -1;
-    for (const turn of pending) {
-      if (turn.failed) continue;
-      checkpoints[turns.length % CHECKPOINTS] = this.analyser.checkpoint();
-      turn.index = turns.length;
-      this.analyser.analyse(turn);
-      turns.push(turn);
-    }
+    const undone = turns.splice(from);
+    for (const turn of undone) turn.index = -1;
+    const pending = undone.concat(this.waiting).sort(byTime);
+    this.waiting = [];
+    this.staleFrom = Infinity;
+    for (const turn of pending) if (!turn.failed) this.append(turn);
     this.touch(from);
+  }
+
+  private append(turn: Turn): void {
+    const { turns, analyser } = this;
+    this.checkpoints[turns.length % CHECKPOINTS] = analyser.checkpoint();
+    turn.index = turns.length;
+    analyser.analyse(turn);
+    turns.push(turn);
   }
 
   /** Starts a new revision in which the turns from this index on have changed. */
@@ -83,6 +88,12 @@ export class Timeline {
   changedSince(revision: number): number {
     const unchanged = this.changes.findLastIndex((change) => change.revision <= revision);
     return this.changes[unchanged + 1]?.from ?? this.turns.length;
+  }
+
+  private markStale(turn: Turn): void {
+    // Further back than the checkpoints, it makes no difference how far.
+    if (this.turns.length - this.staleFrom <= CHECKPOINTS)
+      this.staleFrom = Math.min(this.staleFrom, this.placeOf(turn));
   }
 
   private placeOf(turn: Turn): number {

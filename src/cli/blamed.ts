@@ -69,7 +69,7 @@ export async function blameReport(
     findings,
     searched: search,
     listed,
-    hasPrompts: engine.overview().turnsWithPrompt > 0,
+    hasPrompts: engine.reading().hasPrompts,
     hits: hitsOf(engine, report),
   };
 }

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import type { Engine, Overview } from '../engine/api';
+import type { Engine, Reading } from '../engine/api';
 import { createEngine } from '../engine/engine';
 import { logTrouble, skipReason } from '../wording/logs';
 import { Failure } from './failure';
@@ -26,8 +26,8 @@ export async function withEngine<T>(
   const engine: Engine = await createEngine({
     onChange() {
       // The first change is the listing of the logs, before any is read.
-      tuning ??= tuneFor(engine.overview().logs.reduce((sum, log) => sum + log.bytesTotal, 0));
-      progress.show(() => describeReading(engine.overview().logs));
+      tuning ??= tuneFor(engine.reading().logs.reduce((sum, log) => sum + log.bytesTotal, 0));
+      progress.show(() => describeReading(engine.reading().logs));
     },
   });
   try {
@@ -35,7 +35,7 @@ export async function withEngine<T>(
     // New prices are a change too.
     tuning = undefined;
     await engine.open(logs, { follow: false });
-    if (logs.length > 0) requireReadable(engine.overview(), logs);
+    if (logs.length > 0) requireReadable(engine.reading(), logs);
     return await use(engine, progress);
   } finally {
     progress.clear();
@@ -43,7 +43,7 @@ export async function withEngine<T>(
   }
 }
 
-function requireReadable({ logs, turns, skipped }: Overview, names: string[]): void {
+function requireReadable({ logs, turns, skipped }: Reading, names: string[]): void {
   if (turns > 0) return;
   if (logs.length === 0) throw new Failure(`no log found in ${names.join(', ')}`);
   const troubles = logs.map((log) => {

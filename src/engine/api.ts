@@ -22,6 +22,8 @@ export interface Engine {
   /** The logs that belong to the workspace folders, newest first. Their content is not read. */
   findLogs(): Promise<FoundLog[]>;
 
+  /** The part of the overview that takes no time to work out. */
+  reading(): Reading;
   overview(): Overview;
   /** The costliest first. `total` counts those past the limit too. */
   conversations(limit: number): { total: number; list: Conversation[] };
@@ -74,12 +76,14 @@ export interface Skipped {
   reason: SkipReason;
 }
 
+export type Reading = Pick<Overview, 'logs' | 'turns' | 'hasPrompts' | 'skipped'>;
+
 export interface Overview {
   revision: number;
   logs: LogStatus[];
   turns: number;
   /** How many of them have their prompt in the log. With none, there are no diffs. */
-  turnsWithPrompt: number;
+  hasPrompts: boolean;
   totals: Totals;
   /** Ranked by waste. */
   problems: Problem[];

@@ -1,6 +1,6 @@
 import { loadHash } from '../common/hash';
 import type { Workspace } from '../source/workspace';
-import type { Engine, EngineEvents, Settings } from './api';
+import type { Engine, EngineEvents, Reading, Settings } from './api';
 
 import { LogTraffic } from './log-traffic';
 import { reportOf } from './report';
@@ -31,6 +31,13 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     return turn && turn.index >= 0 ? turn : undefined;
   };
 
+  const reading = (): Reading => ({
+    logs: session.logs.statuses(),
+    turns: session.store.timeline.turns.length,
+    hasPrompts: session.store.hasPrompts,
+    skipped: session.skipped.slice(0, SKIPPED_SHOWN),
+  });
+
   return {
     configure(next) {
       const changed = (name: keyof Settings) => JSON.stringify(next[name]) !== JSON.stringify(settings[name]);
@@ -54,19 +61,18 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     close: () => session.logs.close(),
     findLogs: async () => (await import('./find-logs')).findLogs(settings.roots),
 
+    reading,
     overview() {
-      const { summary, skipped, store } = session;
-      const { turns } = store.timeline;
+      const { summary, skipped } = session;
       return {
+        ...reading(),
         revision: session.revision,
-        logs: session.logs.statuses(),
-        turns: turns.length,
-        turnsWithPrompt: turns.reduce((count, turn) => count + Number(turn.hasPrompt), 0),
+
         totals: summary.totals(),
         problems: summary.problems(),
         variants: summary.variants(),
         models: summary.models(),
-        skipped: skipped.slice(0, SKIPPED_SHOWN),
+
         skippedCount: skipped.length,
         latest: summary.latest(),
       };

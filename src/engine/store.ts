@@ -34,6 +34,8 @@ export class Store implements Texts {
   /** By id. */
   readonly turns: Turn[] = [];
   readonly origins: Origin[] = [];
+  hasPrompts = false;
+
   private readonly elsewhere = new Map<Turn, Elsewhere>();
   private readonly routes = new Routes();
   /** Ids, by the hash of their calls' keys. */
@@ -91,7 +93,7 @@ export class Store implements Texts {
   }
 
   private keepPrompt(turn: Turn, call: Call, body: JsonObject): void {
-    turn.hasPrompt = true;
+    turn.hasPrompt = this.hasPrompts = true;
     this.fresh.set(turn, call.request ? call : { ...call, request: body });
     if (!call.request) this.note(turn, { load: call.loadRequest });
     const id = continuesId(body);

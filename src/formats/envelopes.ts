@@ -52,8 +52,8 @@ export function placeIn(outer: Place, index: number): Place {
 let last: { place: Place; records: WeakRef<readonly unknown[]> } | undefined;
 
 /** Reads a record again, wrapped or not. */
-export function recordAt(file: LogFile, place: Place): JsonObject | undefined {
-  if (!('outer' in place)) return asObject(file.recordAt(place));
+export function recordAt(file: LogFile, place: Place, skim?: (bytes: Buffer) => unknown): JsonObject | undefined {
+  if (!('outer' in place)) return asObject(file.recordAt(place, skim));
   const { outer, index } = place as InnerPlace;
   let records = last?.place === outer ? last.records.deref() : undefined;
   if (!records) {

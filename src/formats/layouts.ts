@@ -1,4 +1,5 @@
-import { isObject, type JsonObject, tryParse } from '../common/json';
+import { type JsonObject, tryParse } from '../common/json';
+import { type Field, Pattern } from './layout-pattern';
 
 /** What a format needs of its records. Paths are keys joined by dots. */
 export interface Needs {
@@ -11,6 +12,9 @@ export interface Needs {
 /** One parsed record in this many is learnt from, which spares short logs and rare records the cost of a pattern. */
 const LEARN_EVERY = 24;
 const MAX_LAYOUTS = 64;
+const END_LENGTH = 1024;
+/** How much longer a part may be than it was in the record that it was learnt from. */
+const SLACK = 200;
 
 /**
  * Takes a few fields from a line without parsing the rest. An agent's transcript is mostly message text, in a few
@@ -39,10 +43,10 @@ export class Layouts {
     for (const layout of this.known.values()) layout.followers = [...this.known.values()];
   }
 
-  /** The needed fields, in the record's shape. Its strings keep the whole line alive: see `detached`. */
-  match(bytes: Buffer): JsonObject | undefined {
+  /** The needed fields, in the record's shape. It is only lent, and its strings keep the line alive: see `detached`. */
+  match(bytes: Buffer, start: number, end: number): JsonObject | undefined {
     const followers = this.last?.followers ?? [];
-    const line = bytes.toString('latin1');
+    const line = new Line(bytes, start, end);
     for (let i = 0; i < followers.length; i++) {
       const layout = followers[i] as Layout;
       const record = layout.match(line);
@@ -53,7 +57,7 @@ export class Layouts {
       this.last = layout;
       return record;
     }
-    this.space = line[line.indexOf('":') + 2] === ' ' ? ' ' : '';
+    this.space = line.head[line.head.indexOf('":') + 2] === ' ' ? ' ' : '';
     return undefined;
   }
 }
@@ -63,148 +67,99 @@ export function detached(text: string): string {
   return ` ${text}`.slice(1);
 }
 
-/** A field of the result: a constant, or the next captured group as plain text or as JSON. */
-interface Field {
-  /** The keys that lead to its object. */
-  parents: string[];
-  key: string;
-  form: 'constant' | 'text' | 'json';
-  value?: unknown;
-  /** The JSON that `value` was last parsed from. A repeat gives the same object. */
-  json?: string;
+/** A line as Latin-1 text. Of a long one, only the ends are decoded until more is asked for. */
+class Line {
+  readonly head: string;
+  private all: string | undefined;
+
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly start: number,
+    private readonly end: number,
+  ) {
+    const isShort = end - start <= 3 * END_LENGTH;
+    this.head = bytes.toString('latin1', start, isShort ? end : start + END_LENGTH);
+    this.all = isShort ? this.head : undefined;
+  }
+
+  get length(): number {
+    return this.end - this.start;
+  }
+
+  get whole(): string {
+    return (this.all ??= this.bytes.toString('latin1', this.start, this.end));
+  }
+
+  get tail(): string {
+    return this.all ?? this.bytes.toString('latin1', this.end - END_LENGTH, this.end);
+  }
 }
 
-/** A stretch of the line between two values that are stepped over. */
-interface Part {
-  source: string;
-  fields: Field[];
-  /** About how long it is. */
-  length: number;
+/** Where a captured group goes in the record. */
+interface Slot {
+  holder: Record<string, unknown>;
+  key: string;
+  isJson: boolean;
+  /** The JSON that its value was last parsed from. A repeat gives the same object. */
+  json: string | undefined;
 }
 
 class Layout {
   followers: Layout[] = [];
-  private readonly parts: (Part & { pattern: RegExp })[];
+  /** Filled in anew for each line. */
+  private readonly record: Record<string, unknown> = {};
+  private readonly parts: { pattern: RegExp; slots: Slot[]; reach: number }[];
   /** How such a line starts, if counts are taken from past a value that is stepped over. */
   private readonly opening: string | undefined;
+  private readonly needsOnlyEnds: boolean;
 
   constructor({ parts, opening }: Pattern) {
     const takesCounts = parts.slice(1).some(({ fields }) => fields.some(({ form }) => form === 'json'));
     this.opening = takesCounts ? opening : undefined;
-    this.parts = parts.map((part, i) => ({ ...part, pattern: new RegExp(part.source, i === 0 ? 'y' : 'g') }));
+    this.parts = parts.map(({ source, fields, length }, i) => ({
+      pattern: new RegExp(source, i === 0 ? 'y' : 'g'),
+      slots: fields.flatMap((field) => this.slotFor(field) ?? []),
+      reach: Math.ceil(length) + SLACK,
+    }));
+    this.needsOnlyEnds = parts.length === 2 && this.parts.every(({ reach }) => reach <= END_LENGTH);
   }
 
-  match(line: string): JsonObject | undefined {
-    const { parts } = this;
-    let record: Record<string, unknown> | undefined;
+  private slotFor({ parents, key, form, value }: Field): Slot | undefined {
+    let holder = this.record;
+    for (const parent of parents) holder = (holder[parent] ??= {}) as Record<string, unknown>;
+    holder[key] = value;
+    return form === 'constant' ? undefined : { holder, key, isJson: form === 'json', json: undefined };
+  }
+
+  match(line: Line): JsonObject | undefined {
+    const { parts, needsOnlyEnds, opening } = this;
+    let text = needsOnlyEnds ? line.head : line.whole;
     let from = 0;
     for (let i = 0; i < parts.length; i++) {
-      const { pattern, fields, length } = parts[i] as (typeof parts)[number];
-      pattern.lastIndex = i > 0 && i === parts.length - 1 ? Math.max(from, line.length - length - 200) : from;
-      const groups = pattern.exec(line);
-      if (!groups) return undefined;
+      const { pattern, slots, reach } = parts[i] as (typeof parts)[number];
+      if (i > 0 && i === parts.length - 1) {
+        text = opening === undefined ? line.tail : line.whole;
+        from = Math.max(from - (line.length - text.length), text.length - reach, 0);
+      }
+      pattern.lastIndex = from;
+      const groups = pattern.exec(text);
+      if (!groups || !fill(slots, groups)) return undefined;
       from = pattern.lastIndex;
-      record ??= {};
-      if (!fill(record, fields, groups)) return undefined;
     }
     // After a crash a record may follow a cut one on its line, and the head of one must not get the tail of the other.
-    return this.opening !== undefined && line.includes(this.opening, 1) ? undefined : record;
+    return opening !== undefined && line.whole.includes(opening, 1) ? undefined : this.record;
   }
 }
 
-function fill(record: Record<string, unknown>, fields: Field[], groups: RegExpExecArray): boolean {
-  let group = 1;
-  for (const field of fields) {
-    let target = record;
-    for (const key of field.parents) target = (target[key] ??= {}) as Record<string, unknown>;
-    if (field.form === 'text') {
-      target[field.key] = groups[group++];
-      continue;
-    }
-    if (field.form === 'json') {
-      const json = groups[group++] as string;
-      if (json !== field.json) field.value = tryParse(json);
-      field.json = json;
-      if (field.value === undefined) return false;
-    }
-    target[field.key] = field.value;
+function fill(slots: Slot[], groups: RegExpExecArray): boolean {
+  for (let i = 0; i < slots.length; i++) {
+    const slot = slots[i] as Slot;
+    const text = groups[i + 1] as string;
+    if (slot.isJson && text === slot.json) continue;
+    const value = slot.isJson ? tryParse(text) : text;
+    if (value === undefined) return false;
+    if (slot.isJson) slot.json = text;
+    slot.holder[slot.key] = value;
   }
   return true;
-}
-
-const TEXT = String.raw`(?:"[^"\\]*"|null)`;
-const ESCAPED_TEXT = String.raw`"[^"\\]*(?:\\.[^"\\]*){0,20}"`;
-const NUMBER = String.raw`-?\d[\d.eE+-]*`;
-/** Lines are matched as Latin-1, so only ASCII without escapes can be taken as it stands. */
-const PLAIN = String.raw`[ !#-[\]-~]*`;
-const LONG_TEXT = 200;
-
-const literal = (value: unknown) => JSON.stringify(value).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-
-/** Writes the patterns for the lines that are laid out as this record is. */
-class Pattern {
-  readonly parts: Part[] = [];
-  readonly opening: string;
-  private part: Part = { source: '', fields: [], length: 0 };
-
-  constructor(
-    record: JsonObject,
-    private readonly kinds: readonly string[],
-    private readonly wanted: readonly string[],
-    /** What follows a colon or a comma. */
-    private readonly space: string,
-  ) {
-    this.opening = `{${JSON.stringify(Object.keys(record)[0])}`;
-    this.object(record, []);
-    this.part.source += String.raw`\s*$`;
-    this.parts.push(this.part);
-  }
-
-  private object(object: JsonObject, parents: string[]): void {
-    this.part.source += '\\{';
-    for (const [i, [key, value]] of Object.entries(object).entries()) {
-      this.part.source += `${i > 0 ? `,${this.space}` : ''}${literal(key)}:${this.space}`;
-      this.part.length += key.length + 6;
-      this.value(value, parents, key);
-    }
-    this.part.source += '\\}';
-  }
-
-  private value(value: unknown, parents: string[], key: string): void {
-    const path = [...parents, key].join('.');
-    const leadsOn = (other: string) => other.startsWith(`${path}.`);
-    if (this.kinds.includes(path)) this.add(literal(value), value, { parents, key, form: 'constant', value });
-    else if (this.wanted.includes(path)) {
-      if (typeof value === 'string') this.add(`"(${PLAIN})"`, value, { parents, key, form: 'text' });
-      else this.add(`(${this.like(value)})`, value, { parents, key, form: 'json' });
-    } else if (isObject(value) && [...this.kinds, ...this.wanted].some(leadsOn)) this.object(value, [...parents, key]);
-    else if (typeof value === 'string' && (value.length > LONG_TEXT || value.includes('\n'))) this.stepOver('"', '"');
-    else if (Array.isArray(value)) this.stepOver('\\[', '\\]');
-    else if (isObject(value)) this.stepOver('\\{', '\\}');
-    else this.add(this.like(value), value);
-  }
-
-  private add(source: string, value: unknown, field?: Field): void {
-    this.part.source += source;
-    this.part.length += JSON.stringify(value).length * (typeof value === 'object' ? 1.2 : 1);
-    if (field) this.part.fields.push(field);
-  }
-
-  private stepOver(open: string, close: string): void {
-    // What lies between two such values is stepped over with them, unless it is needed.
-    if (this.parts.length === 0 || this.part.fields.length > 0) {
-      this.parts.push({ ...this.part, source: this.part.source + open });
-    }
-    this.part = { source: close, fields: [], length: 0 };
-  }
-
-  /** A pattern for values with the same keys and items as this one. */
-  private like(value: unknown): string {
-    if (Array.isArray(value)) return `\\[${value.map((item) => this.like(item)).join(`,${this.space}`)}\\]`;
-    if (typeof value === 'number') return NUMBER;
-    if (typeof value === 'boolean') return '(?:true|false)';
-    if (!isObject(value)) return JSON.stringify(value).includes('\\') ? ESCAPED_TEXT : TEXT;
-    const members = Object.entries(value).map(([key, part]) => `${literal(key)}:${this.space}${this.like(part)}`);
-    return `\\{${members.join(`,${this.space}`)}\\}`;
-  }
 }

@@ -53,8 +53,8 @@ class CallReader implements RecordSink {
     else this.sink.skip(line, reason);
   }
 
-  skim(bytes: Buffer, place: Place): boolean {
-    const record = this.reader?.needsText ? undefined : this.format?.layouts?.match(bytes);
+  skim(bytes: Buffer, start: number, place: Place): boolean {
+    const record = this.reader?.needsText ? undefined : this.format?.layouts?.match(bytes, start, start + place.length);
     if (record) this.read(record, place);
     return record !== undefined;
   }

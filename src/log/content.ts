@@ -14,7 +14,8 @@ export class Ledger {
 
 /** A run of records that go to one sink. It outlives its file when that is renamed, copied, or written again. */
 export class Content implements LogFile {
-  readonly sink: RecordSink;
+  /** Gone once no more can come, and with it all that its reader remembered. */
+  sink: RecordSink | undefined;
   private readonly skipped = new Set<number>();
 
   constructor(
@@ -25,11 +26,11 @@ export class Content implements LogFile {
     this.sink = context.listener.open(this);
   }
 
-  recordAt(place: Place): unknown {
+  recordAt(place: Place, skim?: (bytes: Buffer) => unknown): unknown {
     for (const pass of this.ledger.passes) {
       const bytes = pass.bytesOf(place);
       // By the same parser, so that it shares its parts with the records around it.
-      const value = bytes && this.context.parser.parse(bytes, 0, bytes.length);
+      const value = bytes && (skim?.(bytes) ?? this.context.parser.parse(bytes, 0, bytes.length));
       if (value !== undefined && typeof value !== 'symbol') return value;
     }
     return undefined;
@@ -39,7 +40,13 @@ export class Content implements LogFile {
   skip(line: number, reason: SkipReason): void {
     if (this.skipped.has(line)) return;
     if (this.skipped.size < MAX_REMEMBERED_SKIPS) this.skipped.add(line);
-    this.sink.skip(line, reason);
+    this.sink?.skip(line, reason);
+  }
+
+  /** The reader has reached the present end of the file. */
+  caughtUp(): void {
+    this.sink?.caughtUp?.();
+    if (!this.context.follow) this.sink = undefined;
   }
 
   /** The reading of the file that holds this content under a name that is still its own. */

@@ -46,7 +46,7 @@ export class LogSet {
   cancel(): void {
     if (this.context.stopped) return;
     this.stop();
-    for (const log of this.paths.values()) if (log.status.state === 'cancelled') log.content?.sink.caughtUp?.();
+    for (const log of this.paths.values()) if (log.status.state === 'cancelled') log.content?.caughtUp();
     this.context.listener.settled();
   }
 

@@ -78,7 +78,7 @@ export class Pass implements RecordTaker {
       done = last && splitter.position >= from;
       if (bytes.length > 0) onProgress(from + bytes.length);
     }
-    if (ending !== 'more') (this.content ?? this.lineage.former)?.sink.caughtUp?.();
+    if (ending !== 'more') (this.content ?? this.lineage.former)?.caughtUp();
     return true;
   }
 
@@ -91,7 +91,7 @@ export class Pass implements RecordTaker {
     if (hash !== undefined && this.wasDelivered(hash, offset)) return undefined;
 
     const place: Place = hash === undefined ? { line, offset, length } : { line, offset, length, hash };
-    const skimmed = this.started && !this.isCopy() && this.content?.sink.skim?.(bytes.subarray(start, end), place);
+    const skimmed = this.started && !this.isCopy() && this.content?.sink?.skim?.(bytes, start, place);
     const value = skimmed ? undefined : context.parser.parse(bytes, start, end);
     if (value === NOT_JSON) return 'not-json';
     if (value === TOO_DEEP) return 'too-deep';
@@ -99,7 +99,7 @@ export class Pass implements RecordTaker {
 
     const content = this.started && this.content ? this.content : this.start(hash);
     if (hash !== undefined) content.ledger.counts.set(hash, this.note(hash, offset));
-    if (!skimmed) content.sink.record(value, place);
+    if (!skimmed) content.sink?.record(value, place);
     return undefined;
   }
 

@@ -12,8 +12,8 @@ export interface Place {
 export interface LogFile {
   /** Where it is now: a rotation can change this. */
   readonly path: string;
-  /** Reads a record again. `undefined` once its bytes are gone or changed. */
-  recordAt(place: Place): unknown;
+  /** Reads a record again, unless `skim` makes enough of its bytes. `undefined` once they are gone or changed. */
+  recordAt(place: Place, skim?: (bytes: Buffer) => unknown): unknown;
 }
 
 /** Why a line, or with line 0 a whole file, was left out. */
@@ -32,8 +32,8 @@ export type SkipReason =
 export interface RecordSink {
   record(value: unknown, place: Place): void;
   skip(line: number, reason: SkipReason): void;
-  /** Sees a line before it is parsed. Returning true says that it needs no parsing. The bytes are only lent. */
-  skim?(bytes: Buffer, place: Place): boolean;
+  /** Sees a line, from `start` on, before it is parsed. Returning true says that it needs no parsing. The bytes are only lent. */
+  skim?(bytes: Buffer, start: number, place: Place): boolean;
   /** The reader has reached the present end of the file. */
   caughtUp?(): void;
 }

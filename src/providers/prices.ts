@@ -73,6 +73,8 @@ interface Sheet {
 export class Prices {
   private readonly sheets = new Map<Route, Map<number | string, Sheet>>();
 
+  private last: { route: Route; hour: number; billing: Billing | undefined; sheet: Sheet } | undefined;
+
   constructor(private readonly overrides: Record<string, PriceOverride> = {}) {}
 
   /** `undefined` for a model with no known price. */
@@ -85,11 +87,14 @@ export class Prices {
   }
 
   private sheetAt(route: Route, hour: number, billing: Billing | undefined): Sheet {
+    const { last } = this;
+    if (last?.route === route && last.hour === hour && last.billing === billing) return last.sheet;
     let sheets = this.sheets.get(route);
     if (!sheets) this.sheets.set(route, (sheets = new Map()));
     const key = billing ? `${hour} ${billing.batch} ${billing.serviceTier} ${billing.fast} ${billing.regional}` : hour;
     let sheet = sheets.get(key);
     if (!sheet) sheets.set(key, (sheet = this.sheet(route, new Date(hour * HOUR), billing ?? {})));
+    this.last = { route, hour, billing, sheet };
     return sheet;
   }
 

@@ -43,8 +43,12 @@ function largest(...counts: unknown[]): number | undefined {
 }
 
 function build(input: number, read: number | undefined, write = 0, output = 0, longWrite = 0): Usage {
-  const usage: Usage = { input, cacheRead: read ?? 0, cacheWrite: write, output };
-  if (longWrite > 0) usage.longWrite = Math.min(longWrite, write);
+  const cacheRead = read ?? 0;
+  // One is kept for every turn, and a field that is added later takes an object of its own.
+  const usage: Usage =
+    longWrite > 0
+      ? { input, cacheRead, cacheWrite: write, output, longWrite: Math.min(longWrite, write) }
+      : { input, cacheRead, cacheWrite: write, output };
   if (read === undefined) usage.readUnreported = true;
   return usage;
 }

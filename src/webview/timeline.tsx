@@ -182,7 +182,7 @@ export function Timeline({ overview, rows, selected, onSelect }: Props) {
           onClose={() => onSelect(undefined)}
         />
       )}
-      {overview.turnsWithPrompt === 0 && (
+      {!overview.hasPrompts && (
         <p class="hint">
           {usageOnlyHint()} <ActionLink action="record">{t('Record in New Terminal')}</ActionLink>
         </p>

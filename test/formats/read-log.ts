@@ -33,7 +33,7 @@ export function openLogs({ skim = true } = {}) {
         const text = typeof record === 'string' ? record : JSON.stringify(record);
         const place = { line: lines.push(text), offset, length: Buffer.byteLength(text) };
         offset += place.length + 1;
-        if (skim && sink.skim(Buffer.from(text), place)) continue;
+        if (skim && sink.skim(Buffer.from(text), 0, place)) continue;
         stats.parsed++;
         const value = tryParse(text);
         if (value !== undefined) sink.record(value, place);

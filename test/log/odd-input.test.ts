@@ -169,7 +169,10 @@ test('a line over the limit is skipped without being held', async () => {
 test('a line that the sink skims is not parsed', async () => {
   const skimmed = [];
   const heard = listen({
-    skim: (bytes, { line }) => bytes.includes('2') && skimmed.push([line, bytes.toString()]) > 0,
+    skim(bytes, start, { line, length }) {
+      const text = bytes.toString('utf8', start, start + length);
+      return text.includes('2') && skimmed.push([line, text]) > 0;
+    },
   });
   await heard.logs.open([write(scratch()('log.jsonl'), lines(1, 2, 3))], { follow: false });
   expect([heard.ids(), skimmed]).toEqual([[1, 3], [[2, '{"id":2}']]]);

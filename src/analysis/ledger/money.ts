@@ -60,8 +60,9 @@ export class Money {
       withoutCache: usage.input * rates.input + output,
     };
     const { rare, time } = turn.facts;
-    for (const pass of rare?.extraPasses ?? []) {
-      const passRates = this.prices.rates(pass.route, pass.usage.input, time, rare?.billing);
+    if (!rare?.extraPasses) return bill;
+    for (const pass of rare.extraPasses) {
+      const passRates = this.prices.rates(pass.route, pass.usage.input, time, rare.billing);
       if (!passRates) return undefined;
       const cost = costOf(pass.usage, passRates);
       const total = cost.read + cost.write + cost.uncached + cost.output;
@@ -114,7 +115,7 @@ export class Money {
     if (known) totals.wastedUsd ??= 0;
   }
 
-  totals(turns: Iterable<Turn>): Totals {
+  totals(turns: readonly Turn[]): Totals {
     const sums: Sums = {
       requests: 0,
       input: 0,
@@ -134,15 +135,18 @@ export class Money {
       predicted: { lostTokens: 0, wastedUsd: null },
     };
     for (const turn of turns) this.count(turn, sums);
-    const { knownInput, predicted, inDoubt, ...totals } = sums;
-    if (inDoubt && totals.wastedUsd === 0) totals.wastedUsd = null;
-    // Waste is a part of the bill, so predicted waste stands in for it only where nothing was billed.
-    return {
-      ...totals,
-      ...(totals.requests === 0 && predicted),
-      hitRatio: knownInput ? totals.cacheRead / knownInput : null,
-    };
+    return finished(sums);
   }
+}
+
+function finished({ knownInput, predicted, inDoubt, ...totals }: Sums): Totals {
+  if (inDoubt && totals.wastedUsd === 0) totals.wastedUsd = null;
+  // Waste is a part of the bill, so predicted waste stands in for it only where nothing was billed.
+  return {
+    ...totals,
+    ...(totals.requests === 0 && predicted),
+    hitRatio: knownInput ? totals.cacheRead / knownInput : null,
+  };
 }
 
 /** A sum of the known amounts; null if none is known. */

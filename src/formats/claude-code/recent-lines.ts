@@ -1,6 +1,7 @@
 import type { JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import { recordAt } from '../envelopes';
+import { Layouts } from '../layouts';
 
 /** `'user'`, the first line of the reply that a line is part of, or nothing for bookkeeping. */
 type Speaker = 'user' | Place | undefined;
@@ -15,6 +16,8 @@ const MAX_LINES = 8192;
 /** How far back the parent of a reply is looked for. */
 const MAX_WALK = 200;
 const MAX_PROMPTS = 20;
+
+const linkLayouts = new Layouts({ kinds: ['subtype'], fields: () => ['uuid', 'parentUuid'] });
 
 /** Where a transcript's latest lines are, so that the few that turn out to matter can be read again. */
 export class RecentLines {
@@ -40,16 +43,16 @@ export class RecentLines {
     const latest = this.places.length - 1;
     const start = this.places.lastIndexOf(reply);
     if (start < 0 || latest - start > MAX_WALK) return false;
-    let parent = this.record(latest)?.parentUuid;
+    let parent = this.links(latest)?.parentUuid;
     for (let i = latest - 1; i >= start && typeof parent === 'string'; i--) {
-      const record = this.record(i);
+      const record = this.links(i);
       if (record?.uuid !== parent) continue;
       if (this.speakers[i] === reply || record.subtype === 'compact_boundary') return false;
       parent = record.parentUuid;
     }
     if (typeof parent !== 'string') return false;
     // A parent that is nowhere is a line lost or never written, which is no rewind.
-    for (let i = start - 1; i >= Math.max(0, start - MAX_WALK); i--) if (this.record(i)?.uuid === parent) return true;
+    for (let i = start - 1; i >= Math.max(0, start - MAX_WALK); i--) if (this.links(i)?.uuid === parent) return true;
     return false;
   }
 
@@ -87,6 +90,15 @@ export class RecentLines {
     // The newest reply may still be growing, so it is given again.
     this.taken = newest;
     return messages.reverse();
+  }
+
+  /** A line's place in the tree of lines. It is only lent. */
+  private links(index: number): JsonObject | undefined {
+    let skimmed: JsonObject | undefined;
+    const skim = (bytes: Buffer) => (skimmed = linkLayouts.match(bytes, 0, bytes.length));
+    const record = recordAt(this.file, this.places[index] as Place, skim);
+    if (record && !skimmed) linkLayouts.learn(record);
+    return record;
   }
 
   private record(index: number): JsonObject | undefined {

@@ -205,7 +205,16 @@ class TranscriptReader implements Reader {
       this.repeatedIds.has(id) &&
       (endTime === undefined || this.repeatedIds.get(id) !== endTime);
     const key = repeated ? `${id}|${requestId}|${moment}` : replyKey(id, requestId ?? moment);
-    const call: Call = { key, endTime };
+    const call: Call = {
+      key,
+      endTime,
+      conversation: undefined,
+      side: undefined,
+      compacted: undefined,
+      changedSetting: undefined,
+      title: undefined,
+      response: undefined,
+    };
     const request = this.requests.take(asString(record.requestRef));
     return request ? Object.assign(call, request) : call;
   }
