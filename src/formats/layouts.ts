@@ -112,6 +112,7 @@ class Layout {
   /** How such a line starts, if counts are taken from past a value that is stepped over. */
   private readonly opening: string | undefined;
   private readonly needsOnlyEnds: boolean;
+  private endLength = 0;
 
   constructor({ parts, opening }: Pattern) {
     const takesCounts = parts.slice(1).some(({ fields }) => fields.some(({ form }) => form === 'json'));
@@ -132,23 +133,34 @@ class Layout {
   }
 
   match(line: Line): JsonObject | undefined {
-    const { parts, needsOnlyEnds, opening } = this;
-    let text = needsOnlyEnds ? line.head : line.whole;
+    const { parts, opening } = this;
+    const text = this.needsOnlyEnds ? line.head : line.whole;
     let from = 0;
     for (let i = 0; i < parts.length; i++) {
       const { pattern, slots, reach } = parts[i] as (typeof parts)[number];
-      if (i > 0 && i === parts.length - 1) {
-        text = opening === undefined ? line.tail : line.whole;
-        from = Math.max(from - (line.length - text.length), text.length - reach, 0);
-      }
-      pattern.lastIndex = from;
-      const groups = pattern.exec(text);
+      const groups =
+        i > 0 && i === parts.length - 1 ? this.matchEnd(line, pattern, from, reach) : exec(pattern, text, from);
       if (!groups || !fill(slots, groups)) return undefined;
       from = pattern.lastIndex;
     }
     // After a crash a record may follow a cut one on its line, and the head of one must not get the tail of the other.
     return opening !== undefined && line.whole.includes(opening, 1) ? undefined : this.record;
   }
+
+  /** The last part is looked for where it began last time, and only then as far back as it may. */
+  private matchEnd(line: Line, pattern: RegExp, from: number, reach: number): RegExpExecArray | null {
+    const text = this.needsOnlyEnds && this.opening === undefined ? line.tail : line.whole;
+    const earliest = Math.max(from - (line.length - text.length), text.length - reach, 0);
+    const likely = Math.max(earliest, text.length - this.endLength - 12);
+    const groups = exec(pattern, text, likely) ?? (likely > earliest ? exec(pattern, text, earliest) : null);
+    if (groups) this.endLength = text.length - groups.index;
+    return groups;
+  }
+}
+
+function exec(pattern: RegExp, text: string, from: number): RegExpExecArray | null {
+  pattern.lastIndex = from;
+  return pattern.exec(text);
 }
 
 function fill(slots: Slot[], groups: RegExpExecArray): boolean {
