@@ -1,6 +1,7 @@
 /** Records that come wrapped in another: a list on one line, a page of an API, a CloudWatch event, a bundle. */
 
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
+import { WeakLast } from '../common/lazily';
 import type { LogFile, Place } from '../log/types';
 import { unwrappedObject } from './values';
 
@@ -48,17 +49,12 @@ export function placeIn(outer: Place, index: number): Place {
   return place;
 }
 
-/** The last value read, for as long as memory allows: one document may hold thousands of calls. */
-let last: { place: Place; records: WeakRef<readonly unknown[]> } | undefined;
+/** The last value read: one document may hold thousands of calls. */
+const last = new WeakLast<Place, readonly unknown[]>();
 
 /** Reads a record again, wrapped or not. */
 export function recordAt(file: LogFile, place: Place, skim?: (bytes: Buffer) => unknown): JsonObject | undefined {
   if (!('outer' in place)) return asObject(file.recordAt(place, skim));
   const { outer, index } = place as InnerPlace;
-  let records = last?.place === outer ? last.records.deref() : undefined;
-  if (!records) {
-    records = recordsIn(file.recordAt(outer)) ?? [];
-    last = { place: outer, records: new WeakRef(records) };
-  }
-  return asObject(records[index]);
+  return asObject(last.get(outer, () => recordsIn(file.recordAt(outer)) ?? [])[index]);
 }

@@ -1,3 +1,4 @@
+import { attached } from '../common/attached';
 import { isObject } from '../common/json';
 import { OMITTED } from '../providers/call';
 
@@ -6,22 +7,23 @@ import { OMITTED } from '../providers/call';
  * A part that was seen before, or has no mark, stays the same object.
  */
 export function omitting(mark: RegExp): <T>(value: T) => T {
-  const done = new WeakMap<object, unknown>();
+  const done = attached<object>();
   const visit = (value: unknown): unknown => {
     if (typeof value === 'string') {
       const at = value.search(mark);
       return at < 0 ? value : value.slice(0, at) + OMITTED;
     }
     if (typeof value !== 'object' || value === null) return value;
-    if (!done.has(value)) {
-      const before = Object.values(value);
-      const after = before.map(visit);
-      if (after.every((part, i) => part === before[i])) done.set(value, value);
-      else if (isObject(value))
-        done.set(value, Object.fromEntries(Object.keys(value).map((key, i) => [key, after[i]])));
-      else done.set(value, after);
-    }
-    return done.get(value);
+    const known = done.get(value);
+    if (known) return known;
+    const before = Array.isArray(value) ? value : Object.values(value);
+    const after = before.map(visit);
+    const changed = after.some((part, i) => part !== before[i]);
+    const copy = () =>
+      isObject(value) ? Object.fromEntries(Object.keys(value).map((key, i) => [key, after[i]])) : after;
+    const result = changed ? copy() : value;
+    done.set(value, result);
+    return result;
   };
   return <T>(value: T) => visit(value) as T;
 }

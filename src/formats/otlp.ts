@@ -1,4 +1,5 @@
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
+import { WeakLast } from '../common/lazily';
 import type { LogFile, Place } from '../log/types';
 import type { Call, Usage } from '../providers/call';
 import { usageOf } from '../providers/usage';
@@ -51,13 +52,11 @@ function spansOf(record: JsonObject): JsonObject[] {
 }
 
 /** The spans last read again. One record may hold thousands. */
-let last: { place: Place; spans: WeakRef<JsonObject[]> } | undefined;
+const last = new WeakLast<Place, JsonObject[]>();
 
 function loader(file: LogFile, place: Place, part: number): Call['loadRequest'] {
   return () => {
-    const spans = (last?.place === place && last.spans.deref()) || spansOf(recordAt(file, place) ?? {});
-    last = { place, spans: new WeakRef(spans) };
-    const span = spans[part];
+    const span = last.get(place, () => spansOf(recordAt(file, place) ?? {}))[part];
     return span && requestOf(attributesOf(span));
   };
 }

@@ -1,5 +1,6 @@
 /** Tracing tools keep a summary of a request. This gives it a provider's shape, so that two can be compared. */
 
+import { attached } from '../common/attached';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
 import { isRequestBody, unwrapped } from './values';
 
@@ -38,7 +39,16 @@ function isToolDefinition({ role, content }: JsonObject): boolean {
   return role === 'tool' && isObject(content) && ('function' in content || 'input_schema' in content);
 }
 
+/** A message that repeats has to stay the same object, or it would be hashed again. */
+const converted = attached<JsonObject>();
+
 function toMessage(message: JsonObject): JsonObject {
+  let known = converted.get(message);
+  if (!known) converted.set(message, (known = convert(message)));
+  return known;
+}
+
+function convert(message: JsonObject): JsonObject {
   const stated = asString(message.role) ?? 'user';
   const role = Object.hasOwn(ROLES, stated) ? ROLES[stated] : stated;
   if (Array.isArray(message.parts)) return { role, content: message.parts.map(toPart) };

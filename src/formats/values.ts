@@ -1,8 +1,9 @@
-import { asObject, isObject, type JsonObject, tryParse } from '../common/json';
+import { asObject, isObject, type JsonObject } from '../common/json';
+import { parseQuoted } from '../log/quoted';
 
 /** A value that some writers store as JSON in a string. Other text stays as it is. */
 export function unwrapped(value: unknown): unknown {
-  return typeof value === 'string' && /^\s*[[{]/.test(value) ? (tryParse(value) ?? value) : value;
+  return typeof value === 'string' ? (parseQuoted(value) ?? value) : value;
 }
 
 export function unwrappedObject(value: unknown): JsonObject | undefined {

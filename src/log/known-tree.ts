@@ -6,9 +6,9 @@ export class Known {
   next: Known | undefined = undefined;
   /** The elements that have kept following this one, as one value: their list, with the bytes from the first comma on. */
   run: Known | undefined = undefined;
-  isRun = false;
 
   constructor(
+    readonly tree: KnownTree | undefined,
     public value: unknown,
     public bytes: Buffer,
     public start: number,

@@ -1,4 +1,4 @@
-import { Known, KnownTree } from './known-tree';
+import { Known, type KnownTree } from './known-tree';
 
 const SLAB_BYTES = 512 << 10;
 const MAX_BYTES = 48 << 20;
@@ -19,7 +19,6 @@ interface Slab {
 export class KnownValues {
   /** The number of the present record. */
   now = 0;
-  readonly tree = new KnownTree();
   private readonly slabs: Slab[] = [];
   private spare: Buffer | undefined;
   private size = 0;
@@ -28,17 +27,19 @@ export class KnownValues {
   /** The mean number of records before one's values come again: about the number of interleaved conversations. */
   private gap = LONG_GAP;
 
-  add(value: unknown, bytes: Buffer, start: number, end: number, depth: number): Known | undefined {
+  /** From the next record on, it can be found in `tree`. */
+  add(
+    tree: KnownTree | undefined,
+    value: unknown,
+    bytes: Buffer,
+    start: number,
+    end: number,
+    depth: number,
+  ): Known | undefined {
     if (end - (this.added[0]?.start ?? start) > MAX_BYTES / 2) return undefined;
-    const known = new Known(value, bytes, start, end - start, depth, this.now);
+    const known = new Known(tree, value, bytes, start, end - start, depth, this.now);
     this.added.push(known);
     return known;
-  }
-
-  addRun(items: unknown[], bytes: Buffer, start: number, end: number, depth: number): Known | undefined {
-    const run = this.add(items, bytes, start, end, depth);
-    if (run) run.isRun = true;
-    return run;
   }
 
   /** Takes back the values added from this byte on. A long string alone may come again elsewhere, as when a marker moves. */
@@ -64,7 +65,7 @@ export class KnownValues {
         outerStart = known.start;
         this.copy(known);
       }
-      if (!known.isRun) this.tree.insert(known);
+      known.tree?.insert(known);
     }
     // What was not found may have been forgotten too soon, so it counts as a long gap.
     this.gap += (Math.max(gap, unknown * LONG_GAP) - this.gap) / 64;
@@ -107,7 +108,7 @@ export class KnownValues {
       if (known.seen > Math.max(filled, usedSince)) {
         this.copy(known);
       } else {
-        this.tree.remove(known);
+        known.tree?.remove(known);
         known.forget();
       }
     }

@@ -1,25 +1,23 @@
-import type { Known } from './known-tree';
+import { Cursor } from './cursor';
+import { type Known, KnownTree } from './known-tree';
 import { KnownValues } from './known-values';
+import { endOfPiece, holdsJson, joined, type Piece } from './pieces';
 import {
-  BACKSLASH,
   CLOSE_ARRAY,
   CLOSE_OBJECT,
   COLON,
   COMMA,
-  closes,
   closingQuote,
   isDeeperThan,
-  LINE_FEED,
+  isEscaped,
   MAX_DEPTH,
   OPEN_ARRAY,
   OPEN_OBJECT,
   opens,
   QUOTE,
-  SPACE,
-  ZERO,
 } from './syntax';
 
-/** An array or object of up to this many bytes goes to `JSON.parse` whole. */
+/** A string of up to this many bytes is kept only as a part of something else. */
 const SMALL = 384;
 /** An element above this size is not kept when only a little of it is new, as its parts are kept already. */
 const LARGE = 16 << 10;
@@ -27,21 +25,17 @@ const LARGE = 16 << 10;
 const PATIENCE = 32;
 /** How many elements that keep coming together are confirmed by one comparison. */
 const RUN = 15;
-const WORD = 64;
-const WORDS = 4096;
 
 /**
  * Gives what `JSON.parse` would, but parses only what it has not seen before: a repeated array element, array or long
  * string is the value that an earlier record got. Throws a `RangeError` past `MAX_DEPTH`, else a `SyntaxError`.
  */
-export class RepeatParser {
+export class RepeatParser extends Cursor {
   /** How many bytes of the last record were known. */
   reused = 0;
   private readonly known = new KnownValues();
-  private readonly words = Array<string>(WORDS).fill('');
-  private bytes: Buffer = Buffer.alloc(0);
-  private at = 0;
-  private end = 0;
+  private readonly values = new KnownTree();
+  private readonly pieces = new KnownTree();
   private learn = true;
   /** How many bytes of this record are in values that it has added to the known ones. */
   private added = 0;
@@ -69,7 +63,7 @@ export class RepeatParser {
     const { bytes, at } = this;
     const first = bytes[at];
     if (first === QUOTE) return this.string();
-    if (!opens(first)) return this.integer() ?? this.parseUpTo(this.endOfToken());
+    if (!opens(first)) return this.token();
     if (depth >= MAX_DEPTH) throw new RangeError();
     this.at++;
     return first === OPEN_OBJECT ? this.object(depth + 1) : this.array(depth + 1);
@@ -96,8 +90,10 @@ export class RepeatParser {
     const word = first === QUOTE ? this.word() : undefined;
     if (word !== undefined) return word;
     const { at: start, added } = this;
-    const known = this.known.tree.find(this.bytes, start, this.end);
+    const known = this.values.find(this.bytes, start, this.end);
     if (known) return this.reuse(known, depth);
+    const pieces = first === QUOTE && holdsJson(this.bytes, start + 1) ? this.stringInPieces() : undefined;
+    if (pieces) return joined(pieces);
     const value = this.newValue(depth);
     // An array that gained nothing, as `tools` does and `messages` does not, is likely to come again as it is.
     const likelyAgain = first === QUOTE ? this.at - start > SMALL : this.added === added;
@@ -118,7 +114,7 @@ export class RepeatParser {
       this.peek();
       const { bytes, at: start, end } = this;
       const expected = previous?.next?.isAt(bytes, start, end) ? previous.next : undefined;
-      const found = expected ?? this.known.tree.find(bytes, start, end);
+      const found = expected ?? this.values.find(bytes, start, end);
       if (!found && patience === 0) return items.concat(this.restOfArray(depth));
       const known = found ?? this.newElement(items, depth);
       if (previous) previous.next = known;
@@ -140,7 +136,7 @@ export class RepeatParser {
         openerCount = items.length;
         openerEnd = this.at;
       } else if (items.length - openerCount === RUN && this.learn) {
-        opener.run = this.known.addRun(items.slice(openerCount), bytes, openerEnd, this.at, depth - 1);
+        opener.run = this.known.add(undefined, items.slice(openerCount), bytes, openerEnd, this.at, depth - 1);
         opener = undefined;
       }
     } while (this.take(COMMA));
@@ -159,51 +155,33 @@ export class RepeatParser {
     return this.remember(value, start, depth, added);
   }
 
-  private restOfArray(depth: number): unknown[] {
-    const start = this.at;
-    this.at = this.endOfContainer(start, this.end, depth - 1);
-    if (this.at <= start + 1) throw new SyntaxError();
-    return JSON.parse(`[${this.bytes.toString('utf8', start, this.at)}`);
-  }
-
   private string(): string {
     return this.word() ?? (this.parseUpTo(Math.min(this.end, closingQuote(this.bytes, this.at + 1) + 1)) as string);
   }
 
-  /** A short, plain string such as a key. Most come again and again, and decoding one costs more than finding it. */
-  private word(): string | undefined {
-    const { bytes } = this;
-    const start = this.at + 1;
-    const stop = Math.min(this.end, start + WORD);
-    for (let at = start, hash = 0; at < stop; at++) {
-      const byte = bytes[at] ?? 0;
-      if (byte < SPACE || byte > 0x7f || byte === BACKSLASH) break;
-      if (byte === QUOTE) {
-        this.at = at + 1;
-        const word = this.words[hash] ?? '';
-        let same = word.length === at - start;
-        for (let index = 0; same && index < word.length; index++)
-          same = word.charCodeAt(index) === bytes[start + index];
-        return same ? word : (this.words[hash] = bytes.toString('latin1', start, at));
+  /** Nothing for a string that is one piece. */
+  private stringInPieces(): Piece[] | undefined {
+    const { bytes, end } = this;
+    const pieces: Piece[] = [];
+    let previous: Known | undefined;
+    for (this.at++; !pieces.at(-1)?.isLast; ) {
+      const start = this.at;
+      let known = previous?.next?.isAt(bytes, start, end) ? previous.next : this.pieces.find(bytes, start, end);
+      if (known) {
+        pieces.push(this.reuse(known, 0) as Piece);
+      } else {
+        const quote = endOfPiece(bytes, start);
+        if (quote >= end) throw new SyntaxError();
+        const isLast = !isEscaped(bytes, start, quote);
+        if (isLast && pieces.length === 0) return void this.at--;
+        const piece = { text: this.parseUpTo(quote + 1, '"', isLast ? '' : '"') as string, isLast, bytes: undefined };
+        pieces.push(piece);
+        known = this.remember(piece, start, 0, this.added, this.pieces);
       }
-      hash = (hash * 33 + byte) & (WORDS - 1);
+      if (previous) previous.next = known;
+      previous = known;
     }
-    return undefined;
-  }
-
-  /** A count, such as most numbers in a log are. */
-  private integer(): number | undefined {
-    const { bytes, at: start } = this;
-    const end = this.endOfToken();
-    if (end === start || end - start > 9 || (bytes[start] === ZERO && end - start > 1)) return undefined;
-    let value = 0;
-    for (let at = start; at < end; at++) {
-      const digit = (bytes[at] ?? 0) - ZERO;
-      if (digit < 0 || digit > 9) return undefined;
-      value = value * 10 + digit;
-    }
-    this.at = end;
-    return value;
+    return pieces;
   }
 
   private reuse(known: Known, depth: number): unknown {
@@ -218,55 +196,16 @@ export class RepeatParser {
     return known.value;
   }
 
-  private remember(value: unknown, start: number, depth: number, addedBefore: number): Known | undefined {
+  private remember(
+    value: unknown,
+    start: number,
+    depth: number,
+    addedBefore: number,
+    tree = this.values,
+  ): Known | undefined {
     // A number could be the start of another, and a few bytes are quicker to parse than to keep.
     if (!this.learn || typeof value === 'number' || this.at - start < 16) return undefined;
     this.added = addedBefore + this.at - start;
-    return this.known.add(value, this.bytes, start, this.at, depth);
-  }
-
-  private parseUpTo(end: number): unknown {
-    const text = this.bytes.toString('utf8', this.at, end);
-    this.at = end;
-    return JSON.parse(text);
-  }
-
-  /** Where the array or object that is open at `from` ends, or -1 if not before `stop`. */
-  private endOfContainer(from: number, stop: number, depth: number): number {
-    if (depth >= MAX_DEPTH) throw new RangeError();
-    const { bytes } = this;
-    for (let at = from, open = 1; at < stop; at++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) {
-        for (at++; at < stop && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
-      } else if (opens(byte)) {
-        if (depth + ++open > MAX_DEPTH) throw new RangeError();
-      } else if (closes(byte) && --open === 0) {
-        return at + 1;
-      }
-    }
-    return -1;
-  }
-
-  private endOfToken(): number {
-    const { bytes, end } = this;
-    let { at } = this;
-    while (at < end && bytes[at] !== COMMA && !closes(bytes[at])) at++;
-    return at;
-  }
-
-  /** Passes whitespace, and gives the byte after it. */
-  private peek(): number | undefined {
-    for (; this.at < this.end; this.at++) {
-      const byte = this.bytes[this.at];
-      if (byte !== SPACE && byte !== LINE_FEED && byte !== 0x0d && byte !== 0x09) return byte;
-    }
-    return undefined;
-  }
-
-  private take(byte: number): boolean {
-    if (this.peek() !== byte) return false;
-    this.at++;
-    return true;
+    return this.known.add(tree, value, this.bytes, start, this.at, depth);
   }
 }
