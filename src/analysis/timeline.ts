@@ -4,6 +4,7 @@ import type { Texts, Turn } from './turn';
 
 /** How many turns back a late line can be slotted in without starting over. */
 const CHECKPOINTS = 256;
+const MAX_LATENESS = 32;
 
 const byTime = (a: Turn, b: Turn) => a.order - b.order || a.id - b.id;
 
@@ -17,6 +18,8 @@ export class Timeline {
   private analyser: Analyser;
   private readonly checkpoints: Checkpoint[] = [];
   private waiting: Turn[] = [];
+  /** How many turns back the lines of this reading have come late. */
+  private lateness = 0;
   /** The first index whose analysis is out of date. */
   private staleFrom = Infinity;
   /** The first index that each revision changed, kept only where no later one went further back. */
@@ -53,10 +56,12 @@ export class Timeline {
     return this.turns.length - this.staleFrom > CHECKPOINTS || !checkpoint || !this.analyser.canRestore(checkpoint);
   }
 
-  catchUp(): void {
+  /** Unless all that is known has been read, the newest turns wait for the late lines that are likely to come. */
+  catchUp(settled: boolean): void {
     const { turns, checkpoints } = this;
     if (this.staleFrom === Infinity) return;
     let from = Math.min(this.staleFrom, turns.length);
+    this.lateness = settled ? 0 : Math.min(MAX_LATENESS, this.lateness + turns.length - from);
     const checkpoint = checkpoints[from % CHECKPOINTS];
     if (this.isFarBehind) [from, this.analyser] = [0, new Analyser(turns, this.texts)];
     else if (checkpoint && from < turns.length) this.analyser.restore(checkpoint);
@@ -64,9 +69,9 @@ export class Timeline {
     const undone = turns.splice(from);
     for (const turn of undone) turn.index = -1;
     const pending = undone.concat(this.waiting).sort(byTime);
-    this.waiting = [];
-    this.staleFrom = Infinity;
+    this.waiting = pending.splice(Math.max(undone.length, pending.length - this.lateness));
     for (const turn of pending) if (!turn.failed) this.append(turn);
+    this.staleFrom = this.waiting.length > 0 ? turns.length : Infinity;
     this.touch(from);
   }
 

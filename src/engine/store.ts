@@ -50,6 +50,7 @@ export class Store implements Texts {
   private readonly chained = new RecentPrompts({ prompts: 4096, tokens: 20e6 });
   private readonly zeroReads = new ZeroReads();
   private latestOrder = 0;
+  private nextBatch = BATCH;
 
   add(call: Call, origin: Origin): void {
     const body = call.request ?? call.loadRequest?.();
@@ -70,14 +71,17 @@ export class Store implements Texts {
     const mayBeContinued = body ? !('messages' in body) || 'thread' in body : turn.hasPrompt;
     if (responseId && mayBeContinued) this.byResponseId.set(responseId, turn);
     for (const earlier of this.zeroReads.settle(turn)) this.timeline.update(earlier);
-    if (this.fresh.size >= BATCH) this.analyse(false);
+    if (this.fresh.size >= this.nextBatch) this.analyse(false);
   }
 
   /** Brings the analysis up to date. Starting over waits for `settled`, when all that is known has been read. */
   analyse(settled: boolean): void {
-    if (settled || !this.timeline.isFarBehind) this.timeline.catchUp();
+    const isNow = settled || !this.timeline.isFarBehind;
+    if (isNow) this.timeline.catchUp(settled);
     // A cleared map would keep its calls alive until a full collection.
-    if (this.fresh.size > 0) this.fresh = new Map();
+    if (this.fresh.size > 0)
+      this.fresh = new Map(isNow ? [...this.fresh].filter(([turn]) => turn.index < 0 && !turn.failed) : []);
+    this.nextBatch = this.fresh.size + BATCH;
   }
 
   private create(key: number | undefined, origin: Origin, facts: Facts): Turn {

@@ -33,16 +33,34 @@ export function endOfPiece(bytes: Buffer, start: number): number {
   return quote < 0 ? bytes.length : quote;
 }
 
-const MAX_RECENT = 16;
-const recent: { text: string; pieces: Piece[] }[] = [];
+/** A long string, and what is known of it. */
+export interface LongString {
+  readonly text: string;
+  readonly pieces: Piece[];
+  /** The JSON in it, once that was read. */
+  parsed: { value: unknown } | undefined;
+}
+
+const MAX_RECENT = 8;
+const MAX_RECENT_LENGTH = 4e6;
+/** Oldest first. */
+const recent: LongString[] = [];
+
+function keep(string: LongString): LongString {
+  recent.push(string);
+  const length = () => recent.reduce((sum, { text }) => sum + text.length, 0);
+  while (recent.length > MAX_RECENT || (recent.length > 2 && length() > MAX_RECENT_LENGTH)) recent.shift();
+  return string;
+}
 
 export function joined(pieces: Piece[]): string {
   const text = pieces.reduce((start, piece) => start + piece.text, '');
-  if (recent.push({ text, pieces }) > MAX_RECENT) recent.shift();
-  return text;
+  return keep({ text, pieces, parsed: undefined }).text;
 }
 
-/** The pieces of a string that was joined of late. Looking at its text in any other way would copy it. */
-export function piecesOf(text: string): Piece[] | undefined {
-  return recent.findLast((one) => one.text === text)?.pieces;
+/** It has its pieces if it was joined of late. Looking into its text would copy it. */
+export function longString(text: string): LongString {
+  const at = recent.findLastIndex((one) => one.text === text);
+  const [known] = at < 0 ? [] : recent.splice(at, 1);
+  return keep(known ?? { text, pieces: [{ text, isLast: true, bytes: undefined }], parsed: undefined });
 }

@@ -1,6 +1,6 @@
 import { tryParse } from '../common/json';
 import { Parser } from './parser';
-import { type Piece, piecesOf } from './pieces';
+import { type LongString, longString, type Piece } from './pieces';
 
 /** A shorter text is quicker to parse than to look for. */
 const SHORT = 3 << 10;
@@ -9,18 +9,19 @@ const OPENS = /^\s*[[{]/;
 
 let parser: Parser | undefined;
 let buffer = Buffer.alloc(0);
-let last: { text: string; value: unknown } | undefined;
 
 /** The array or object that a string holds as JSON, if it does. What repeats is the same value, as in records. */
 export function parseQuoted(text: string): unknown {
-  if (text === last?.text) return last.value;
-  const pieces = text.length < SHORT ? undefined : piecesOf(text);
-  if (!pieces && !OPENS.test(text)) return undefined;
-  const bytes = text.length < SHORT ? undefined : bytesOf(pieces ?? [{ text, isLast: true, bytes: undefined }]);
-  if (!bytes) return tryParse(text);
-  const value = (parser ??= new Parser()).parse(bytes, 0, bytes.length);
-  last = { text, value: typeof value === 'symbol' ? undefined : value };
-  return last.value;
+  if (text.length < SHORT) return OPENS.test(text) ? tryParse(text) : undefined;
+  const string = longString(text);
+  return (string.parsed ??= { value: parsePieces(string) }).value;
+}
+
+function parsePieces({ text, pieces }: LongString): unknown {
+  if (!OPENS.test(pieces[0]?.text ?? '')) return undefined;
+  const bytes = bytesOf(pieces);
+  const value = bytes ? (parser ??= new Parser()).parse(bytes, 0, bytes.length) : tryParse(text);
+  return typeof value === 'symbol' ? undefined : value;
 }
 
 /** None for text with half a surrogate pair, which UTF-8 cannot hold. */
