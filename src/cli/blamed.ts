@@ -36,11 +36,12 @@ export async function blameReport(
   const [search, listed] = [options.workspace !== undefined, options.requests === true];
   const report = await engine.report({ requests: listed });
   const problems = new Map<string, BlamedProblem>();
+  const findingIn = new Map(report.findings.map((finding) => [finding.turn, finding]));
   for (const problem of report.problems) {
     progress.show(() => `Finding sources: problem ${problems.size + 1} of ${report.problems.length}`);
     const { sources, tied } = search ? await engine.blame(problem.example, problem.id) : nobody;
-    const turn = engine.turn(problem.example);
-    const seenAt = turn && { file: turn.file, line: turn.line };
+    const example = findingIn.get(problem.example);
+    const seenAt = example && { file: example.file, line: example.line };
     problems.set(problem.id, {
       ...problem,
       source: sources[0] ?? null,

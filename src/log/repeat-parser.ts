@@ -189,7 +189,8 @@ export class RepeatParser extends Cursor {
       if (isDeeperThan(known.value, MAX_DEPTH - depth)) throw new RangeError();
       known.depth = depth;
     }
-    this.gap = Math.max(this.gap, this.known.now - known.seen);
+    // A small value also comes again by chance, long after its conversation has ended.
+    if (known.length > SMALL) this.gap = Math.max(this.gap, this.known.now - known.seen);
     known.seen = this.known.now;
     this.at += known.length;
     this.reused += known.length;
