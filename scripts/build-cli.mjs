@@ -69,8 +69,13 @@ export async function buildCli(options) {
 
   // Only functions that have run have bytecode, so it is saved after a report on the sample.
   fs.writeFileSync(cache, '');
-  const warmUp = `const { script } = require(${JSON.stringify(launcher)});
-    process.on('exit', () => fs.writeFileSync(${JSON.stringify(cache)}, script.createCachedData()));`;
+  // A function that was compiled further in that run would be so in every run, at its first call.
+  const warmUp = `v8.setFlagsFromString('--no-sparkplug');
+    const { script } = require(${JSON.stringify(launcher)});
+    process.on('exit', () => {
+      v8.setFlagsFromString('--sparkplug');
+      fs.writeFileSync(${JSON.stringify(cache)}, script.createCachedData());
+    });`;
   spawnSync(process.execPath, ['-e', warmUp, 'report', 'media/sample/.cacheblame', '--json'], {
     stdio: ['ignore', 'ignore', 'inherit'],
   });

@@ -1,13 +1,15 @@
 import { exact } from '../wording/numbers';
 
-const wide = /[\p{Ideographic}\p{Emoji_Presentation}\u3000-\u30ff\uac00-\ud7a3\uff01-\uff60]/u;
-
 /** The terminal columns that visible text takes. */
 export function widthOf(text: string): number {
   let width = 0;
   for (const character of text)
-    width += character < '\u0300' ? 1 : /\p{M}/u.test(character) ? 0 : wide.test(character) ? 2 : 1;
+    width += character < '\u0300' ? 1 : /\p{M}/u.test(character) ? 0 : isWide(character) ? 2 : 1;
   return width;
+}
+
+function isWide(character: string): boolean {
+  return /[\p{Ideographic}\p{Emoji_Presentation}\u3000-\u30ff\uac00-\ud7a3\uff01-\uff60]/u.test(character);
 }
 
 /** Breaks visible text at spaces. */

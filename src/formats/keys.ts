@@ -6,11 +6,11 @@ import { usageOf } from '../providers/usage';
 import { usageIn } from './values';
 
 /** Providers' ids have a long run that mixes digits and letters. `msg_1`, `REDACTED` and `chatcmpl-xxxx` do not. */
-const GENERATED = /(?=[\w-]*\d)(?=[\w-]*[a-z])[\w-]{20}/i;
+const LONG_RUNS = /[\w-]{20,}/g;
 const ID_IN_STREAM = /"(?:id|responseId)": ?"([^"]+)"/;
 
 export function looksGenerated(id: string | undefined): boolean {
-  return id !== undefined && GENERATED.test(id);
+  return id?.match(LONG_RUNS)?.some((run) => /\d/.test(run) && /[a-zA-Z]/.test(run)) ?? false;
 }
 
 /** The id of a response body, or the first one in a stream. */

@@ -89,14 +89,14 @@ function bare(text: string): string {
 /** The matches in a stretch of text. The parts of one time come as one. */
 function spansOf(pattern: RegExp, text: string, from: number, to: number): Span[] {
   const spans: Span[] = [];
-  for (const match of text
-    .slice(from, to)
-    .replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase())
-    .matchAll(pattern)) {
-    const [start, last] = [from + match.index, spans.at(-1)];
-    if (last && pattern === times && joiner.test(text.slice(last[1], start))) last[1] = start + match[0].length;
-    else spans.push([start, start + match[0].length]);
-  }
+  const lower = text.slice(from, to).replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase());
+  // With `matchAll`, V8 would compile the pattern twice: to interpret it, and then to machine code.
+  lower.replace(pattern, (match, at: number) => {
+    const [start, last] = [from + at, spans.at(-1)];
+    if (last && pattern === times && joiner.test(text.slice(last[1], start))) last[1] = start + match.length;
+    else spans.push([start, start + match.length]);
+    return '';
+  });
   return spans;
 }
 
