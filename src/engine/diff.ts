@@ -51,8 +51,9 @@ export function diffSides(
     firstMoved >= 0 &&
     names[0][firstMoved] === (change.earlierBlock && nameOf(change.earlierBlock));
 
+  const shownLines = new Map<string, string>();
   const side = (which: 0 | 1): DiffSide => {
-    const [text, prompt] = [new PromptText(), prompts[which]];
+    const [text, prompt] = [new PromptText(shownLines), prompts[which]];
     text.heading('settings');
     for (const name of new Set([...keys[0].keys(), ...keys[1].keys()])) {
       const [value = '', other = ''] = [keys[which].get(name), keys[1 - which]?.get(name)];

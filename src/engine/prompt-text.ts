@@ -26,6 +26,9 @@ export class PromptText {
   start = -1;
   end = -1;
 
+  /** The two sides of a diff share `shownLines`, as most of their lines are the same. */
+  constructor(private readonly shownLines: Map<string, string>) {}
+
   toString(): string {
     return this.pieces.join('');
   }
@@ -87,25 +90,40 @@ export class PromptText {
   private text(text: string, index: number): void {
     let offset = 0;
     for (const line of text.split('\n')) {
-      const rows = wrap(line);
-      rows.forEach((row, i) => {
-        const last = i === rows.length - 1;
-        if (i > 0) this.write(WRAPPED);
-        const at = index - offset;
-        let shown = show(row, last);
-        if (at >= 0 && at < row.length) {
-          const { index: start, segment } = characterAt(row, at);
-          this.mark(show(segment, false).length, show(row.slice(0, start), false).length);
-        } else if (at === row.length && last) {
-          const isLineFeed = index < text.length;
-          this.mark(isLineFeed ? 1 : 0, shown.length);
-          if (isLineFeed) shown += '↵';
-        }
-        this.write(`${shown}\n`);
-        offset += row.length;
-      });
-      offset++;
+      if (index >= offset && index <= offset + line.length) this.line(line, index - offset, index < text.length);
+      else this.write(this.unmarked(line));
+      offset += line.length + 1;
     }
+  }
+
+  private unmarked(line: string): string {
+    let shown = this.shownLines.get(line);
+    if (shown === undefined) {
+      const rows = wrap(line);
+      shown = `${rows.map((row, i) => show(row, i === rows.length - 1)).join(`\n${WRAPPED}`)}\n`;
+      this.shownLines.set(line, shown);
+    }
+    return shown;
+  }
+
+  private line(line: string, index: number, hasLineFeed: boolean): void {
+    const rows = wrap(line);
+    let offset = 0;
+    rows.forEach((row, i) => {
+      const last = i === rows.length - 1;
+      if (i > 0) this.write(WRAPPED);
+      const at = index - offset;
+      let shown = show(row, last);
+      if (at >= 0 && at < row.length) {
+        const { index: start, segment } = characterAt(row, at);
+        this.mark(show(segment, false).length, show(row.slice(0, start), false).length);
+      } else if (at === row.length && last) {
+        this.mark(hasLineFeed ? 1 : 0, shown.length);
+        if (hasLineFeed) shown += '↵';
+      }
+      this.write(`${shown}\n`);
+      offset += row.length;
+    });
   }
 }
 
