@@ -114,18 +114,25 @@ export class KnownTree {
 }
 
 function commonLength(a: Known, b: Known): number {
-  let same = 0;
   let most = Math.min(a.length, b.length);
-  const passSame = (stop: number) => {
-    while (same < stop && a.bytes[a.start + same] === b.bytes[b.start + same]) same++;
-    return same;
-  };
   // Most values part early, sooner than a call to `compare` would return.
-  if (passSame(Math.min(most, 96)) < 96) return same;
+  let same = passSame(a, b, 0, Math.min(most, 160));
+  if (same < 160) return same;
   while (most - same > 64) {
     const middle = (same + most) >>> 1;
     if (a.bytes.compare(b.bytes, b.start + same, b.start + middle, a.start + same, a.start + middle)) most = middle;
     else same = middle;
   }
-  return passSame(most);
+  return passSame(a, b, same, most);
+}
+
+function passSame(
+  { bytes: a, start: aStart }: Known,
+  { bytes: b, start: bStart }: Known,
+  from: number,
+  to: number,
+): number {
+  let same = from;
+  while (same < to && a[aStart + same] === b[bStart + same]) same++;
+  return same;
 }

@@ -42,17 +42,6 @@ export class KnownValues {
     return known;
   }
 
-  /** Takes back the values added from this byte on. A long string alone may come again elsewhere, as when a marker moves. */
-  keepOnlyStrings(from: number): void {
-    const { added } = this;
-    let kept = added.length;
-    while (kept > 0 && (added[kept - 1] as Known).start >= from) kept--;
-    for (const known of added.splice(kept)) {
-      if (typeof known.value === 'string') added.push(known);
-      else known.forget();
-    }
-  }
-
   /** `gap` is how many records ago its known values were last seen, and `unknown` the share of its other bytes. */
   endRecord(gap: number, unknown: number): void {
     let outer: Known | undefined;

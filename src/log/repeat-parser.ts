@@ -23,6 +23,8 @@ const SMALL = 384;
 const LARGE = 16 << 10;
 /** After this many more small new elements than known ones, an array is taken to be one that does not repeat. */
 const PATIENCE = 32;
+/** The first parts of an element come again only with it, apart from their long strings, so they are not looked for. */
+const FEW_PARTS = 4;
 /** How many elements that keep coming together are confirmed by one comparison. */
 const RUN = 15;
 
@@ -41,6 +43,8 @@ export class RepeatParser extends Cursor {
   private added = 0;
   /** How many records ago the longest unseen of its known values was seen. */
   private gap = 0;
+  /** How many new array elements it is inside of. */
+  private inElements = 0;
 
   /** Without `learn`, known values are used but no new ones are kept. */
   parse(bytes: Buffer, start: number, end: number, learn = true): unknown {
@@ -48,7 +52,7 @@ export class RepeatParser extends Cursor {
     this.bytes = bytes;
     this.at = start;
     this.end = end;
-    this.reused = this.added = this.gap = 0;
+    this.reused = this.added = this.gap = this.inElements = 0;
     try {
       this.peek();
       const value = this.newValue(0);
@@ -86,7 +90,7 @@ export class RepeatParser extends Cursor {
 
   private member(depth: number): unknown {
     const first = this.peek();
-    if (first !== QUOTE && first !== OPEN_ARRAY) return this.newValue(depth);
+    if (first !== QUOTE && (first !== OPEN_ARRAY || this.inElements > 0)) return this.newValue(depth);
     const word = first === QUOTE ? this.word() : undefined;
     if (word !== undefined) return word;
     const { at: start, added } = this;
@@ -104,6 +108,12 @@ export class RepeatParser extends Cursor {
   private array(depth: number): unknown[] {
     const items: unknown[] = [];
     if (this.take(CLOSE_ARRAY)) return items;
+    while (this.inElements > 0 && items.length < FEW_PARTS) {
+      items.push(this.peek() === QUOTE ? this.member(depth) : this.newValue(depth));
+      // A copy has no room to spare, and these are kept for long.
+      if (this.take(CLOSE_ARRAY)) return items.slice();
+      if (!this.take(COMMA)) throw new SyntaxError();
+    }
     let previous: Known | undefined;
     let patience = PATIENCE;
     /** The element since which all came as expected, its count, and where it ends. */
@@ -146,12 +156,13 @@ export class RepeatParser extends Cursor {
 
   private newElement(items: unknown[], depth: number): Known | undefined {
     const { at: start, added } = this;
+    this.inElements++;
     const value = this.newValue(depth);
+    this.inElements--;
     items.push(value);
     const length = this.at - start;
     const gained = this.added - added;
-    if (length <= LARGE) this.known.keepOnlyStrings(start);
-    else if (gained > 0 && gained <= length / 2) return undefined;
+    if (length > LARGE && gained > 0 && gained <= length / 2) return undefined;
     return this.remember(value, start, depth, added);
   }
 

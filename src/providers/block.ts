@@ -1,7 +1,8 @@
 import { chain, hashText } from '../common/hash';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
+import { remembering } from '../common/lazily';
 import { digestOf } from './digest';
-import { fieldsOf, isOpaque, textOf } from './fields';
+import { fieldsOf, isOpaque, textOf, valuesOf } from './fields';
 
 export type Marker = 'short' | 'long';
 export type BlockKind = 'tool' | 'text' | 'media' | 'thinking' | 'call' | 'result' | 'other';
@@ -27,16 +28,7 @@ export interface Block {
 /** An image's tokens depend on its pixels, not its bytes. This is about a screenshot's. */
 export const MEDIA_TOKENS = 1200;
 
-const nameHashes = new Map<string, number>();
-
-function hashName(name: string): number {
-  let hash = nameHashes.get(name);
-  if (hash === undefined) {
-    hash = hashText(name);
-    if (nameHashes.size < 1000) nameHashes.set(name, hash);
-  }
-  return hash;
-}
+const hashName = remembering(hashText);
 
 function textBlock(kind: BlockKind, role: string, text: string, pointer: string, marker?: Marker): Block {
   const digest = digestOf(text);
@@ -50,7 +42,7 @@ function structuredBlock(kind: BlockKind, role: string, content: JsonObject, poi
   let weight = 4;
   let cut = false;
   let hasImage = kind === 'media' && isImage(content);
-  for (const field of fieldsOf(content)) {
+  for (const field of valuesOf(content)) {
     const digest = digestOf(textOf(field));
     hash = chain(chain(hash, hashName(field.name)), digest.hash);
     if (!isOpaque(field)) weight += digest.bytes / 3.7 + 1;
@@ -83,16 +75,10 @@ const kinds: [RegExp, BlockKind][] = [
   [/thinking|reasoning/i, 'thinking'],
   [/image|document|file|audio|video|inline_?data/i, 'media'],
 ];
-const kindsByName = new Map<string, BlockKind>();
+const kindNamed = remembering((name) => kinds.find(([pattern]) => pattern.test(name))?.[1] ?? 'other');
 
 function kindOf(part: JsonObject): BlockKind {
-  const name = asString(part.type) ?? Object.keys(part).find((key) => !/^thought|^cache/.test(key)) ?? '';
-  let kind = kindsByName.get(name);
-  if (!kind) {
-    kind = kinds.find(([pattern]) => pattern.test(name))?.[1] ?? 'other';
-    if (kindsByName.size < 1000) kindsByName.set(name, kind);
-  }
-  return kind;
+  return kindNamed(asString(part.type) ?? Object.keys(part).find((key) => !/^thought|^cache/.test(key)) ?? '');
 }
 
 /** Bedrock's marker is an element of its own, which marks the block before it. */
@@ -100,12 +86,35 @@ export function isBareMarker(element: unknown): element is { cachePoint: unknown
   return isObject(element) && 'cachePoint' in element && Object.keys(element).length === 1;
 }
 
-export function partBlocks(part: unknown, role: string, pointer = ''): Block[] {
-  if (typeof part === 'string') return part ? [textBlock('text', role, part, pointer)] : [];
-  if (!isObject(part) || isBareMarker(part)) return [];
-  if (typeof part.text !== 'string') return [structuredBlock(kindOf(part), role, part, pointer)];
-  const kind = part.thought === true ? 'thinking' : 'text';
-  return part.text ? [textBlock(kind, role, part.text, `${pointer}/text`, markerOf(part))] : [];
+function partBlock(part: unknown, role: string, place: Pointers): Block | undefined {
+  if (typeof part === 'string') return part ? textBlock('text', role, part, place.own) : undefined;
+  if (!isObject(part)) return undefined;
+  const { text } = part;
+  if (typeof text !== 'string')
+    return isBareMarker(part) ? undefined : structuredBlock(kindOf(part), role, part, place.own);
+  return text
+    ? textBlock(part.thought === true ? 'thinking' : 'text', role, text, place.text, markerOf(part))
+    : undefined;
+}
+
+/** The pointers of a part, and of its text. */
+interface Pointers {
+  own: string;
+  text: string;
+}
+
+const pointersOf = (own: string): Pointers => ({ own, text: `${own}/text` });
+const WHOLE = pointersOf('');
+/** Those of a message's first parts are spelt once, as every block keeps one. */
+const firstParts = { content: [] as Pointers[], parts: [] as Pointers[] };
+
+function partAt(key: 'content' | 'parts', index: number): Pointers {
+  return index < 16 ? (firstParts[key][index] ??= pointersOf(`/${key}/${index}`)) : pointersOf(`/${key}/${index}`);
+}
+
+export function partBlocks(part: unknown, role: string): Block[] {
+  const block = partBlock(part, role, WHOLE);
+  return block ? [block] : [];
 }
 
 /** The blocks of one element of a history, in any API's shape. */
@@ -125,18 +134,23 @@ export function messageBlocks(message: unknown, defaultRole = 'user'): Block[] {
   const thinking = asString(message.reasoning_content);
   if (thinking) blocks.push(textBlock('thinking', role, thinking, '/reasoning_content'));
   const content = message[key];
-  if (!Array.isArray(content)) blocks.push(...partBlocks(content, role, `/${key}`));
-  asArray(content).forEach((part, i) => {
-    const last = blocks.at(-1);
-    if (last && isBareMarker(part)) last.marker = markerOf(part);
-    blocks.push(...partBlocks(part, role, `/${key}/${i}`));
-  });
-  asArray(message.tool_calls).forEach((call, i) => {
+  const parts = Array.isArray(content) ? content : [content];
+  for (let i = 0; i < parts.length; i++) {
+    const part: unknown = parts[i];
+    const block = partBlock(part, role, parts === content ? partAt(key, i) : pointersOf(`/${key}`));
+    if (block) blocks.push(block);
+    else if (parts === content && blocks.length > 0 && isBareMarker(part))
+      (blocks.at(-1) as Block).marker = markerOf(part);
+  }
+  const calls = asArray(message.tool_calls);
+  for (let i = 0; i < calls.length; i++) {
+    const call = calls[i];
     if (isObject(call)) blocks.push(structuredBlock('call', role, call, `/tool_calls/${i}`));
-  });
+  }
   const last = blocks.at(-1);
   if (last) last.marker ??= markerOf(message);
-  return blocks;
+  // A copy has no room to spare, and these are kept for long.
+  return blocks.slice();
 }
 
 export function toolBlocks(tool: unknown): Block[] {

@@ -9,7 +9,7 @@ export interface Digest {
   readonly cut: boolean;
 }
 
-const LONG = 2000;
+const LONG = 400;
 const SLOTS = 256;
 const MAX_CHARACTERS = 8e6;
 

@@ -1,4 +1,5 @@
 import { isObject, type JsonObject } from '../common/json';
+import { remembering } from '../common/lazily';
 
 /**
  * One value that the cache sees in a block. Text is named `text` wherever the request put it. An object here is
@@ -10,6 +11,8 @@ export interface Field {
   pointer: string;
   value: unknown;
 }
+
+export type Value = Omit<Field, 'pointer'>;
 
 /** Markers, and what SDKs copy from a response without the model ever seeing it. */
 const unseen = new Set([
@@ -44,51 +47,82 @@ const leadingKeys = [
   'name',
   'description',
 ];
-const rank = new Map(leadingKeys.map((key, place) => [key, place - leadingKeys.length]));
+
+/** What is known of a key. A log has few, and each comes in every message. */
+interface Key {
+  readonly key: string;
+  /** The name of a value under it. */
+  readonly name: string;
+  readonly rank: number;
+  readonly isUnseen: boolean;
+  readonly isVerbatim: boolean;
+}
+
+const keyOf = remembering(
+  (key): Key => ({
+    key,
+    name: textKeys.has(key) ? 'text' : key,
+    rank: leadingKeys.includes(key) ? leadingKeys.indexOf(key) - leadingKeys.length : 0,
+    isUnseen: unseen.has(key),
+    isVerbatim: verbatim.has(key),
+  }),
+);
 
 /** The values of a block in a fixed order, whatever order the request gave its envelope. */
 export function fieldsOf(content: unknown): Field[] {
-  const fields: Field[] = [];
-  collect(content, 'text', '', fields);
+  return collect(content, keyOf('text'), '', []);
+}
+
+/** The same without their pointers, which take longer to spell than the rest does to find. */
+export function valuesOf(content: unknown): Value[] {
+  return collect(content, keyOf('text'), undefined, []);
+}
+
+function collect(value: unknown, under: Key, pointer: string | undefined, fields: Field[]): Field[] {
+  if (value === null || value === undefined || value === false) return fields;
+  if (typeof value !== 'object' || under.isVerbatim) {
+    fields.push({ name: under.name, pointer: pointer ?? '', value });
+  } else if (isObject(value)) {
+    for (const key of keysOf(value))
+      collect(value[key.key], key, pointer === undefined ? pointer : `${pointer}/${escapeKey(key.key)}`, fields);
+  } else {
+    const items = value as unknown[];
+    for (let i = 0; i < items.length; i++)
+      collect(items[i], under, pointer === undefined ? pointer : `${pointer}/${i}`, fields);
+  }
   return fields;
 }
 
-function collect(value: unknown, name: string, pointer: string, fields: Field[]): void {
-  if (value === null || value === undefined || value === false) return;
-  if (typeof value !== 'object' || verbatim.has(name)) {
-    fields.push({ name: textKeys.has(name) ? 'text' : name, pointer, value });
-  } else if (isObject(value)) {
-    for (const key of keysOf(value)) collect(value[key], key, `${pointer}/${escapeKey(key)}`, fields);
-  } else {
-    (value as unknown[]).forEach((item, i) => collect(item, name, `${pointer}/${i}`, fields));
-  }
-}
-
-function keysOf(envelope: JsonObject): string[] {
-  const keys: string[] = [];
-  for (const key in envelope) {
-    if (unseen.has(key) || (key === 'type' && textTypes.has(envelope.type))) continue;
-    if (key !== 'id' || !('call_id' in envelope)) keys.push(key);
+function keysOf(envelope: JsonObject): Key[] {
+  const keys: Key[] = [];
+  let inOrder = true;
+  for (const name in envelope) {
+    const key = keyOf(name);
+    if (key.isUnseen || (name === 'type' && textTypes.has(envelope[name])) || (name === 'id' && 'call_id' in envelope))
+      continue;
+    inOrder &&= keys.length === 0 || byRank(keys[keys.length - 1] as Key, key) < 0;
+    keys.push(key);
   }
   // Most are in order already, and `sort` is slow to start.
-  return keys.every((key, i) => i === 0 || byRank(keys[i - 1] ?? '', key) < 0) ? keys : keys.sort(byRank);
+  return inOrder ? keys : keys.sort(byRank);
 }
 
-function byRank(a: string, b: string): number {
-  return (rank.get(a) ?? 0) - (rank.get(b) ?? 0) || (a < b ? -1 : 1);
+function byRank(a: Key, b: Key): number {
+  return a.rank - b.rank || (a.key < b.key ? -1 : 1);
 }
 
 export function escapeKey(key: string): string {
   return key.includes('/') || key.includes('~') ? key.replaceAll('~', '~0').replaceAll('/', '~1') : key;
 }
 
-export function textOf({ value }: Field): string {
+export function textOf({ value }: Value): string {
   return typeof value === 'string' ? value : JSON.stringify(value);
 }
 
 /** Whether a field holds encoded bytes rather than text that the model reads. */
-export function isOpaque({ name, value }: Field): boolean {
+export function isOpaque({ name, value }: Value): boolean {
   if (typeof value !== 'string' || value.length < 128) return false;
+  if (name === 'text' && !value.startsWith('data:')) return false;
   return /^(data|bytes|file_data|encrypted_\w+|\w*[sS]ignature)$/.test(name)
     ? !value.includes(' ')
     : /^data:\S{1,99};base64,/.test(value);

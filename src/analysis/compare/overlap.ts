@@ -33,14 +33,19 @@ export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
   return { weight, ratio: larger ? weight / larger : 1 };
 }
 
+const MOST = 0.6;
+
 /** Retrieved passages overlap by chance, so two conversations' messages count as shared only if most of them are. */
-export function repeatedWeight({ weight, ratio }: Share): number {
-  return ratio >= 0.6 ? weight : 0;
+export function repeatedWeight(earlier: Prompt, later: Prompt): number {
+  // The first request of a conversation is mostly far too short to hold most of another's.
+  if (weightOf(blocksOf(later, 'messages')) < MOST * weightOf(blocksOf(earlier, 'messages'))) return 0;
+  const { weight, ratio } = shareOf('messages', earlier, later);
+  return ratio >= MOST ? weight : 0;
 }
 
 /** How much two prompts are the work of one agent, and the weight that they share. Unrelated ones share 0. */
 export function resemblance(earlier: Prompt, later: Prompt): number {
-  const repeated = repeatedWeight(shareOf('messages', earlier, later));
+  const repeated = repeatedWeight(earlier, later);
   const staticWeight = later.weightAt(later.historyStart);
   if (earlier.staticHash === later.staticHash) return staticWeight + repeated;
   const [tools, system] = [shareOf('tools', earlier, later), shareOf('system', earlier, later)];

@@ -78,13 +78,13 @@ export class Pair {
       const kept = edit ? Math.max(keptUntil(earlier, later).position, rewrites(edit) ? edit.position + 1 : 0) : 0;
       return Math.max(shared, later.weightAt(kept));
     }
-    const history = edit && shareOf('messages', earlier, later);
+
     const staticWeight = later.weightAt(later.historyStart);
     const kept =
       earlier.staticHash === later.staticHash
         ? staticWeight
         : shareOf('tools', earlier, later).weight + shareOf('system', earlier, later).weight;
-    return kept + Math.max(shared - staticWeight, history ? repeatedWeight(history) : 0);
+    return kept + Math.max(shared - staticWeight, edit ? repeatedWeight(earlier, later) : 0);
   }
 
   private get historySharedWeight(): number {
