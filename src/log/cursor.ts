@@ -1,7 +1,12 @@
 import { BACKSLASH, COMMA, closes, LINE_FEED, MAX_DEPTH, opens, QUOTE, SPACE, ZERO } from './syntax';
 
 const WORD = 64;
-const WORDS = 4096;
+const WORDS = 1024;
+/** The bytes that stand for themselves in a string. */
+const PLAIN = new Uint8Array(256)
+  .fill(1, SPACE, 0x80)
+  .fill(0, QUOTE, QUOTE + 1)
+  .fill(0, BACKSLASH, BACKSLASH + 1);
 
 /** A place in the bytes of one JSON text, and the small steps from it. */
 export class Cursor {
@@ -9,6 +14,8 @@ export class Cursor {
   protected at = 0;
   protected end = 0;
   private readonly words = Array<string>(WORDS).fill('');
+  /** The bytes of each word, with its closing quote. */
+  private readonly spellings = new Uint8Array(WORDS * WORD);
 
   /** Passes whitespace, and gives the byte after it. */
   protected peek(): number | undefined {
@@ -27,23 +34,24 @@ export class Cursor {
 
   /** A short, plain string such as a key. Most come again and again, and decoding one costs more than finding it. */
   protected word(): string | undefined {
-    const { bytes } = this;
+    const { bytes, spellings } = this;
     const start = this.at + 1;
     const stop = Math.min(this.end, start + WORD);
-    for (let at = start, hash = 0; at < stop; at++) {
-      const byte = bytes[at] ?? 0;
-      if (byte < SPACE || byte > 0x7f || byte === BACKSLASH) break;
-      if (byte === QUOTE) {
-        this.at = at + 1;
-        const word = this.words[hash] ?? '';
-        let same = word.length === at - start;
-        for (let index = 0; same && index < word.length; index++)
-          same = word.charCodeAt(index) === bytes[start + index];
-        return same ? word : (this.words[hash] = bytes.toString('latin1', start, at));
-      }
-      hash = (hash * 33 + byte) & (WORDS - 1);
+    let end = start;
+    let hash = 0;
+    for (; end < stop && PLAIN[bytes[end] as number] === 1; end++) hash = (hash * 33 + (bytes[end] as number)) | 0;
+    if (end >= stop || bytes[end] !== QUOTE) return undefined;
+    this.at = end + 1;
+    const slot = hash & (WORDS - 1);
+    let at = start;
+    let spelt = slot * WORD;
+    while (at <= end && bytes[at] === spellings[spelt]) {
+      at++;
+      spelt++;
     }
-    return undefined;
+    if (at > end) return this.words[slot];
+    while (at <= end) spellings[spelt++] = bytes[at++] as number;
+    return (this.words[slot] = bytes.toString('latin1', start, end));
   }
 
   /** A number, `true`, `false` or `null`. Most are counts, which need no decoding. */

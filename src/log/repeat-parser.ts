@@ -98,7 +98,7 @@ export class RepeatParser extends Cursor {
     if (known) return this.reuse(known, depth);
     const pieces = first === QUOTE && holdsJson(this.bytes, start + 1) ? this.stringInPieces() : undefined;
     if (pieces) return joined(pieces);
-    const value = this.newValue(depth);
+    const value = first === QUOTE ? this.text() : this.newValue(depth);
     // An array that gained nothing, as `tools` does and `messages` does not, is likely to come again as it is.
     const likelyAgain = first === QUOTE ? this.at - start > SMALL : this.added === added;
     if (likelyAgain) this.remember(value, start, depth, added);
@@ -167,7 +167,11 @@ export class RepeatParser extends Cursor {
   }
 
   private string(): string {
-    return this.word() ?? (this.parseUpTo(Math.min(this.end, closingQuote(this.bytes, this.at + 1) + 1)) as string);
+    return this.word() ?? this.text();
+  }
+
+  private text(): string {
+    return this.parseUpTo(Math.min(this.end, closingQuote(this.bytes, this.at + 1) + 1)) as string;
   }
 
   /** Nothing for a string that is one piece. */

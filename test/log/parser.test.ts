@@ -189,9 +189,10 @@ describe('what repeats is the same value', () => {
   });
 
   test('inside a large message of which a little changes', () => {
-    const send = session();
-    const ask = (question) => send({ messages: [{ content: [message('document', 100_000), message(question)] }] });
-    expect(ask('a').messages[0].content[0]).toBe(ask('b').messages[0].content[0]);
+    const parser = new RepeatParser();
+    for (const question of ['a', 'b'])
+      parse(parser, JSON.stringify([{ content: [message('document', 100_000), message(question)] }]));
+    expect(parser.reused).toBe(100_002);
   });
 
   test('in a long history of short messages, within a few lines', () => {
