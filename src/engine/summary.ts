@@ -18,18 +18,21 @@ const TITLES = 200;
 /** The figures of one revision of the analysis, each worked out on first use. */
 export class Summary {
   private readonly turns: readonly Turn[];
+  /** None where no turn has a prompt, which spares a long log two passes. */
+  private readonly withPrompts: readonly Turn[];
 
   constructor(
     private readonly store: Store,
     private readonly money: Money,
   ) {
     this.turns = store.timeline.turns;
+    this.withPrompts = store.hasPrompts ? this.turns : [];
   }
 
   readonly totals = lazily(() => this.money.totals(this.turns));
   readonly problems = lazily(() => problemsOf(this.turns, this.money));
-  readonly variants = lazily(() => variantsOf(this.turns, this.store, this.money));
-  readonly sideAgents = lazily(() => sideAgents(this.turns));
+  readonly variants = lazily(() => variantsOf(this.withPrompts, this.store, this.money));
+  readonly sideAgents = lazily(() => sideAgents(this.withPrompts));
 
   /** In the order of their first turns in the log, so that a model keeps its index as the log grows. */
   readonly models = lazily((): ModelNote[] => {

@@ -22,6 +22,8 @@ const ESCAPED_TEXT = String.raw`"[^"\\]*(?:\\.[^"\\]*){0,20}"`;
 const NUMBER = String.raw`-?\d[\d.eE+-]*`;
 /** Lines are matched as Latin-1, so only ASCII without escapes can be taken as it stands. */
 const PLAIN = String.raw`[ !#-[\]-~]*`;
+/** UUIDs and times, which are stepped over by their length. Spelt out, that many characters take a pattern no time. */
+const FIXED_LENGTH = /^(?:[\da-f]{8}-[\da-f-]{27}|\d{4}-[\d:.T-]{18}Z)$/;
 const LONG_TEXT = 200;
 
 const literal = (value: unknown) => JSON.stringify(value).replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
@@ -66,6 +68,8 @@ export class Pattern {
     else if (typeof value === 'string' && (value.length > LONG_TEXT || value.includes('\n'))) this.stepOver('"', '"');
     else if (Array.isArray(value)) this.stepOver('\\[', '\\]');
     else if (isObject(value)) this.stepOver('\\{', '\\}');
+    else if (typeof value === 'string' && FIXED_LENGTH.test(value))
+      this.add(`(?:"${'[^]'.repeat(value.length)}"|null)`, value);
     else this.add(this.like(value), value);
   }
 

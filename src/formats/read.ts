@@ -54,7 +54,7 @@ class CallReader implements RecordSink {
   }
 
   skim(bytes: Buffer, start: number, place: Place): boolean {
-    const record = this.reader?.needsText ? undefined : this.format?.layouts?.match(bytes, start, start + place.length);
+    const record = this.reader?.needsText ? undefined : this.format?.layouts?.match(bytes, start, place.length);
     if (record) this.read(record, place);
     return record !== undefined;
   }

@@ -63,38 +63,41 @@ const tierFactors = new Map<unknown, number>([
 
 const HOUR = 3_600_000;
 
+type Changes = 'never' | 'daily' | 'hourly';
+
 /** A price list for one route, day or hour, and way of billing, with its rates per size of prompt. */
 interface Sheet {
   tiers: { above: number; rates: Rates }[];
-  /** The model has off-peak prices. Any other changes at midnight, UTC, if at all. */
-  hourly: boolean;
+  /** When its prices may change: never, at midnight UTC, or on the hour for off-peak prices. */
+  changes: Changes;
 }
 
 export class Prices {
   private readonly sheets = new Map<Route, Map<number | string, Sheet>>();
 
-  private last: { route: Route; hour: number; billing: Billing | undefined; sheet: Sheet } | undefined;
+  private last: { route: Route; billing: Billing | undefined; sheet: Sheet } | undefined;
 
   constructor(private readonly overrides: Record<string, PriceOverride> = {}) {}
 
   /** `undefined` for a model with no known price. */
   rates(route: Route, input: number, time: number | undefined, billing: Billing | undefined): Rates | undefined {
-    const hour = Math.floor((time ?? Date.now()) / HOUR);
-    let sheet = this.sheetAt(route, hour - (hour % 24), billing);
-    if (sheet.hourly) sheet = this.sheetAt(route, hour, billing);
+    const { last } = this;
+    let sheet = last?.route === route && last.billing === billing ? last.sheet : this.sheetAt(route, 0, billing);
+    if (sheet !== last?.sheet) this.last = { route, billing, sheet };
+    if (sheet.changes !== 'never') {
+      const hour = Math.floor((time ?? Date.now()) / HOUR);
+      sheet = this.sheetAt(route, sheet.changes === 'hourly' ? hour : hour - (hour % 24), billing);
+    }
     for (const tier of sheet.tiers) if (input > tier.above) return tier.rates;
     return undefined;
   }
 
   private sheetAt(route: Route, hour: number, billing: Billing | undefined): Sheet {
-    const { last } = this;
-    if (last?.route === route && last.hour === hour && last.billing === billing) return last.sheet;
     let sheets = this.sheets.get(route);
     if (!sheets) this.sheets.set(route, (sheets = new Map()));
     const key = billing ? `${hour} ${billing.batch} ${billing.serviceTier} ${billing.fast} ${billing.regional}` : hour;
     let sheet = sheets.get(key);
     if (!sheet) sheets.set(key, (sheet = this.sheet(route, new Date(hour * HOUR), billing ?? {})));
-    this.last = { route, hour, billing, sheet };
     return sheet;
   }
 
@@ -105,8 +108,8 @@ export class Prices {
     const own = [route.asked, ...names].find((name) => Object.hasOwn(this.overrides, name));
     const override = own === undefined ? undefined : this.overrides[own];
     const price = override ? fromOverride(override, listing?.price) : listing?.price;
-    const hourly = listing?.hourly ?? false;
-    if (price?.input_mtok === undefined) return { tiers: [], hourly };
+    const changes = listing?.changes ?? 'never';
+    if (price?.input_mtok === undefined) return { tiers: [], changes };
 
     const tier = override ? 1 : (listing?.factor ?? 1);
     const factor = tier * (billing.batch ? 0.5 : 1) * (billing.fast ? 2 : 1) * (billing.regional ? 1.1 : 1);
@@ -130,7 +133,7 @@ export class Prices {
         };
         return { above, rates };
       });
-    return { tiers, hourly };
+    return { tiers, changes };
   }
 }
 
@@ -144,14 +147,20 @@ function listingOf(
   host: string,
   date: Date,
   billing: Billing,
-): { price: ModelPrice; factor: number; hourly: boolean } | undefined {
+): { price: ModelPrice; factor: number; changes: Changes } | undefined {
   const price = newer.find(([name]) => name.test(cacheName(model)))?.[1];
   if (price)
-    return { price, factor: (model.includes('gpt') && tierFactors.get(billing.serviceTier)) || 1, hourly: false };
+    return { price, factor: (model.includes('gpt') && tierFactors.get(billing.serviceTier)) || 1, changes: 'never' };
   const found = fromLibrary(model, host, date, billing);
   const all = found?.model.prices;
   const hourly = Array.isArray(all) && all.some(({ constraint }) => constraint?.type === 'time_of_date');
-  return found && { price: found.model_price, factor: 1, hourly };
+  return (
+    found && {
+      price: found.model_price,
+      factor: 1,
+      changes: hourly ? 'hourly' : Array.isArray(all) ? 'daily' : 'never',
+    }
+  );
 }
 
 /** Without a read price of its own, a read gets the published discount, or else the usual tenth. */
