@@ -126,7 +126,9 @@ export class Pass implements RecordTaker {
     }
     try {
       const bytes = source.read(this.context.windows.forOneRecord(length), at);
-      const same = hash === undefined ? !source.wasRewritten() && this.anchors.holdIn(source) : hashOf(bytes) === hash;
+      // While a window is being split, the file has only just been checked.
+      const isUnchanged = () => window !== undefined || (!source.wasRewritten() && this.anchors.holdIn(source));
+      const same = hash === undefined ? isUnchanged() : hashOf(bytes) === hash;
       return same && bytes.length === length ? bytes : undefined;
     } catch (error) {
       systemCode(error);

@@ -63,12 +63,12 @@ const tierFactors = new Map<unknown, number>([
 
 const HOUR = 3_600_000;
 
-type Changes = 'never' | 'daily' | 'hourly';
+/** When a model's prices change: on the hour if it has off-peak prices, or else at these hours, latest first. */
+type Changes = 'hourly' | number[];
 
-/** A price list for one route, day or hour, and way of billing, with its rates per size of prompt. */
+/** A price list for one route, period and way of billing, with its rates per size of prompt. */
 interface Sheet {
   tiers: { above: number; rates: Rates }[];
-  /** When its prices may change: never, at midnight UTC, or on the hour for off-peak prices. */
   changes: Changes;
 }
 
@@ -84,9 +84,10 @@ export class Prices {
     const { last } = this;
     let sheet = last?.route === route && last.billing === billing ? last.sheet : this.sheetAt(route, 0, billing);
     if (sheet !== last?.sheet) this.last = { route, billing, sheet };
-    if (sheet.changes !== 'never') {
+    const { changes } = sheet;
+    if (changes.length > 0) {
       const hour = Math.floor((time ?? Date.now()) / HOUR);
-      sheet = this.sheetAt(route, sheet.changes === 'hourly' ? hour : hour - (hour % 24), billing);
+      sheet = this.sheetAt(route, changes === 'hourly' ? hour : (changes.find((start) => start <= hour) ?? 0), billing);
     }
     for (const tier of sheet.tiers) if (input > tier.above) return tier.rates;
     return undefined;
@@ -108,7 +109,7 @@ export class Prices {
     const own = [route.asked, ...names].find((name) => Object.hasOwn(this.overrides, name));
     const override = own === undefined ? undefined : this.overrides[own];
     const price = override ? fromOverride(override, listing?.price) : listing?.price;
-    const changes = listing?.changes ?? 'never';
+    const changes = listing?.changes ?? [];
     if (price?.input_mtok === undefined) return { tiers: [], changes };
 
     const tier = override ? 1 : (listing?.factor ?? 1);
@@ -150,17 +151,18 @@ function listingOf(
 ): { price: ModelPrice; factor: number; changes: Changes } | undefined {
   const price = newer.find(([name]) => name.test(cacheName(model)))?.[1];
   if (price)
-    return { price, factor: (model.includes('gpt') && tierFactors.get(billing.serviceTier)) || 1, changes: 'never' };
+    return { price, factor: (model.includes('gpt') && tierFactors.get(billing.serviceTier)) || 1, changes: [] };
   const found = fromLibrary(model, host, date, billing);
-  const all = found?.model.prices;
-  const hourly = Array.isArray(all) && all.some(({ constraint }) => constraint?.type === 'time_of_date');
-  return (
-    found && {
-      price: found.model_price,
-      factor: 1,
-      changes: hourly ? 'hourly' : Array.isArray(all) ? 'daily' : 'never',
-    }
-  );
+  return found && { price: found.model_price, factor: 1, changes: changesOf(found.model) };
+}
+
+function changesOf({ prices, price_variants: variants = [] }: PriceCalculation['model']): Changes {
+  const starts: number[] = [];
+  for (const { constraint } of [...(Array.isArray(prices) ? prices : []), ...variants]) {
+    if (constraint?.type === 'start_date') starts.push(Math.ceil(Date.parse(constraint.start_date) / HOUR));
+    else if (constraint) return 'hourly';
+  }
+  return starts.sort((a, b) => b - a);
 }
 
 /** Without a read price of its own, a read gets the published discount, or else the usual tenth. */

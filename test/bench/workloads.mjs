@@ -17,6 +17,12 @@ export const workloads = {
   small: { about: 'Small requests with nothing in common', bytes: 200 * MB, generate: unrelated },
   transcript: { about: 'Claude Code transcripts, one file', ...sessions },
   transcripts: { about: 'Claude Code transcripts, a file a session', ...sessions, filePerSession: true },
+  rebuilt: {
+    about: 'The same, with the records that prompts are rebuilt from',
+    ...sessions,
+    filePerSession: true,
+    withRequests: true,
+  },
   ten: { about: 'Ten requests', generate: agents, conversations: 1, requests: 10, peer: 'node', fixedSize: true },
   chat: agent('OpenAI Chat Completions', 1000, { api: 'chat' }),
   responses: agent('OpenAI Responses', 1000, { api: 'responses' }),

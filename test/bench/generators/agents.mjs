@@ -11,7 +11,7 @@ const block = (fields) => ({ ...fields, tokens: Math.ceil(fields.text.length / 4
 const tokensOf = (blocks) => blocks.reduce((sum, { tokens }) => sum + tokens, 0);
 const systemAt = (time, rules) => block({ text: `Current time: ${new Date(time).toISOString()}\n\n${rules}` });
 
-function newAgent(random) {
+export function newAgent(random) {
   const tools = Array.from({ length: 16 }, (_, index) => {
     const properties = { path: { type: 'string', description: random.text(80) }, limit: { type: 'integer' } };
     const schema = { type: 'object', properties, required: ['path'] };

@@ -1,13 +1,22 @@
-import { START } from './agents.mjs';
+import { newAgent, START } from './agents.mjs';
 import { anthropicUsage, apis } from './apis.mjs';
+
+import { RequestRecords } from './request-records.mjs';
 
 const { model } = apis.anthropic;
 const HOUR = 3_600_000;
 
 /** Claude Code sessions of `sessionBytes` each, one after another. A reply is a line per block, and 2% follow an expiry. */
-export function* transcripts(random, { sessionBytes }) {
+export function* transcripts(random, { sessionBytes, withRequests }) {
+  const agent = withRequests && newAgent(random);
+  const shape = agent && {
+    system: [{ type: 'text', text: agent.rules }],
+    tools: agent.tools.map((tool) => apis.anthropic.tool(tool)),
+  };
   for (let start = START; ; start += HOUR) {
     const session = random.uuid();
+    const records = shape && new RequestRecords(session, shape, model);
+    if (records) yield { line: records.opening(), session };
     let [parentUuid, time, bytes, cached, added, turn] = [null, start, 0, 0, 0, 0];
     const entry = (type, fields) => {
       const uuid = random.uuid();
@@ -39,7 +48,10 @@ export function* transcripts(random, { sessionBytes }) {
             subtype: 'compact_boundary',
             compactMetadata: { trigger: 'auto', preTokens: cached },
           });
-        yield entry('user', { message: { role: 'user', content: random.text(400) } });
+        const content = random.text(400);
+        yield entry('user', { message: { role: 'user', content } });
+        records?.clear();
+        records?.add('user', content);
         [cached, added] = [0, 20_000];
       }
       const expired = cached > 0 && random.next() < 0.02;
@@ -65,6 +77,8 @@ export function* transcripts(random, { sessionBytes }) {
       const cache_creation = { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: usage.cacheWrite };
       const billed = { ...anthropicUsage(usage), cache_creation, service_tier: 'standard' };
       const [id, requestId] = [`msg_${random.id()}`, `req_${random.id()}`];
+      const requestRef = records && random.uuid();
+      if (records) yield { line: records.request(requestRef, time), session };
       for (const content of blocks) {
         const message = {
           model,
@@ -81,11 +95,14 @@ export function* transcripts(random, { sessionBytes }) {
           broke: cached === 0 ? undefined : expired,
           earlierLines: blocks.length - 1,
         };
-        yield { ...entry('assistant', { message, requestId }), ...counted };
+        yield { ...entry('assistant', { message, requestId, requestRef }), ...counted };
       }
       const text = random.text(random.size(200, 20_000));
+      const content = [{ tool_use_id: call.id, type: 'tool_result', content: text }];
+      records?.add('assistant', blocks);
+      records?.add('user', content);
       yield entry('user', {
-        message: { role: 'user', content: [{ tool_use_id: call.id, type: 'tool_result', content: text }] },
+        message: { role: 'user', content },
         toolUseResult: { type: 'text', file: { filePath: call.input.file_path, content: text } },
       });
       [cached, added] = [cached + added, usage.output + Math.ceil(text.length / 4)];
