@@ -56,10 +56,20 @@ export class Timeline {
     return this.turns.length - this.staleFrom > CHECKPOINTS || !checkpoint || !this.analyser.canRestore(checkpoint);
   }
 
-  /** Unless all that is known has been read, the newest turns wait for the late lines that are likely to come. */
-  catchUp(settled: boolean): void {
+  /** The share of the turns that have been analysed. */
+  get progress(): number {
+    const done = Math.min(this.turns.length, this.staleFrom);
+    return this.staleFrom === Infinity ? 1 : done / (this.turns.length + this.waiting.length + 1);
+  }
+
+  /**
+   * Analyses turns for up to `ms`. Unless all that is known has been read, the newest wait for the late lines that are
+   * likely to come.
+   */
+  catchUp(settled: boolean, ms: number): void {
     const { turns, checkpoints } = this;
     if (this.staleFrom === Infinity) return;
+    const deadline = performance.now() + ms;
     let from = Math.min(this.staleFrom, turns.length);
     this.lateness = settled ? 0 : Math.min(MAX_LATENESS, this.lateness + turns.length - from);
     const checkpoint = checkpoints[from % CHECKPOINTS];
@@ -69,14 +79,17 @@ export class Timeline {
     const undone = turns.splice(from);
     for (const turn of undone) turn.index = -1;
     const pending = undone.concat(this.waiting).sort(byTime);
-    this.waiting = pending.splice(Math.max(undone.length, pending.length - this.lateness));
-    for (const turn of pending) if (!turn.failed) this.append(turn);
+    const end = Math.max(undone.length, pending.length - this.lateness);
+    let next = 0;
+    while (next < end && (next % 32 < 31 || performance.now() < deadline)) this.append(pending[next++] as Turn);
+    this.waiting = pending.slice(next);
     this.staleFrom = this.waiting.length > 0 ? turns.length : Infinity;
     this.touch(from);
   }
 
   private append(turn: Turn): void {
     const { turns, analyser } = this;
+    if (turn.failed) return;
     this.checkpoints[turns.length % CHECKPOINTS] = analyser.checkpoint();
     turn.index = turns.length;
     analyser.analyse(turn);

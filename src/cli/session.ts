@@ -6,7 +6,7 @@ import { logTrouble, skipReason } from '../wording/logs';
 import { Failure } from './failure';
 import { readPrices } from './prices';
 import { describeReading, Progress } from './progress';
-import { tuneFor } from './tuning';
+import { tuning } from './tuning';
 
 export interface SessionOptions {
   workspace?: string;
@@ -22,18 +22,16 @@ export async function withEngine<T>(
   const roots = options.workspace === undefined ? [] : [existing(options.workspace, 'folder')];
   const prices = options.prices === undefined ? {} : readPrices(options.prices);
   const progress = new Progress();
-  let tuning: Promise<void> | undefined;
+  const tune = tuning(() => engine.reading());
   const engine: Engine = await createEngine({
     onChange() {
-      // The first change is the listing of the logs, before any is read.
-      tuning ??= tuneFor(engine.reading().logs.reduce((sum, log) => sum + log.bytesTotal, 0));
+      tune();
       progress.show(() => describeReading(engine.reading().logs));
     },
   });
   try {
     engine.configure({ roots, prices });
-    // New prices are a change too.
-    tuning = undefined;
+
     await engine.open(logs, { follow: false });
     if (logs.length > 0) requireReadable(engine.reading(), logs);
     return await use(engine, progress);

@@ -32,7 +32,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
   };
 
   const reading = (): Reading => ({
-    logs: session.logs.statuses(),
+    logs: session.statuses(),
     turns: session.store.timeline.turns.length,
     hasPrompts: session.store.hasPrompts,
     skipped: session.skipped.slice(0, SKIPPED_SHOWN),
@@ -49,16 +49,12 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       events.onChange();
     },
     open(sources, options) {
-      session.logs.close();
+      session.close();
       session = start(session.revision);
-      return session.logs.open(sources, options);
+      return session.open(sources, options);
     },
-    cancel() {
-      session.logs.cancel();
-      session.store.analyse(true);
-      events.onChange();
-    },
-    close: () => session.logs.close(),
+    cancel: () => session.cancel(),
+    close: () => session.close(),
     findLogs: async () => (await import('./find-logs')).findLogs(settings.roots),
 
     reading,

@@ -10,7 +10,7 @@ export async function reportOf(session: Session, withRequests: boolean): Promise
   const placeOf = (id: number) => ({ file: store.origins[id]?.file.path ?? '', line: store.origins[id]?.line ?? 0 });
   const { total, list } = summary.conversations(withRequests ? Infinity : CONVERSATIONS);
   const report: Report = {
-    logs: session.logs.statuses(),
+    logs: session.statuses(),
     totals: summary.totals(),
     problems: summary.problems(),
     variants: summary.variants(),

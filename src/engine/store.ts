@@ -22,7 +22,10 @@ const BATCH = 16;
 interface Elsewhere {
   request?: Origin;
   response?: Origin;
-  load?: Call['loadRequest'];
+  /** What it takes to read a prompt that is built from other lines or files. */
+  built?: Pick<Call, 'loadRequest' | 'url' | 'headers' | 'approximate'>;
+  /** It has yet to be seen whether it can be built. */
+  untried?: boolean;
   /** The id of the stored response that it adds to, and the turn that has that id. */
   continuesId?: string;
   stored?: Turn;
@@ -53,7 +56,7 @@ export class Store implements Texts {
   private nextBatch = BATCH;
 
   add(call: Call, origin: Origin): void {
-    const body = call.request ?? call.loadRequest?.();
+    const body = call.request ?? call.outline ?? call.loadRequest?.();
     const read = factsOf(call, body, this.routes);
     const key = call.key === undefined ? undefined : hashText(call.key);
     const id = key === undefined ? -1 : this.byKey.get(key);
@@ -66,6 +69,8 @@ export class Store implements Texts {
     }
     const { facts, responseId } = read;
     const turn = known ?? this.create(key, origin, facts);
+    // This body is the one to use if the first cannot be built.
+    if (body && known && this.elsewhere.get(known)?.untried) this.requestOf(known);
     if (known) this.merge(known, call, origin, facts, body);
     if (body && !turn.hasPrompt) this.keepPrompt(turn, call, body);
     const mayBeContinued = body ? !('messages' in body) || 'thread' in body : turn.hasPrompt;
@@ -74,10 +79,13 @@ export class Store implements Texts {
     if (this.fresh.size >= this.nextBatch) this.analyse(false);
   }
 
-  /** Brings the analysis up to date. Starting over waits for `settled`, when all that is known has been read. */
-  analyse(settled: boolean): void {
+  /**
+   * Brings the analysis up to date, as far as it gets in `ms`. Starting over waits for `settled`, when all that is known
+   * has been read.
+   */
+  analyse(settled: boolean, ms = Infinity): void {
     const isNow = settled || !this.timeline.isFarBehind;
-    if (isNow) this.timeline.catchUp(settled);
+    if (isNow) this.timeline.catchUp(settled, ms);
     // A cleared map would keep its calls alive until a full collection.
     if (this.fresh.size > 0)
       this.fresh = new Map(isNow ? [...this.fresh].filter(([turn]) => turn.index < 0 && !turn.failed) : []);
@@ -97,9 +105,12 @@ export class Store implements Texts {
   }
 
   private keepPrompt(turn: Turn, call: Call, body: JsonObject): void {
-    turn.hasPrompt = this.hasPrompts = true;
-    this.fresh.set(turn, call.request ? call : { ...call, request: body });
-    if (!call.request) this.note(turn, { load: call.loadRequest });
+    const { request, loadRequest, url, headers, approximate } = call;
+    const untried = body === call.outline;
+    turn.hasPrompt = true;
+    this.hasPrompts ||= !untried;
+    this.fresh.set(turn, request || untried ? call : { ...call, request: body });
+    if (!request) this.note(turn, { built: { loadRequest, url, headers, approximate }, untried });
     const id = continuesId(body);
     if (id === undefined) return;
     this.note(turn, { continuesId: id, stored: this.byResponseId.get(id) });
@@ -177,10 +188,14 @@ export class Store implements Texts {
 
   private requestOf(turn: Turn): Call | undefined {
     const fresh = this.fresh.get(turn);
-    if (fresh) return fresh;
-    const { request = this.origins[turn.id], load } = this.elsewhere.get(turn) ?? {};
-    const call = request?.recall();
-    return load ? { ...call, request: load() } : call;
+    if (fresh?.request) return fresh;
+    const found = this.elsewhere.get(turn);
+    if (!found?.built) return (found?.request ?? this.origins[turn.id])?.recall();
+    const request = found.built.loadRequest?.();
+    if (found.untried) turn.hasPrompt = request !== undefined;
+    found.untried = false;
+    this.hasPrompts ||= turn.hasPrompt;
+    return { ...found.built, request };
   }
 
   reply(turn: Turn): Block[] {

@@ -9,7 +9,6 @@ export class RecordOrigin implements Origin {
     private readonly source: Format,
     private readonly place: Place,
     private readonly part: number,
-    private readonly loadRequest: Call['loadRequest'],
   ) {}
 
   get line(): number {
@@ -33,7 +32,6 @@ export class RecordOrigin implements Origin {
     const reader = this.source.open(this.file, out, {});
     reader.read(record, this.place);
     reader.caughtUp?.();
-    const { loadRequest } = this;
-    return loadRequest ? { ...found, loadRequest, request: loadRequest() } : found;
+    return found;
   }
 }

@@ -54,7 +54,7 @@ class CallReader implements RecordSink {
   }
 
   skim(bytes: Buffer, start: number, place: Place): boolean {
-    const record = this.reader?.needsText ? undefined : this.format?.layouts?.match(bytes, start, place.length);
+    const record = this.format?.layouts?.match(bytes, start, place.length);
     if (record) this.read(record, place);
     return record !== undefined;
   }
@@ -74,7 +74,7 @@ class CallReader implements RecordSink {
     const format = formatOf(value);
     if (!format) return false;
     if (format !== this.format) this.switchTo(format);
-    if (!this.reader?.needsText) format.layouts?.learn(value);
+    format.layouts?.learn(value);
     this.read(value, place);
     return true;
   }
@@ -96,7 +96,7 @@ class CallReader implements RecordSink {
   private switchTo(format: Format): void {
     const { file, sink } = this;
     const out: Output = {
-      call: (call, place, part = 0) => sink.call(call, new RecordOrigin(file, format, place, part, call.loadRequest)),
+      call: (call, place, part = 0) => sink.call(call, new RecordOrigin(file, format, place, part)),
       skip: (line, reason) => sink.skip(line, reason),
     };
     this.format = format;

@@ -15,7 +15,7 @@ export interface Origin {
   readonly line: number;
   /** The name of the log's format. */
   readonly format: string;
-  /** Reads the call from the log again, text included. `undefined` once the log no longer has it. */
+  /** Reads the call's own record again, text included. `undefined` once the log no longer has it. */
   recall(): Call | undefined;
 }
 
@@ -33,8 +33,6 @@ export interface Format {
 }
 
 export interface Reader {
-  /** While this is set, it is given whole records even if its format has layouts. */
-  readonly needsText?: boolean;
   read(record: JsonObject, place: Place): void;
   caughtUp?(): void;
 }

@@ -6,6 +6,7 @@ import { staleFile, systemCode } from './disk-file';
 import { NOT_JSON, TOO_DEEP } from './parser';
 import { type Ending, type RecordTaker, Splitter } from './splitter';
 import type { Place, SkipReason, Source } from './types';
+import { partOf, type Stretch } from './windows';
 
 /** The first bytes of files that cannot be read as they are: UTF-16, then Zstandard, Zip and xz. */
 const REFUSED: [RegExp, SkipReason][] = [
@@ -40,7 +41,7 @@ export class Pass implements RecordTaker {
   private refused = false;
   private lastSkipped = -1;
   /** The bytes that are being split. */
-  private window: { bytes: Buffer; from: number } | undefined;
+  private window: Stretch | undefined;
   private readonly splitter = new Splitter(this);
   private readonly anchors = new Anchors();
   /** By hash: where a record stands in this file and, if more than once, how often. */
@@ -117,19 +118,15 @@ export class Pass implements RecordTaker {
 
   /** The bytes of a record, if this file still has them as they were. They are only lent. */
   bytesOf({ offset, length, hash }: Place, at?: number): Buffer | undefined {
-    const { source } = this;
     at ??= hash === undefined ? offset : this.offsets.get(hash);
     if (at === undefined) return undefined;
-    const { window } = this;
-    if (window && at >= window.from && at + length <= window.from + window.bytes.length) {
-      return window.bytes.subarray(at - window.from, at - window.from + length);
-    }
+    const inWindow = partOf(this.window, at, length);
+    if (inWindow) return inWindow;
+    const { source, anchors } = this;
+    const isUnchanged = () => hash !== undefined || (!source.wasRewritten() && anchors.holdIn(source));
     try {
-      const bytes = source.read(this.context.windows.forOneRecord(length), at);
-      // While a window is being split, the file has only just been checked.
-      const isUnchanged = () => window !== undefined || (!source.wasRewritten() && this.anchors.holdIn(source));
-      const same = hash === undefined ? isUnchanged() : hashOf(bytes) === hash;
-      return same && bytes.length === length ? bytes : undefined;
+      const bytes = this.context.windows.readAgain(source, at, length, isUnchanged);
+      return bytes && (hash === undefined || hashOf(bytes) === hash) ? bytes : undefined;
     } catch (error) {
       systemCode(error);
       return undefined;

@@ -46,6 +46,8 @@ export interface Call {
   request?: JsonObject;
   /** In place of `request`, where the body is built from other lines or files. Kept, so it must hold no text. */
   loadRequest?: () => JsonObject | undefined;
+  /** With `loadRequest`: the body without its prompt. Then the whole, which may fail to load, waits until it is analysed. */
+  outline?: JsonObject;
   /** The body was rebuilt from a summary of the request, so markers, settings and key order are not the wire's. */
   approximate?: boolean;
   /** The response: a body, SSE text, or a list of stream events. */

@@ -1,5 +1,6 @@
 import type { Cause } from '../common/causes';
 import { asArray, asString, isObject, type JsonObject } from '../common/json';
+import { rememberingLast } from '../common/lazily';
 import { firstPresent } from './apis';
 import type { Rules, SettingRule } from './rules';
 
@@ -44,6 +45,9 @@ function betasOf(body: JsonObject, headers: JsonObject = {}): string {
   const header = Object.keys(headers).find((name) => name.length === 14 && name.toLowerCase() === 'anthropic-beta');
   const given = header ? headers[header] : (body.anthropic_beta ?? body.betas);
   if (given === undefined) return '';
-  const names = (asString(given) ?? asArray(given).join(',')).split(',').map((name) => name.trim());
-  return [...new Set(names)].filter(Boolean).sort().join(', ');
+  return asSet(asString(given) ?? asArray(given).join(','));
 }
+
+const asSet = rememberingLast((list: string) =>
+  [...new Set(list.split(',').map((name) => name.trim()))].filter(Boolean).sort().join(', '),
+);

@@ -128,9 +128,10 @@ describe('request records', () => {
 
   test('give whole requests, which share their unchanged parts', () => {
     const [first, second, third] = read(session('你好')).calls;
-    expect(second).toMatchObject({ time: START + 500, headers: { 'anthropic-beta': 'a,b' } });
+    expect(second.time).toBe(START + 500);
     expect(second.request).toEqual({
       model: 'claude-opus-5-5',
+      betas: ['a', 'b'],
       system: [{ ...shape.system[0], cache_control: marker }],
       tools: shape.tools,
       messages: [
@@ -148,7 +149,7 @@ describe('request records', () => {
   test('give the same request after it has left the cache', () => {
     const { calls } = read(session('你好'));
     read(session('你好'), session('你好'), session('你好'));
-    for (const call of calls.toReversed()) expect(call.origin.recall().request).toEqual(call.request);
+    for (const call of calls.toReversed()) expect(call.requestAgain()).toEqual(call.request);
   });
 
   test('fall back to usage for as long as a message does not match its hash', () => {
@@ -187,7 +188,7 @@ describe('raw bodies', () => {
     logs.log()([transcript().reply(1, [1, 0, 9, 1])]);
     logs.log(index)([entry(1)]);
     expect(logs.counts()).toEqual([[10, 0, 9, 1]]);
-    expect(logs.calls()[0].origin.recall().request.messages[0].content[0].thinking).toBe(OMITTED);
+    expect(logs.calls()[0].requestAgain().messages[0].content[0].thinking).toBe(OMITTED);
   });
 
   test('are reported when missing, and read once they are there', () => {

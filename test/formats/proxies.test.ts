@@ -34,7 +34,7 @@ describe('claude-tap', () => {
     ];
     const ws_events = [...answer(10), { type: 'codex.rate_limits' }, { type: 'error' }, ...answer(20)];
     const { calls } = read([line({ ws_events: sent }, { status: 101, ws_events })]);
-    expect(calls.map((call) => [call.origin.recall().request.input, call.usage.input])).toEqual([
+    expect(calls.map((call) => [call.requestAgain().input, call.usage.input])).toEqual([
       ['a', 10],
       ['b', 20],
     ]);

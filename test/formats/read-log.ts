@@ -18,8 +18,15 @@ export function openLogs({ skim = true } = {}) {
     const request = found.request ?? found.loadRequest?.();
     const usage = found.usage ?? outcomeOf(found.response).usage;
     const given = Object.fromEntries(Object.entries({ ...found, request, usage }).filter(([, v]) => v !== undefined));
+    const recalled = () => (found.loadRequest ? found.loadRequest() : origin.recall().request);
     const first = { conversation, side, compacted, changedSetting, time, endTime };
-    byKey.set(found.key ?? {}, { ...known, ...given, ...first, origin: request ? origin : known.origin });
+    byKey.set(found.key ?? {}, {
+      ...known,
+      ...given,
+      ...first,
+      origin: request ? origin : known.origin,
+      requestAgain: request ? recalled : known.requestAgain,
+    });
   }
 
   /** Returns a function that appends records, or lines of text, to a new log. */

@@ -19,7 +19,7 @@ describe('our record', () => {
       conversation: '7',
       format: 'Cacheblame',
     });
-    expect(call.origin.recall().request).toEqual(chat('hi'));
+    expect(call.requestAgain()).toEqual(chat('hi'));
   });
 
   test('needs only one of request, response and usage, and may have any other field', () => {
@@ -92,7 +92,7 @@ describe('odd files', () => {
 
   test('may hold several records on a line, each of which can be recalled', () => {
     const { calls } = read([[record(1, 'a', 'one'), record(1, 'b', 'two')], { data: [record(3, 'c', 'three')] }]);
-    expect(calls.map((call) => call.origin.recall().request)).toEqual(['one', 'two', 'three'].map(chat));
+    expect(calls.map((call) => call.requestAgain())).toEqual(['one', 'two', 'three'].map(chat));
   });
 });
 

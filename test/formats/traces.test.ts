@@ -20,7 +20,7 @@ describe('OTLP', () => {
     'gen_ai.usage.output_tokens': 1,
     ...more,
   });
-  const bodyOf = (attributes) => read([line(span('a', '', usage(9, attributes)))]).calls[0].origin?.recall().request;
+  const bodyOf = (attributes) => read([line(span('a', '', usage(9, attributes)))]).calls[0].requestAgain?.();
 
   test('counts the innermost spans, in any order', () => {
     const spans = [
@@ -126,7 +126,7 @@ describe('Langfuse', () => {
     ]);
     const row = { type: 'GENERATION', provided_model_name: 'gpt-5', usage_details: { input: 9 }, input };
     const [call] = read([row]).calls;
-    expect(call.origin.recall().request).toEqual({
+    expect(call.requestAgain()).toEqual({
       model: 'gpt-5',
       tools: [tool],
       messages: [{ role: 'user', content: 'Hi' }],

@@ -189,6 +189,8 @@ test('a record is read again from inside the sink, after an append, and never as
   fs.appendFileSync(file, lines(3));
   expect(heard.recalled()).toEqual([1, 2]);
   write(file, lines(4, 5, 6, 7));
+  expect(heard.recalled()).not.toContain(4);
+  await new Promise((resolve) => setTimeout(resolve, 5));
   expect(heard.recalled()).toEqual([undefined, undefined]);
 });
 

@@ -24,11 +24,16 @@ function markOnce(list: unknown, path: readonly unknown[], value: unknown): unkn
 }
 
 function mark(node: unknown, path: readonly unknown[], value: unknown): unknown {
-  const [step, ...rest] = path;
+  const [step] = path;
+  const rest = path.slice(1);
   // Text takes a marker by becoming a list of one block.
   if (typeof node === 'string' && step === 0) return mark([{ type: 'text', text: node }], path, value);
   if (Array.isArray(node)) {
-    return typeof step === 'number' && step in node ? node.with(step, mark(node[step], rest, value)) : node;
+    if (typeof step !== 'number' || !(step in node)) return node;
+    // `with` takes ten times as long over an array that was made with holes.
+    const copy = node.slice();
+    copy[step] = mark(node[step], rest, value);
+    return copy;
   }
   if (!isObject(node)) return node;
   if (step === undefined) return { ...node, cache_control: value };

@@ -1,43 +1,38 @@
 import { createHash } from 'node:crypto';
-import { asArray, asObject, isObject, type JsonObject } from '../../common/json';
+import { asArray, asObject, isObject, type JsonObject, tryParse } from '../../common/json';
+import { isDeeperThan, MAX_DEPTH } from '../../log/syntax';
 import type { LogFile, Place } from '../../log/types';
+import { recordAt } from '../envelopes';
 import type { MessageLines } from './recent-lines';
-import { recentRecord } from './recent-records';
 
-/** A message's own record, or the ordinary lines whose content adds up to it. */
-export type MessageSource = { blob: Place } | (MessageLines & { asText: boolean });
+/** The ordinary lines whose content adds up to a message. */
+export type Assembly = MessageLines & { asText: boolean };
 
 /** Every part of a run of user lines is tried as a message, up to this many lines. */
 const MAX_SPLIT_RUN = 8;
+const TOOL_RESULT_COPY = Buffer.from(',"toolUseResult":');
 
-/** Adds to `found` the messages that these lines make up, until none is `missing`. Only a hash can confirm one. */
-export function findMessages(
-  file: LogFile,
-  groups: MessageLines[],
-  missing: Set<unknown>,
-  found: Map<unknown, MessageSource>,
-): void {
+/** The messages that these lines could make up, the likeliest first. Only its hash can confirm one. */
+export function* candidates(file: LogFile, groups: MessageLines[]) {
   const contents = new Map<Place, unknown>();
   const contentOf = (place: Place) => {
     if (!contents.has(place)) contents.set(place, contentAt(file, place));
     return contents.get(place);
   };
-  for (const source of candidates(groups, contentOf)) {
-    const hash = createHash('sha256').update(canonical(assemble(source, contentOf)));
-    const digest = hash.digest('hex');
-    if (missing.delete(digest)) found.set(digest, source);
-    if (missing.size === 0) return;
+  for (const source of assemblies(groups, contentOf)) {
+    const message = assemble(source, source.places.map(contentOf));
+    if (message) yield { source, message, hash: createHash('sha256').update(canonical(message)).digest('hex') };
   }
 }
 
-export function loadMessage(file: LogFile, source: MessageSource): JsonObject | undefined {
-  if ('blob' in source) return asObject(recentRecord(file, source.blob)?.message);
-  const contents = new Map(source.places.map((place) => [place, contentAt(file, place)]));
-  return [...contents.values()].includes(undefined) ? undefined : assemble(source, (place) => contents.get(place));
+export function loadMessage(file: LogFile, source: Assembly): JsonObject | undefined {
+  return assemble(
+    source,
+    source.places.map((place) => contentAt(file, place)),
+  );
 }
 
-/** The likeliest first. */
-function* candidates(groups: MessageLines[], contentOf: (place: Place) => unknown) {
+function* assemblies(groups: MessageLines[], contentOf: (place: Place) => unknown): Generator<Assembly> {
   function* forms(role: MessageLines['role'], places: Place[]) {
     if (places.length === 1 && typeof contentOf(places[0] as Place) === 'string') yield { role, places, asText: true };
     yield { role, places, asText: false };
@@ -52,21 +47,33 @@ function* candidates(groups: MessageLines[], contentOf: (place: Place) => unknow
 }
 
 function contentAt(file: LogFile, place: Place): unknown {
-  return asObject(recentRecord(file, place)?.message)?.content;
+  return asObject(recordAt(file, place, upToToolResultCopy)?.message)?.content;
 }
 
-function assemble(source: MessageLines & { asText: boolean }, contentOf: (place: Place) => unknown): JsonObject {
-  const contents = source.places.map(contentOf);
+/** A tool's result stands in its line twice, and the second is not sent. */
+function upToToolResultCopy(bytes: Buffer): unknown {
+  const copy = bytes.indexOf(TOOL_RESULT_COPY);
+  const record = tryParse(copy < 0 ? bytes.toString() : `${bytes.toString('utf8', 0, copy)}}`);
+  return asObject(record)?.message && !isDeeperThan(record, MAX_DEPTH) ? record : undefined;
+}
+
+function assemble({ role, asText }: Assembly, contents: unknown[]): JsonObject | undefined {
+  if (contents.includes(undefined)) return undefined;
   const blocks = (content: unknown) =>
     typeof content === 'string' ? [{ type: 'text', text: content }] : asArray(content);
-  return { role: source.role, content: source.asText ? contents[0] : contents.flatMap(blocks) };
+  return { role, content: asText ? contents[0] : ([] as unknown[]).concat(...contents.map(blocks)) };
 }
 
 /** The text that Claude Code hashes: compact JSON with sorted keys and no markers. */
 function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join(',')}]`;
+  let text = '';
+  if (Array.isArray(value)) {
+    for (const item of value) text += `${text && ','}${canonical(item)}`;
+    return `[${text}]`;
+  }
   if (!isObject(value)) return JSON.stringify(value);
-  const keys = Object.keys(value).filter((key) => key !== 'cache_control');
-  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`);
-  return `{${members.join(',')}}`;
+  for (const key of Object.keys(value).sort()) {
+    if (key !== 'cache_control') text += `${text && ','}${JSON.stringify(key)}:${canonical(value[key])}`;
+  }
+  return `{${text}}`;
 }

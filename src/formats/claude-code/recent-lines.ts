@@ -89,7 +89,8 @@ export class RecentLines {
     }
     // The newest reply may still be growing, so it is given again.
     this.taken = newest;
-    return messages.reverse();
+    // Copies have no room to spare, and these are kept until the request is analysed.
+    return messages.reverse().map(({ role, places }) => ({ role, places: places.slice() }));
   }
 
   /** A line's place in the tree of lines. It is only lent. */

@@ -8,7 +8,7 @@ import { Thread } from '../thread';
 import { toTime } from '../time';
 import type { Format, Output, Reader } from '../types';
 import { RecentLines } from './recent-lines';
-import { remember } from './recent-records';
+
 import { replyKey } from './reply-keys';
 import { RequestRecords } from './request-records';
 
@@ -81,8 +81,6 @@ interface Chain {
 const MAX_SIBLINGS = 24;
 
 class TranscriptReader implements Reader {
-  /** Set once the file has shown a request record. */
-  needsText = false;
   private readonly chains = new Map<string, Chain>();
   private readonly inlineChains = new Map<string, Chain>();
   private latest: { session: unknown; agent: unknown; chain: Chain } | undefined;
@@ -104,8 +102,7 @@ class TranscriptReader implements Reader {
 
   read(record: JsonObject, place: Place): void {
     const { type } = record;
-    if (this.needsText) remember(place, record);
-    else if (type === 'api-request') this.needsText = true;
+
     const inline = isInline(record) ? this.inlineChain(record, place) : undefined;
     if (type === 'assistant') return this.readReply(record, place, inline ?? this.chain(record));
     if (type === 'api-request') this.requests.addRequest(record, place);
