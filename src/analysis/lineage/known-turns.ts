@@ -1,5 +1,3 @@
-import { hashText } from '../../common/hash';
-import { rememberingLast } from '../../common/lazily';
 import type { Prompt } from '../../providers/prompt';
 import { isOtherAgent } from '../compare/overlap';
 import { Kind, type Memory } from '../memory';
@@ -8,10 +6,10 @@ import type { Texts, Turn } from '../turn';
 /** How many turns of one kind are weighed as a parent. */
 export const CANDIDATES = 4;
 
-const hashOfId = rememberingLast(hashText);
-
 /** The turns analysed so far, by what a later request may have in common with them. */
 export class KnownTurns {
+  private readonly numbers = new Map<string, number>();
+
   constructor(
     private readonly memory: Memory,
     readonly turns: readonly Turn[],
@@ -35,8 +33,15 @@ export class KnownTurns {
   tipOf(conversation: number | string | undefined): Turn | undefined {
     if (conversation === undefined) return undefined;
     return typeof conversation === 'string'
-      ? this.get(Kind.conversationId, hashOfId(conversation))
+      ? this.get(Kind.conversationId, this.numberOf(conversation))
       : this.get(Kind.conversationTip, conversation);
+  }
+
+  /** A key for a conversation id of the log's. */
+  private numberOf(id: string): number {
+    let number = this.numbers.get(id);
+    if (number === undefined) this.numbers.set(id, (number = this.numbers.size));
+    return number;
   }
 
   isTip(turn: Turn): boolean {
@@ -47,7 +52,7 @@ export class KnownTurns {
   advance(turn: Turn): void {
     this.set(Kind.conversationTip, turn.conversation, turn);
     const id = turn.facts.conversation;
-    if (id !== undefined) this.set(Kind.conversationId, hashOfId(id), turn);
+    if (id !== undefined) this.set(Kind.conversationId, this.numberOf(id), turn);
   }
 
   /** The newest turns whose whole history is this prompt's up to a position. */
