@@ -72,7 +72,7 @@ export class Session {
 
   /** Stops reading, and analyses what has been read. If that is all that was going on, it stops too. */
   cancel(): void {
-    this.isHalted = this.finishing !== undefined;
+    this.isHalted ||= this.finishing !== undefined;
     this.logs.cancel();
     this.onChange();
   }

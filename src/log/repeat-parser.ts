@@ -188,7 +188,10 @@ export class RepeatParser extends Cursor {
         const quote = endOfPiece(bytes, start);
         if (quote >= end) throw new SyntaxError();
         const isLast = !isEscaped(bytes, start, quote);
-        if (isLast && pieces.length === 0) return void this.at--;
+        if (isLast && pieces.length === 0) {
+          this.at = start - 1;
+          return undefined;
+        }
         const piece = { text: this.parseUpTo(quote + 1, '"', isLast ? '' : '"') as string, isLast, bytes: undefined };
         pieces.push(piece);
         known = this.remember(piece, start, 0, this.added, this.pieces);

@@ -148,8 +148,19 @@ describe('request records', () => {
 
   test('give the same request after it has left the cache', () => {
     const { calls } = read(session('你好'));
-    read(session('你好'), session('你好'), session('你好'));
+    const large = session('你好').with(2, {
+      type: 'api-request-blob',
+      hash: 'b',
+      message: { content: 'x'.repeat(9e6) },
+    });
+    read(large, large, large);
+    expect(calls[0].requestAgain().messages[0]).not.toBe(calls[0].request.messages[0]);
     for (const call of calls.toReversed()) expect(call.requestAgain()).toEqual(call.request);
+  });
+
+  test('share their messages however many sessions run at once', () => {
+    const sessions = Array.from({ length: 30 }, () => read(session('你好')).calls);
+    for (const [, second] of sessions) expect(second.requestAgain().messages[1]).toBe(second.request.messages[1]);
   });
 
   test('fall back to usage for as long as a message does not match its hash', () => {

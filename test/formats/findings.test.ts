@@ -25,10 +25,9 @@ async function analyse(records) {
 const history = (turn) =>
   Array.from({ length: 2 * turn + 1 }, (_, i) => ({ role: i % 2 ? 'assistant' : 'user', content: `Message ${i}.` }));
 
-test('Claude Code’s request records lead to the changed byte', async () => {
-  const { reply } = transcript();
-  const cacheControl = [{ path: ['system', 0], value: { type: 'ephemeral' } }];
-  const records = [0, 1].flatMap((turn) => [
+/** A request with its records and its reply. */
+function recorded({ reply }, turn, { tail = history(turn).map((_, i) => `h${i}`) } = {}) {
+  return [
     { type: 'api-request-shape', shapeHash: `s${turn}`, shape: { system: [{ type: 'text', text: system(turn) }] } },
     ...history(turn).map((message, i) => ({ type: 'api-request-blob', hash: `h${i}`, message })),
     {
@@ -36,17 +35,35 @@ test('Claude Code’s request records lead to the changed byte', async () => {
       id: `r${turn}`,
       timestamp: at(turn * 30),
       shapeHash: `s${turn}`,
-      params: { model: 'claude-opus-5-5' },
+      params: { model: 'claude-opus-5-5', betas: ['a', 'b'] },
       keep: 0,
-      tail: history(turn).map((_, i) => `h${i}`),
-      cacheControl,
+      tail,
+      cacheControl: [{ path: ['system', 0], value: { type: 'ephemeral' } }],
     },
     reply(turn, [10, 0, 6000, 5], { requestRef: `r${turn}`, timestamp: at(turn * 30 + 2) }),
-  ]);
-  const { engine, findings } = await analyse(records);
+  ];
+}
+
+test('Claude Code’s request records lead to the changed byte', async () => {
+  const lines = transcript();
+  const { engine, findings } = await analyse([0, 1].flatMap((turn) => recorded(lines, turn)));
   expect(findings).toMatchObject([{ cause: 'volatile-time', path: '/system/0/text', byte: 16 }]);
   const { after } = engine.diff(findings[0].turn);
   expect(after.text.slice(after.start - 4, after.start + 1)).toBe('10:01');
+});
+
+test('a request that is rebuilt a second time still has its betas', async () => {
+  const lines = transcript();
+  const { engine } = await analyse([0, 1, 2].flatMap((turn) => recorded(lines, turn)));
+  const { before, after } = engine.diff(2, { against: 0 });
+  for (const { text } of [before, after]) expect(text).toContain('anthropic-beta: a, b');
+});
+
+test('a request whose messages are not found has usage only', async () => {
+  const lines = transcript();
+  const { engine, findings } = await analyse([0, 1].flatMap((turn) => recorded(lines, turn, { tail: ['unknown'] })));
+  expect([engine.overview().hasPrompts, engine.turn(1).hasPrompt]).toEqual([false, false]);
+  expect(findings).toMatchObject([{ cause: 'unknown' }]);
 });
 
 test('spans with content lead to the changed byte', async () => {

@@ -58,6 +58,9 @@ const scalar = fc.oneof(
   string,
   fc.constantFrom(
     '0',
+    '7',
+    '999999999',
+    '4294967296',
     '-0',
     '1e999',
     '12345678901234567890',
@@ -134,6 +137,10 @@ test.each([RepeatParser, Parser])('%o gives what JSON.parse does, on valid and i
   expect(Math.min(counts.valid, counts.invalid)).toBeGreaterThan(100);
 });
 
+test.each(['01', '00', '1 2', '+1', '1.', '-', '', '0x1', '1:'])('%j is no number', (token) => {
+  expect(parse(new RepeatParser(), `{"a":${token}}`)).toBe(NOT_JSON);
+});
+
 test('a comma before the end of a long array is refused', () => {
   for (let count = 28; count < 40; count++) {
     const items = Array.from({ length: count }, (_, index) => `{"element number":${index}},`);
@@ -171,6 +178,26 @@ describe('what repeats is the same value', () => {
       }
     };
     fc.assert(fc.property(fc.array(step, { minLength: 30, maxLength: 40 }), agrees), { seed: 1, numRuns: 20 });
+  });
+
+  test('and runs of elements that kept coming together give way to any change inside them', () => {
+    const change = fc.record({
+      at: fc.nat(70),
+      drop: fc.nat(2),
+      add: fc.boolean(),
+      space: fc.constantFrom('', '', ' '),
+    });
+    const agrees = (changes) => {
+      const parser = new RepeatParser();
+      const items = range(0, 64, 40).map((item) => JSON.stringify(item));
+      for (const [turn, { at, drop, add, space }] of changes.entries()) {
+        items.splice(at, drop, ...(add ? [JSON.stringify(message(`new ${turn}`, 40))] : []));
+        const text = `[${items.join(`,${space}`)}]`;
+        for (let again = 0; again < 3; again++) expect(parse(parser, text)).toEqual(JSON.parse(text));
+        expect(parse(parser, text.replace('},{', '},,{'))).toEqual(reference(text.replace('},{', '},,{')));
+      }
+    };
+    fc.assert(fc.property(fc.array(change, { minLength: 5, maxLength: 12 }), agrees), { seed: 1, numRuns: 30 });
   });
 
   test('across hundreds of conversations', () => {
