@@ -3,26 +3,23 @@ import { readCalls } from '../formats/read';
 import { Logs } from '../log/logs';
 import { Prices } from '../providers/prices';
 import type { LogStatus, Settings, Skipped } from './api';
+import { Backlog } from './backlog';
 import { Estimates } from './estimates';
 import { Inspector } from './inspector';
 import { Store } from './store';
 import { Summary } from './summary';
-
-const SLICE_MS = 100;
 
 /** One set of open logs, and all that has been worked out from them. */
 export class Session {
   readonly store = new Store();
   readonly estimates = new Estimates(this.store);
   readonly skipped: Skipped[] = [];
-
   money: Money;
   private readonly logs: Logs;
+  private readonly backlog: Backlog;
   private readonly paths = new Set<string>();
   private current: { revision: number; summary: Summary } | undefined;
   private sides = '';
-  private finishing: Promise<void> | undefined;
-  private isHalted = false;
 
   /** Revisions go on from an earlier session's, so that none is ever used twice. */
   constructor(
@@ -34,7 +31,7 @@ export class Session {
     this.money = new Money(new Prices(prices));
     store.timeline.revision = earlierRevision;
     store.timeline.touch(0);
-
+    this.backlog = new Backlog(store, onChange);
     this.logs = new Logs({
       open: (file) => {
         this.paths.add(file.path);
@@ -56,57 +53,31 @@ export class Session {
           this,
         );
       },
-      progress() {
-        store.analyse(false, SLICE_MS);
-        onChange();
-      },
-      settled: () => this.finish(),
+      progress: () => this.backlog.keepUp(),
+      settled: () => this.backlog.finish(),
     });
   }
 
   /** Resolves when what the logs hold now has been read and analysed. */
   async open(sources: string[], options: { follow: boolean }): Promise<void> {
     await this.logs.open(sources, options);
-    await this.finishing;
+    await this.backlog.finishing;
   }
 
-  /** Stops reading, and analyses what has been read. If that is all that was going on, it stops too. */
+  /** Stops reading, and analyses what has been read. If only that was left to do, it stops too. */
   cancel(): void {
-    this.isHalted ||= this.finishing !== undefined;
+    if (this.backlog.finishing) this.backlog.halt();
     this.logs.cancel();
     this.onChange();
   }
 
   close(): void {
-    this.isHalted = true;
+    this.backlog.halt();
     this.logs.close();
   }
 
-  /** Logs whose lines are not in time order are analysed after they are read, and count as being read until then. */
   statuses(): LogStatus[] {
-    const statuses = this.logs.statuses();
-    const { progress } = this.store.timeline;
-    if (progress === 1 || !(this.finishing || this.isHalted)) return statuses;
-    const state = this.isHalted ? 'cancelled' : 'reading';
-    return statuses.map((log) =>
-      log.bytesRead > 0 ? { ...log, state, bytesRead: Math.floor(log.bytesRead * progress) } : log,
-    );
-  }
-
-  /** Analyses the rest in slices, so that calls are answered meanwhile. */
-  private finish(): void {
-    const { store } = this;
-    const slice = () => {
-      store.analyse(true, SLICE_MS);
-      this.onChange();
-      return store.timeline.progress === 1;
-    };
-    const rest = async () => {
-      do await new Promise(setImmediate);
-      while (!this.isHalted && !slice());
-      this.finishing = undefined;
-    };
-    if (!this.finishing && !this.isHalted && !slice()) this.finishing = rest();
+    return this.backlog.showIn(this.logs.statuses());
   }
 
   get revision(): number {

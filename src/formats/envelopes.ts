@@ -1,7 +1,7 @@
 /** Records that come wrapped in another: a list on one line, a page of an API, a CloudWatch event, a bundle. */
 
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
-import { WeakLast } from '../common/lazily';
+import { WeakLast } from '../common/memo';
 import type { LogFile, Place } from '../log/types';
 import { unwrappedObject } from './values';
 

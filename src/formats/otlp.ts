@@ -1,5 +1,5 @@
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
-import { WeakLast } from '../common/lazily';
+import { WeakLast } from '../common/memo';
 import type { LogFile, Place } from '../log/types';
 import type { Call, Usage } from '../providers/call';
 import { usageOf } from '../providers/usage';

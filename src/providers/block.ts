@@ -1,6 +1,6 @@
 import { chain, hashText } from '../common/hash';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
-import { remembering } from '../common/lazily';
+import { remembering } from '../common/memo';
 import { digestOf } from './digest';
 import { fieldsOf, isOpaque, textOf, valuesOf } from './fields';
 

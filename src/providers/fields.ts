@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../common/json';
-import { remembering } from '../common/lazily';
+import { remembering } from '../common/memo';
 
 /**
  * One value that the cache sees in a block. Text is named `text` wherever the request put it. An object here is

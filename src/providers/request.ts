@@ -1,5 +1,5 @@
 import { asObject, asString, type JsonObject } from '../common/json';
-import { rememberingLast } from '../common/lazily';
+import { rememberingLast } from '../common/memo';
 import { apiOf } from './apis';
 import type { Call, Usage } from './call';
 import type { Billing } from './prices';

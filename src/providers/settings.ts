@@ -1,6 +1,6 @@
 import type { Cause } from '../common/causes';
 import { asArray, asString, isObject, type JsonObject } from '../common/json';
-import { rememberingLast } from '../common/lazily';
+import { rememberingLast } from '../common/memo';
 import { firstPresent } from './apis';
 import type { Rules, SettingRule } from './rules';
 

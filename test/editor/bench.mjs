@@ -106,7 +106,7 @@ async function gigabyte(editor) {
 /** The editor's own figure, which includes any wait behind other extensions. */
 async function activation(editor) {
   const times = [];
-  for (let round = 0; round < 7; round++) {
+  for (let round = 0; round < 15; round++) {
     // Tall enough to list every extension.
     const window = await editor.open(editor.folder({ [LOG]: new Agent().healthy(3) }), { height: 2000 });
     await window.status.waitFor();
@@ -118,9 +118,15 @@ async function activation(editor) {
   report('Activation', spread(times));
 }
 
-async function largeDiff(editor) {
+/** A window's first diff also pays for the editor's own start, so a small prompt is timed beside the large one. */
+async function diffs(editor) {
+  await clickToDiff(editor, 50, 'over 200,000 tokens');
+  await clickToDiff(editor, 1, 'a small prompt');
+}
+
+async function clickToDiff(editor, parts, name) {
   const agent = new Agent();
-  const manual = Array.from({ length: 50 }, (_, part) => rules.replaceAll('Rule ', `Rule ${part}.`)).join('\n');
+  const manual = Array.from({ length: parts }, (_, part) => rules.replaceAll('Rule ', `Rule ${part}.`)).join('\n');
   const log = Array.from({ length: 10 }, (_, minute) =>
     agent.next({ system: `${systemAt(`09:0${minute}:00`)}\n${manual}` }),
   );
@@ -144,7 +150,7 @@ async function largeDiff(editor) {
     );
     delays.push((await shown.jsonValue()) - start);
   }
-  report('Click to marked diff, over 200,000 tokens', `first ${delays.shift()} ms, then ${spread(delays)}`);
+  report(`Click to marked diff, ${name}`, `first ${delays.shift()} ms, then ${spread(delays)}`);
   report(
     'Longest block of the extension host, meanwhile',
     `${(await askProbe(window, 'stop', 'longest=')).toFixed(0)} ms`,
@@ -194,7 +200,7 @@ const commands = ['start', 'stop', 'idle'].map((name) => ({ command: `probe.${na
 const manifest = { name: 'probe', main: 'main.js', activationEvents: ['onStartupFinished'], contributes: { commands } };
 const editor = await startEditor({ extensions: [packExtension(scratch, manifest, { 'main.js': probeSource })] });
 try {
-  const parts = { activation, gigabyte, largeDiff, manyTurns };
+  const parts = { activation, gigabyte, diffs, manyTurns };
   const chosen = process.argv.slice(2);
   for (const name of chosen.length > 0 ? chosen : Object.keys(parts)) await parts[name](editor);
 } finally {

@@ -1,7 +1,7 @@
 /** What a request should read, from its own body and from earlier requests. Its own response plays no part. */
 
 import { hashText } from '../../common/hash';
-import { rememberingLast } from '../../common/lazily';
+import { rememberingLast } from '../../common/memo';
 import type { Prompt } from '../../providers/prompt';
 import { droppedThinkingAt } from '../causes/content';
 import type { Pair } from '../compare/pair';

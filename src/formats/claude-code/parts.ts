@@ -22,27 +22,53 @@ export interface Part {
 /** How many bytes of lines the parts in memory may come from, beyond those of the two latest files. */
 const MAX_BYTES = 16 << 20;
 
-/** The files that have parts in memory, the latest last. */
-const inMemory = new Set<Parts>();
-let allBytes = 0;
+/** The parts of one file that are in memory. It does not lead to the file, which would keep closed logs alive. */
+class Kept {
+  /** The latest last. */
+  private static readonly all = new Set<Kept>();
+  private static bytes = 0;
+  private parts: Part[] = [];
+  private bytes = 0;
+
+  /** Makes this the latest, and room for more. */
+  renew(): void {
+    const { all } = Kept;
+    all.delete(this);
+    if (this.bytes > MAX_BYTES) this.forget();
+    for (const other of all) {
+      if (Kept.bytes <= MAX_BYTES || all.size === 1) break;
+      other.forget();
+    }
+    all.add(this);
+  }
+
+  add(part: Part, value: JsonObject | undefined, places: Place[]): void {
+    if (!value) return;
+    const bytes = places.reduce((sum, { length }) => sum + length, 0);
+    part.value = value;
+    this.parts.push(part);
+    this.bytes += bytes;
+    Kept.bytes += bytes;
+  }
+
+  private forget(): void {
+    for (const part of this.parts) part.value = undefined;
+    Kept.bytes -= this.bytes;
+    Kept.all.delete(this);
+    this.parts = [];
+    this.bytes = 0;
+  }
+}
 
 /** Reads the parts of one transcript. They stay the same objects from request to request, so each is hashed once. */
 export class Parts {
-  private kept: Part[] = [];
-  private bytes = 0;
+  private readonly kept = new Kept();
 
   constructor(private readonly file: LogFile) {}
 
   /** `undefined` unless all are found. */
   load(parts: Part[]): JsonObject[] | undefined {
-    inMemory.delete(this);
-    if (this.bytes > MAX_BYTES) this.forget();
-    for (const other of inMemory) {
-      if (allBytes <= MAX_BYTES || inMemory.size < 2) break;
-      other.forget();
-    }
-    inMemory.add(this);
-
+    this.kept.renew();
     const values = Array<JsonObject>(parts.length);
     for (let i = 0; i < parts.length; i++) {
       const part = parts[i] as Part;
@@ -57,8 +83,8 @@ export class Parts {
     const { source } = part;
     if (!source) return;
     if ('wanted' in source) this.search(source);
-    else if ('places' in source) this.keep(part, loadMessage(this.file, source), source.places);
-    else this.keep(part, asObject(recordAt(this.file, source.place)?.[source.field]), [source.place]);
+    else if ('places' in source) this.kept.add(part, loadMessage(this.file, source), source.places);
+    else this.kept.add(part, asObject(recordAt(this.file, source.place)?.[source.field]), [source.place]);
   }
 
   private search({ groups, wanted, hashes }: Search): void {
@@ -67,25 +93,8 @@ export class Parts {
       const part = wanted[hashes.indexOf(hash)];
       if (!part || part.source) continue;
       part.source = source;
-      this.keep(part, message, source.places);
+      this.kept.add(part, message, source.places);
       if (wanted.every((one) => one.source)) return;
     }
-  }
-
-  private keep(part: Part, value: JsonObject | undefined, places: Place[]): void {
-    if (!value) return;
-    const bytes = places.reduce((sum, { length }) => sum + length, 0);
-    part.value = value;
-    this.kept.push(part);
-    this.bytes += bytes;
-    allBytes += bytes;
-  }
-
-  private forget(): void {
-    for (const part of this.kept) part.value = undefined;
-    allBytes -= this.bytes;
-    this.kept = [];
-    this.bytes = 0;
-    inMemory.delete(this);
   }
 }

@@ -1,0 +1,33 @@
+/** Wraps a function that is mostly asked what it was asked last. */
+export function rememberingLast<K, V>(work: (key: K) => V): (key: K) => V {
+  let last: { key: K; value: V } | undefined;
+  return (key) => (last && last.key === key ? last : (last = { key, value: work(key) })).value;
+}
+
+/** Wraps a function of names, of which a log has few. It remembers the first thousand. */
+export function remembering<V>(work: (name: string) => V): (name: string) => V {
+  const known = new Map<string, V>();
+  return (name) => {
+    let value = known.get(name);
+    if (value === undefined) {
+      value = work(name);
+      if (known.size < 1000) known.set(name, value);
+    }
+    return value;
+  };
+}
+
+/** Keeps one large value, for as long as memory allows. */
+export class WeakLast<K, V> {
+  /** One box for all values: each target of a `WeakRef` lives to the end of the task, and a task may go through a whole log. */
+  private box: WeakRef<{ key: K; value: V }> | undefined;
+
+  get(key: K, make: () => V): V {
+    const box = this.box?.deref();
+    if (box && box.key === key) return box.value;
+    const made = { key, value: make() };
+    if (box) Object.assign(box, made);
+    else this.box = new WeakRef(made);
+    return made.value;
+  }
+}
