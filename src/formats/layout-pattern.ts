@@ -6,6 +6,7 @@ export interface Field {
   parents: string[];
   key: string;
   form: 'constant' | 'text' | 'json';
+  /** The constant, or a sample of the JSON. */
   value?: unknown;
 }
 
@@ -39,7 +40,7 @@ export class Pattern {
     private readonly kinds: readonly string[],
     private readonly wanted: readonly string[],
     /** What follows a colon or a comma. */
-    private readonly space: string,
+    readonly space: string,
   ) {
     this.opening = `{${JSON.stringify(Object.keys(record)[0])}`;
     this.object(record, []);
@@ -63,7 +64,7 @@ export class Pattern {
     if (this.kinds.includes(path)) this.add(literal(value), value, { parents, key, form: 'constant', value });
     else if (this.wanted.includes(path)) {
       if (typeof value === 'string') this.add(`"(${PLAIN})"`, value, { parents, key, form: 'text' });
-      else this.add(`(${this.like(value)})`, value, { parents, key, form: 'json' });
+      else this.add(`(${this.like(value)})`, value, { parents, key, form: 'json', value });
     } else if (isObject(value) && [...this.kinds, ...this.wanted].some(leadsOn)) this.object(value, [...parents, key]);
     else if (typeof value === 'string' && (value.length > LONG_TEXT || value.includes('\n'))) this.stepOver('"', '"');
     else if (Array.isArray(value)) this.stepOver('\\[', '\\]');

@@ -1,5 +1,6 @@
-import { type JsonObject, tryParse } from '../common/json';
+import type { JsonObject } from '../common/json';
 import type { Field, Pattern } from './layout-pattern';
+import { JsonSlot, type Slot, TextSlot } from './layout-slots';
 
 const END_LENGTH = 1024;
 /** How much longer a part may be than it was in the record that it was learnt from. */
@@ -50,15 +51,6 @@ export class Head {
   }
 }
 
-/** Where a captured group goes in the record. */
-interface Slot {
-  holder: Record<string, unknown>;
-  key: string;
-  isJson: boolean;
-  /** The JSON that its value was last parsed from. A repeat gives the same object. */
-  json: string | undefined;
-}
-
 /** One order of keys, with the fields that are taken from lines that have it. */
 export class Layout {
   followers: Layout[] = [];
@@ -73,25 +65,26 @@ export class Layout {
 
   constructor(
     private readonly head: Head,
-    { parts, opening }: Pattern,
+    { parts, opening, space }: Pattern,
   ) {
     const [first, ...rest] = parts;
-    const slotsFor = (fields: Field[] = []) => fields.flatMap((field) => this.slotFor(field) ?? []);
+    const slotsFor = (fields: Field[] = []) => fields.flatMap((field) => this.slotFor(field, space) ?? []);
     this.headSlots = slotsFor(first?.fields);
     this.rest = rest.map(({ source, fields, length }) => ({
       pattern: new RegExp(source, 'g'),
       slots: slotsFor(fields),
       reach: Math.ceil(length) + SLACK,
     }));
-    this.opening = this.rest.some(({ slots }) => slots.some(({ isJson }) => isJson)) ? opening : undefined;
+    this.opening = rest.some(({ fields }) => fields.some(({ form }) => form === 'json')) ? opening : undefined;
     this.needsOnlyEnds = rest.length === 1 && parts.every(({ length }) => length + SLACK < END_LENGTH);
   }
 
-  private slotFor({ parents, key, form, value }: Field): Slot | undefined {
+  private slotFor({ parents, key, form, value }: Field, space: string): Slot | undefined {
     let holder = this.record;
     for (const parent of parents) holder = (holder[parent] ??= {}) as Record<string, unknown>;
     holder[key] = value;
-    return form === 'constant' ? undefined : { holder, key, isJson: form === 'json', json: undefined };
+    if (form === 'json') return new JsonSlot(holder, key, value, space);
+    return form === 'text' ? new TextSlot(holder, key) : undefined;
   }
 
   match(line: Line): JsonObject | undefined {
@@ -127,14 +120,6 @@ function exec(pattern: RegExp, text: string, from: number): RegExpExecArray | nu
 }
 
 function fill(slots: Slot[], groups: RegExpExecArray): boolean {
-  for (let i = 0; i < slots.length; i++) {
-    const slot = slots[i] as Slot;
-    const text = groups[i + 1] as string;
-    if (slot.isJson && text === slot.json) continue;
-    const value = slot.isJson ? tryParse(text) : text;
-    if (value === undefined) return false;
-    if (slot.isJson) slot.json = text;
-    slot.holder[slot.key] = value;
-  }
+  for (let i = 0; i < slots.length; i++) if (!slots[i]?.fill(groups[i + 1] as string)) return false;
   return true;
 }

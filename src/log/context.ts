@@ -43,9 +43,13 @@ export class Context {
     this.listener.settled();
   }
 
+  get isTurnOver(): boolean {
+    return performance.now() >= this.turnEnds;
+  }
+
   /** Lets other work in, if it is its turn. */
   async breathe(): Promise<void> {
-    if (performance.now() < this.turnEnds) return;
+    if (!this.isTurnOver) return;
     await new Promise(setImmediate);
     this.turnEnds = performance.now() + TURN;
   }

@@ -59,8 +59,8 @@ export class Pass implements RecordTaker {
   async read(ending: Ending, onProgress: (position: number) => void): Promise<boolean> {
     const { source, splitter, context, anchors } = this;
     const { size } = source;
-    for (let done = false; !done; ) {
-      await context.breathe();
+    await context.breathe();
+    for (let [done, reached] = [false, 0]; !done; ) {
       if (context.stopped) return true;
       const from = splitter.position;
       const bytes = source.read(context.windows.forUpTo(Math.max(0, size - from)), from);
@@ -77,7 +77,10 @@ export class Pass implements RecordTaker {
       }
       if (this.forked) return false;
       done = last && splitter.position >= from;
-      if (bytes.length > 0) onProgress(from + bytes.length);
+      if (bytes.length > 0) reached = from + bytes.length;
+      if (!done && !context.isTurnOver) continue;
+      if (reached > 0) onProgress(reached);
+      if (!done) await context.breathe();
     }
     if (ending !== 'more') (this.content ?? this.lineage.former)?.caughtUp();
     return true;
@@ -140,7 +143,8 @@ export class Pass implements RecordTaker {
   }
 
   private refuses(position: number): boolean {
-    const mark = position < 4 ? this.anchors.head.toString('hex', 0, 4) : '';
+    if (position >= 4) return this.refused;
+    const mark = this.anchors.head.toString('hex', 0, 4);
     const refusal = REFUSED.find(([pattern]) => pattern.test(mark));
     if (refusal) this.skip(0, refusal[1]);
     return (this.refused ||= refusal !== undefined);

@@ -49,7 +49,7 @@ export interface LogStatus {
 
 export interface LogListener {
   open(file: LogFile): RecordSink;
-  /** Called after each chunk, and when a status changes. */
+  /** Called every few ms of reading, and when a status changes. */
   progress(): void;
   /** Everything known has been read. */
   settled(): void;

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../common/json';
+import type { Outcome } from './response';
 
 /** Token counts in one shape for every provider. */
 export interface Usage {
@@ -52,6 +53,8 @@ export interface Call {
   approximate?: boolean;
   /** The response: a body, SSE text, or a list of stream events. */
   response?: unknown;
+  /** In place of `response`, where that is only lent to the reader. */
+  outcome?: Outcome;
   /** Replaces the usage in `response`. */
   usage?: Usage;
 }

@@ -45,7 +45,7 @@ export function factsOf(
   const url = call.url ?? '';
   const { isTurn, host, modelNamed } = readUrl(url);
   if ((call.status ?? 200) >= 400 || !isTurn) return undefined;
-  const outcome = outcomeOf(call.response);
+  const outcome = call.outcome ?? outcomeOf(call.response);
   const usage = call.usage ?? outcome.usage;
   const api = body && apiOf(body, url);
   if (!usage && (outcome.failed || !api || isCount(call.response))) return undefined;

@@ -1,5 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { tryParse } from '../../src/common/json';
+import { Layouts } from '../../src/formats/layouts';
 import { openLogs } from './read-log';
 import { transcript } from './transcript-lines';
 
@@ -23,7 +25,10 @@ function session(texts, common = {}) {
   const { user, reply, boundary } = transcript(common);
   return texts.flatMap((words, n) => {
     const input = { usage: { input_tokens: 7 }, list: [words] };
-    const message = { content: [{ type: 'tool_use', input }], diagnostics: n % 7 ? null : { reason: 'x' } };
+    const message = {
+      content: [{ type: 'tool_use', input }],
+      diagnostics: n % 7 ? null : { cache_miss_reason: { type: `kind ${n % 3}` } },
+    };
     return [
       user(n % 2 ? words : [{ type: 'tool_result', content: words }], n % 3 ? {} : { toolUseResult: input }),
       reply(n, [1, n * 10, 10, 1], { message }),
@@ -36,8 +41,7 @@ function session(texts, common = {}) {
 function readLines(lines, skim) {
   const logs = openLogs({ skim });
   logs.log()(lines);
-  const calls = logs.calls().map(({ response, ...call }) => ({ ...call, diagnostics: response.diagnostics }));
-  return { calls, skipped: logs.skipped, parsed: logs.stats.parsed };
+  return { calls: logs.calls(), skipped: logs.skipped, parsed: logs.stats.parsed };
 }
 
 test('skimming gives what parsing gives, whatever the key order, spacing and text', () => {
@@ -58,6 +62,27 @@ test('skimming gives what parsing gives, whatever the key order, spacing and tex
       },
     ),
     { seed: 1, numRuns: 25 },
+  );
+});
+
+test('a value that is taken from a line is what JSON.parse gives, and a wrong number fails the line', () => {
+  const numbers = ['0', '7', '120', '-3', '0.25', '1e3', '1E+2', '9007199254740993', '007', '1.', '1-2', '-0'];
+  const [number, word] = [fc.constantFrom(...numbers), fc.constantFrom('"a"', '"ab"', '"a,}"', '""', 'null')];
+  const scalars = fc.tuple(number, word, number, number, fc.constantFrom('true', 'false'), number);
+  const lineOf = ([a, b, c, d, e, f], space) =>
+    `{"at":${f},"usage":{"a":${a},"b":${b},"none":{},"list":[${c},{"d":${d}}],"e":${e}}}`.replace(
+      /(?<=["\d}\]l])[:,](?!\})/g,
+      `$&${space}`,
+    );
+  fc.assert(
+    fc.property(fc.array(scalars, { minLength: 20 }), fc.constantFrom('', ' '), (rows, space) => {
+      const layouts = new Layouts({ kinds: [], fields: () => ['at', 'usage'] });
+      const match = (line) => layouts.match(Buffer.from(line), 0, line.length);
+      const sample = lineOf(['1', '"x"', '2', '3', 'true', '4'], space);
+      while (!match(sample)) layouts.learn(JSON.parse(sample));
+      for (const line of rows.map((row) => lineOf(row, space))) expect(match(line)).toEqual(tryParse(line));
+    }),
+    { seed: 1, numRuns: 30 },
   );
 });
 

@@ -16,7 +16,7 @@ export function openLogs({ skim = true } = {}) {
     const known = byKey.get(found.key) ?? { line: origin.line, format: origin.format };
     const { conversation, side, compacted, changedSetting, time, endTime } = { ...found, ...known };
     const request = found.request ?? found.loadRequest?.();
-    const usage = found.usage ?? outcomeOf(found.response).usage;
+    const usage = found.usage ?? (found.outcome ?? outcomeOf(found.response)).usage;
     const given = Object.fromEntries(Object.entries({ ...found, request, usage }).filter(([, v]) => v !== undefined));
     const recalled = () => (found.loadRequest ? found.loadRequest() : origin.recall().request);
     const first = { conversation, side, compacted, changedSetting, time, endTime };

@@ -1,6 +1,7 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import type { Call } from '../../providers/call';
+import { outcomeOf } from '../../providers/response';
 import { recordAt } from '../envelopes';
 import { fileKey } from '../keys';
 import { detached, Layouts } from '../layouts';
@@ -8,7 +9,6 @@ import { Thread } from '../thread';
 import { toTime } from '../time';
 import type { Format, Output, Reader } from '../types';
 import { RecentLines } from './recent-lines';
-
 import { replyKey } from './reply-keys';
 import { RequestRecords } from './request-records';
 
@@ -171,7 +171,7 @@ class TranscriptReader implements Reader {
       reply = chain.reply = { call, id, requestId, input, output, explained, userLines: this.userLines, place, cached };
     }
     const { model, diagnostics } = message;
-    reply.call.response = { id: reply.call.key, model, usage, diagnostics };
+    reply.call.outcome = outcomeOf({ id: reply.call.key, model, usage, diagnostics });
     if (reply !== this.held) this.caughtUp();
     this.held = reply;
   }
@@ -210,7 +210,7 @@ class TranscriptReader implements Reader {
       compacted: undefined,
       changedSetting: undefined,
       title: undefined,
-      response: undefined,
+      outcome: undefined,
     };
     const request = this.requests.take(asString(record.requestRef));
     return request ? Object.assign(call, request) : call;
