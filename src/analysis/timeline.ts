@@ -18,6 +18,7 @@ export class Timeline {
   private analyser: Analyser;
   private readonly checkpoints: Checkpoint[] = [];
   private waiting: Turn[] = [];
+  private isSorted = true;
   /** How many turns back the lines of this reading have come late. */
   private lateness = 0;
   /** The first index whose analysis is out of date. */
@@ -78,7 +79,9 @@ export class Timeline {
 
     const undone = turns.splice(from);
     for (const turn of undone) turn.index = -1;
-    const pending = undone.concat(this.waiting).sort(byTime);
+    const pending = undone.concat(this.waiting);
+    if (!this.isSorted) pending.sort(byTime);
+    this.isSorted = true;
     const end = Math.max(undone.length, pending.length - this.lateness);
     let next = 0;
     while (next < end && (next % 32 < 31 || performance.now() < deadline)) this.append(pending[next++] as Turn);
@@ -109,6 +112,7 @@ export class Timeline {
   }
 
   private markStale(turn: Turn): void {
+    this.isSorted = false;
     // Further back than the checkpoints, it makes no difference how far.
     if (this.turns.length - this.staleFrom <= CHECKPOINTS)
       this.staleFrom = Math.min(this.staleFrom, this.placeOf(turn));

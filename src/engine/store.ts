@@ -119,7 +119,7 @@ export class Store implements Texts {
   }
 
   private note(turn: Turn, more: Elsewhere): void {
-    this.elsewhere.set(turn, { ...this.elsewhere.get(turn), ...more });
+    this.elsewhere.set(turn, Object.assign(this.elsewhere.get(turn) ?? {}, more));
   }
 
   /** A later line about the same call fills in what was missing, and the fullest usage wins. */
@@ -195,7 +195,8 @@ export class Store implements Texts {
     if (found.untried) turn.hasPrompt = request !== undefined;
     found.untried = false;
     this.hasPrompts ||= turn.hasPrompt;
-    return { ...found.built, request };
+    const { url, headers, approximate } = found.built;
+    return { url, headers, approximate, request };
   }
 
   reply(turn: Turn): Block[] {

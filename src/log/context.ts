@@ -1,6 +1,7 @@
 import type { Content } from './content';
 import { Descriptors } from './disk-file';
 import { Parser } from './parser';
+import { Rereads } from './rereads';
 import { Scratch } from './spool';
 import type { LogListener } from './types';
 import { Windows } from './windows';
@@ -13,6 +14,7 @@ export class Context {
   stopped = false;
   readonly parser = new Parser();
   readonly windows = new Windows();
+  readonly rereads = new Rereads();
   readonly descriptors = new Descriptors();
   /** Holds every archive unpacked, so that thousands of them need one descriptor. */
   readonly scratch = new Scratch();

@@ -126,9 +126,12 @@ export class Pass implements RecordTaker {
     const inWindow = partOf(this.window, at, length);
     if (inWindow) return inWindow;
     const { source, anchors } = this;
-    const isUnchanged = () => hash !== undefined || (!source.wasRewritten() && anchors.holdIn(source));
+    const read = (buffer: Buffer, from: number) => {
+      const bytes = source.read(buffer, from);
+      return hash !== undefined || (!source.wasRewritten() && anchors.holdIn(source)) ? bytes : undefined;
+    };
     try {
-      const bytes = this.context.windows.readAgain(source, at, length, isUnchanged);
+      const bytes = this.context.rereads.get(this, at, length, read);
       return bytes && (hash === undefined || hashOf(bytes) === hash) ? bytes : undefined;
     } catch (error) {
       systemCode(error);

@@ -190,8 +190,19 @@ test('a record is read again from inside the sink, after an append, and never as
   expect(heard.recalled()).toEqual([1, 2]);
   write(file, lines(4, 5, 6, 7));
   expect(heard.recalled()).not.toContain(4);
-  await new Promise((resolve) => setTimeout(resolve, 5));
-  expect(heard.recalled()).toEqual([undefined, undefined]);
+  await heard.until(() => expect(heard.recalled()).toEqual([undefined, undefined]));
+});
+
+test('records of any length are read again in any order, from many logs in turn', async () => {
+  const at = scratch();
+  const record = (id) => `${JSON.stringify({ id, text: 'x'.repeat([10, 9000, 70_000, 140_000][id % 4]) })}\n`;
+  for (let log = 0; log < 20; log++)
+    write(at(`${log}.jsonl`), [0, 1, 2, 3, 4].map((n) => record(log * 5 + n)).join(''));
+  const { records } = await open(at());
+  const shuffled = records.map((_, i) => records[(i * 37) % 100]);
+  const asked = [...records, ...shuffled, ...records.toReversed()];
+  expect(asked).toHaveLength(300);
+  expect(asked.map(({ file, place }) => file.recordAt(place)?.id)).toEqual(asked.map(({ value }) => value.id));
 });
 
 test('a long read lets other work in, and can be cancelled', async () => {

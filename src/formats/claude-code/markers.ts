@@ -1,11 +1,11 @@
-import { asArray, asObject, isObject, type JsonObject } from '../../common/json';
+import { asArray, asObject, isObject, type JsonObject, merged } from '../../common/json';
 
 /** Marked system prompts and tool lists, so that one that is marked in every request is one object in all of them. */
 const copies = new WeakMap<object, { marker: string; copy: unknown }>();
 
 /** Puts `{path, value}` cache markers into a request, copying only what leads to them. */
 export function withMarkers(request: JsonObject, markers: readonly unknown[]): JsonObject {
-  const marked = { ...request };
+  const marked: Record<string, unknown> = merged(request);
   for (const marker of markers) {
     const [field, ...path] = asArray(asObject(marker)?.path);
     const value = asObject(marker)?.value;
@@ -36,8 +36,8 @@ function mark(node: unknown, path: readonly unknown[], value: unknown): unknown 
     return copy;
   }
   if (!isObject(node)) return node;
-  if (step === undefined) return { ...node, cache_control: value };
+  if (step === undefined) return merged(node, { cache_control: value });
   return typeof step === 'string' && Object.hasOwn(node, step)
-    ? { ...node, [step]: mark(node[step], rest, value) }
+    ? merged(node, { [step]: mark(node[step], rest, value) })
     : node;
 }

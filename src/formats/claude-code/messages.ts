@@ -33,10 +33,11 @@ export function loadMessage(file: LogFile, source: Assembly): JsonObject | undef
 }
 
 function* assemblies(groups: MessageLines[], contentOf: (place: Place) => unknown): Generator<Assembly> {
-  function* forms(role: MessageLines['role'], places: Place[]) {
-    if (places.length === 1 && typeof contentOf(places[0] as Place) === 'string') yield { role, places, asText: true };
-    yield { role, places, asText: false };
-  }
+  const forms = (role: MessageLines['role'], places: Place[]): Assembly[] => {
+    const blocks = { role, places, asText: false };
+    const isText = places.length === 1 && typeof contentOf(places[0] as Place) === 'string';
+    return isText ? [{ role, places, asText: true }, blocks] : [blocks];
+  };
   for (const { role, places } of groups) yield* forms(role, places);
   for (const { role, places } of groups) {
     if (role !== 'user') continue;

@@ -1,4 +1,4 @@
-import { asArray, asCount, asObject, type JsonObject } from '../../common/json';
+import { asArray, asCount, asObject, type JsonObject, merged } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import type { Call } from '../../providers/call';
 import { recordAt } from '../envelopes';
@@ -55,7 +55,7 @@ export class RequestRecords {
 
     const call: Call = { time: toTime(record.timestamp) };
     if (shape && isWhole && request.named > 0) {
-      call.outline = { ...asObject(record.params), anthropic_version: '', messages: [] };
+      call.outline = merged(asObject(record.params), { anthropic_version: '', messages: [] });
       call.loadRequest = this.builder.loader(request);
     }
     this.unanswered.set(record.id, call);
@@ -100,7 +100,7 @@ class Builder {
     const messages = this.parts.load(this.messagesOf(request));
     const shape = messages && request.shape && this.parts.load([request.shape])?.[0];
     const record = shape && recordAt(this.file, request.place);
-    return record && withMarkers({ ...asObject(record.params), ...shape, messages }, asArray(record.cacheControl));
+    return record && withMarkers(merged(asObject(record.params), shape, { messages }), asArray(record.cacheControl));
   }
 
   private messagesOf(request: Request): Part[] {
