@@ -1,4 +1,5 @@
-import type { LogStatus } from '../engine/api';
+import type { Reading } from '../engine/api';
+import { percent } from '../wording/numbers';
 import { STDERR, terminalAt } from './output';
 
 const QUIET_MS = 400;
@@ -23,7 +24,8 @@ export class Progress {
   }
 }
 
-export function describeReading(logs: LogStatus[]): string {
+export function describeReading({ logs, analysed }: Reading): string {
+  if (analysed !== undefined) return `Analysing in time order: ${percent(analysed)}`;
   const megabytes = (field: 'bytesRead' | 'bytesTotal') =>
     Math.round(logs.reduce((sum, log) => sum + log[field], 0) / 1e6);
   const [read, total] = [megabytes('bytesRead'), megabytes('bytesTotal')];

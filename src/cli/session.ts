@@ -26,7 +26,7 @@ export async function withEngine<T>(
   const engine: Engine = await createEngine({
     onChange() {
       tune();
-      progress.show(() => describeReading(engine.reading().logs));
+      progress.show(() => describeReading(engine.reading()));
     },
   });
   try {

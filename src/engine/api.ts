@@ -76,11 +76,13 @@ export interface Skipped {
   reason: SkipReason;
 }
 
-export type Reading = Pick<Overview, 'logs' | 'turns' | 'hasPrompts' | 'skipped'>;
+export type Reading = Pick<Overview, 'logs' | 'analysed' | 'turns' | 'hasPrompts' | 'skipped'>;
 
 export interface Overview {
   revision: number;
   logs: LogStatus[];
+  /** While logs that have been read are analysed in time order: the share that is done. */
+  analysed?: number;
   turns: number;
   /** How many of them have their prompt in the log. With none, there are no diffs. */
   hasPrompts: boolean;

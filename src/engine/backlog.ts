@@ -31,14 +31,17 @@ export class Backlog {
     this.isHalted = true;
   }
 
+  /** The share of the turns that are done, while slices are left. */
+  get progress(): number | undefined {
+    const { progress } = this.store.timeline;
+    return progress < 1 && (this.finishing || this.isHalted) ? progress : undefined;
+  }
+
   /** Until their turns are analysed, logs count as being read. */
   showIn(statuses: LogStatus[]): LogStatus[] {
-    const { progress } = this.store.timeline;
-    if (progress === 1 || !(this.finishing || this.isHalted)) return statuses;
+    if (this.progress === undefined) return statuses;
     const state = this.isHalted ? 'cancelled' : 'reading';
-    return statuses.map((log) =>
-      log.bytesRead > 0 ? { ...log, state, bytesRead: Math.floor(log.bytesRead * progress) } : log,
-    );
+    return statuses.map((log) => (log.bytesRead > 0 ? { ...log, state } : log));
   }
 
   /** True once none are left. */

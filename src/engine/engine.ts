@@ -33,6 +33,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
 
   const reading = (): Reading => ({
     logs: session.statuses(),
+    analysed: session.backlog.progress,
     turns: session.store.timeline.turns.length,
     hasPrompts: session.store.hasPrompts,
     skipped: session.skipped.slice(0, SKIPPED_SHOWN),

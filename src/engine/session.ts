@@ -16,7 +16,7 @@ export class Session {
   readonly skipped: Skipped[] = [];
   money: Money;
   private readonly logs: Logs;
-  private readonly backlog: Backlog;
+  readonly backlog: Backlog;
   private readonly paths = new Set<string>();
   private current: { revision: number; summary: Summary } | undefined;
   private sides = '';

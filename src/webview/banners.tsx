@@ -2,9 +2,9 @@ import { t } from '@vscode/l10n';
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { visibleLine } from '../common/visible';
-import type { LogStatus } from '../engine/api';
+import type { Reading } from '../engine/api';
 import { logTrouble } from '../wording/logs';
-import { exact } from '../wording/numbers';
+import { exact, percent } from '../wording/numbers';
 import { fileSize } from '../wording/sizes';
 import { ActionLink, Icon } from './controls';
 import { fileName } from './log-names';
@@ -23,7 +23,7 @@ export function Banners({ snapshot }: { snapshot: Snapshot }) {
   }
   return (
     <>
-      {logs.some((log) => log.state === 'reading') && <Progress logs={logs} />}
+      {logs.some((log) => log.state === 'reading') && <Progress logs={logs} analysed={snapshot.overview?.analysed} />}
       {logs.some((log) => log.state === 'cancelled') && (
         <Banner icon="debug-pause">
           {t('Reading was cancelled, so this is only part of the log.')}{' '}
@@ -51,7 +51,7 @@ export function Banners({ snapshot }: { snapshot: Snapshot }) {
   );
 }
 
-function Progress({ logs }: { logs: LogStatus[] }) {
+function Progress({ logs, analysed }: Pick<Reading, 'logs' | 'analysed'>) {
   const [isLong, setLong] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setLong(true), LONG_READ_MS);
@@ -62,8 +62,12 @@ function Progress({ logs }: { logs: LogStatus[] }) {
   const read = logs.reduce((sum, log) => sum + log.bytesRead, 0);
   return (
     <div class="banner">
-      <progress aria-label={t('Reading')} max={total} value={read} />
-      <span>{t('Read {0} of {1}', fileSize(read), fileSize(total))}</span>
+      <progress aria-label={t('Reading')} value={analysed ?? read / Math.max(1, total)} />
+      <span>
+        {analysed === undefined
+          ? t('Read {0} of {1}', fileSize(read), fileSize(total))
+          : t('Analysing in time order: {0}', percent(analysed))}
+      </span>
       <ActionLink action="cancel">{t('Cancel')}</ActionLink>
     </div>
   );

@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import zlib from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
+import { generate } from '../bench/workloads.mjs';
 import { startUpstream } from '../support/upstream.mjs';
 import { Agent, append, brokenAgent, LOG, rules, sources } from './support/agent.mjs';
 import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
@@ -187,4 +188,14 @@ test('a long read shows its progress, and can be cancelled', async () => {
   await timeline.button('Read it all').click();
   await timeline.root.getByRole('progressbar').waitFor();
   await timeline.button('Cancel').click();
+});
+
+test('logs that overlap in time show the progress of their analysis, once they are read', async () => {
+  const folder = editor.folder();
+  const { totals } = generate('rebuilt', path.join(folder, 'sessions'), { scale: 0.4 });
+  const timeline = await (await editor.open(folder)).openTimeline();
+  editor.setSettings({ 'cacheblame.logs': ['sessions'] });
+  await main(timeline).toMatch(/Analysing in time order: \d+%\s+Cancel[^]*hit ratio/);
+  await main(timeline).toContain(`for ${totals.requests.toLocaleString('en')} requests`);
+  await main(timeline).not.toContain('Cancel');
 });

@@ -32,12 +32,8 @@ async function openBackwards(onBacklog) {
   const opened = engine.open(files, { follow: false }).then(() => (isOpen = true));
   while (!isOpen) {
     await new Promise(setImmediate);
-    const { turns, logs } = engine.reading();
-    if (turns > COUNT / 2 && turns < COUNT)
-      onBacklog(
-        engine,
-        logs.map(({ state }) => state),
-      );
+    const { turns } = engine.reading();
+    if (turns > COUNT / 2 && turns < COUNT) onBacklog(engine);
   }
   await opened;
   return engine;
@@ -45,9 +41,15 @@ async function openBackwards(onBacklog) {
 
 test('logs that are not in time order count as being read until they are analysed, and calls are answered', async () => {
   const seen = [];
-  const engine = await openBackwards((_, states) => seen.push(states));
+  const engine = await openBackwards((running) => seen.push(running.reading()));
   expect(seen.length).toBeGreaterThan(3);
-  expect(new Set(seen.flat())).toEqual(new Set(['reading']));
+  for (const { logs, turns, analysed } of seen) {
+    expect(logs.map(({ state, bytesRead, bytesTotal }) => [state, bytesTotal - bytesRead])).toEqual(
+      Array(2).fill(['reading', 0]),
+    );
+    expect(analysed).toBeCloseTo(turns / COUNT, 2);
+  }
+  expect(engine.reading().analysed).toBeUndefined();
   expect(engine.reading().logs.map(({ state }) => state)).toEqual(['ready', 'ready']);
   expect(engine.overview().totals).toEqual((await analyse(inOrder)).totals);
 });
