@@ -15,7 +15,7 @@ const CONTEXT_LINES = 2;
 const BLAME_WAIT_MS = 1000;
 
 /** Two prompts in the editor's own diff, with the first diverging byte marked and labelled. */
-export class DiffView extends Disposables implements vscode.CodeLensProvider {
+export class DiffView extends Disposables implements vscode.CodeLensProvider, vscode.HoverProvider {
   private readonly lensesChanged = this.emitter();
   readonly onDidChangeCodeLenses = this.lensesChanged.event;
 
@@ -44,6 +44,7 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
   ) {
     super();
     this.own(vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this));
+    this.own(vscode.languages.registerHoverProvider({ scheme: SCHEME }, this));
     this.own(session.onDidConfigure(() => this.lensesChanged.fire()));
     this.own(vscode.window.onDidChangeVisibleTextEditors(() => this.markAll()));
   }
@@ -104,17 +105,27 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider {
     ];
   }
 
+  /** Not part of the mark, which would then wait for the editor to load its Markdown parser. */
+  provideHover(document: vscode.TextDocument, position: vscode.Position): vscode.Hover | undefined {
+    const note = this.documents.noteOf(document.uri);
+    const range = note && markedIn(document, note.side);
+    return note && range?.contains(position) ? new vscode.Hover(explanation(note.shown.diff), range) : undefined;
+  }
+
   private markAll(): void {
     for (const editor of vscode.window.visibleTextEditors) {
       const { document } = editor;
       const note = this.documents.noteOf(document.uri);
       if (!note || this.marked.has(editor)) continue;
       this.marked.add(editor);
-      const range = new vscode.Range(document.positionAt(note.side.start), document.positionAt(note.side.end));
-      const hoverMessage = explanation(note.shown.diff);
-      editor.setDecorations(range.isEmpty ? this.gapMark : this.byteMark, [{ range, hoverMessage }]);
+      const range = markedIn(document, note.side);
+      editor.setDecorations(range.isEmpty ? this.gapMark : this.byteMark, [range]);
     }
   }
+}
+
+function markedIn(document: vscode.TextDocument, { start, end }: DiffSide): vscode.Range {
+  return new vscode.Range(document.positionAt(start), document.positionAt(end));
 }
 
 function positionIn(text: string, offset: number): vscode.Position {

@@ -103,19 +103,29 @@ async function gigabyte(editor) {
   fs.rmSync(file);
 }
 
-/** The editor's own figure, which includes any wait behind other extensions. */
+/** The editor's own figure. With no log, it includes the loading of the extensions that start at the same moment. */
 async function activation(editor) {
-  const times = [];
-  for (let round = 0; round < 15; round++) {
+  await activate(editor, { [LOG]: new Agent().healthy(3) }, 'with a log');
+  await activate(editor, sources, 'with no log');
+}
+
+async function activate(editor, files, name) {
+  const [times, mergeConflict] = [[], []];
+  for (let round = 0; round < 11; round++) {
     // Tall enough to list every extension.
-    const window = await editor.open(editor.folder({ [LOG]: new Agent().healthy(3) }), { height: 2000 });
-    await window.status.waitFor();
+    const window = await editor.open(editor.folder(files), { height: 2000 });
+    await sleep(4000);
     await window.run('Developer: Show Running Extensions');
-    const row = window.page.locator('.runtime-extensions-editor .extension', { hasText: 'Cacheblame' });
-    times.push(Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())[1]));
+    const timeOf = async (hasText) => {
+      const row = window.page.locator('.runtime-extensions-editor .extension', { hasText });
+      return Number(/(\d+)ms/.exec(await row.locator('.activation-time').innerText())[1]);
+    };
+    times.push(await timeOf('Cacheblame'));
+    mergeConflict.push(await timeOf('Merge Conflict'));
     await window.close();
   }
-  report('Activation', spread(times));
+  report(`Activation, ${name}`, spread(times));
+  report('  and of the built-in Merge Conflict', spread(mergeConflict));
 }
 
 /** A window's first diff also pays for the editor's own start, so a small prompt is timed beside the large one. */

@@ -194,7 +194,7 @@ test('logs that overlap in time show the progress of their analysis, once they a
   const folder = editor.folder();
   const { totals } = generate('rebuilt', path.join(folder, 'sessions'), { scale: 0.4 });
   const timeline = await (await editor.open(folder)).openTimeline();
-  editor.setSettings({ 'cacheblame.logs': ['sessions'] });
+  fs.renameSync(path.join(folder, 'sessions'), path.join(folder, '.cacheblame'));
   await main(timeline).toMatch(/Analysing in time order: \d+%\s+Cancel[^]*hit ratio/);
   await main(timeline).toContain(`for ${totals.requests.toLocaleString('en')} requests`);
   await main(timeline).not.toContain('Cancel');

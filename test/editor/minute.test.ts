@@ -35,6 +35,8 @@ test('from a new log line to the line of code, and on to the fix', async () => {
     /tokens · an edit invalidates ~[\d.]+k \(\$/,
   );
   await textOf(window.diff.locator('.editor.modified .diff-hidden-lines')).toMatch(/2\d\d hidden lines/);
+  await window.diff.locator('.editor.modified .view-line [class*=TextEditorDecorationType]').hover();
+  await textOf(window.hover).toMatch(new RegExp(`Clock in the system prompt[^]*byte ${byte} · [\\d.]+k tokens lost`));
 
   await window.lens('computed at prompt.py:7').click();
   await eventually(async () => (await window.cursorLine('prompt.py')).line).toBe(7);
