@@ -3,7 +3,7 @@ import type { LogFile, Place } from '../log/types';
 import type { Usage } from '../providers/call';
 import { usageOf } from '../providers/usage';
 import { fileKey } from './keys';
-import { Layouts } from './layouts';
+import { Layouts } from './skim/layouts';
 import { Thread } from './thread';
 import { toTime } from './time';
 import type { Format, Output, Reader } from './types';

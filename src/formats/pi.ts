@@ -1,7 +1,7 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
 import type { Usage } from '../providers/call';
 import { fileKey } from './keys';
-import { detached, Layouts } from './layouts';
+import { Layouts } from './skim/layouts';
 import { Thread } from './thread';
 import { toTime } from './time';
 import type { Format } from './types';
@@ -52,7 +52,7 @@ export const pi: Format = {
           const key = `pi:${time ?? endTime ?? `${fileKey(file)}:${place.line}`}:${usage.input}:${usage.output}`;
           out.call(thread.next({ key, time, endTime, model: asString(message.model), usage }), place);
         }
-        if (typeof entry.id === 'string') callsUpTo.set(detached(entry.id), upTo);
+        if (typeof entry.id === 'string') callsUpTo.set(entry.id, upTo);
       },
     };
   },

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../common/json';
 import type { LogFile, Place, SkipReason } from '../log/types';
 import type { Call } from '../providers/call';
-import type { Layouts } from './layouts';
+import type { Layouts } from './skim/layouts';
 
 /** Takes the calls found in one `LogFile`. */
 export interface CallSink {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tryParse } from '../../src/common/json';
-import { Layouts } from '../../src/formats/layouts';
+import { Layouts } from '../../src/formats/skim/layouts';
 import { openLogs } from './read-log';
 import { transcript } from './transcript-lines';
 

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import { recordAt } from '../envelopes';
-import { Layouts } from '../layouts';
+import { Layouts } from '../skim/layouts';
 
 /** `'user'`, the first line of the reply that a line is part of, or nothing for bookkeeping. */
 type Speaker = 'user' | Place | undefined;

@@ -2,7 +2,6 @@ import { asArray, asCount, asObject, type JsonObject, merged } from '../../commo
 import type { LogFile, Place } from '../../log/types';
 import type { Call } from '../../providers/call';
 import { recordAt } from '../envelopes';
-import { detached } from '../layouts';
 import { toTime } from '../time';
 import { withMarkers } from './markers';
 import { type Part, Parts, type Search } from './parts';
@@ -36,12 +35,11 @@ export class RequestRecords {
 
   addShape({ shapeHash }: JsonObject, place: Place): void {
     if (typeof shapeHash === 'string')
-      this.shapes.set(detached(shapeHash), { source: { place, field: 'shape' }, value: undefined });
+      this.shapes.set(shapeHash, { source: { place, field: 'shape' }, value: undefined });
   }
 
   addBlob({ hash }: JsonObject, place: Place): void {
-    if (typeof hash === 'string')
-      this.messages.set(detached(hash), { source: { place, field: 'message' }, value: undefined });
+    if (typeof hash === 'string') this.messages.set(hash, { source: { place, field: 'message' }, value: undefined });
   }
 
   addRequest(record: JsonObject, place: Place): void {

@@ -4,7 +4,7 @@ import type { Call } from '../../providers/call';
 import { outcomeOf } from '../../providers/response';
 import { recordAt } from '../envelopes';
 import { fileKey } from '../keys';
-import { detached, Layouts } from '../layouts';
+import { Layouts } from '../skim/layouts';
 import { Thread } from '../thread';
 import { toTime } from '../time';
 import type { Format, Output, Reader } from '../types';
@@ -118,7 +118,7 @@ class TranscriptReader implements Reader {
     const agent = record.agentId ?? record.parent_tool_use_id;
     const { latest } = this;
     if (latest && latest.session === session && latest.agent === agent) return latest.chain;
-    const id = detached((asString(session) ?? fileKey(this.file)) + (typeof agent === 'string' ? `/${agent}` : ''));
+    const id = (asString(session) ?? fileKey(this.file)) + (typeof agent === 'string' ? `/${agent}` : '');
     const chain = this.chains.get(id) ?? { thread: new Thread(id, typeof agent === 'string') };
     this.chains.set(id, chain);
     this.latest = { session, agent, chain };
@@ -126,7 +126,7 @@ class TranscriptReader implements Reader {
   }
 
   private inlineChain(record: JsonObject, place: Place): Chain {
-    const uuid = detached(asString(record.uuid) ?? `${fileKey(this.file)}:${place.line}`);
+    const uuid = asString(record.uuid) ?? `${fileKey(this.file)}:${place.line}`;
     const parent = asString(record.parentUuid);
     const chain: Chain = (parent !== undefined && this.inlineChains.get(parent)) || { thread: new Thread(uuid, true) };
     this.inlineChains.set(uuid, chain);

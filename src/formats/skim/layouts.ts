@@ -1,6 +1,8 @@
-import type { JsonObject } from '../common/json';
-import { Head, Layout, Line } from './layout';
-import { Pattern } from './layout-pattern';
+import type { JsonObject } from '../../common/json';
+import { COLON, SPACE } from '../../log/syntax';
+import { Layout } from './layout';
+import type { Lines } from './part';
+import { Pattern } from './pattern';
 
 /** What a format needs of its records. Paths are keys joined by dots. */
 export interface Needs {
@@ -16,12 +18,12 @@ const MAX_LAYOUTS = 64;
 
 /**
  * Takes a few fields from a line without parsing the rest. An agent's transcript is mostly message text, in a few
- * dozen layouts of keys. A layout is learnt from a parsed record, as patterns for everything but its long and nested
+ * dozen layouts of keys. A layout is learnt from a parsed record, as a pattern of everything but its long and nested
  * values, which are stepped over. A line that fits no layout is parsed as usual.
  */
 export class Layouts {
   private readonly known = new Map<string, Layout>();
-  private readonly heads = new Map<string, Head>();
+  private lines: Lines | undefined;
   private last: Layout | undefined;
   private parsed = 0;
   /** Python's `json.dumps` puts a space after each colon and comma. */
@@ -34,24 +36,21 @@ export class Layouts {
     const fields = this.needs.fields(record);
     if (!fields) return;
     const pattern = new Pattern(record, this.needs.kinds, fields, this.space);
-    const source = pattern.parts.map((part) => part.source).join('\n');
-    if (this.known.has(source)) return;
-    if (this.known.size === MAX_LAYOUTS) for (const kept of [this.known, this.heads]) kept.clear();
-    const start = pattern.parts[0]?.source ?? '';
-    const head = this.heads.get(start) ?? new Head(start);
-    this.heads.set(start, head);
-    this.last = new Layout(head, pattern);
-    this.known.set(source, this.last);
+    if (this.known.has(pattern.name)) return;
+    if (this.known.size === MAX_LAYOUTS) this.known.clear();
+    this.last = new Layout(pattern);
+    this.known.set(pattern.name, this.last);
     for (const layout of this.known.values()) layout.followers = [...this.known.values()];
   }
 
-  /** The needed fields, in the record's shape. It is only lent, and its strings keep the line alive: see `detached`. */
+  /** The needed fields, in the record's shape. It is only lent. */
   match(bytes: Buffer, start: number, length: number): JsonObject | undefined {
     const followers = this.last?.followers ?? [];
-    const line = new Line(bytes, start, length);
+    if (this.lines?.bytes !== bytes)
+      this.lines = { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length) };
     for (let i = 0; i < followers.length; i++) {
       const layout = followers[i] as Layout;
-      const record = layout.match(line);
+      const record = layout.match(this.lines, start, start + length);
       if (!record) continue;
       // Lines come in habitual orders, so a layout moves up among those that follow the last.
       followers[i] = followers[i >> 1] as Layout;
@@ -59,12 +58,7 @@ export class Layouts {
       this.last = layout;
       return record;
     }
-    this.space = line.head[line.head.indexOf('":') + 2] === ' ' ? ' ' : '';
+    this.space = bytes[bytes.indexOf(COLON, start) + 1] === SPACE ? ' ' : '';
     return undefined;
   }
-}
-
-/** A copy that is safe to keep. V8 makes a part of a string a view of the whole. */
-export function detached(text: string): string {
-  return ` ${text}`.slice(1);
 }

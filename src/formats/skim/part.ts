@@ -1,0 +1,131 @@
+import type { Scalar } from './scalar';
+
+/** The bytes that lines are in, with a view that compares eight of them at a time. They must not change. */
+export interface Lines {
+  bytes: Buffer;
+  view: DataView;
+}
+
+export type Direction = 1 | -1;
+
+const WORD = 8;
+
+/** Text makes no zero, so only the same bytes make an equal number. */
+const wordAt = (view: DataView, at: number) => view.getFloat64(at, true);
+
+/** Keys, constants and punctuation. */
+class Literal {
+  readonly bytes: Buffer;
+  readonly length: number;
+  /** The last overlaps the one before. */
+  private readonly words: number[] = [];
+
+  constructor(text: string) {
+    const bytes = (this.bytes = Buffer.from(text));
+    const length = (this.length = bytes.length);
+    for (let at = 0; at < length && length >= WORD; at += WORD)
+      this.words.push(bytes.readDoubleLE(Math.min(at, length - WORD)));
+  }
+
+  isAt({ bytes, view }: Lines, start: number): boolean {
+    const { words, length } = this;
+    if (length < WORD) {
+      for (let i = 0; i < length; i++) if (bytes[start + i] !== this.bytes[i]) return false;
+      return true;
+    }
+    const last = words.length - 1;
+    for (let i = 0; i < last; i++) if (wordAt(view, start + i * WORD) !== words[i]) return false;
+    return wordAt(view, start + length - WORD) === words[last];
+  }
+}
+
+/**
+ * A stretch of a line between two values that are stepped over. Each step through it is a literal and then a scalar.
+ * Most of it is what it was in the line before, and such steps are passed all at once.
+ */
+export class Part {
+  /** What the first step starts with. */
+  readonly opening: Buffer;
+  private readonly literals: Literal[];
+  private readonly scalars: Scalar[];
+  /** Where each step began in the line that was accepted last, and in the one that is being tried. */
+  private accepted: Int32Array;
+  private tried: Int32Array;
+  private acceptedIn: Lines | undefined;
+  /** The wanted scalars that the line being tried does not repeat. */
+  private readonly changed: Scalar[] = [];
+  private changes = 0;
+
+  constructor(
+    literals: string[],
+    scalars: Scalar[],
+    private readonly direction: Direction,
+  ) {
+    const inOrder = <T>(items: T[]) => (direction > 0 ? items : items.toReversed());
+    this.literals = inOrder(literals).map((text) => new Literal(text));
+    this.scalars = inOrder(scalars);
+    this.opening = (this.literals[0] as Literal).bytes;
+    this.accepted = new Int32Array(literals.length + 1);
+    this.tried = this.accepted.slice();
+  }
+
+  /** Returns where it ends, or -1 unless it is there and stays within `limit`. */
+  walk(lines: Lines, from: number, limit: number): number {
+    const { literals, scalars, accepted, tried, direction } = this;
+    const last = scalars.length;
+    const hasEarlier = this.acceptedIn === lines;
+    this.changes = 0;
+    for (let step = 0, at = from; ; step++) {
+      if (hasEarlier) {
+        const start = accepted[step] as number;
+        const shift = at - start;
+        const most = Math.min(Math.abs(limit - at), Math.abs((accepted[last + 1] as number) - start));
+        const same = commonLength(lines.view, at, start, most, direction);
+        for (; step < last && Math.abs((accepted[step + 1] as number) - start) < same; step++)
+          tried[step] = (accepted[step] as number) + shift;
+        at = (accepted[step] as number) + shift;
+      }
+      tried[step] = at;
+      const literal = literals[step] as Literal;
+      const end = at + literal.length * direction;
+      if (Math.abs(limit - at) < literal.length || !literal.isAt(lines, Math.min(at, end))) return -1;
+      if (step === last) return (tried[step + 1] = end);
+      const scalar = scalars[step] as Scalar;
+      at = direction > 0 ? scalar.from(lines.bytes, end, limit) : scalar.upTo(lines.bytes, end, limit);
+      if (at < 0) return -1;
+      if (scalar.holder) this.changed[this.changes++] = scalar;
+    }
+  }
+
+  /** The same, at the first place from `from` on where it is. */
+  search(lines: Lines, from: number, limit: number): number {
+    const bytes = lines.bytes.subarray(0, limit);
+    for (let at = bytes.indexOf(this.opening, from); at >= 0; at = bytes.indexOf(this.opening, at + 1)) {
+      const end = this.walk(lines, at, limit);
+      if (end >= 0) return end;
+    }
+    return -1;
+  }
+
+  /** Takes the values of the line that was walked last. False if one is no JSON. */
+  accept(lines: Lines): boolean {
+    const { changed, changes, accepted } = this;
+    let count = 0;
+    while (count < changes && (changed[count] as Scalar).take(lines.bytes)) count++;
+    this.accepted = this.tried;
+    this.tried = accepted;
+    const now = count === changes ? lines : undefined;
+    if (this.acceptedIn !== now) this.acceptedIn = now;
+    return count === changes;
+  }
+}
+
+/** How many bytes from two places on are the same, in whole words. */
+function commonLength(view: DataView, one: number, other: number, most: number, direction: Direction): number {
+  const stride = WORD * direction;
+  const shift = other - one;
+  let at = direction > 0 ? one : one - WORD;
+  let length = 0;
+  for (; length + WORD <= most && wordAt(view, at) === wordAt(view, at + shift); at += stride) length += WORD;
+  return length;
+}
