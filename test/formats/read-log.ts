@@ -36,11 +36,12 @@ export function openLogs({ skim = true } = {}) {
     const file = { path, recordAt: (place) => tryParse(lines[place.line - 1]) };
     const sink = readCalls(file, { call, skip: (line, reason) => skipped.push([line, reason]) }, scope);
     return (records) => {
-      for (const record of records) {
-        const text = typeof record === 'string' ? record : JSON.stringify(record);
+      const texts = records.map((record) => (typeof record === 'string' ? record : JSON.stringify(record)));
+      const [bytes, from] = [Buffer.from(texts.join('\n')), offset];
+      for (const text of texts) {
         const place = { line: lines.push(text), offset, length: Buffer.byteLength(text) };
         offset += place.length + 1;
-        if (skim && sink.skim(Buffer.from(text), 0, place)) continue;
+        if (skim && sink.skim(bytes, place.offset - from, place)) continue;
         stats.parsed++;
         const value = tryParse(text);
         if (value !== undefined) sink.record(value, place);

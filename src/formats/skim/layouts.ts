@@ -46,8 +46,10 @@ export class Layouts {
   /** The needed fields, in the record's shape. It is only lent. */
   match(bytes: Buffer, start: number, length: number): JsonObject | undefined {
     const followers = this.last?.followers ?? [];
-    if (this.lines?.bytes !== bytes)
-      this.lines = { bytes, view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length) };
+    if (this.lines?.bytes !== bytes) {
+      const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+      this.lines = { bytes, view, number: (this.lines?.number ?? 0) + 1 };
+    }
     for (let i = 0; i < followers.length; i++) {
       const layout = followers[i] as Layout;
       const record = layout.match(this.lines, start, start + length);

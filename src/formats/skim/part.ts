@@ -4,6 +4,8 @@ import type { Scalar } from './scalar';
 export interface Lines {
   bytes: Buffer;
   view: DataView;
+  /** From 1. Parts remember this, and so keep no bytes alive. */
+  number: number;
 }
 
 export type Direction = 1 | -1;
@@ -51,7 +53,7 @@ export class Part {
   /** Where each step began in the line that was accepted last, and in the one that is being tried. */
   private accepted: Int32Array;
   private tried: Int32Array;
-  private acceptedIn: Lines | undefined;
+  private acceptedIn = 0;
   /** The wanted scalars that the line being tried does not repeat. */
   private readonly changed: Scalar[] = [];
   private changes = 0;
@@ -73,7 +75,7 @@ export class Part {
   walk(lines: Lines, from: number, limit: number): number {
     const { literals, scalars, accepted, tried, direction } = this;
     const last = scalars.length;
-    const hasEarlier = this.acceptedIn === lines;
+    const hasEarlier = this.acceptedIn === lines.number;
     this.changes = 0;
     for (let step = 0, at = from; ; step++) {
       if (hasEarlier) {
@@ -114,8 +116,7 @@ export class Part {
     while (count < changes && (changed[count] as Scalar).take(lines.bytes)) count++;
     this.accepted = this.tried;
     this.tried = accepted;
-    const now = count === changes ? lines : undefined;
-    if (this.acceptedIn !== now) this.acceptedIn = now;
+    this.acceptedIn = count === changes ? lines.number : 0;
     return count === changes;
   }
 }

@@ -65,24 +65,51 @@ test('skimming gives what parsing gives, whatever the key order, spacing and tex
   );
 });
 
-test('a value that is taken from a line is what JSON.parse gives, and a wrong number fails the line', () => {
-  const numbers = ['0', '7', '120', '-3', '0.25', '1e3', '1E+2', '9007199254740993', '007', '1.', '1-2', '-0'];
-  const [number, word] = [fc.constantFrom(...numbers), fc.constantFrom('"a"', '"ab"', '"a,}"', '""', 'null')];
-  const scalars = fc.tuple(number, word, number, number, fc.constantFrom('true', 'false'), number);
-  const lineOf = ([a, b, c, d, e, f], space) =>
-    `{"at":${f},"usage":{"a":${a},"b":${b},"none":{},"list":[${c},{"d":${d}}],"e":${e}}}`.replace(
-      /(?<=["\d}\]l])[:,](?!\})/g,
-      `$&${space}`,
-    );
+/** JSON texts, few enough to come again from line to line. Some are no JSON. */
+const SCALARS = [
+  ...['0', '7', '17', '120', '-3', '0.25', '1e3', '9007199254740993', '-0', '007', '1.', '1-2', 'true', 'null', 'nul'],
+  ...['"a"', '"ba"', '""', '"a,}"', '"é中😀"', '"\\u00e9\\n"', '"\\\\"', '"\\",\\"b\\":\\"a"', '"\\x"'],
+];
+const LONG = ['', '1', '"],\\"usage\\":{"', '{"usage":{"a":9}},[]', `"${'x'.repeat(500)}"`];
+
+function lineOf([id, cwd, first, a, b, c, d, second, at, branch], space) {
+  const [colon, comma] = [`:${space}`, `,${space}`];
+  const object = (members) =>
+    `{${Object.entries(members)
+      .map(([key, json]) => `"${key}"${colon}${json}`)
+      .join(comma)}}`;
+  const usage = object({ a, some_longer_key: b, none: '{}', list: `[${c}${comma}${object({ d })}]` });
+  return object({ id, cwd, content: `[${first}]`, usage, result: `[${second}]`, at, branch });
+}
+
+test('the fields of a line are what JSON.parse gives, however little differs from the line before', () => {
+  const [scalar, long] = [SCALARS, LONG].map((texts) => fc.constantFrom(...texts));
+  const unwanted = scalar.filter((json) => tryParse(json) !== undefined);
+  const choices = [scalar, unwanted, long, scalar, scalar, scalar, scalar, long, scalar, unwanted];
+  const edit = fc.oneof(...choices.map((choice, index) => fc.tuple(fc.constant(index), choice)));
+  const edits = fc.array(fc.array(edit, { maxLength: 3 }), { minLength: 100 });
   fc.assert(
-    fc.property(fc.array(scalars, { minLength: 20 }), fc.constantFrom('', ' '), (rows, space) => {
-      const layouts = new Layouts({ kinds: [], fields: () => ['at', 'usage'] });
-      const match = (line) => layouts.match(Buffer.from(line), 0, line.length);
-      const sample = lineOf(['1', '"x"', '2', '3', 'true', '4'], space);
-      while (!match(sample)) layouts.learn(JSON.parse(sample));
-      for (const line of rows.map((row) => lineOf(row, space))) expect(match(line)).toEqual(tryParse(line));
+    fc.property(edits, fc.constantFrom('', ' '), (rounds, space) => {
+      const layouts = new Layouts({ kinds: [], fields: () => ['id', 'usage', 'at'] });
+      let values = ['"x"', '"y"', '', '1', '2', '3', '4', '', '5', '"z"'];
+      const sample = lineOf(values, space);
+      while (!layouts.match(Buffer.from(sample), 0, sample.length)) layouts.learn(JSON.parse(sample));
+      const lines = rounds.map((round) => {
+        const edited = Object.assign([...values], Object.fromEntries(round));
+        if (tryParse(lineOf(edited, space))) values = edited;
+        return lineOf(edited, space);
+      });
+      const bytes = Buffer.from(lines.join('\n'));
+      let start = 0;
+      for (const line of lines) {
+        const [parsed, length] = [tryParse(line), Buffer.byteLength(line)];
+        expect(layouts.match(bytes, start, length)).toEqual(
+          parsed && { id: parsed.id, usage: parsed.usage, at: parsed.at },
+        );
+        start += length + 1;
+      }
     }),
-    { seed: 1, numRuns: 30 },
+    { seed: 1, numRuns: 50 },
   );
 });
 
