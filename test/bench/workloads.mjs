@@ -17,8 +17,9 @@ export const workloads = {
   small: { about: 'Small requests with nothing in common', bytes: 200 * MB, generate: unrelated },
   transcript: { about: 'Claude Code transcripts, one file', ...sessions },
   transcripts: { about: 'Claude Code transcripts, a file a session', ...sessions, filePerSession: true },
+  busy: { about: 'The same, with short results and bookkeeping', ...sessions, filePerSession: true, isBusy: true },
   rebuilt: {
-    about: 'The same, with the records that prompts are rebuilt from',
+    about: 'A file a session, with the records that prompts are rebuilt from',
     ...sessions,
     filePerSession: true,
     withRequests: true,

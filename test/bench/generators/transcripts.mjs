@@ -1,13 +1,22 @@
 import { newAgent, START } from './agents.mjs';
 import { anthropicUsage, apis } from './apis.mjs';
-
 import { RequestRecords } from './request-records.mjs';
 
 const { model } = apis.anthropic;
 const HOUR = 3_600_000;
 
+function bookkeeping(random) {
+  return random.pick([
+    ['attachment', { attachment: { type: 'reminder', content: random.text(random.size(20, 1000)) } }],
+    ['system', { subtype: 'turn_duration', durationMs: random.between(500, 90_000), isMeta: false }],
+    ['file-history-snapshot', { messageId: random.uuid(), snapshot: { trackedFileBackups: {} } }],
+    ['last-prompt', { lastPrompt: random.text(60), leafUuid: random.uuid() }],
+    ['permission-mode', { permissionMode: 'default' }],
+  ]);
+}
+
 /** Claude Code sessions of `sessionBytes` each, one after another. A reply is a line per block, and 2% follow an expiry. */
-export function* transcripts(random, { sessionBytes, withRequests }) {
+export function* transcripts(random, { sessionBytes, withRequests, isBusy }) {
   const agent = withRequests && newAgent(random);
   const shape = agent && {
     system: [{ type: 'text', text: agent.rules }],
@@ -76,6 +85,7 @@ export function* transcripts(random, { sessionBytes, withRequests }) {
       ].slice(random.between(0, 2));
       const cache_creation = { ephemeral_5m_input_tokens: 0, ephemeral_1h_input_tokens: usage.cacheWrite };
       const billed = { ...anthropicUsage(usage), cache_creation, service_tier: 'standard' };
+      if (isBusy) Object.assign(billed, { iterations: [{ ...billed, type: 'message' }], speed: 'standard' });
       const [id, requestId] = [`msg_${random.id()}`, `req_${random.id()}`];
       const requestRef = records && random.uuid();
       if (records) yield { line: records.request(requestRef, time), session };
@@ -97,7 +107,7 @@ export function* transcripts(random, { sessionBytes, withRequests }) {
         };
         yield { ...entry('assistant', { message, requestId, requestRef }), ...counted };
       }
-      const text = random.text(random.size(200, 20_000));
+      const text = random.text(random.size(200, isBusy ? 4000 : 20_000));
       const content = [{ tool_use_id: call.id, type: 'tool_result', content: text }];
       records?.add('assistant', blocks);
       records?.add('user', content);
@@ -105,6 +115,12 @@ export function* transcripts(random, { sessionBytes, withRequests }) {
         message: { role: 'user', content },
         toolUseResult: { type: 'text', file: { filePath: call.input.file_path, content: text } },
       });
+      for (let count = isBusy ? random.between(0, 4) : 0; count > 0; count--) {
+        const [type, fields] = bookkeeping(random);
+        yield 'attachment' in fields || 'subtype' in fields
+          ? entry(type, fields)
+          : { line: JSON.stringify({ type, ...fields, sessionId: session }), session };
+      }
       [cached, added] = [cached + added, usage.output + Math.ceil(text.length / 4)];
       turn++;
     }
