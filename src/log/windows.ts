@@ -1,5 +1,7 @@
 const MIN_WIDTH = 512 << 10;
 export const MAX_WIDTH = 8 << 20;
+/** A large buffer starts 16 bytes into a page, and AMD's processors copy a file's pages to there at a quarter of the speed. */
+const SKEW = 48;
 
 /** Bytes of a file, from an offset on. */
 export interface Stretch {
@@ -25,7 +27,7 @@ export class Windows {
 
   /** Room for as many of these bytes as are read at a time. */
   forUpTo(length: number): Buffer {
-    if (this.width > this.window.length) this.window = Buffer.allocUnsafeSlow(2 * this.width);
+    if (this.width > this.window.length) this.window = Buffer.allocUnsafeSlow(2 * this.width).subarray(SKEW);
     return this.window.subarray(0, Math.min(this.width, length));
   }
 }
