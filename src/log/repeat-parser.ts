@@ -108,7 +108,9 @@ export class RepeatParser extends Cursor {
   private array(depth: number): unknown[] {
     const items: unknown[] = [];
     if (this.take(CLOSE_ARRAY)) return items;
-    while (this.inElements > 0 && items.length < FEW_PARTS) {
+    const { reused } = this;
+    // What follows a known document is kept by itself, or each new question would keep another copy of the document.
+    while (this.inElements > 0 && items.length < FEW_PARTS && this.reused - reused <= LARGE) {
       items.push(this.peek() === QUOTE ? this.member(depth) : this.newValue(depth));
       // A copy has no room to spare, and these are kept for long.
       if (this.take(CLOSE_ARRAY)) return items.slice();

@@ -66,17 +66,15 @@ test('skimming gives what parsing gives, whatever the key order, spacing and tex
 });
 
 /** JSON texts, few enough to come again from line to line. Some are no JSON. */
-const SCALARS = [
-  ...['0', '7', '17', '120', '-3', '0.25', '1e3', '9007199254740993', '-0', '007', '1.', '1-2', 'true', 'null', 'nul'],
-  ...['"a"', '"ba"', '""', '"a,}"', '"é中😀"', '"\\u00e9\\n"', '"\\\\"', '"\\",\\"b\\":\\"a"', '"\\x"'],
-];
+const SCALARS = String.raw`0 7 17 120 -3 0.25 1e3 9007199254740993 -0 007 1. 1-2 true null nul
+  "a" "ba" "" "a,}" "é中😀" "\u00e9\n" "\\" "\",\"b\":\"a" "\x"`.split(/\s+/);
 const LONG = ['', '1', '"],\\"usage\\":{"', '{"usage":{"a":9}},[]', `"${'x'.repeat(500)}"`];
 
 function lineOf([id, cwd, first, a, b, c, d, second, at, branch], space) {
   const [colon, comma] = [`:${space}`, `,${space}`];
   const object = (members) =>
     `{${Object.entries(members)
-      .map(([key, json]) => `"${key}"${colon}${json}`)
+      .map(([key, json]) => `"${key}"${colon}${String(json)}`)
       .join(comma)}}`;
   const usage = object({ a, some_longer_key: b, none: '{}', list: `[${c}${comma}${object({ d })}]` });
   return object({ id, cwd, content: `[${first}]`, usage, result: `[${second}]`, at, branch });

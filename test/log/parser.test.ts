@@ -222,6 +222,15 @@ describe('what repeats is the same value', () => {
     expect(parser.reused).toBe(100_002);
   });
 
+  test('beside new questions about a large document, which take no room for copies of it', () => {
+    const parser = new RepeatParser();
+    const send = (item) => parse(parser, JSON.stringify([item]))[0];
+    const earlier = send(message('earlier'));
+    for (let index = 0; index < 60; index++)
+      send({ content: [message('document', 1 << 20), `Question ${index}, in short.`] });
+    expect(send(message('earlier'))).toBe(earlier);
+  });
+
   test('in a long history of short messages, within a few lines', () => {
     const send = session();
     const histories = Array.from({ length: 8 }, (_, turn) => send({ messages: range(0, 1000 + turn, 20) }).messages);

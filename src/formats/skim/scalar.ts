@@ -21,7 +21,7 @@ export class Scalar {
     /** In bytes, for a string that is known by its quotes alone; else 0. */
     readonly fixedLength: number,
     /** Where its value goes, if it is wanted. */
-    readonly holder: Holder | undefined = undefined,
+    readonly holder?: Holder,
     private readonly key = '',
   ) {}
 
