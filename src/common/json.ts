@@ -27,7 +27,7 @@ export function asCount(value: unknown): number | undefined {
   return typeof count === 'number' && Number.isFinite(count) && count >= 0 ? count : undefined;
 }
 
-/** What spreading gives. In Node 20 a spread with more fields makes a hidden class each time, which slows all readers. */
+/** In place of a spread: in Node 20, one with more fields makes a hidden class each time, which slows all readers. */
 export function merged(...parts: (JsonObject | undefined)[]): Record<string, unknown> {
   return Object.assign({}, ...parts);
 }

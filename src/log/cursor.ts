@@ -1,4 +1,4 @@
-import { BACKSLASH, COMMA, closes, LINE_FEED, MAX_DEPTH, opens, QUOTE, SPACE, ZERO } from './syntax';
+import { BACKSLASH, COMMA, closes, countAt, LINE_FEED, MAX_DEPTH, opens, QUOTE, SPACE } from './syntax';
 
 const WORD = 64;
 const WORDS = 1024;
@@ -54,16 +54,13 @@ export class Cursor {
     return (this.words[slot] = bytes.toString('latin1', start, end));
   }
 
-  /** A number, `true`, `false` or `null`. Most are counts, which need no decoding. */
+  /** A number, `true`, `false` or `null`. */
   protected token(): unknown {
     const { bytes, at: start } = this;
     let end = start;
-    let count = 0;
-    for (; end < this.end && bytes[end] !== COMMA && !closes(bytes[end]); end++) {
-      const digit = (bytes[end] ?? 0) - ZERO;
-      count = count >= 0 && digit >= 0 && digit <= 9 && end - start < 9 ? count * 10 + digit : -1;
-    }
-    if (count < 0 || end === start || (bytes[start] === ZERO && end - start > 1)) return this.parseUpTo(end);
+    while (end < this.end && bytes[end] !== COMMA && !closes(bytes[end])) end++;
+    const count = countAt(bytes, start, end);
+    if (count < 0) return this.parseUpTo(end);
     this.at = end;
     return count;
   }

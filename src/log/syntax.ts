@@ -2,7 +2,7 @@ export const LINE_FEED = 0x0a;
 export const SPACE = 0x20;
 export const QUOTE = 0x22;
 export const COMMA = 0x2c;
-export const ZERO = 0x30;
+const ZERO = 0x30;
 export const COLON = 0x3a;
 export const OPEN_ARRAY = 0x5b;
 export const BACKSLASH = 0x5c;
@@ -33,6 +33,17 @@ export function closingQuote(bytes: Buffer, from: number): number {
   let quote = bytes.indexOf(QUOTE, from);
   while (quote >= 0 && isEscaped(bytes, from, quote)) quote = bytes.indexOf(QUOTE, quote + 1);
   return quote < 0 ? bytes.length : quote;
+}
+
+/** The plain whole number that these bytes spell, or -1. Most tokens are such counts, which need no decoding. */
+export function countAt(bytes: Buffer, start: number, end: number): number {
+  // With more digits it could be rounded in another way than `JSON.parse` does.
+  let count = end === start || end - start > 15 || (bytes[start] === ZERO && end - start > 1) ? -1 : 0;
+  for (let at = start; at < end && count >= 0; at++) {
+    const digit = (bytes[at] as number) - ZERO;
+    count = digit >= 0 && digit <= 9 ? count * 10 + digit : -1;
+  }
+  return count;
 }
 
 /** Whether a parsed value has more than `levels` levels of arrays and objects. */

@@ -122,3 +122,13 @@ test('a reply that is cut anywhere, or runs into the next line, is reported and 
   expect(calls).toHaveLength(400);
   expect(skipped).toHaveLength(broken.length);
 });
+
+test.each(Object.keys(orders))('a cut reply does not get the ids or counts of the next, with keys %s', (name) => {
+  const spell = (line) => write(line, orders[name], '');
+  const lines = session(Array(400).fill('Text.')).map(spell);
+  const { reply } = transcript();
+  const message = { content: [{ type: 'tool_use', input: { a: [1] } }], diagnostics: null };
+  const [whole, next] = [1001, 1002].map((n) => spell(reply(n, [1, 2, 3, 4], { message })));
+  const { calls, skipped } = readLines([...lines, whole.slice(0, whole.indexOf('"input":')) + next], true);
+  expect([calls.length, skipped.length]).toEqual([400, 1]);
+});

@@ -5,7 +5,7 @@ const copies = new WeakMap<object, { marker: string; copy: unknown }>();
 
 /** Puts `{path, value}` cache markers into a request, copying only what leads to them. */
 export function withMarkers(request: JsonObject, markers: readonly unknown[]): JsonObject {
-  const marked: Record<string, unknown> = merged(request);
+  const marked = merged(request);
   for (const marker of markers) {
     const [field, ...path] = asArray(asObject(marker)?.path);
     const value = asObject(marker)?.value;

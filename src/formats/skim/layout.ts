@@ -8,12 +8,12 @@ export class Layout {
   /** Filled in anew for each line. */
   private readonly record: JsonObject;
   private readonly parts: Part[];
-  private readonly hasLateCounts: boolean;
+  private readonly hasLateFields: boolean;
 
-  constructor({ parts, record, hasLateCounts }: Pattern) {
+  constructor({ parts, record, hasLateFields }: Pattern) {
     this.record = record;
     this.parts = parts;
-    this.hasLateCounts = hasLateCounts;
+    this.hasLateFields = hasLateFields;
   }
 
   match(lines: Lines, start: number, end: number): JsonObject | undefined {
@@ -33,7 +33,7 @@ export class Layout {
     const tailStart = (parts[last] as Part).walk(lines, end, headEnd);
     let at = tailStart < 0 ? -1 : headEnd;
     for (let i = 1; i < last && at >= 0; i++) at = (parts[i] as Part).search(lines, at, tailStart);
-    if (at < 0 || !this.hasLateCounts) return at >= 0;
+    if (at < 0 || !this.hasLateFields) return at >= 0;
     // After a crash a record may follow a cut one on its line, and the head of one must not get the tail of the other.
     const next = lines.bytes.indexOf(head.opening, headEnd);
     return next < 0 || next >= end;

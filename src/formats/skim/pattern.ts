@@ -14,8 +14,8 @@ export class Pattern {
   readonly record: Holder = {};
   /** Equal for records with the same layout. */
   name = '';
-  /** Whether counts are taken from past a value that is stepped over. */
-  hasLateCounts = false;
+  /** Whether fields are taken from past a value that is stepped over. */
+  hasLateFields = false;
   private part = { literals: [''], scalars: [] as Scalar[], isNeeded: true };
 
   constructor(
@@ -60,7 +60,7 @@ export class Pattern {
     const value = holder[key];
     if (typeof value === 'object' && value !== null)
       return this.members(value, (name) => this.want(value as Holder, name));
-    this.hasLateCounts ||= typeof value === 'number' && this.parts.length > 0;
+    this.hasLateFields ||= this.parts.length > 0;
     this.add(new Scalar(0, holder, key));
   }
 

@@ -1,10 +1,8 @@
 import { tryParse } from '../../common/json';
-import { BACKSLASH, isEscaped, QUOTE, ZERO } from '../../log/syntax';
+import { BACKSLASH, countAt, isEscaped, QUOTE } from '../../log/syntax';
 
 /** A longer value is not scanned: a layout that steps over it does better. */
 export const MAX_SCALAR = 400;
-/** A count with more digits may be rounded, which is left to `JSON.parse`. */
-const MAX_DIGITS = 15;
 /** The bytes of numbers, `true`, `false` and `null`. */
 const IN_TOKEN = Uint8Array.from({ length: 256 }, (_, byte) => Number(/[\w.+-]/.test(String.fromCharCode(byte))));
 
@@ -76,13 +74,8 @@ export class Scalar {
   }
 }
 
-/** Most are counts, which need no decoding. */
 function tokenAt(bytes: Buffer, start: number, end: number): unknown {
-  let count = end - start > MAX_DIGITS || (bytes[start] === ZERO && end - start > 1) ? -1 : 0;
-  for (let at = start; at < end && count >= 0; at++) {
-    const digit = (bytes[at] as number) - ZERO;
-    count = digit >= 0 && digit <= 9 ? count * 10 + digit : -1;
-  }
+  const count = countAt(bytes, start, end);
   if (count >= 0) return count;
   const token = bytes.toString('latin1', start, end);
   return token === 'null' ? null : tryParse(token);
