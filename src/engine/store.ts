@@ -17,6 +17,7 @@ import { ZeroReads } from './zero-reads';
 
 /** New turns are analysed in small batches, while their text is still young garbage. */
 const BATCH = 16;
+const NOTHING: Call = {};
 
 /** Where a turn's text is. Most turns need only `origins`; these are for the rest. */
 interface Elsewhere {
@@ -109,7 +110,8 @@ export class Store implements Texts {
     const untried = body === call.outline;
     turn.hasPrompt = true;
     this.hasPrompts ||= !untried;
-    this.fresh.set(turn, request || untried ? call : { ...call, request: body });
+    // An outline may wait for all logs to be read, and nothing in its call is of use then.
+    this.fresh.set(turn, request ? call : untried ? NOTHING : { ...call, request: body });
     if (!request) this.note(turn, { built: { loadRequest, url, headers, approximate }, untried });
     const id = continuesId(body);
     if (id === undefined) return;

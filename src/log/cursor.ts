@@ -1,4 +1,16 @@
-import { BACKSLASH, COMMA, closes, countAt, LINE_FEED, MAX_DEPTH, opens, QUOTE, SPACE } from './syntax';
+import {
+  BACKSLASH,
+  COLON,
+  COMMA,
+  closes,
+  closingQuote,
+  countAt,
+  LINE_FEED,
+  MAX_DEPTH,
+  opens,
+  QUOTE,
+  SPACE,
+} from './syntax';
 
 const WORD = 64;
 const WORDS = 1024;
@@ -52,6 +64,23 @@ export class Cursor {
     if (at > end) return this.words[slot];
     while (at <= end) spellings[spelt++] = bytes[at++] as number;
     return (this.words[slot] = bytes.toString('latin1', start, end));
+  }
+
+  /** Where the string that starts here ends. */
+  protected stringEnd(): number {
+    return Math.min(this.end, closingQuote(this.bytes, this.at + 1) + 1);
+  }
+
+  protected string(): string {
+    return this.word() ?? (this.parseUpTo(this.stringEnd()) as string);
+  }
+
+  /** A member's key, with its colon. */
+  protected key(): string {
+    if (this.peek() !== QUOTE) throw new SyntaxError();
+    const key = this.string();
+    if (!this.take(COLON)) throw new SyntaxError();
+    return key;
   }
 
   /** A number, `true`, `false` or `null`. */

@@ -5,9 +5,7 @@ import { endOfPiece, holdsJson, joined, type Piece } from './pieces';
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
-  COLON,
   COMMA,
-  closingQuote,
   isDeeperThan,
   isEscaped,
   MAX_DEPTH,
@@ -77,9 +75,7 @@ export class RepeatParser extends Cursor {
     const object: Record<string, unknown> = {};
     if (this.take(CLOSE_OBJECT)) return object;
     do {
-      if (this.peek() !== QUOTE) throw new SyntaxError();
-      const key = this.string();
-      if (!this.take(COLON)) throw new SyntaxError();
+      const key = this.key();
       const value = this.member(depth);
       if (key !== '__proto__') object[key] = value;
       else Object.defineProperty(object, key, { value, writable: true, enumerable: true, configurable: true });
@@ -98,7 +94,7 @@ export class RepeatParser extends Cursor {
     if (known) return this.reuse(known, depth);
     const pieces = first === QUOTE && holdsJson(this.bytes, start + 1) ? this.stringInPieces() : undefined;
     if (pieces) return joined(pieces);
-    const value = first === QUOTE ? this.text() : this.newValue(depth);
+    const value = first === QUOTE ? this.parseUpTo(this.stringEnd()) : this.newValue(depth);
     // An array that gained nothing, as `tools` does and `messages` does not, is likely to come again as it is.
     const likelyAgain = first === QUOTE ? this.at - start > SMALL : this.added === added;
     if (likelyAgain) this.remember(value, start, depth, added);
@@ -166,14 +162,6 @@ export class RepeatParser extends Cursor {
     const gained = this.added - added;
     if (length > LARGE && gained > 0 && gained <= length / 2) return undefined;
     return this.remember(value, start, depth, added);
-  }
-
-  private string(): string {
-    return this.word() ?? this.text();
-  }
-
-  private text(): string {
-    return this.parseUpTo(Math.min(this.end, closingQuote(this.bytes, this.at + 1) + 1)) as string;
   }
 
   /** Nothing for a string that is one piece. */

@@ -146,6 +146,11 @@ describe('request records', () => {
     expect(second.request.tools).toBe(first.request.tools);
   });
 
+  test('give the same requests from a list of records on one line', () => {
+    const requestsIn = (lines) => read(lines).calls.map((call) => call.request);
+    expect(requestsIn([session('你好')])).toEqual(requestsIn(session('你好')));
+  });
+
   test('give the same request after it has left the cache', () => {
     const { calls } = read(session('你好'));
     const large = session('你好').with(2, {

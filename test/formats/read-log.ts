@@ -33,7 +33,9 @@ export function openLogs({ skim = true } = {}) {
   function log(path = '/logs/log.jsonl') {
     const lines = [];
     let offset = 0;
-    const file = { path, recordAt: (place) => tryParse(lines[place.line - 1]) };
+    const recordAt = ({ line }, glance) =>
+      (skim && glance?.(Buffer.from(lines[line - 1]))) || tryParse(lines[line - 1]);
+    const file = { path, recordAt };
     const sink = readCalls(file, { call, skip: (line, reason) => skipped.push([line, reason]) }, scope);
     return (records) => {
       const texts = records.map((record) => (typeof record === 'string' ? record : JSON.stringify(record)));

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
-import { asArray, asObject, isObject, type JsonObject, tryParse } from '../../common/json';
-import { isDeeperThan, MAX_DEPTH } from '../../log/syntax';
+import { asArray, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import { recordAt } from '../envelopes';
+import { Content, contentIn } from './canonical';
 import type { MessageLines } from './recent-lines';
 
 /** The ordinary lines whose content adds up to a message. */
@@ -10,32 +10,29 @@ export type Assembly = MessageLines & { asText: boolean };
 
 /** Every part of a run of user lines is tried as a message, up to this many lines. */
 const MAX_SPLIT_RUN = 8;
-const TOOL_RESULT_COPY = Buffer.from(',"toolUseResult":');
 
 /** The messages that these lines could make up, the likeliest first. Only its hash can confirm one. */
 export function* candidates(file: LogFile, groups: MessageLines[]) {
-  const contents = new Map<Place, unknown>();
+  const read = new Map<Place, Content | undefined>();
   const contentOf = (place: Place) => {
-    if (!contents.has(place)) contents.set(place, contentAt(file, place));
-    return contents.get(place);
+    if (!read.has(place)) read.set(place, contentAt(file, place));
+    return read.get(place);
   };
   for (const source of assemblies(groups, contentOf)) {
-    const message = assemble(source, source.places.map(contentOf));
-    if (message) yield { source, message, hash: createHash('sha256').update(canonical(message)).digest('hex') };
+    const contents = source.places.map(contentOf);
+    if (contents.every(isRead)) yield { source, message: assemble(source, contents), hash: hashOf(source, contents) };
   }
 }
 
 export function loadMessage(file: LogFile, source: Assembly): JsonObject | undefined {
-  return assemble(
-    source,
-    source.places.map((place) => contentAt(file, place)),
-  );
+  const contents = source.places.map((place) => contentAt(file, place));
+  return contents.every(isRead) ? assemble(source, contents) : undefined;
 }
 
-function* assemblies(groups: MessageLines[], contentOf: (place: Place) => unknown): Generator<Assembly> {
+function* assemblies(groups: MessageLines[], contentOf: (place: Place) => Content | undefined): Generator<Assembly> {
   const forms = (role: MessageLines['role'], places: Place[]): Assembly[] => {
     const blocks = { role, places, asText: false };
-    const isText = places.length === 1 && typeof contentOf(places[0] as Place) === 'string';
+    const isText = places.length === 1 && typeof contentOf(places[0] as Place)?.value === 'string';
     return isText ? [{ role, places, asText: true }, blocks] : [blocks];
   };
   for (const { role, places } of groups) yield* forms(role, places);
@@ -47,34 +44,26 @@ function* assemblies(groups: MessageLines[], contentOf: (place: Place) => unknow
   }
 }
 
-function contentAt(file: LogFile, place: Place): unknown {
-  return asObject(recordAt(file, place, upToToolResultCopy)?.message)?.content;
+function contentAt(file: LogFile, place: Place): Content | undefined {
+  const found = recordAt(file, place, contentIn);
+  // A record that is wrapped in another comes parsed.
+  return !found || found instanceof Content ? found : contentIn(Buffer.from(JSON.stringify(found)));
 }
 
-/** A tool's result stands in its line twice, and the second is not sent. */
-function upToToolResultCopy(bytes: Buffer): unknown {
-  const copy = bytes.indexOf(TOOL_RESULT_COPY);
-  const record = tryParse(copy < 0 ? bytes.toString() : `${bytes.toString('utf8', 0, copy)}}`);
-  return asObject(record)?.message && !isDeeperThan(record, MAX_DEPTH) ? record : undefined;
+const isRead = (content: Content | undefined) => content !== undefined;
+
+function assemble({ role, asText }: Assembly, contents: Content[]): JsonObject {
+  if (asText) return { role, content: contents[0]?.value };
+  const blocks = ({ value }: Content) => (typeof value === 'string' ? [{ type: 'text', text: value }] : asArray(value));
+  return { role, content: ([] as unknown[]).concat(...contents.map(blocks)) };
 }
 
-function assemble({ role, asText }: Assembly, contents: unknown[]): JsonObject | undefined {
-  if (contents.includes(undefined)) return undefined;
-  const blocks = (content: unknown) =>
-    typeof content === 'string' ? [{ type: 'text', text: content }] : asArray(content);
-  return { role, content: asText ? contents[0] : ([] as unknown[]).concat(...contents.map(blocks)) };
-}
-
-/** The text that Claude Code hashes: compact JSON with sorted keys and no markers. */
-function canonical(value: unknown): string {
-  let text = '';
-  if (Array.isArray(value)) {
-    for (const item of value) text += `${text && ','}${canonical(item)}`;
-    return `[${text}]`;
+function hashOf({ role, asText }: Assembly, contents: Content[]): string {
+  let blocks = '';
+  for (const { value, canonical } of contents) {
+    if (typeof value === 'string') blocks += `${blocks && ','}{"text":${canonical},"type":"text"}`;
+    else if (asArray(value).length > 0) blocks += `${blocks && ','}${canonical.slice(1, -1)}`;
   }
-  if (!isObject(value)) return JSON.stringify(value);
-  for (const key of Object.keys(value).sort()) {
-    if (key !== 'cache_control') text += `${text && ','}${JSON.stringify(key)}:${canonical(value[key])}`;
-  }
-  return `{${text}}`;
+  const message = `{"content":${asText ? contents[0]?.canonical : `[${blocks}]`},"role":"${role}"}`;
+  return createHash('sha256').update(message, 'latin1').digest('hex');
 }
