@@ -34,8 +34,9 @@ export class RecentLines {
       this.speakers.splice(0, MAX_LINES / 2);
       this.taken = Math.max(0, this.taken - MAX_LINES / 2);
     }
-    this.places.push(place);
-    this.speakers.push(speaker);
+    const { length } = this.places;
+    this.places[length] = place;
+    this.speakers[length] = speaker;
   }
 
   /** Whether the latest line descends from an older line than this reply, and not from the reply: a rewind. */

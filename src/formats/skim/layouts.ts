@@ -12,8 +12,8 @@ export interface Needs {
   fields(record: JsonObject): readonly string[] | undefined;
 }
 
-/** One parsed record in this many is learnt from, which spares short logs and rare records the cost of a pattern. */
-const LEARN_EVERY = 24;
+/** This many records are left out at first, and after one that taught nothing. Short logs and odd lines need no pattern. */
+const PAUSE = 24;
 const MAX_LAYOUTS = 64;
 
 /**
@@ -25,17 +25,18 @@ export class Layouts {
   private readonly known = new Map<string, Layout>();
   private lines: Lines | undefined;
   private last: Layout | undefined;
-  private parsed = 0;
+  private pause = PAUSE;
+  private learnt = 0;
   /** Python's `json.dumps` puts a space after each colon and comma. */
   private space = '';
 
   constructor(private readonly needs: Needs) {}
 
   learn(record: JsonObject): void {
-    if (++this.parsed % LEARN_EVERY !== 0) return;
-    const fields = this.needs.fields(record);
+    const fields = --this.pause < 0 && this.needs.fields(record);
     if (!fields) return;
     const pattern = new Pattern(record, this.needs.kinds, fields, this.space);
+    if (this.known.has(pattern.name) || ++this.learnt > MAX_LAYOUTS) this.pause = PAUSE;
     if (this.known.has(pattern.name)) return;
     if (this.known.size === MAX_LAYOUTS) this.known.clear();
     this.last = new Layout(pattern);
@@ -55,8 +56,7 @@ export class Layouts {
       const record = layout.match(this.lines, start, start + length);
       if (!record) continue;
       // Lines come in habitual orders, so a layout moves up among those that follow the last.
-      followers[i] = followers[i >> 1] as Layout;
-      followers[i >> 1] = layout;
+      if (i > 0) [followers[i], followers[i >> 1]] = [followers[i >> 1] as Layout, layout];
       this.last = layout;
       return record;
     }

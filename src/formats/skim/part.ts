@@ -15,29 +15,39 @@ const WORD = 8;
 /** Text makes no zero, so only the same bytes make an equal number. */
 const wordAt = (view: DataView, at: number) => view.getFloat64(at, true);
 
+/** In a literal, stands for any byte. JSON has no such character. */
+export const ANY = '\0';
+
 /** Keys, constants and punctuation. */
 class Literal {
-  readonly bytes: Buffer;
   readonly length: number;
-  /** The last overlaps the one before. */
-  private readonly words: number[] = [];
+  /** Up to its first gap. */
+  readonly opening: Buffer;
+  private readonly bytes: Buffer;
+  /** Offsets of words, the last of a run overlapping the one before, and of the bytes of runs too short for one. */
+  private readonly wordsAt: number[] = [];
+  private readonly bytesAt: number[] = [];
+  private readonly words: number[];
 
   constructor(text: string) {
-    const bytes = (this.bytes = Buffer.from(text));
-    const length = (this.length = bytes.length);
-    for (let at = 0; at < length && length >= WORD; at += WORD)
-      this.words.push(bytes.readDoubleLE(Math.min(at, length - WORD)));
+    this.bytes = Buffer.from(text);
+    this.length = this.bytes.length;
+    this.opening = Buffer.from(text.split(ANY, 1).join());
+    for (const { 0: run, index } of this.bytes.toString('latin1').matchAll(/[^\0]+/g)) {
+      if (run.length < WORD) for (let at = 0; at < run.length; at++) this.bytesAt.push(index + at);
+      else for (let at = 0; at < run.length; at += WORD) this.wordsAt.push(index + Math.min(at, run.length - WORD));
+    }
+    this.words = this.wordsAt.map((at) => this.bytes.readDoubleLE(at));
   }
 
   isAt({ bytes, view }: Lines, start: number): boolean {
-    const { words, length } = this;
-    if (length < WORD) {
-      for (let i = 0; i < length; i++) if (bytes[start + i] !== this.bytes[i]) return false;
-      return true;
+    const { words, wordsAt, bytesAt } = this;
+    for (let i = 0; i < words.length; i++) if (wordAt(view, start + (wordsAt[i] as number)) !== words[i]) return false;
+    for (let i = 0; i < bytesAt.length; i++) {
+      const at = bytesAt[i] as number;
+      if (bytes[start + at] !== this.bytes[at]) return false;
     }
-    const last = words.length - 1;
-    for (let i = 0; i < last; i++) if (wordAt(view, start + i * WORD) !== words[i]) return false;
-    return wordAt(view, start + length - WORD) === words[last];
+    return true;
   }
 }
 
@@ -66,7 +76,7 @@ export class Part {
     const inOrder = <T>(items: T[]) => (direction > 0 ? items : items.toReversed());
     this.literals = inOrder(literals).map((text) => new Literal(text));
     this.scalars = inOrder(scalars);
-    this.opening = (this.literals[0] as Literal).bytes;
+    this.opening = (this.literals[0] as Literal).opening;
     this.accepted = new Int32Array(literals.length + 1);
     this.tried = this.accepted.slice();
   }

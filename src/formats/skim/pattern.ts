@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from '../../common/json';
-import { type Direction, Part } from './part';
+import { ANY, type Direction, Part } from './part';
 import { type Holder, MAX_SCALAR, Scalar } from './scalar';
 
 /** UUIDs and times, which are passed by their length. */
@@ -53,7 +53,8 @@ export class Pattern {
     } else if (typeof value === 'string' && isLong(value)) this.stepOver('"', '"');
     else if (Array.isArray(value)) this.stepOver('[', ']');
     else if (isObject(value)) this.stepOver('{', '}');
-    else this.add(new Scalar(typeof value === 'string' && FIXED_LENGTH.test(value) ? value.length + 2 : 0));
+    else if (typeof value === 'string' && FIXED_LENGTH.test(value)) this.write(`"${ANY.repeat(value.length)}"`);
+    else this.add(new Scalar());
   }
 
   private want(holder: Holder, key: string): void {
@@ -61,7 +62,7 @@ export class Pattern {
     if (typeof value === 'object' && value !== null)
       return this.members(value, (name) => this.want(value as Holder, name));
     this.hasLateFields ||= this.parts.length > 0;
-    this.add(new Scalar(0, holder, key));
+    this.add(new Scalar(holder, key));
   }
 
   private write(text: string): void {

@@ -16,8 +16,6 @@ export class Scalar {
   private text: string | undefined;
 
   constructor(
-    /** In bytes, for a string that is known by its quotes alone; else 0. */
-    readonly fixedLength: number,
     /** Where its value goes, if it is wanted. */
     readonly holder?: Holder,
     private readonly key = '',
@@ -26,11 +24,11 @@ export class Scalar {
   /** Returns where it ends, or -1 unless that is before `limit`. */
   from(bytes: Buffer, start: number, limit: number): number {
     const stop = Math.min(limit, start + MAX_SCALAR);
-    let end = start + this.fixedLength;
+    let end = start;
     if (bytes[start] !== QUOTE) {
-      for (end = start; end < stop && IN_TOKEN[bytes[end] as number] === 1; ) end++;
-    } else if (end === start || end >= stop || bytes[end - 1] !== QUOTE) {
-      for (end = start + 1; end < stop && bytes[end] !== QUOTE; end++) if (bytes[end] === BACKSLASH) end++;
+      while (end < stop && IN_TOKEN[bytes[end] as number] === 1) end++;
+    } else {
+      for (end++; end < stop && bytes[end] !== QUOTE; end++) if (bytes[end] === BACKSLASH) end++;
       end++;
     }
     this.start = start;
@@ -41,11 +39,11 @@ export class Scalar {
   /** The same backwards: where it starts, or -1 unless that is after `limit`. */
   upTo(bytes: Buffer, end: number, limit: number): number {
     const stop = Math.max(limit, end - MAX_SCALAR);
-    let start = end - this.fixedLength;
+    let start = end;
     if (bytes[end - 1] !== QUOTE) {
-      for (start = end; start > stop && IN_TOKEN[bytes[start - 1] as number] === 1; ) start--;
-    } else if (start === end || start <= stop || bytes[start] !== QUOTE) {
-      for (start = end - 2; start > stop && (bytes[start] !== QUOTE || isEscaped(bytes, stop, start)); ) start--;
+      while (start > stop && IN_TOKEN[bytes[start - 1] as number] === 1) start--;
+    } else {
+      for (start -= 2; start > stop && (bytes[start] !== QUOTE || isEscaped(bytes, stop, start)); ) start--;
     }
     this.start = start;
     this.end = end;
