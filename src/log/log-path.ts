@@ -119,9 +119,10 @@ export class LogPath {
   }
 
   private report(change: Partial<LogStatus>): void {
-    const before = JSON.stringify(this.status);
-    Object.assign(this.status, change);
-    if (this.status.state !== 'unreadable') delete this.status.error;
-    if (JSON.stringify(this.status) !== before) this.context.progress();
+    const { status } = this;
+    const isNew = Object.entries(change).some(([key, value]) => status[key as keyof LogStatus] !== value);
+    Object.assign(status, change);
+    if (status.state !== 'unreadable') delete status.error;
+    if (isNew) this.context.progress();
   }
 }

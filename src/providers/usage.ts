@@ -7,10 +7,11 @@ import type { Usage } from './call';
  */
 export function usageOf(usage: unknown): Usage | undefined {
   if (!isObject(usage)) return undefined;
-  if ('prompt_tokens' in usage) return openAi(usage, usage.prompt_tokens, usage.prompt_tokens_details);
-  if ('input_tokens_details' in usage) return openAi(usage, usage.input_tokens, usage.input_tokens_details);
-  if ('input_token_details' in usage) return langChain(usage);
-  if ('input_tokens' in usage) return anthropic(usage);
+  // Every turn comes by here, and `in` is slow to find that a key is absent.
+  if (usage.prompt_tokens !== undefined) return openAi(usage, usage.prompt_tokens, usage.prompt_tokens_details);
+  if (usage.input_tokens_details !== undefined) return openAi(usage, usage.input_tokens, usage.input_tokens_details);
+  if (usage.input_token_details !== undefined) return langChain(usage);
+  if (usage.input_tokens !== undefined) return anthropic(usage);
   if ('inputTokens' in usage) return camelCase(usage);
   if ('promptTokenCount' in usage || 'prompt_token_count' in usage || 'total_input_tokens' in usage) {
     return gemini(usage);
@@ -71,7 +72,7 @@ function inclusive(field: unknown, read?: number, write = 0, output = 0, longWri
 
 function anthropic(usage: JsonObject): Usage | undefined {
   const output = asCount(usage.output_tokens);
-  if ('cached_input_tokens' in usage) {
+  if (usage.cached_input_tokens !== undefined) {
     return inclusive(
       usage.input_tokens,
       asCount(usage.cached_input_tokens),

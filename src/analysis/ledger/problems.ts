@@ -138,7 +138,9 @@ function draft(
   if (severity === 'note') return { problem, gain, savedUsd, depth: index };
 
   const struck = all.map(({ turn }) => turn);
-  const related = [...new Set(struck.map(({ agent }) => agent))].flatMap((agent) => byAgent.get(agent) ?? []);
+  const related: Turn[] = [];
+  for (const agent of new Set(struck.map((turn) => turn.agent)))
+    for (const turn of byAgent.get(agent) ?? []) related.push(turn);
   Object.assign(problem, courseOf(problem, struck, related));
   if (cause === 'ttl-expired') {
     problem.longerLifetime = longerLifetime(
