@@ -47,7 +47,9 @@ export class Timeline {
 
   remove(turn: Turn): void {
     this.update(turn);
-    turn.failed = true;
+    turn.withdrawn = true;
+    // Its model may go with it, which renumbers the others in every row.
+    this.touch(0);
   }
 
   /** Whether catching up means starting over, which is best left until all that is known has been read. */
@@ -92,7 +94,7 @@ export class Timeline {
 
   private append(turn: Turn): void {
     const { turns, analyser } = this;
-    if (turn.failed) return;
+    if (turn.withdrawn) return;
     this.checkpoints[turns.length % CHECKPOINTS] = analyser.checkpoint();
     turn.index = turns.length;
     analyser.analyse(turn);

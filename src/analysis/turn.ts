@@ -32,8 +32,8 @@ export interface Verdict {
 export class Turn {
   /** Its place in time order. */
   index = -1;
-  /** Its response, logged later, was an error. */
-  failed = false;
+  /** A later line showed that it does not count: its response was an error, or it only wraps other calls. */
+  withdrawn = false;
   parent: Turn | undefined = undefined;
   /** It carries its parent's conversation on, rather than starting one that resembles it. */
   continues = false;

@@ -22,7 +22,7 @@ export async function reportOf(session: Session, withRequests: boolean): Promise
   };
   const requests: ReportedRequest[] = [];
   for (const turn of store.turns) {
-    if (turn.failed) continue;
+    if (turn.withdrawn) continue;
     const finding = findingOf(turn, money);
     if (finding) report.findings.push({ turn: turn.id, ...placeOf(turn.id), ...finding });
     if (!withRequests) continue;

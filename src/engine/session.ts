@@ -45,6 +45,7 @@ export class Session {
               unknown = undefined;
               store.add(call, origin);
             },
+            withdraw: (key) => store.withdraw(key),
             skip(line, reason) {
               skipped.push({ file: file.path, line, reason });
               if (reason === 'unknown-format') unknown = skipped.at(-1);

@@ -80,16 +80,22 @@ export class Store implements Texts {
     if (this.fresh.size >= this.nextBatch) this.analyse(false);
   }
 
+  withdraw(key: string): void {
+    const turn = this.turns[this.byKey.set(hashText(key), -1)];
+    if (turn) this.timeline.remove(turn);
+  }
+
   /**
    * Brings the analysis up to date, as far as it gets in `ms`. Starting over waits for `settled`, when all that is known
    * has been read.
    */
   analyse(settled: boolean, ms = Infinity): void {
+    if (settled) for (const turn of this.zeroReads.review(this.turns)) this.timeline.update(turn);
     const isNow = settled || !this.timeline.isFarBehind;
     if (isNow) this.timeline.catchUp(settled, ms);
     // A cleared map would keep its calls alive until a full collection.
     if (this.fresh.size > 0)
-      this.fresh = new Map(isNow ? [...this.fresh].filter(([turn]) => turn.index < 0 && !turn.failed) : []);
+      this.fresh = new Map(isNow ? [...this.fresh].filter(([turn]) => turn.index < 0 && !turn.withdrawn) : []);
     this.nextBatch = this.fresh.size + BATCH;
   }
 

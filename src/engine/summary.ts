@@ -39,7 +39,7 @@ export class Summary {
     const notes = new Map<string, ModelNote>();
     for (const turn of this.store.turns) {
       const { model, rules } = turn.facts.route;
-      if (!notes.has(model))
+      if (!turn.withdrawn && !notes.has(model))
         notes.set(model, {
           name: model,
           priced: this.money.rates(turn) !== undefined,

@@ -8,21 +8,38 @@ const nobody: Turn[] = [];
  * missing counts are zeros, the earlier ones too.
  */
 export class ZeroReads {
-  private readonly reporting = new Set<number>();
-  private readonly undecided = new Map<number, Turn[]>();
+  /** By scope: a turn that reported a read, and those that left theirs out. */
+  private readonly witnesses = new Map<number, Turn>();
+  private readonly silent = new Map<number, Turn[]>();
 
   /** Takes a turn's usage into account. Returns the turns whose reads are now known to be zero. */
   settle(turn: Turn): Turn[] {
     const { usage, route } = turn.facts;
     if (usage?.readUnreported) {
-      if (this.reporting.has(route.scope)) usage.readUnreported = undefined;
-      else append(this.undecided, route.scope, turn);
+      append(this.silent, route.scope, turn);
+      if (this.witnesses.has(route.scope)) usage.readUnreported = undefined;
     }
-    if (!usage?.cacheRead || this.reporting.has(route.scope)) return nobody;
-    this.reporting.add(route.scope);
-    const settled = this.undecided.get(route.scope) ?? nobody;
-    this.undecided.delete(route.scope);
-    for (const { facts } of settled) if (facts.usage) facts.usage.readUnreported = undefined;
-    return settled;
+    if (!usage?.cacheRead || this.witnesses.has(route.scope)) return nobody;
+    this.witnesses.set(route.scope, turn);
+    return this.mark(route.scope, undefined);
+  }
+
+  /** A withdrawn turn shows nothing. Returns those whose reads are unknown again. */
+  review(turns: readonly Turn[]): Turn[] {
+    return [...this.witnesses].flatMap(([scope, { withdrawn }]) => {
+      if (!withdrawn) return nobody;
+      const other = turns.find(
+        (turn) => !turn.withdrawn && turn.facts.route.scope === scope && turn.facts.usage?.cacheRead,
+      );
+      if (other) this.witnesses.set(scope, other);
+      else this.witnesses.delete(scope);
+      return other ? nobody : this.mark(scope, true);
+    });
+  }
+
+  private mark(scope: number, readUnreported: true | undefined): Turn[] {
+    const turns = this.silent.get(scope) ?? nobody;
+    for (const { facts } of turns) if (facts.usage?.cacheRead === 0) facts.usage.readUnreported = readUnreported;
+    return turns;
   }
 }

@@ -1,8 +1,6 @@
 import { asCount, asObject, asString, type JsonObject } from '../common/json';
-import type { LogFile, Place } from '../log/types';
 import type { Call, Usage } from '../providers/call';
 import { usageOf } from '../providers/usage';
-import { recordAt } from './envelopes';
 import { fileKey } from './keys';
 import { InnermostCalls } from './nesting';
 import { requestFrom } from './summaries';
@@ -25,18 +23,13 @@ export const langfuse: Format = {
         const id = `${trace}:${asId(observation.id) ?? place.offset}`;
         const parent = asId(observation.parentObservationId ?? observation.parent_observation_id);
         const call = observation.type === 'GENERATION' ? callOf(observation, id) : undefined;
-        if (call && requestOf(observation)) call.loadRequest = loader(file, place);
-        else if (call) call.conversation = asId(observation.sessionId ?? observation.session_id) ?? trace;
-        calls.add(id, parent && `${trace}:${parent}`, call?.usage || call?.loadRequest ? call : undefined, place);
+        if (call) call.request = requestOf(observation);
+        if (call && !call.request) call.conversation = asId(observation.sessionId ?? observation.session_id) ?? trace;
+        calls.add(id, parent && `${trace}:${parent}`, call?.usage || call?.request ? call : undefined, place);
       },
-      caughtUp: () => calls.flush(),
     };
   },
 };
-
-function loader(file: LogFile, place: Place): Call['loadRequest'] {
-  return () => requestOf(recordAt(file, place) ?? {});
-}
 
 function modelOf(observation: JsonObject): string | undefined {
   return asString(firstOf(observation, 'model', 'provided_model_name', 'providedModelName'));

@@ -4,36 +4,40 @@ import type { Output } from './types';
 
 /**
  * Counts the innermost of nested spans. A framework's span repeats or sums the usage of those inside it, and spans
- * come in any order, so calls are held until the reader has caught up.
+ * come in any order, so a call is withdrawn when another turns out to be inside it.
  */
 export class InnermostCalls {
   private readonly parents = new Map<string, string>();
   /** The spans that have a call somewhere inside. */
   private readonly outer = new Set<string>();
-  /** The keys of the calls that were passed on, by span. */
-  private readonly given = new Map<string, string | undefined>();
-  private held: { id: string; call: Call; place: Place; part: number }[] = [];
+  /** The keys of the calls that count, by span, and how many spans stand for each. */
+  private readonly keys = new Map<string, string>();
+  private readonly spans = new Map<string, number>();
 
   constructor(private readonly out: Output) {}
 
-  /** Every span is added, with a call or not. A call must hold no text, so its body goes in `loadRequest`. */
+  /** Every span is added, with a call or not. */
   add(id: string, parent: string | undefined, call: Call | undefined, place: Place, part = 0): void {
-    if (parent !== undefined && parent !== id) this.parents.set(id, parent);
-    if (call) this.held.push({ id, call, place, part });
-    if (!call?.usage && !this.outer.has(id)) return;
-    for (let up = this.parents.get(id); up !== undefined && !this.outer.has(up); up = this.parents.get(up)) {
-      this.outer.add(up);
-      // The outer span came first and is already counted, so this call takes its place.
-      if (call && this.given.has(up)) call.key = this.given.get(up);
-    }
+    const { parents, outer, keys } = this;
+    if (parent !== undefined && parent !== id) parents.set(id, parent);
+    if (call?.usage || outer.has(id))
+      for (let up = parents.get(id); up !== undefined && !outer.has(up); up = parents.get(up)) this.enclose(up);
+    if (!call || outer.has(id)) return;
+    call.key = keys.get(id) ?? call.key ?? id;
+    if (!keys.has(id)) this.count(call.key, 1);
+    keys.set(id, call.key);
+    this.out.call(call, place, part);
   }
 
-  flush(): void {
-    for (const { id, call, place, part } of this.held.splice(0)) {
-      if (this.outer.has(id)) continue;
-      call.key = this.given.get(id) ?? call.key;
-      this.given.set(id, call.key);
-      this.out.call(call, place, part);
-    }
+  private enclose(id: string): void {
+    this.outer.add(id);
+    const key = this.keys.get(id);
+    if (key !== undefined && this.count(key, -1) === 0) this.out.withdraw(key);
+  }
+
+  private count(key: string, change: number): number {
+    const count = (this.spans.get(key) ?? 0) + change;
+    this.spans.set(key, count);
+    return count;
   }
 }

@@ -27,6 +27,7 @@ export class RecordOrigin implements Origin {
       call: (call, _place, part = 0) => {
         if (part === this.part) found = call;
       },
+      withdraw() {},
       skip() {},
     };
     const reader = this.source.open(this.file, out, {});

@@ -20,7 +20,7 @@ export const otlp: Format = {
     const calls = new InnermostCalls(out);
     return {
       read(record, place) {
-        for (const [part, span] of spansOf(record).entries()) {
+        for (const [part, span] of last.get(place, () => spansOf(record)).entries()) {
           const trace = asId(span.traceId ?? span.trace_id) ?? fileKey(file);
           const id = `${trace}:${asId(span.spanId ?? span.span_id) ?? `${place.offset}.${part}`}`;
           const parent = asId(span.parentSpanId ?? span.parent_span_id);
@@ -30,7 +30,6 @@ export const otlp: Format = {
           calls.add(id, parent && `${trace}:${parent}`, call, place, part);
         }
       },
-      caughtUp: () => calls.flush(),
     };
   },
 };
@@ -51,7 +50,7 @@ function spansOf(record: JsonObject): JsonObject[] {
   return scopes.flatMap((scope) => asArray(asObject(scope)?.spans)).filter(isObject);
 }
 
-/** The spans last read again. One record may hold thousands. */
+/** The spans last read. One record may hold thousands. */
 const last = new WeakLast<Place, JsonObject[]>();
 
 function loader(file: LogFile, place: Place, part: number): Call['loadRequest'] {

@@ -97,6 +97,7 @@ class CallReader implements RecordSink {
     const { file, sink } = this;
     const out: Output = {
       call: (call, place, part = 0) => sink.call(call, new RecordOrigin(file, format, place, part)),
+      withdraw: (key) => sink.withdraw(key),
       skip: (line, reason) => sink.skip(line, reason),
     };
     this.format = format;

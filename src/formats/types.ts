@@ -6,6 +6,8 @@ import type { Layouts } from './skim/layouts';
 /** Takes the calls found in one `LogFile`. */
 export interface CallSink {
   call(call: Call, origin: Origin): void;
+  /** The call with this key has turned out to be none. */
+  withdraw(key: string): void;
   skip(line: number, reason: SkipReason): void;
 }
 
@@ -37,11 +39,10 @@ export interface Reader {
   caughtUp?(): void;
 }
 
-export interface Output {
+export interface Output extends Omit<CallSink, 'call'> {
   /**
    * `part` tells apart the calls of one record. A fresh reader that is given only the record at `place` must give
    * the same `request` for the same part; a body that needs more than that record goes in `loadRequest`.
    */
   call(call: Call, place: Place, part?: number): void;
-  skip(line: number, reason: SkipReason): void;
 }

@@ -3,10 +3,13 @@ import { expect, test } from 'vitest';
 import { contentIn } from '../../src/formats/claude-code/canonical';
 
 function canonical(value) {
-  if (Array.isArray(value)) return `[${value.map(canonical)}]`;
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
   if (typeof value !== 'object' || value === null) return JSON.stringify(value);
   const keys = Object.keys(value).filter((key) => key !== 'cache_control');
-  return `{${keys.sort().map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)}}`;
+  return `{${keys
+    .sort()
+    .map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`)
+    .join()}}`;
 }
 
 const TRAPS = [

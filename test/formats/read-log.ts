@@ -36,7 +36,11 @@ export function openLogs({ skim = true } = {}) {
     const recordAt = ({ line }, glance) =>
       (skim && glance?.(Buffer.from(lines[line - 1]))) || tryParse(lines[line - 1]);
     const file = { path, recordAt };
-    const sink = readCalls(file, { call, skip: (line, reason) => skipped.push([line, reason]) }, scope);
+    const sink = readCalls(
+      file,
+      { call, withdraw: (key) => byKey.delete(key), skip: (line, reason) => skipped.push([line, reason]) },
+      scope,
+    );
     return (records) => {
       const texts = records.map((record) => (typeof record === 'string' ? record : JSON.stringify(record)));
       const [bytes, from] = [Buffer.from(texts.join('\n')), offset];

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { readCalls } from '../../src/formats/read';
 import { OMITTED } from '../../src/providers/call';
 import { at, openLogs, read, START } from './read-log';
 
@@ -42,6 +43,13 @@ describe('OTLP', () => {
     append([line(spans[first])]);
     append([line(spans[1 - first])]);
     expect(logs.counts()).toEqual([[10, 0, 0, 1]]);
+  });
+
+  test('counts one response once, whichever of its spans turn out to wrap the others', () => {
+    const same = usage(10, { 'gen_ai.response.id': 'chatcmpl-0a1b2c3d4e5f60718293a' });
+    const spans = [span('outer', '', same), span('step', 'outer'), span('a', 'step', same), span('b', 'step', same)];
+    for (const order of [spans, spans.toReversed(), [spans[0], spans[2], spans[1]]])
+      expect(read(order.map((one) => line(one))).counts).toEqual([[10, 0, 0, 1]]);
   });
 
   test('notices an input count that leaves out the cache', () => {
@@ -116,6 +124,13 @@ describe('Langfuse', () => {
     const { calls, skipped } = read([{ trace: { sessionId: 's' }, observations }]);
     expect(calls.map((call) => [call.key, call.conversation])).toEqual([['t:inner', 's']]);
     expect(skipped).toEqual([]);
+  });
+
+  test('gives each call as it is read, so that a long export is drawn as it loads', () => {
+    const keys = [];
+    const sink = readCalls({ path: '/logs/export.jsonl' }, { call: ({ key }) => keys.push(key) });
+    sink.record(generation('a', { usageDetails: { input: 10 } }), { line: 1, offset: 0, length: 1 });
+    expect(keys).toEqual(['t:a']);
   });
 
   test('reads a blob export, and moves the tools that follow the messages', () => {
