@@ -11,13 +11,18 @@ import { startEditor } from './support/server.mjs';
 
 /** Runs beside Cacheblame in the extension host, and reports on that process between two commands. */
 const probeSource = `
-const { commands, window } = require('vscode');
+const { commands, Uri, window, workspace } = require('vscode');
 const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 5 });
 exports.activate = () => {
   const status = window.createStatusBarItem();
   const say = (text) => ((status.text = text), status.show());
   commands.registerCommand('probe.start', () => (delays.reset(), delays.enable(), say('watching')));
   commands.registerCommand('probe.stop', () => (delays.disable(), say('longest=' + delays.max / 1e6)));
+  workspace.registerTextDocumentContentProvider('probe', { provideTextDocumentContent: (uri) => uri.path });
+  let count = 0;
+  const next = () => Uri.parse('probe:' + count++);
+  commands.registerCommand('probe.diff', () => commands.executeCommand('vscode.diff', next(), next()));
+  status.command = 'probe.diff';
   commands.registerCommand('probe.idle', async () => {
     await new Promise((resolve) => setTimeout(resolve, 15000));
     const before = process.cpuUsage();
@@ -128,15 +133,38 @@ async function activate(editor, files, name) {
   report('  and of the built-in Merge Conflict', spread(mergeConflict));
 }
 
-/** A window's first diff also pays for the editor's own start, so a small prompt is timed beside the large one. */
+/** The editor's share of a diff shows in one of two single characters, opened by the probe. */
 async function diffs(editor) {
-  await clickToDiff(editor, 50, 'over 200,000 tokens');
-  await clickToDiff(editor, 1, 'a small prompt');
+  await clickToDiff(editor);
+  const window = await editor.open(editor.folder(sources));
+  await window.openTimeline();
+  await askProbe(window, 'start', 'watching');
+  const delays = [];
+  for (let round = 0; round < 9; round++) {
+    await window.page.locator('.statusbar').getByText('watching').hover();
+    delays.push(await clickUntil(window, '', 2 * round + 1));
+  }
+  report("  and to the editor's bare diff of one character", `first ${delays.shift()} ms, then ${spread(delays)}`);
+  await window.close();
 }
 
-async function clickToDiff(editor, parts, name) {
+/** The time from a click to a diff whose new side has this text, in the part of a line that `selector` names. */
+async function clickUntil({ page }, selector, text) {
+  await sleep(2000);
+  const start = Date.now();
+  await page.mouse.down();
+  await page.mouse.up();
+  const shown = await page.waitForFunction(
+    ([part, wanted]) =>
+      document.querySelector(`.editor.modified .view-line ${part}`)?.textContent === wanted && Date.now(),
+    [selector, String(text)],
+  );
+  return (await shown.jsonValue()) - start;
+}
+
+async function clickToDiff(editor) {
   const agent = new Agent();
-  const manual = Array.from({ length: parts }, (_, part) => rules.replaceAll('Rule ', `Rule ${part}.`)).join('\n');
+  const manual = Array.from({ length: 50 }, (_, part) => rules.replaceAll('Rule ', `Rule ${part}.`)).join('\n');
   const log = Array.from({ length: 10 }, (_, minute) =>
     agent.next({ system: `${systemAt(`09:0${minute}:00`)}\n${manual}` }),
   );
@@ -147,20 +175,9 @@ async function clickToDiff(editor, parts, name) {
   const delays = [];
   for (let number = 2; number <= log.length; number++) {
     await timeline.hoverBar(number);
-    await sleep(2000);
-    const start = Date.now();
-    await window.page.mouse.down();
-    await window.page.mouse.up();
-    const shown = await window.page.waitForFunction(
-      (digit) => {
-        const marked = document.querySelector('.editor.modified .view-line [class*=TextEditorDecorationType]');
-        return marked?.textContent === digit && Date.now();
-      },
-      String(number - 1),
-    );
-    delays.push((await shown.jsonValue()) - start);
+    delays.push(await clickUntil(window, '[class*=TextEditorDecorationType]', number - 1));
   }
-  report(`Click to marked diff, ${name}`, `first ${delays.shift()} ms, then ${spread(delays)}`);
+  report('Click to marked diff, over 200,000 tokens', `first ${delays.shift()} ms, then ${spread(delays)}`);
   report(
     'Longest block of the extension host, meanwhile',
     `${(await askProbe(window, 'stop', 'longest=')).toFixed(0)} ms`,
