@@ -40,7 +40,7 @@ function Figure({ value, name, minor }: { value: string; name: string; minor?: b
   );
 }
 
-function judge({ problems, totals, turns }: Overview): { icon: string; sentence: string } {
+function judge({ problems, totals, turns, logs }: Overview): { icon: string; sentence: string } {
   const faults = problems.filter((problem) => problem.severity === 'fault');
   const active = faults.filter((problem) => problem.stoppedFor === undefined).length;
   if (active > 0) {
@@ -49,6 +49,9 @@ function judge({ problems, totals, turns }: Overview): { icon: string; sentence:
       sentence: active === 1 ? t('1 problem breaks the cache') : t('{0} problems break the cache', exact(active)),
     };
   }
+  // One problem is certain as soon as it is read, but that there is none only when all is.
+  if (logs.some(({ state }) => state === 'reading' || state === 'cancelled'))
+    return { icon: 'info', sentence: t('No verdict yet') };
   if (faults.length > 0) return { icon: 'pass', sentence: t('The breaks have stopped') };
   if (turns === 1) return { icon: 'info', sentence: t('Nothing to compare yet') };
   if (totals.requests === 0) return { icon: 'info', sentence: t('No break is predicted') };

@@ -184,7 +184,7 @@ test('a long read shows its progress, and can be cancelled', async () => {
   ).openTimeline();
   await main(timeline).toMatch(/Read [\d.]+ [kM]B of \d+ MB[^]*hit ratio/);
   await timeline.button('Cancel').click();
-  await main(timeline).toMatch(/Reading was cancelled[^]*hit ratio/);
+  await main(timeline).toMatch(/Reading was cancelled[^]*No verdict yet[^]*hit ratio/);
   await timeline.button('Read it all').click();
   await timeline.root.getByRole('progressbar').waitFor();
   await timeline.button('Cancel').click();
