@@ -8,6 +8,7 @@ import { transcripts } from './generators/transcripts.mjs';
 const MB = 1e6;
 const agent = (about, megabytes, options) => ({ about, bytes: megabytes * MB, generate: agents, ...options });
 const sessions = { bytes: 500 * MB, generate: transcripts, sessionBytes: 2.5 * MB, peer: 'ccusage' };
+const inFiles = (about, options) => ({ about, ...sessions, filePerSession: true, ...options });
 
 /** A workload ends at `bytes` or at `requests`. Its other fields are its generator's options. */
 export const workloads = {
@@ -16,14 +17,10 @@ export const workloads = {
   sorted: agent('The same, with sorted keys', 1000, { style: 'sorted' }),
   small: { about: 'Small requests with nothing in common', bytes: 200 * MB, generate: unrelated },
   transcript: { about: 'Claude Code transcripts, one file', ...sessions },
-  transcripts: { about: 'Claude Code transcripts, a file a session', ...sessions, filePerSession: true },
-  busy: { about: 'The same, with short results and bookkeeping', ...sessions, filePerSession: true, isBusy: true },
-  rebuilt: {
-    about: 'A file a session, with the records that prompts are rebuilt from',
-    ...sessions,
-    filePerSession: true,
-    withRequests: true,
-  },
+  transcripts: inFiles('Claude Code transcripts, a file a session'),
+  busy: inFiles('The same, with short results and bookkeeping', { isBusy: true, resultLength: [200, 4000] }),
+  bulky: inFiles('The same, with long results', { resultLength: [200, 100_000] }),
+  rebuilt: inFiles('The same, with the records that prompts are rebuilt from', { withRequests: true }),
   ten: { about: 'Ten requests', generate: agents, conversations: 1, requests: 10, peer: 'node', fixedSize: true },
   chat: agent('OpenAI Chat Completions', 1000, { api: 'chat' }),
   responses: agent('OpenAI Responses', 1000, { api: 'responses' }),

@@ -16,7 +16,7 @@ function bookkeeping(random) {
 }
 
 /** Claude Code sessions of `sessionBytes` each, one after another. A reply is a line per block, and 2% follow an expiry. */
-export function* transcripts(random, { sessionBytes, withRequests, isBusy }) {
+export function* transcripts(random, { sessionBytes, withRequests, isBusy, resultLength = [200, 20_000] }) {
   const agent = withRequests && newAgent(random);
   const shape = agent && {
     system: [{ type: 'text', text: agent.rules }],
@@ -107,7 +107,7 @@ export function* transcripts(random, { sessionBytes, withRequests, isBusy }) {
         };
         yield { ...entry('assistant', { message, requestId, requestRef }), ...counted };
       }
-      const text = random.text(random.size(200, isBusy ? 4000 : 20_000));
+      const text = random.text(random.size(...resultLength));
       const content = [{ tool_use_id: call.id, type: 'tool_result', content: text }];
       records?.add('assistant', blocks);
       records?.add('user', content);
