@@ -21,6 +21,12 @@ function write(value, order, space) {
   return `{${members.join(`,${space}`)}}`;
 }
 
+/** With ids of the real shape, which a layout passes by their length. */
+function withUuids(line) {
+  const uuid = (id) => id && `0000aaaa-0000-4000-8000-${id.slice(1).padStart(12, '0')}`;
+  return { ...line, parentUuid: uuid(line.parentUuid), uuid: uuid(line.uuid) };
+}
+
 function session(texts, common = {}) {
   const { user, reply, boundary } = transcript(common);
   return texts.flatMap((words, n) => {
@@ -34,7 +40,7 @@ function session(texts, common = {}) {
       reply(n, [1, n * 10, 10, 1], { message }),
       reply(n, [1, n * 10, 10, 5], { message, ...(n % 5 ? {} : { wireToolInputs: input }) }),
       ...(n % 11 ? [] : [boundary()]),
-    ];
+    ].map(withUuids);
   });
 }
 
@@ -111,13 +117,18 @@ test('the fields of a line are what JSON.parse gives, however little differs fro
   );
 });
 
-test('a reply that is cut anywhere, or runs into the next line, is reported and not counted', () => {
-  const lines = session(Array(400).fill('Text.')).map((line) => JSON.stringify(line));
+/** The first has no parent. */
+function replies() {
   const { reply } = transcript();
   const message = { content: [{ type: 'tool_use', input: { a: [1] } }], diagnostics: null };
-  const [whole, next] = [1000, 1001].map((n) => JSON.stringify(reply(n, [1, 2, 3, 4], { message })));
+  return [1000, 1001, 1002].map((n) => withUuids(reply(n, [1, 2, 3, 4], { message })));
+}
+
+test('a reply that is cut anywhere, or runs into the next line, is reported and not counted', () => {
+  const lines = session(Array(400).fill('Text.')).map((line) => JSON.stringify(line));
+  const [first, whole, next] = replies().map((line) => JSON.stringify(line));
   const cuts = Array.from({ length: whole.length - 1 }, (_, i) => whole.slice(0, i + 1));
-  const broken = [...cuts, whole.slice(0, whole.indexOf('tool_use')) + next];
+  const broken = [...cuts, ...[first, next].map((line) => whole.slice(0, whole.indexOf('tool_use')) + line)];
   const { calls, skipped } = readLines([...lines, ...broken], true);
   expect(calls).toHaveLength(400);
   expect(skipped).toHaveLength(broken.length);
@@ -126,9 +137,7 @@ test('a reply that is cut anywhere, or runs into the next line, is reported and 
 test.each(Object.keys(orders))('a cut reply does not get the ids or counts of the next, with keys %s', (name) => {
   const spell = (line) => write(line, orders[name], '');
   const lines = session(Array(400).fill('Text.')).map(spell);
-  const { reply } = transcript();
-  const message = { content: [{ type: 'tool_use', input: { a: [1] } }], diagnostics: null };
-  const [whole, next] = [1001, 1002].map((n) => spell(reply(n, [1, 2, 3, 4], { message })));
+  const [, whole, next] = replies().map(spell);
   const { calls, skipped } = readLines([...lines, whole.slice(0, whole.indexOf('"input":')) + next], true);
   expect([calls.length, skipped.length]).toEqual([400, 1]);
 });

@@ -3,7 +3,7 @@ import { Cursor } from '../../log/cursor';
 import { CLOSE_ARRAY, CLOSE_OBJECT, COMMA, MAX_DEPTH, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from '../../log/syntax';
 
 /** The `message.content` of a line. */
-export class Content {
+export class MessageContent {
   constructor(
     readonly value: unknown,
     /** As Claude Code hashes it: compact JSON with sorted keys and no markers. Each character is a byte of its UTF-8. */
@@ -16,13 +16,13 @@ const OTHER_ESCAPE = /\\[u/]/;
 
 /** Puts a line's own bytes in order, which is several times quicker than writing its text out again. */
 class Sorter extends Cursor {
-  contentIn(bytes: Buffer): Content | undefined {
+  contentIn(bytes: Buffer): MessageContent | undefined {
     [this.bytes, this.at, this.end] = [bytes, 0, bytes.length];
     try {
       if (!this.enter('message') || !this.enter('content')) return undefined;
       const start = this.at;
       const canonical = this.value(2);
-      return new Content(JSON.parse(bytes.toString('utf8', start, this.at)), canonical);
+      return new MessageContent(JSON.parse(bytes.toString('utf8', start, this.at)), canonical);
     } catch {
       return undefined;
     }
@@ -77,6 +77,6 @@ const spell = (value: unknown) => Buffer.from(JSON.stringify(value)).toString('l
 const spellKey = remembering(spell);
 const sorter = new Sorter();
 
-export function contentIn(line: Buffer): Content | undefined {
+export function contentIn(line: Buffer): MessageContent | undefined {
   return sorter.contentIn(line);
 }

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { asArray, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import { recordAt } from '../envelopes';
-import { Content, contentIn } from './canonical';
+import { MessageContent, contentIn } from './canonical';
 import type { MessageLines } from './recent-lines';
 
 /** The ordinary lines whose content adds up to a message. */
@@ -13,7 +13,7 @@ const MAX_SPLIT_RUN = 8;
 
 /** The messages that these lines could make up, the likeliest first. Only its hash can confirm one. */
 export function* candidates(file: LogFile, groups: MessageLines[]) {
-  const read = new Map<Place, Content | undefined>();
+  const read = new Map<Place, MessageContent | undefined>();
   const contentOf = (place: Place) => {
     if (!read.has(place)) read.set(place, contentAt(file, place));
     return read.get(place);
@@ -29,7 +29,10 @@ export function loadMessage(file: LogFile, source: Assembly): JsonObject | undef
   return contents.every(isRead) ? assemble(source, contents) : undefined;
 }
 
-function* assemblies(groups: MessageLines[], contentOf: (place: Place) => Content | undefined): Generator<Assembly> {
+function* assemblies(
+  groups: MessageLines[],
+  contentOf: (place: Place) => MessageContent | undefined,
+): Generator<Assembly> {
   const forms = (role: MessageLines['role'], places: Place[]): Assembly[] => {
     const blocks = { role, places, asText: false };
     const isText = places.length === 1 && typeof contentOf(places[0] as Place)?.value === 'string';
@@ -44,21 +47,22 @@ function* assemblies(groups: MessageLines[], contentOf: (place: Place) => Conten
   }
 }
 
-function contentAt(file: LogFile, place: Place): Content | undefined {
+function contentAt(file: LogFile, place: Place): MessageContent | undefined {
   const found = recordAt(file, place, contentIn);
   // A record that is wrapped in another comes parsed.
-  return !found || found instanceof Content ? found : contentIn(Buffer.from(JSON.stringify(found)));
+  return !found || found instanceof MessageContent ? found : contentIn(Buffer.from(JSON.stringify(found)));
 }
 
-const isRead = (content: Content | undefined) => content !== undefined;
+const isRead = (content: MessageContent | undefined) => content !== undefined;
 
-function assemble({ role, asText }: Assembly, contents: Content[]): JsonObject {
+function assemble({ role, asText }: Assembly, contents: MessageContent[]): JsonObject {
   if (asText) return { role, content: contents[0]?.value };
-  const blocks = ({ value }: Content) => (typeof value === 'string' ? [{ type: 'text', text: value }] : asArray(value));
+  const blocks = ({ value }: MessageContent) =>
+    typeof value === 'string' ? [{ type: 'text', text: value }] : asArray(value);
   return { role, content: ([] as unknown[]).concat(...contents.map(blocks)) };
 }
 
-function hashOf({ role, asText }: Assembly, contents: Content[]): string {
+function hashOf({ role, asText }: Assembly, contents: MessageContent[]): string {
   let blocks = '';
   for (const { value, canonical } of contents) {
     if (typeof value === 'string') blocks += `${blocks && ','}{"text":${canonical},"type":"text"}`;

@@ -12,7 +12,8 @@ export interface Needs {
   fields(record: JsonObject): readonly string[] | undefined;
 }
 
-/** This many records are left out at first, and after one that taught nothing. Short logs and odd lines need no pattern. */
+/** How many records are not learnt from: at first, as a short log gains nothing, and after one that taught nothing. */
+const FIRST_PAUSE = 200;
 const PAUSE = 24;
 const MAX_LAYOUTS = 64;
 
@@ -25,7 +26,7 @@ export class Layouts {
   private readonly known = new Map<string, Layout>();
   private lines: Lines | undefined;
   private last: Layout | undefined;
-  private pause = PAUSE;
+  private pause = FIRST_PAUSE;
   private learnt = 0;
   /** Python's `json.dumps` puts a space after each colon and comma. */
   private space = '';
@@ -36,8 +37,9 @@ export class Layouts {
     const fields = --this.pause < 0 && this.needs.fields(record);
     if (!fields) return;
     const pattern = new Pattern(record, this.needs.kinds, fields, this.space);
-    if (this.known.has(pattern.name) || ++this.learnt > MAX_LAYOUTS) this.pause = PAUSE;
-    if (this.known.has(pattern.name)) return;
+    const isKnown = this.known.has(pattern.name);
+    if (isKnown || ++this.learnt > MAX_LAYOUTS) this.pause = PAUSE;
+    if (isKnown) return;
     if (this.known.size === MAX_LAYOUTS) this.known.clear();
     this.last = new Layout(pattern);
     this.known.set(pattern.name, this.last);

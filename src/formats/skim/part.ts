@@ -21,7 +21,7 @@ export const ANY = '\0';
 /** Keys, constants and punctuation. */
 class Literal {
   readonly length: number;
-  /** Up to its first gap. */
+  /** Up to its first string of any bytes, in whose place another line may have `null`. */
   readonly opening: Buffer;
   private readonly bytes: Buffer;
   /** Offsets of words, the last of a run overlapping the one before, and of the bytes of runs too short for one. */
@@ -32,7 +32,7 @@ class Literal {
   constructor(text: string) {
     this.bytes = Buffer.from(text);
     this.length = this.bytes.length;
-    this.opening = Buffer.from(text.split(ANY, 1).join());
+    this.opening = Buffer.from(text.split(`"${ANY}`, 1).join());
     for (const { 0: run, index } of this.bytes.toString('latin1').matchAll(/[^\0]+/g)) {
       if (run.length < WORD) for (let at = 0; at < run.length; at++) this.bytesAt.push(index + at);
       else for (let at = 0; at < run.length; at += WORD) this.wordsAt.push(index + Math.min(at, run.length - WORD));
