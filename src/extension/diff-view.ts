@@ -37,6 +37,7 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider, vs
   );
   private readonly marked = new WeakSet<vscode.TextEditor>();
   private latest?: Target;
+  private prepared?: { key: string; diff: Promise<Shown['diff'] | undefined> };
 
   constructor(
     private readonly session: Session,
@@ -56,9 +57,9 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider, vs
       engine: { api, report },
       generation,
     } = this.session;
-    const diff = await (whole
-      ? api.diff(target.turn, target)
-      : api.abridgedDiff(t('{0} unchanged lines are left out here'), target.turn, target));
+    const asked = whole ? api.diff(target.turn, target) : this.abridged(target);
+    this.prepared = undefined;
+    const diff = await asked;
     if (this.latest !== target) return;
     if (!diff) throw new Error(t('There is no diff: the log does not hold both prompts, or no longer does.'));
     const shown: Shown = { target, diff, generation };
@@ -83,6 +84,21 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider, vs
     this.markAll();
     await shown.blaming;
     if (shown.blame && this.latest === target) await this.jump.showBest(shown.blame);
+  }
+
+  prepare(turn: number): void {
+    // A failure is reported if the diff is asked for.
+    this.abridged({ turn }).catch(() => {});
+  }
+
+  private abridged(target: Target): Promise<Shown['diff'] | undefined> {
+    const { engine, generation, overview } = this.session;
+    const key = [generation, overview?.revision, target.turn, target.problem, target.against].join('\n');
+    if (this.prepared?.key !== key) {
+      const diff = engine.api.abridgedDiff(t('{0} unchanged lines are left out here'), target.turn, target);
+      this.prepared = { key, diff };
+    }
+    return this.prepared.diff;
   }
 
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {

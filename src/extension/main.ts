@@ -65,6 +65,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const timeline: TimelineView = own(
     new TimelineView(vscode.Uri.joinPath(context.extensionUri, 'dist'), session, culprits, {
       run: explained((action) => actions[action]()),
+      prepareDivergence: (turn) => diffs.prepare(turn),
       showDivergence: explained((target) => diffs.show(target)),
       showSource: explained(async ({ turn, problem }) =>
         jump.showOrExplain(await engine.api.blame(turn, problem), turn),

@@ -10,7 +10,7 @@ const VIEW = 'cacheblame.timeline';
 const MAX_CONVERSATIONS = 200;
 
 type Page = BirpcReturn<PageEvents, Host>;
-export type PageActions = Pick<Host, Extract<keyof Host, `show${string}`> | 'run'>;
+export type PageActions = Pick<Host, Extract<keyof Host, `show${string}`> | 'prepareDivergence' | 'run'>;
 
 /** Hosts the timeline's page. The page pulls its data, so a hidden one costs nothing. */
 export class TimelineView extends Disposables implements vscode.WebviewViewProvider {

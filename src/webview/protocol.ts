@@ -12,6 +12,8 @@ export interface Host {
   turn(id: number): Promise<TurnDetail | undefined>;
   promptMap(id: number): Promise<PromptMap | undefined>;
   blame(target: Target): Promise<Blame>;
+  /** Works out a turn's diff ahead of a likely click. */
+  prepareDivergence(turn: number): void;
   showDivergence(target: Target): Promise<void>;
   showSource(target: Target): Promise<void>;
   showBlock(id: number, block: number): Promise<void>;

@@ -56,6 +56,10 @@ export function Timeline({ overview, rows, selected, onSelect }: Props) {
     }
     await reveal(turn, { anyDiff });
   };
+  const prepare = (at: number) => {
+    const turn = idAt(at);
+    if (turn !== undefined && rows.columns.mark[series.row[at] ?? -1]) void host.prepareDivergence(turn);
+  };
   const step = (direction: 1 | -1) => void pick(nextBreak(series, position, direction));
   const moveTo = (at: number) => onSelect(idAt(Math.max(0, Math.min(count - 1, at))));
   const scale = (factor: number) => {
@@ -155,6 +159,7 @@ export function Timeline({ overview, rows, selected, onSelect }: Props) {
           pinned={positionOf(series, rowOf(rows, pinned))}
           onZoom={setZoom}
           onPick={(at, withShift) => void pick(at, pinned ?? (withShift ? selected : undefined))}
+          onRest={prepare}
           onKeyDown={onKeyDown}
         />
       )}

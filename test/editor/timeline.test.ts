@@ -33,6 +33,23 @@ test('the keyboard reaches breaks, comparisons and the prompt map', async () => 
   await window.tab(/prompt\.py|rules\.md/).waitFor();
 });
 
+test('the diff is that of the chosen request, wherever the pointer has rested', async () => {
+  const window = await editor.open(editor.folder(brokenAgent()));
+  const timeline = await window.openTimeline();
+  await timeline.hoverBar(6);
+  await textOf(timeline.tooltip).toContain('Request 6');
+  await window.page.waitForTimeout(300);
+  await timeline.chart.press('n');
+  await window.tab('Clock in the system prompt (3 ↔ 4)').waitFor();
+
+  await timeline.hoverBar(4);
+  await timeline.hoverBar(6);
+  await window.page.waitForTimeout(300);
+  await timeline.clickBar(6);
+  await window.tab('Clock in the system prompt (5 ↔ 6)').waitFor();
+  await countOf(window.tab(/3 ↔ 4/)).toBe(0);
+});
+
 test('hover, filters and axes', async () => {
   const agent = new Agent();
   const helper = new Agent({ model: 'claude-haiku-4-5', question: 'Summarise file', time: agent.time + 5000 });

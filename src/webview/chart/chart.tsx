@@ -11,6 +11,7 @@ import { panned, rangeOf, scaled, type Zoom } from './zoom';
 
 const DRAG_THRESHOLD = 4;
 const LISTED = 80;
+const REST_MS = 80;
 
 interface Props {
   series: Series;
@@ -22,6 +23,8 @@ interface Props {
   pinned: number;
   onZoom(zoom: Zoom): void;
   onPick(position: number, withShift: boolean): void;
+  /** The pointer has come to rest on a bar. */
+  onRest(position: number): void;
   onKeyDown(this: void, event: KeyboardEvent): void;
 }
 
@@ -92,6 +95,10 @@ export function Chart(props: Props) {
   };
 
   const hovered = pointer && barAt(scene, pointer.x, pointer.y);
+  useEffect(() => {
+    const timer = hovered && setTimeout(() => props.onRest(hovered.position), REST_MS);
+    return () => clearTimeout(timer);
+  }, [hovered?.position]);
   return (
     <div
       ref={box}
