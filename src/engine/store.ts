@@ -17,7 +17,6 @@ import { ZeroReads } from './zero-reads';
 
 /** New turns are analysed in small batches, while their text is still young garbage. */
 const BATCH = 16;
-const NOTHING: Call = {};
 
 /** Where a turn's text is. Most turns need only `origins`; these are for the rest. */
 interface Elsewhere {
@@ -117,7 +116,7 @@ export class Store implements Texts {
     turn.hasPrompt = true;
     this.hasPrompts ||= !untried;
     // An outline may wait for all logs to be read, and nothing in its call is of use then.
-    this.fresh.set(turn, request ? call : untried ? NOTHING : { ...call, request: body });
+    this.fresh.set(turn, request ? call : untried ? {} : { ...call, request: body });
     if (!request) this.note(turn, { built: { loadRequest, url, headers, approximate }, untried });
     const id = continuesId(body);
     if (id === undefined) return;

@@ -138,6 +138,7 @@ function draft(
   if (severity === 'note') return { problem, gain, savedUsd, depth: index };
 
   const struck = all.map(({ turn }) => turn);
+  // `flatMap` takes several times as long over a whole log's turns.
   const related: Turn[] = [];
   for (const agent of new Set(struck.map((turn) => turn.agent)))
     for (const turn of byAgent.get(agent) ?? []) related.push(turn);

@@ -34,6 +34,7 @@ export class RecentLines {
       this.speakers.splice(0, MAX_LINES / 2);
       this.taken = Math.max(0, this.taken - MAX_LINES / 2);
     }
+    // Every line comes by here, and `push` is slow on arrays that start empty for each file.
     const { length } = this.places;
     this.places[length] = place;
     this.speakers[length] = speaker;

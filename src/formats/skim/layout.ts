@@ -1,5 +1,6 @@
 import type { JsonObject } from '../../common/json';
-import type { Lines, Part } from './part';
+import type { Lines } from './literal';
+import type { Part } from './part';
 import type { Pattern } from './pattern';
 
 /** One order of keys, with the fields that are taken from lines that have it. */

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../common/json';
 import { COLON, SPACE } from '../../log/syntax';
 import { Layout } from './layout';
-import type { Lines } from './part';
+import type { Lines } from './literal';
 import { Pattern } from './pattern';
 
 /** What a format needs of its records. Paths are keys joined by dots. */

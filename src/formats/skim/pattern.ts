@@ -1,5 +1,6 @@
 import { isObject, type JsonObject } from '../../common/json';
-import { ANY, type Direction, Part } from './part';
+import { ANY } from './literal';
+import { type Direction, Part } from './part';
 import { type Holder, MAX_SCALAR, Scalar } from './scalar';
 
 /** UUIDs and times, which are passed by their length. */
