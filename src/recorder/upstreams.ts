@@ -41,13 +41,16 @@ export function baseUrl(sdk: Sdk, env: Environment, override?: string): URL {
   return url;
 }
 
-/** The upstream of each variable to set: the official ones, and any other that is set already. */
+/**
+ * The upstream of each variable to redirect. An unset variable stays unset unless the user names an upstream, because
+ * the program may load another address for it from a `.env` file.
+ */
 export function upstreams(env: Environment, override?: string): Map<string, URL> {
   const found = new Map<string, URL>();
   for (const sdk of Object.values<Sdk>(sdks)) {
     for (const name of sdk.variables) {
       if (env[name]?.trim()) found.set(name, baseUrl(sdk, { [name]: env[name] }, override));
-      else if (name === sdk.variables[0]) found.set(name, baseUrl(sdk, env, override));
+      else if (override !== undefined && name === sdk.variables[0]) found.set(name, baseUrl(sdk, env, override));
     }
   }
   return found;

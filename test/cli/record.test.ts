@@ -122,3 +122,10 @@ test('a kill loses no finished call', async () => {
   await once(child, 'close');
   expect(readLog(logsIn(cwd)[0])).toMatchObject([{ status: 200, request: JSON.parse(request) }]);
 });
+
+test('a base URL that the user did not set stays unset', async () => {
+  const listing = 'Object.keys(process.env).filter((name) => name.endsWith("BASE_URL")).join()';
+  const env = { OPENAI_BASE_URL: 'http://127.0.0.1:9/v1' };
+  const ran = await cli(['record', '--', node, '-p', listing], { cwd: scratch(), env });
+  expect(ran.stdout).toBe('OPENAI_BASE_URL\n');
+});

@@ -113,7 +113,7 @@ test('an upstream is fitted to each SDK, with or without its version', () => {
 
 test('a gateway in a framework’s variable is never swapped for the provider', () => {
   const gateway = 'http://gw.invalid/v1';
-  expect(hrefs({ OPENAI_API_BASE: gateway })).toMatchObject({ OPENAI_API_BASE: gateway, OPENAI_BASE_URL: gateway });
+  expect(hrefs({ OPENAI_API_BASE: gateway })).toEqual({ OPENAI_API_BASE: gateway });
 });
 
 test('only Anthropic’s own API gets a missing version added', () => {
