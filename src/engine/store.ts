@@ -146,6 +146,7 @@ export class Store implements Texts {
       time: facts.time ?? later.time,
       durationMs: facts.durationMs ?? later.durationMs,
       conversation: facts.conversation ?? later.conversation,
+      run: facts.run ?? later.run,
       // A fork's copy of a call tells of the fork, so the first line keeps its say on where the call belongs.
       rare: later.rare
         ? { ...later.rare, side: undefined, compacted: undefined, changedSetting: undefined, ...facts.rare }

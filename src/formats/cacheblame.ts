@@ -1,6 +1,8 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
+import type { RunInfo } from '../common/recorded';
 import type { Call } from '../providers/call';
 import { countsOf, RecordKeys, replyId } from './keys';
+import { addRecorded } from './recorded';
 import { toTime } from './time';
 import type { Format } from './types';
 import { asId, unwrappedObject } from './values';
@@ -14,10 +16,12 @@ export const cacheblame: Format = {
     (typeof response === 'string' && (typeof status === 'number' || /^\s*(?:[[{:]|event:|data:)/.test(response))),
   open(file, out) {
     const keys = new RecordKeys(file);
+    const runs = new Map<string, RunInfo>();
     const stored = new Map<string, string>();
     return {
       read(record, place) {
         const call = callOf(record, unwrappedObject(record.request));
+        addRecorded(call, record, runs);
         const id = replyId(call.response);
         // A stored response that is fetched again, or polled until it is done, is still one call.
         const fetched = id && !call.request && call.url?.includes(`/responses/${id}`) ? stored.get(id) : undefined;

@@ -1,4 +1,5 @@
 import type { JsonObject } from '../common/json';
+import type { Execution, ReplayAnswer, RunInfo } from '../common/recorded';
 import type { Outcome } from './response';
 
 /** Token counts in one shape for every provider. */
@@ -57,6 +58,13 @@ export interface Call {
   outcome?: Outcome;
   /** Replaces the usage in `response`. */
   usage?: Usage;
+  run?: RunInfo;
+  /** A hash or a name of the workspace, account or deployment. Calls that differ in it share no cache. */
+  account?: string;
+  /** Set when a replay answered the call. Nothing was billed, so the usage in `response` does not count. */
+  replayed?: ReplayAnswer;
+  /** It is not kept: blame reads the record again. */
+  execution?: Execution;
 }
 
 /**

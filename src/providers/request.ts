@@ -1,5 +1,6 @@
 import { asObject, asString, type JsonObject } from '../common/json';
 import { rememberingLast } from '../common/memo';
+import type { RunInfo } from '../common/recorded';
 import { apiOf } from './apis';
 import type { Call, Usage } from './call';
 import type { Billing } from './prices';
@@ -14,11 +15,12 @@ export interface Facts {
   time: number | undefined;
   durationMs: number | undefined;
   conversation: string | undefined;
+  run: RunInfo | undefined;
   /** What few calls have, kept apart so that the rest stay small. */
   rare: RareFacts | undefined;
 }
 
-export interface RareFacts extends Pick<Call, 'title' | 'side' | 'compacted' | 'changedSetting'> {
+export interface RareFacts extends Pick<Call, 'title' | 'side' | 'compacted' | 'changedSetting' | 'replayed'> {
   firstPass?: Usage;
   extraPasses?: { route: Route; usage: Usage }[];
   missReason?: string;
@@ -46,7 +48,7 @@ export function factsOf(
   const { isTurn, host, modelNamed } = readUrl(url);
   if ((call.status ?? 200) >= 400 || !isTurn) return undefined;
   const outcome = call.outcome ?? outcomeOf(call.response);
-  const usage = call.usage ?? outcome.usage;
+  const usage = call.replayed ? undefined : (call.usage ?? outcome.usage);
   const api = body && apiOf(body, url);
   if (!usage && (outcome.failed || !api || isCount(call.response))) return undefined;
 
@@ -58,10 +60,11 @@ export function factsOf(
   if (call.side) rare.side = true;
   if (call.compacted) rare.compacted = true;
   if (call.changedSetting) rare.changedSetting = call.changedSetting;
+  if (call.replayed) rare.replayed = call.replayed;
   if (outcome.hostedTools) rare.hostedTools = true;
   if (outcome.missReason) rare.missReason = outcome.missReason;
-  if (outcome.firstPass && outcome.firstPass.input !== usage?.input) rare.firstPass = outcome.firstPass;
-  if (outcome.extraPasses) {
+  if (usage && outcome.firstPass && outcome.firstPass.input !== usage?.input) rare.firstPass = outcome.firstPass;
+  if (usage && outcome.extraPasses) {
     rare.extraPasses = outcome.extraPasses.map((pass) => ({
       usage: pass.usage,
       route: pass.model ? routes.get(pass.model, host, 'claude') : route,
@@ -80,6 +83,7 @@ export function factsOf(
     time: time ?? endTime,
     durationMs,
     conversation,
+    run: call.run,
     rare: isEmpty(rare) ? undefined : rare,
   };
   return { facts, responseId: outcome.id };
