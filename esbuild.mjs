@@ -56,8 +56,12 @@ const own = {
 
 fs.rmSync('dist', { recursive: true, force: true });
 fs.mkdirSync('dist');
+const [nodeHook, pythonHook] = ['src/recorder/hooks/node/main.ts', 'src/recorder/hooks/python'];
+if (fs.existsSync(pythonHook))
+  fs.cpSync(pythonHook, 'dist/python', { recursive: true, filter: (file) => !file.includes('__pycache__') });
 await Promise.all([
   buildCli(own),
+  fs.existsSync(nodeHook) && esbuild.build({ ...own, entryPoints: { hook: nodeHook } }),
   esbuild.build({
     ...own,
     entryPoints: {
