@@ -23,13 +23,57 @@ export interface Acceptance {
   suffix: string;
 }
 
-/** A place that may have written a divergence. */
+/** One piece of the evidence for a blamed place. */
+export type Reason =
+  /** The text around the change in the prompt is the text around this place. */
+  | { kind: 'text' }
+  /** This place holds text that took the place of older text. */
+  | { kind: 'replacement' }
+  /** The code does what the change shows: it drops, rewrites, orders or chooses. */
+  | { kind: 'effect'; effect: Effect }
+  /** The place sets an option of a framework, and that option is known to cause the change. */
+  | { kind: 'option'; framework: string; option: string }
+  /** The value flows into this field of a model call. */
+  | { kind: 'flow'; field: string; call: SourceRange }
+  /** The line ran before `breaks` of the `of` breaks that were looked at. */
+  | { kind: 'ran'; breaks: number; of: number }
+  /** Nothing points to one line, so the place is the call that sent the request. */
+  | { kind: 'call-only' };
+
+/** What a piece of code does to the data that passes through it. */
+export type Effect = 'drops' | 'rewrites' | 'orders' | 'chooses' | 'varies' | 'marks';
+
+/** A line on the way from a blamed place to the model call. */
+export interface FlowStep extends SourceRange {
+  preview: string;
+}
+
+/** The commit that last changed a line. */
+export interface Commit {
+  /** The short hash. */
+  hash: string;
+  author: string;
+  /** In ms since 1970. */
+  time: number;
+  subject: string;
+}
+
+/** A place that may have caused a divergence. */
 export interface Source extends SourceRange {
   confidence: 'high' | 'medium' | 'low';
-  /** Whether it holds a changing value, changed literal text, or the code that builds the field. */
-  kind: 'value' | 'text' | 'logic';
+  /**
+   * Whether the place holds a changing value, changed literal text, the code that builds the field, an option of a
+   * framework, or only the call that sent the request. A `call` is not at fault itself, so do not underline it.
+   */
+  kind: 'value' | 'text' | 'logic' | 'option' | 'call';
   /** Its first line of source, trimmed. */
   preview: string;
+  /** The evidence for this place, strongest first. */
+  why: Reason[];
+  /** The lines after this one through which its value reaches the model call. The call is the last. */
+  flow?: FlowStep[];
+  /** Only for the best place, in a trusted workspace, and when the line is committed. */
+  commit?: Commit;
   /** Where the value is computed, if it is a variable. */
   computedAt?: SourceRange;
   /** The reason given by a `cacheblame: volatile` comment that accepts it. */
@@ -38,11 +82,27 @@ export interface Source extends SourceRange {
   accept?: Acceptance;
 }
 
+/** A fix in the terms of the user's own SDK, framework or agent tool. */
+export interface Fix {
+  /** The name of the SDK, framework or tool. */
+  tool: string;
+  /** What to do with the code. */
+  action: 'add' | 'replace' | 'remove' | 'set';
+  /** The code or setting to paste. It holds no log text. */
+  code: string;
+  /** A language id for a code block. */
+  language: string;
+}
+
 /** The places for one divergence, best first. */
 export interface Blame {
   sources: Source[];
   /** How many of them are equally good. With more than one, the user chooses. */
   tied: number;
+  /** A fix may be known with no source, as for the log of an agent tool. */
+  fix?: Fix;
+  /** The files, by workspace path, that made the request and have changed since. Their lines are then not blamed. */
+  changedFiles?: string[];
 }
 
 /** A string of a prompt. */

@@ -25,7 +25,8 @@ const KEY = /["'](\w+)["']:\s*["']?[^"'\n]*$/;
 function sourceAt(place: Place, kind: Source['kind'], confidence: Source['confidence'], from?: Place): Source {
   const { document } = place;
   const accepted = reasonFor(document, place) ?? (from && reasonFor(from.document, from));
-  const source: Source = { ...document.range(place), kind, confidence, preview: document.preview(place.start) };
+  const why: Source['why'] = kind === 'logic' ? [] : [{ kind: 'text' }];
+  const source: Source = { ...document.range(place), kind, confidence, preview: document.preview(place.start), why };
   const accept = accepted ? undefined : acceptanceAt(document, place.start);
   return {
     ...source,
