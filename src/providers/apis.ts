@@ -67,6 +67,14 @@ export function apiOf(body: JsonObject, url: string): Api | undefined {
   return apis.find((api) => api.recognises(body, url));
 }
 
+const modelRoutes =
+  /(?<!\/threads\/[^/]+)\/(messages|completions?|infill|api\/chat|generate|responses(\/compact)?|interactions|cachedContents|converse(-stream)?|invoke(-with-response-stream)?)\/?$|:(stream)?(generateContent|rawPredict)$/i;
+
+/** Whether a POST to this path is a call that we can read. */
+export function isModelRoute(pathname: string): boolean {
+  return modelRoutes.test(pathname);
+}
+
 const keysByPointer = new Map<string, string[]>();
 
 /** The first of these fields that the body has. */

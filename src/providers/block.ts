@@ -28,12 +28,20 @@ export interface Block {
 /** An image's tokens depend on its pixels, not its bytes. This is about a screenshot's. */
 export const MEDIA_TOKENS = 1200;
 
+/** About how many bytes of UTF-8 make one token of prose. */
+export const BYTES_PER_TOKEN = 4;
+
+/** A rough count of a text's tokens. */
+export function tokensIn(text: string): number {
+  return Buffer.byteLength(text) / BYTES_PER_TOKEN;
+}
+
 const hashName = remembering(hashText);
 
 function textBlock(kind: BlockKind, role: string, text: string, pointer: string, marker?: Marker): Block {
   const digest = digestOf(text);
   const hash = chain(hashName(role), digest.hash);
-  const weight = digest.bytes / 4 + 1;
+  const weight = digest.bytes / BYTES_PER_TOKEN + 1;
   return { kind, role, content: text, pointer, hash, weight, hasImage: false, cut: digest.cut, marker };
 }
 

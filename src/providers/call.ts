@@ -25,6 +25,8 @@ export interface Call {
   endTime?: number;
   /** The log's own id for the conversation. A subagent has another than its parent. */
   conversation?: string;
+  /** The log may draw a new `conversation` for every call, so a new id does not prove a new conversation. */
+  looseConversation?: boolean;
   /** What to call the conversation, such as the start of the user's first message. Only its first call needs one. */
   title?: string;
   /** The log says that this is a subagent or a side call. */
@@ -36,11 +38,23 @@ export interface Call {
   url?: string;
   /** Request headers, with names in any case. */
   headers?: JsonObject;
+  /** Response headers, with names in lower case. */
+  responseHeaders?: JsonObject;
+  /** Who served the call, as a gateway's log names it: `openrouter`, `bedrock`, `hosted_vllm`. For logs with no URL. */
+  provider?: string;
+  /** A gateway's id for the deployment that it chose. Deployments may not share a cache. */
+  deployment?: string;
   status?: number;
   /** For logs whose bodies do not name it. */
   model?: string;
   /** Billed at batch prices, and run in no known order. */
   batch?: boolean;
+  /** For logs whose bodies do not name it. */
+  serviceTier?: string;
+  /** What the log says was billed. It wins over the price list. */
+  billedUsd?: number;
+  /** The request asked for the longer lifetime. For logs that say so, and give neither the request nor split writes. */
+  longWrites?: boolean;
   /**
    * The request body in a provider's shape. It is not kept: to see it again, the engine hands the same record to a
    * fresh reader of the same format.
@@ -59,7 +73,7 @@ export interface Call {
   /** Replaces the usage in `response`. */
   usage?: Usage;
   run?: RunInfo;
-  /** A hash or a name of the workspace, account or deployment. Calls that differ in it share no cache. */
+  /** A hash or a name of the workspace, account or deployment. Calls that differ in it may share no cache. */
   account?: string;
   /** Set when a replay answered the call. Nothing was billed, so the usage in `response` does not count. */
   replayed?: ReplayAnswer;

@@ -143,6 +143,15 @@ export class Prompt {
     return this.scopes.messages;
   }
 
+  blockAt(index: number): Block | undefined {
+    return this.blocks[index];
+  }
+
+  /** The hash of the static blocks before a position or, past those, of the history before it. */
+  hashAt(position: number): number {
+    return this.hashes[position] ?? 0;
+  }
+
   weightAt(position: number): number {
     return this.weights[position] ?? 0;
   }

@@ -20,7 +20,17 @@ export interface Facts {
   rare: RareFacts | undefined;
 }
 
-export interface RareFacts extends Pick<Call, 'title' | 'side' | 'compacted' | 'changedSetting' | 'replayed'> {
+export interface RareFacts
+  extends Pick<
+    Call,
+    'title' | 'side' | 'compacted' | 'changedSetting' | 'replayed' | 'looseConversation' | 'billedUsd'
+  > {
+  /** The time that a self-hosted server spent on the prompt tokens that it did not read from its cache. */
+  prefillMs?: number;
+  /** Why the server removed a part of the input, in the server's own words. */
+  droppedInput?: string;
+  /** The call only stores a prompt for later calls. It is billed, and has no cache read to judge. */
+  createsCache?: boolean;
   firstPass?: Usage;
   extraPasses?: { route: Route; usage: Usage }[];
   missReason?: string;
@@ -57,6 +67,7 @@ export function factsOf(
 
   const rare: RareFacts = {};
   if (call.title) rare.title = call.title;
+  if (call.looseConversation) rare.looseConversation = true;
   if (call.side) rare.side = true;
   if (call.compacted) rare.compacted = true;
   if (call.changedSetting) rare.changedSetting = call.changedSetting;

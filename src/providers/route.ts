@@ -43,6 +43,26 @@ export class Routes {
   }
 }
 
+/** A difference between two routes that can give them separate caches. */
+export interface RouteDifference {
+  name: 'model' | 'base_url' | 'provider' | 'account' | 'deployment' | 'port';
+  before: string;
+  after: string;
+  /** False where the two may share a cache all the same. Then the difference only explains a miss that was seen. */
+  certain: boolean;
+}
+
+export function routeDifference(before: Route, after: Route): RouteDifference | undefined {
+  const differ = (was: string, is: string) => was !== is && was !== '' && is !== '';
+  if (differ(cacheName(before.model), cacheName(after.model)))
+    return { name: 'model', before: before.model, after: after.model, certain: true };
+  if (differ(before.host, after.host))
+    return { name: 'base_url', before: before.host, after: after.host, certain: true };
+  if (differ(before.upstream, after.upstream))
+    return { name: 'provider', before: before.upstream, after: after.upstream, certain: true };
+  return undefined;
+}
+
 /** The model without what does not give it a cache of its own: a snapshot's date, or a context size. */
 export function cacheName(model: string): string {
   return model.replace(/^models\/|\[1m\]$/gi, '').replace(/([-@](\d{8}|\d{4}-\d\d-\d\d|latest))?(-v\d+:\d+)?$/, '');

@@ -29,12 +29,17 @@ export interface TokenRules {
   perToolUse: number;
 }
 
+/** A rule that the provider does not publish. `family` means all of them, as the model is not listed. */
+export type Assumption = 'family' | 'lifetime' | 'minimum' | 'step' | 'order';
+
 export interface Rules {
   /**
    * Where entries are written: only at markers, at markers and the prompt's end, anywhere along the prefix, or
    * nowhere.
    */
   writes: 'markers' | 'markers-and-end' | 'anywhere' | 'never';
+  /** Why nothing is cached: the model has no cache, or this endpoint does not use it. */
+  neverBecause?: 'model' | 'endpoint';
   minimum: number;
   /** Reads are whole multiples of this. */
   step: number;
@@ -44,7 +49,10 @@ export interface Rules {
   lookback: number;
   /** A run of tool calls, or of results, is one position. */
   joinsToolRuns?: boolean;
+  /** How long an idle entry lasts at least, or usually. */
   lifetimeMs: number;
+  /** An entry that was idle for longer is surely gone. Between the two lifetimes, expiry is a guess. */
+  maxLifetimeMs: number;
   longLifetimeMs?: number;
   /** What a write costs, as a multiple of the input price, where the price list does not say. */
   writeFactor: number;
@@ -68,6 +76,13 @@ export interface Rules {
   tokens: TokenRules;
   /** The model is not listed, so these are its family's rules. */
   assumed?: boolean;
+  assumptions: readonly Assumption[];
+  /** The user runs the server. Entries are evicted for room and never by age, and tokens have no price. */
+  selfHosted?: boolean;
+  /** The last tokens of a prompt, which the server computes again even when all of the prompt is cached. */
+  recomputes?: number;
+  /** A request that adds fewer tokens than this to its parent does not read this many of the parent's last tokens. */
+  uncachedTail?: number;
 }
 
 const MINUTE = 60_000;
@@ -94,6 +109,8 @@ const generic: Rules = {
   step: 16,
   lookback: 20,
   lifetimeMs: 10 * MINUTE,
+  maxLifetimeMs: 24 * HOUR,
+  assumptions: ['lifetime'],
   writeFactor: 1,
   longWriteFactor: 1,
   settings: [
@@ -112,6 +129,8 @@ const claude: Rules = {
   step: 1,
   joinsToolRuns: true,
   lifetimeMs: 5 * MINUTE,
+  maxLifetimeMs: 5 * MINUTE,
+  assumptions: [],
   longLifetimeMs: HOUR,
   writeFactor: 1.25,
   longWriteFactor: 2,
@@ -154,6 +173,8 @@ const markedGpt: Rules = {
   lookback: 21,
   joinsToolRuns: true,
   lifetimeMs: 30 * MINUTE,
+  maxLifetimeMs: 30 * MINUTE,
+  assumptions: [],
   longLifetimeMs: 12 * HOUR,
   writeFactor: 1.25,
   longWriteFactor: 2.5,
@@ -248,7 +269,8 @@ const families = { claude, gemini, generic: { ...generic, systemFirst: true, cac
 export function rulesFor(model: string, host: string, family: keyof typeof families): Rules {
   const name = model.toLowerCase().replaceAll('.', '-');
   const rules = models.find(([pattern]) => pattern.test(name))?.[1] ?? { ...families[family], assumed: true };
-  return /bedrock|googleapis/.test(host) ? { ...rules, joinsToolRuns: false } : rules;
+  const marked: Rules = rules.assumed ? { ...rules, assumptions: ['family'] } : rules;
+  return /bedrock|googleapis/.test(host) ? { ...marked, joinsToolRuns: false } : marked;
 }
 
 /** The lifetime that a request's own options ask for. */

@@ -12,6 +12,8 @@ export interface Setting {
   value: string;
   loses: SettingRule['loses'];
   cause: Cause;
+  /** The setting exists to keep tenants' caches apart. */
+  isolates?: boolean;
 }
 
 export function settingsOf(
