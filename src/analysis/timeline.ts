@@ -26,7 +26,11 @@ export class Timeline {
   /** The first index that each revision changed, kept only where no later one went further back. */
   private readonly changes: { revision: number; from: number }[] = [];
 
-  constructor(private readonly texts: Texts) {
+  /** `onError` hears of a turn that could not be analysed, and was left out. */
+  constructor(
+    private readonly texts: Texts,
+    private readonly onError: (error: unknown, turn: Turn) => void,
+  ) {
     this.analyser = new Analyser(this.turns, texts);
   }
 
@@ -95,10 +99,18 @@ export class Timeline {
   private append(turn: Turn): void {
     const { turns, analyser } = this;
     if (turn.withdrawn) return;
-    this.checkpoints[turns.length % CHECKPOINTS] = analyser.checkpoint();
+    const checkpoint = analyser.checkpoint();
+    this.checkpoints[turns.length % CHECKPOINTS] = checkpoint;
     turn.index = turns.length;
-    analyser.analyse(turn);
-    turns.push(turn);
+    try {
+      analyser.analyse(turn);
+      turns.push(turn);
+    } catch (error) {
+      analyser.restore(checkpoint);
+      turn.index = -1;
+      turn.withdrawn = true;
+      this.onError(error, turn);
+    }
   }
 
   /** Starts a new revision in which the turns from this index on have changed. */

@@ -1,22 +1,24 @@
 import { Money } from '../analysis/ledger/money';
 import { readCalls } from '../formats/read';
+import type { CallSink } from '../formats/types';
 import { Logs } from '../log/logs';
+import type { LogFile } from '../log/types';
 import { Prices } from '../providers/prices';
 import type { LogStatus, Settings, Skipped } from './api';
-import { Backlog } from './backlog';
 import { Estimates } from './estimates';
 import { Inspector } from './inspector';
-import { Store } from './store';
+import { type InternalError, Scheduler } from './scheduler';
+import type { Store } from './store';
 import { Summary } from './summary';
 
 /** One set of open logs, and all that has been worked out from them. */
 export class Session {
-  readonly store = new Store();
-  readonly estimates = new Estimates(this.store);
+  readonly store: Store;
+  readonly estimates: Estimates;
   readonly skipped: Skipped[] = [];
   money: Money;
   private readonly logs: Logs;
-  readonly backlog: Backlog;
+  private readonly scheduler: Scheduler;
   private readonly paths = new Set<string>();
   private current: { revision: number; summary: Summary } | undefined;
   private sides = '';
@@ -27,58 +29,73 @@ export class Session {
     earlierRevision: number,
     private readonly onChange: () => void,
   ) {
-    const { store, skipped } = this;
+    this.scheduler = new Scheduler(onChange);
+    this.store = this.scheduler.store;
+    this.estimates = new Estimates(this.store);
     this.money = new Money(new Prices(prices));
-    store.timeline.revision = earlierRevision;
-    store.timeline.touch(0);
-    this.backlog = new Backlog(store, onChange);
+    this.store.timeline.revision = earlierRevision;
+    this.store.timeline.touch(0);
     this.logs = new Logs({
-      open: (file) => {
-        this.paths.add(file.path);
-        let unknown: Skipped | undefined;
-        return readCalls(
-          file,
-          {
-            call(call, origin) {
-              // A file that held only stray lines so far has turned out to be a log.
-              if (unknown) skipped.splice(skipped.indexOf(unknown), 1);
-              unknown = undefined;
-              store.add(call, origin);
-            },
-            withdraw: (key) => store.withdraw(key),
-            skip(line, reason) {
-              skipped.push({ file: file.path, line, reason });
-              if (reason === 'unknown-format') unknown = skipped.at(-1);
-            },
-          },
-          this,
-        );
-      },
-      progress: () => this.backlog.keepUp(),
-      settled: () => this.backlog.finish(),
+      open: (file) => readCalls(file, this.sinkFor(file), this),
+      betweenRecords: () => this.scheduler.keepUp(),
+      progress: onChange,
+      settled: () => this.scheduler.finish(),
     });
+  }
+
+  private sinkFor(file: LogFile): CallSink {
+    const { scheduler, skipped } = this;
+    this.paths.add(file.path);
+    let unknown: Skipped | undefined;
+    return {
+      call(call, origin) {
+        // A file that held only stray lines so far has turned out to be a log.
+        if (unknown) skipped.splice(skipped.indexOf(unknown), 1);
+        unknown = undefined;
+        scheduler.add(call, origin);
+      },
+      withdraw: (key) => scheduler.withdraw(key),
+      skip(line, reason) {
+        skipped.push({ file: file.path, line, reason });
+        if (reason === 'unknown-format') unknown = skipped.at(-1);
+      },
+      fail: (error, line) => scheduler.fail(error, { file, line }),
+    };
   }
 
   /** Resolves when what the logs hold now has been read and analysed. */
   async open(sources: string[], options: { follow: boolean }): Promise<void> {
     await this.logs.open(sources, options);
-    await this.backlog.finishing;
+    await this.scheduler.finishing;
   }
 
-  /** Stops reading, and analyses what has been read. If only that was left to do, it stops too. */
+  /** Stops reading, and analyses what has been read. If only the analysis was left to do, it stops too. */
   cancel(): void {
-    if (this.backlog.finishing) this.backlog.halt();
+    if (this.scheduler.finishing) this.scheduler.halt();
     this.logs.cancel();
     this.onChange();
   }
 
   close(): void {
-    this.backlog.halt();
+    this.scheduler.halt();
     this.logs.close();
   }
 
+  /** Until their turns are analysed, logs count as being read. */
   statuses(): LogStatus[] {
-    return this.backlog.showIn(this.logs.statuses());
+    const statuses = this.logs.statuses();
+    if (this.analysed === undefined) return statuses;
+    const state = this.scheduler.isHalted ? 'cancelled' : 'reading';
+    return statuses.map((log) => (log.bytesRead > 0 ? { ...log, state } : log));
+  }
+
+  /** While logs that have been read are analysed in time order: the share that is done. */
+  get analysed(): number | undefined {
+    return this.scheduler.progress;
+  }
+
+  get internalErrors(): InternalError[] {
+    return this.scheduler.errors;
   }
 
   get revision(): number {

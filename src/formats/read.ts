@@ -88,8 +88,8 @@ class CallReader implements RecordSink {
   private read(record: JsonObject, place: Place): void {
     try {
       this.reader?.read(record, place);
-    } catch {
-      this.sink.skip(place.line, 'not-a-record');
+    } catch (error) {
+      this.sink.fail(error, place.line);
     }
   }
 

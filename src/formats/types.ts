@@ -9,6 +9,8 @@ export interface CallSink {
   /** The call with this key has turned out to be none. */
   withdraw(key: string): void;
   skip(line: number, reason: SkipReason): void;
+  /** A reader threw on this line. Readers accept any JSON, so the fault is ours and not the log's. */
+  fail(error: unknown, line: number): void;
 }
 
 /** Where a call came from. One is kept for every request, so it is small. */
@@ -39,7 +41,7 @@ export interface Reader {
   caughtUp?(): void;
 }
 
-export interface Output extends Omit<CallSink, 'call'> {
+export interface Output extends Pick<CallSink, 'withdraw' | 'skip'> {
   /**
    * `part` tells apart the calls of one record. A fresh reader that is given only the record at `place` must give
    * the same `request` for the same part; a body that needs more than that record goes in `loadRequest`.

@@ -75,6 +75,7 @@ export class Pass implements RecordTaker {
       } finally {
         this.window = undefined;
       }
+      context.listener.betweenRecords();
       if (this.forked) return false;
       done = last && splitter.position >= from;
       if (bytes.length > 0) reached = from + bytes.length;

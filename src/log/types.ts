@@ -25,6 +25,8 @@ export type SkipReason =
   | 'not-a-record'
   | 'unknown-format'
   | 'missing-body'
+  | 'unread-call'
+  | 'too-many-requests'
   | 'wrong-encoding'
   | 'bad-archive';
 
@@ -49,6 +51,8 @@ export interface LogStatus {
 
 export interface LogListener {
   open(file: LogFile): RecordSink;
+  /** Called after each stretch of records, while no record is being read. */
+  betweenRecords(): void;
   /** Called every few ms of reading, and when a status changes. */
   progress(): void;
   /** Everything known has been read. */

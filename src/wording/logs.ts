@@ -19,6 +19,10 @@ export function skipReason(reason: SkipReason): string {
       );
     case 'missing-body':
       return t('names a body file that cannot be read');
+    case 'unread-call':
+      return t('looks like a model call, but the recorder could not read it');
+    case 'too-many-requests':
+      return t('only partly read: the limit on requests was reached. Open fewer or shorter logs');
     case 'wrong-encoding':
       return t('not UTF-8: save the file as UTF-8');
     case 'bad-archive':
@@ -31,6 +35,13 @@ export function logTrouble({ state, error }: LogStatus): string | undefined {
   if (state === 'missing') return t('no such file');
   if (state === 'unreadable') return t('cannot be read ({0})', error ?? t('unknown'));
   return state === 'cancelled' ? t('only partly read: cancelled') : undefined;
+}
+
+export function internalError({ message }: { message: string }): string {
+  return t(
+    'Cacheblame failed on this request and left it out. This is a bug in Cacheblame, not in the log: {0}',
+    message,
+  );
 }
 
 export function usageOnlyHint(): string {

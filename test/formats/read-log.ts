@@ -38,7 +38,14 @@ export function openLogs({ skim = true } = {}) {
     const file = { path, recordAt };
     const sink = readCalls(
       file,
-      { call, withdraw: (key) => byKey.delete(key), skip: (line, reason) => skipped.push([line, reason]) },
+      {
+        call,
+        withdraw: (key) => byKey.delete(key),
+        skip: (line, reason) => skipped.push([line, reason]),
+        fail(error) {
+          throw error;
+        },
+      },
       scope,
     );
     return (records) => {

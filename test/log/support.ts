@@ -32,6 +32,7 @@ export function listen(sink = {}) {
         ...sink,
       };
     },
+    betweenRecords() {},
     progress: () => heard.progress++,
     settled: () => heard.settled++,
   });

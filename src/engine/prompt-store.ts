@@ -1,0 +1,138 @@
+import type { Texts, Turn } from '../analysis/turn';
+import type { JsonObject } from '../common/json';
+import type { Execution } from '../common/recorded';
+import type { Origin } from '../formats/types';
+import type { Block } from '../providers/block';
+import type { Call } from '../providers/call';
+import type { Prompt } from '../providers/prompt';
+import { continuesId, readPrompt } from '../providers/read-prompt';
+import { replyOf } from '../providers/response';
+import { RecentPrompts } from './recent-prompts';
+
+/** Where a turn's text is, if the turn's first record does not have all of it. */
+interface Elsewhere {
+  request?: Origin;
+  response?: Origin;
+  /** What it takes to read a prompt that is built from other lines or files. */
+  built?: Pick<Call, 'loadRequest' | 'url' | 'headers' | 'approximate'>;
+  /** Nobody has tried to build the prompt yet. */
+  untried?: boolean;
+  /** The id of the stored response that the turn adds to, and the turn that has that id. */
+  continuesId?: string;
+  stored?: Turn;
+}
+
+/** Gives the text of turns. It keeps a few recent prompts, and reads the others from the logs again. */
+export class PromptStore implements Texts {
+  hasPrompts = false;
+
+  private readonly elsewhere = new Map<Turn, Elsewhere>();
+  private readonly byResponseId = new Map<string, Turn>();
+  /** The calls that have not been analysed yet. */
+  private fresh = new Map<Turn, Call>();
+  /** A healthy turn never needs its parent's prompt, and one line gives it again, so few are kept. */
+  private readonly prompts = new RecentPrompts({ prompts: 64, tokens: 2e6 });
+  /** One that adds to a stored response would take the whole chain to build again. */
+  private readonly chained = new RecentPrompts({ prompts: 4096, tokens: 20e6 });
+
+  constructor(private readonly originOf: (turn: Turn) => Origin) {}
+
+  /** Gives a turn its prompt. `origin` is set if the prompt is not in the turn's first record. */
+  addRequest(turn: Turn, call: Call, body: JsonObject, origin?: Origin): void {
+    const { request, loadRequest, url, headers, approximate } = call;
+    const untried = body === call.outline;
+    turn.hasPrompt = true;
+    this.hasPrompts ||= !untried;
+    if (!untried) this.fresh.set(turn, request ? call : { ...call, request: body });
+    if (origin) this.note(turn, { request: origin });
+    if (!request) this.note(turn, { built: { loadRequest, url, headers, approximate }, untried });
+    const id = continuesId(body);
+    if (id === undefined) return;
+    this.note(turn, { continuesId: id, stored: this.byResponseId.get(id) });
+    // A stored conversation keeps its id, which then stands for its newest turn.
+    if ('conversation' in body) this.byResponseId.set(id, turn);
+  }
+
+  /** The turn's response is in a later record than its first. */
+  addResponse(turn: Turn, origin: Origin): void {
+    this.note(turn, { response: origin });
+  }
+
+  /** Lets later requests continue this turn by the id of its response. */
+  addResponseId(turn: Turn, id: string): void {
+    this.byResponseId.set(id, turn);
+  }
+
+  /** Finds out whether a prompt that is built from other lines can be built. */
+  tryBuilding(turn: Turn): void {
+    if (this.elsewhere.get(turn)?.untried) this.requestOf(turn);
+  }
+
+  /** Forgets the text of new calls, except for the turns that will be analysed soon. */
+  dropFresh(isWaiting: (turn: Turn) => boolean): void {
+    // A cleared map would keep its calls alive until a full collection.
+    if (this.fresh.size > 0) this.fresh = new Map([...this.fresh].filter(([turn]) => isWaiting(turn)));
+  }
+
+  stored(turn: Turn): Turn | undefined {
+    const found = this.elsewhere.get(turn);
+    if (found?.continuesId === undefined) return undefined;
+    // The response that it names may stand later in the log.
+    const stored = found.stored ?? this.byResponseId.get(found.continuesId);
+    return stored && (stored.order - turn.order || stored.id - turn.id) < 0 && stored.hasPrompt ? stored : undefined;
+  }
+
+  prompt(turn: Turn): Prompt | undefined {
+    if (!turn.hasPrompt) return undefined;
+    // A chain of stored responses can be too long to recurse through.
+    const chain: Turn[] = [];
+    let prompt: Prompt | undefined;
+    let earlier: Turn | undefined = turn;
+    for (
+      ;
+      earlier && !(prompt = this.prompts.get(earlier) ?? this.chained.get(earlier));
+      earlier = this.stored(earlier)
+    )
+      chain.push(earlier);
+    for (const next of chain.reverse()) {
+      const call = this.requestOf(next);
+      const stored = prompt && earlier && { prompt, reply: this.reply(earlier) };
+      prompt = call?.request && readPrompt(call.request, call, next.facts.route, stored, this.prompts.sharing);
+      earlier = next;
+    }
+    if (prompt && chain.length > 0) (this.stored(turn) ? this.chained : this.prompts).set(turn, prompt);
+    return prompt;
+  }
+
+  reply(turn: Turn): Block[] {
+    const { response = this.originOf(turn) } = this.elsewhere.get(turn) ?? {};
+    return replyOf(this.fresh.get(turn)?.response ?? response.recall()?.response);
+  }
+
+  /** What the recorder saw the program do before this call. It reads one record again. */
+  executionOf(turn: Turn): Execution | undefined {
+    return (this.elsewhere.get(turn)?.request ?? this.originOf(turn)).recall()?.execution;
+  }
+
+  release(turn: Turn): void {
+    this.prompts.delete(turn);
+    this.chained.delete(turn);
+  }
+
+  private note(turn: Turn, more: Elsewhere): void {
+    this.elsewhere.set(turn, Object.assign(this.elsewhere.get(turn) ?? {}, more));
+  }
+
+  private requestOf(turn: Turn): Call | undefined {
+    const fresh = this.fresh.get(turn);
+    if (fresh) return fresh;
+    const found = this.elsewhere.get(turn);
+    if (!found?.built) return (found?.request ?? this.originOf(turn)).recall();
+    const request = found.built.loadRequest?.();
+    if (found.untried) turn.hasPrompt = request !== undefined;
+    found.untried = false;
+    this.hasPrompts ||= turn.hasPrompt;
+    const { url, headers, approximate } = found.built;
+    return { url, headers, approximate, request };
+  }
+}
