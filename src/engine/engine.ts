@@ -27,15 +27,15 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
   };
   /** A turn that has been read but not yet analysed has nothing to show. */
   const turnOf = (id: number | undefined) => {
-    const turn = id === undefined ? undefined : session.store.turns[id];
+    const turn = id === undefined ? undefined : session.store.index.turns[id];
     return turn && turn.index >= 0 ? turn : undefined;
   };
 
   const reading = (): Reading => ({
     logs: session.statuses(),
-    analysed: session.backlog.progress,
+    analysed: session.analysed,
     turns: session.store.timeline.turns.length,
-    hasPrompts: session.store.hasPrompts,
+    hasPrompts: session.store.prompts.hasPrompts,
     skipped: session.skipped.slice(0, SKIPPED_SHOWN),
   });
 

@@ -12,7 +12,7 @@ export class Estimates {
   /** For a turn without usage: its size, and the simulator's read on the same scale. */
   async unanswered(turn: Turn): Promise<{ estimatedInput?: number; expectedRead?: number }> {
     const count = await loadCounter();
-    const prompt = this.store.prompt(turn);
+    const prompt = this.store.prompts.prompt(turn);
     if (!prompt) return {};
     const estimatedInput = Math.round(estimateTokens(prompt, count) * this.correction(turn, count));
     if (!turn.expectedRead || !turn.parent || measuredAncestor(turn)) return { estimatedInput };
@@ -31,7 +31,7 @@ export class Estimates {
     if (!measured?.pass) return 1;
     let correction = this.corrections.get(measured);
     if (correction === undefined) {
-      const prompt = this.store.prompt(measured);
+      const prompt = this.store.prompts.prompt(measured);
       // Usage that counts images, stored context or server tools says nothing about the text.
       const ratio = prompt && !prompt.parts.partial ? measured.pass.input / estimateTokens(prompt, count) : 1;
       correction = ratio > 0.5 && ratio < 2 ? ratio : 1;

@@ -29,9 +29,9 @@ export class Inspector {
 
   detail(turn: Turn): TurnDetail {
     const { usage, time, route, rare } = turn.facts;
-    const origin = this.store.origins[turn.id];
+    const origin = this.store.index.originOf(turn);
     const bill = usage && this.money.bill(turn, usage);
-    const pair = turn.diverges ? Pair.of(turn, this.store) : undefined;
+    const pair = turn.diverges ? Pair.of(turn, this.store.prompts) : undefined;
     const finding = findingOf(turn, this.money);
     const change = pair?.divergences[0];
     return {
@@ -58,7 +58,7 @@ export class Inspector {
   diff(chosen: Turn, against: Turn | undefined, problem: string | undefined): PromptDiff | undefined {
     const [other, turn] =
       against && against.index > chosen.index ? [chosen, against] : [against ?? chosen.parent, chosen];
-    const pair = other && Pair.of(turn, this.store, other);
+    const pair = other && Pair.of(turn, this.store.prompts, other);
     if (!pair) return undefined;
     const obstacle = other === turn.parent ? obstacleOf(turn, problem) : undefined;
     const setting = obstacle?.path === undefined ? obstacle?.evidence.name : undefined;
@@ -81,7 +81,7 @@ export class Inspector {
   }
 
   map(turn: Turn): PromptMap | undefined {
-    const prompt = this.store.prompt(turn);
+    const prompt = this.store.prompts.prompt(turn);
     if (!prompt) return undefined;
     const scale = scaleOf(turn, prompt, this.store.timeline.cache);
     const marked = new Set(prompt.rules.writes === 'anywhere' ? [] : prompt.breakpoints.map(({ end }) => end));
@@ -102,7 +102,7 @@ export class Inspector {
         breakpoint: marked.has(i + 1),
       };
     });
-    const change = turn.diverges ? Pair.of(turn, this.store)?.divergences[0] : undefined;
+    const change = turn.diverges ? Pair.of(turn, this.store.prompts)?.divergences[0] : undefined;
     const { usage } = turn.facts;
     const staticWeight = this.staticWeight(turn);
     return {
@@ -130,7 +130,7 @@ export class Inspector {
     return Math.min(
       ...variants
         .filter((_, i) => i % step === 0)
-        .map((other) => Pair.of(turn, this.store, other)?.sharedWeight ?? Infinity),
+        .map((other) => Pair.of(turn, this.store.prompts, other)?.sharedWeight ?? Infinity),
     );
   }
 }

@@ -71,13 +71,13 @@ export class LogTraffic implements Traffic {
   }
 
   texts(id: number): Texts {
-    const prompt = this.promptOf(this.session().store.turns[id]);
+    const prompt = this.promptOf(this.session().store.index.turns[id]);
     return prompt ? this.textsOf(prompt) : [];
   }
 
   /** The samples' prompts are held on to, as the lenses ask for them on every keystroke. */
   private promptOf(turn: Turn | undefined): Prompt | undefined {
-    const prompt = turn && (this.sampled.get(turn) ?? this.session().store.prompt(turn));
+    const prompt = turn && (this.sampled.get(turn) ?? this.session().store.prompts.prompt(turn));
     if (turn && this.sampled.has(turn)) this.sampled.set(turn, prompt);
     return prompt;
   }
@@ -102,11 +102,11 @@ export class LogTraffic implements Traffic {
 
   query(id: number, problem?: string): BlameQuery | undefined {
     const { store } = this.session();
-    const turn = store.turns[id];
+    const turn = store.index.turns[id];
     const obstacle = turn && obstacleOf(turn, problem);
     if (!turn?.parent || (obstacle ? blameless.has(obstacle.cause) && !turn.diverges : !turn.diverges))
       return undefined;
-    const pair = Pair.of(turn, store);
+    const pair = Pair.of(turn, store.prompts);
     if (!pair || obstacle?.cause === 'compaction') return undefined;
     const [texts, earlierTexts] = [lazily(() => this.textsOf(pair.later)), lazily(() => this.textsOf(pair.earlier))];
     const query = (found: Omit<BlameQuery, 'texts' | 'earlierTexts'>): BlameQuery => ({
@@ -150,7 +150,7 @@ export class LogTraffic implements Traffic {
 
   costOfEdit(id: number, path: string, index: number): { tokens: number; usd: number | null } {
     const { store, money } = this.session();
-    const turn = store.turns[id];
+    const turn = store.index.turns[id];
     const prompt = this.promptOf(turn);
     const texts = prompt ? this.textsOf(prompt) : [];
     const at = texts.findIndex((text) => text.path === path);
@@ -181,6 +181,6 @@ export class LogTraffic implements Traffic {
 
   counter(id?: number) {
     const { store, estimates } = this.session();
-    return estimates.counter(id === undefined ? undefined : store.turns[id]);
+    return estimates.counter(id === undefined ? undefined : store.index.turns[id]);
   }
 }

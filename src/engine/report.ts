@@ -1,4 +1,5 @@
 import { findingOf } from '../analysis/ledger/problems';
+import type { Turn } from '../analysis/turn';
 import type { Report, ReportedRequest } from './api';
 import type { Session } from './session';
 
@@ -7,7 +8,10 @@ const CONVERSATIONS = 20;
 
 export async function reportOf(session: Session, withRequests: boolean): Promise<Report> {
   const { store, money, summary } = session;
-  const placeOf = (id: number) => ({ file: store.origins[id]?.file.path ?? '', line: store.origins[id]?.line ?? 0 });
+  const placeOf = (turn: Turn) => ({
+    file: store.index.originOf(turn).file.path,
+    line: store.index.originOf(turn).line,
+  });
   const { total, list } = summary.conversations(withRequests ? Infinity : CONVERSATIONS);
   const report: Report = {
     logs: session.statuses(),
@@ -21,15 +25,15 @@ export async function reportOf(session: Session, withRequests: boolean): Promise
     findings: [],
   };
   const requests: ReportedRequest[] = [];
-  for (const turn of store.turns) {
+  for (const turn of store.index.turns) {
     if (turn.withdrawn) continue;
     const finding = findingOf(turn, money);
-    if (finding) report.findings.push({ turn: turn.id, ...placeOf(turn.id), ...finding });
+    if (finding) report.findings.push({ turn: turn.id, ...placeOf(turn), ...finding });
     if (!withRequests) continue;
     const { usage, route } = turn.facts;
     const bill = usage && money.bill(turn, usage);
     requests.push({
-      ...placeOf(turn.id),
+      ...placeOf(turn),
       conversation: turn.conversation,
       model: route.model,
       usage: usage ?? null,

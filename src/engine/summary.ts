@@ -26,18 +26,18 @@ export class Summary {
     private readonly money: Money,
   ) {
     this.turns = store.timeline.turns;
-    this.withPrompts = store.hasPrompts ? this.turns : [];
+    this.withPrompts = store.prompts.hasPrompts ? this.turns : [];
   }
 
   readonly totals = lazily(() => this.money.totals(this.turns));
   readonly problems = lazily(() => problemsOf(this.turns, this.money));
-  readonly variants = lazily(() => variantsOf(this.withPrompts, this.store, this.money));
+  readonly variants = lazily(() => variantsOf(this.withPrompts, this.store.prompts, this.money));
   readonly sideAgents = lazily(() => sideAgents(this.withPrompts));
 
   /** In the order of their first turns in the log, so that a model keeps its index as the log grows. */
   readonly models = lazily((): ModelNote[] => {
     const notes = new Map<string, ModelNote>();
-    for (const turn of this.store.turns) {
+    for (const turn of this.store.index.turns) {
       const { model, rules } = turn.facts.route;
       if (!turn.withdrawn && !notes.has(model))
         notes.set(model, {
@@ -94,7 +94,7 @@ export class Summary {
 
   private titleOf(turn: Turn): string {
     const asked =
-      this.store
+      this.store.prompts
         .prompt(turn)
         ?.blocks.filter(({ role, kind }) => role === 'user' && kind === 'text')
         .slice(0, 8)
