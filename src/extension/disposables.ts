@@ -3,9 +3,12 @@ import * as vscode from 'vscode';
 /** Owns things that must be released, and releases them in reverse order. */
 export class Disposables implements vscode.Disposable {
   private readonly owned: vscode.Disposable[] = [];
+  private isDisposed = false;
 
+  /** An item that arrives after disposal, from work that was still under way, is released at once. */
   protected own<T extends vscode.Disposable>(item: T): T {
-    this.owned.push(item);
+    if (this.isDisposed) item.dispose();
+    else this.owned.push(item);
     return item;
   }
 
@@ -14,6 +17,7 @@ export class Disposables implements vscode.Disposable {
   }
 
   dispose(): void {
+    this.isDisposed = true;
     for (const item of this.owned.splice(0).reverse()) item.dispose();
   }
 }
