@@ -5,7 +5,7 @@ import type { Obstacle, Turn } from '../analysis/turn';
 import { type Block, nameOf } from '../providers/block';
 import { fieldsOf } from '../providers/fields';
 import type { Prompt } from '../providers/prompt';
-import type { DiffSide } from './api';
+import type { DiffSide } from './inspection';
 import { PromptText, type Target } from './prompt-text';
 
 /** The change that an obstacle is about or, without one, the first. */

@@ -7,7 +7,7 @@ import { excerpt } from '../analysis/compare/text';
 import type { Obstacle, Turn } from '../analysis/turn';
 import { visibleLine } from '../common/visible';
 import { nameOf } from '../providers/block';
-import type { Divergence, MapBlock, PromptDiff, PromptMap, TurnDetail } from './api';
+import type { Divergence, MapBlock, PromptDiff, PromptMap, TurnDetail } from './inspection';
 import { changeFor, diffSides } from './diff';
 import type { Store } from './store';
 
