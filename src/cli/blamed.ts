@@ -1,8 +1,8 @@
-import type { Blame, Engine, Problem, Report, RowPage, Source } from '../engine/api';
+import type { Blame, Engine, ListedProblem, Report, RowPage, Source } from '../engine/api';
 import type { Progress } from './progress';
 import { ratioOf } from './sparkline';
 
-export interface BlamedProblem extends Problem {
+export interface BlamedProblem extends ListedProblem {
   /** Null without a workspace, or where no line is to blame. */
   source: Source | null;
   /** Other places that fit as well as `source`. */

@@ -30,8 +30,7 @@ export async function withEngine<T>(
     },
   });
   try {
-    engine.configure({ roots, prices });
-
+    engine.configure({ roots, prices, trusted: true });
     await engine.open(logs, { follow: false });
     if (logs.length > 0) requireReadable(engine.reading(), logs);
     return await use(engine, progress);

@@ -1,7 +1,7 @@
+import { Mark } from '../engine/reports/marks';
 import type { RowPage } from '../engine/api';
 
 const BARS = '▁▂▃▄▅▆▇█';
-const FAULT = 3;
 
 export interface Spark {
   /** A bar for the hit ratio, or `?` where that is unknown. */
@@ -15,14 +15,14 @@ export interface Spark {
  */
 export function sparkline({ columns }: RowPage, width: number): Spark[] {
   const all = Array.from(columns.side.keys());
-  const main = all.filter((row) => columns.side[row] !== 1 || columns.mark[row] === FAULT);
+  const main = all.filter((row) => columns.side[row] !== 1 || columns.mark[row] === Mark.fault);
   const rows = main.length > 0 ? main : all;
   const cells = Math.min(rows.length, width);
   const start = (cell: number) => Math.floor((cell * rows.length) / cells);
   return Array.from({ length: cells }, (_, cell) => {
     const inCell = rows.slice(start(cell), start(cell + 1));
     const bar = BARS[Math.min(BARS.length - 1, Math.floor((ratioOf(columns, inCell) ?? Number.NaN) * BARS.length))];
-    return { bar: bar ?? '?', fault: inCell.some((row) => columns.mark[row] === FAULT) };
+    return { bar: bar ?? '?', fault: inCell.some((row) => columns.mark[row] === Mark.fault) };
   });
 }
 

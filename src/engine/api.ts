@@ -1,18 +1,34 @@
 /** The engine's one interface. Everything here survives a structured clone, so it can cross to a worker. */
 
-import type { Conversation, Evidence, Finding, ModelNote, PrefixVariants, Problem, Totals } from '../analysis/results';
+import type { Finding, ModelNote, PrefixVariants, Problem } from '../analysis/results';
+import type { Cause } from '../common/causes';
 import type { LogStatus, SkipReason } from '../log/types';
 import type { Usage } from '../providers/call';
 import type { PriceOverride } from '../providers/prices';
 import type { Blame, Warning } from '../source/types';
+import type { Inspection } from './inspection';
+import type { ProjectFileError } from './reports/project-file';
+import type {
+  BlamedProblem,
+  Comparison,
+  Filter,
+  ListedConversation,
+  ListedProblem,
+  ReportTotals,
+  Run,
+} from './reports/types';
+import type { InternalError } from './scheduler';
 
 export type * from '../analysis/results';
 export type { LogStatus, SkipReason } from '../log/types';
 export type { Usage } from '../providers/call';
 export type { PriceOverride } from '../providers/prices';
-export type { Acceptance, Blame, Source, SourceRange, Warning } from '../source/types';
+export type * from '../source/types';
+export type * from './inspection';
+export type * from './reports/types';
 
-export interface Engine {
+export interface Engine extends Inspection {
+  /** Also starts to read the project files of the workspace folders. `open` waits for them. */
   configure(settings: Settings): void;
   /** Reads these files, folders and globs, in place of any earlier ones. `-` is standard input. */
   open(sources: string[], options: { follow: boolean }): Promise<void>;
@@ -24,17 +40,27 @@ export interface Engine {
 
   /** The part of the overview that takes no time to work out. */
   reading(): Reading;
-  overview(): Overview;
-  /** The costliest first. `total` counts those past the limit too. */
-  conversations(limit: number): { total: number; list: Conversation[] };
+  overview(filter?: Filter): Overview;
+  /**
+   * The costliest first. `total` counts those past the limit too. A conversation that the filter names does not narrow
+   * the list, and is always in it.
+   */
+  conversations(limit: number, filter?: Filter): { total: number; list: ListedConversation[] };
+  /** The indexes of the rows that fit the filter, in order. */
+  matching(filter: Filter): Uint32Array;
   /** The rows that changed after revision `since`, or from index `from` on, at most `limit` of them. */
   rows(request: { since?: number; from?: number; limit: number }): RowPage;
-  turn(id: number): TurnDetail | undefined;
-  /** Both prompts as text. Without `against`, the turn is compared with its parent. */
-  diff(id: number, options?: { against?: number; problem?: string }): PromptDiff | undefined;
-  promptMap(id: number): PromptMap | undefined;
   /** Everything in the CLI's JSON but the wording and the sources. */
-  report(options: { requests: boolean }): Promise<Report>;
+  report(options: { requests: boolean; filter?: Filter }): Promise<Report>;
+  /** The problems of `overview`, with their sources: the costliest `limit` of them, or only the one with this `id`. */
+  blamedProblems(filter?: Filter, options?: { limit?: number; id?: string }): Promise<BlamedProblem[]>;
+  /** Compares two parts of the open logs, such as `{ runs: [id] }`. */
+  compare(before: Filter, after: Filter): Promise<Comparison>;
+  /**
+   * Accepts a problem in the project file of the first workspace folder. With no reason, it takes the problem out of
+   * that file. Resolves to the file's path.
+   */
+  accept(problem: string, reason: string | undefined): Promise<string>;
 
   /** Who wrote this turn's divergence or, given a problem, that problem's break in this turn. */
   blame(id: number, problem?: string): Promise<Blame>;
@@ -44,7 +70,7 @@ export interface Engine {
   warnings(path: string): Promise<Warning[]>;
   /** The unsaved text of a source file; `undefined` once it is saved or closed. */
   setBuffer(path: string, text: string | undefined): void;
-  /** These source files were created, changed or deleted. */
+  /** These source files or project files were created, changed or deleted. */
   sourcesChanged(paths: string[]): void;
 }
 
@@ -56,7 +82,9 @@ export interface EngineEvents {
 export interface Settings {
   /** Workspace folders, as absolute paths. */
   roots: string[];
-  /** By model name. */
+  /** Whether programs such as git may be run in those folders. */
+  trusted?: boolean;
+  /** By model name. They win over the prices in a project file. */
   prices: Record<string, PriceOverride>;
 }
 
@@ -65,6 +93,7 @@ export interface FoundLog {
   path: string;
   /** More paths that belong to the same session, such as its subagents' folder. */
   related: string[];
+  title?: string;
   origin: 'workspace' | 'claude-code' | 'codex';
   modified: number;
   size: number;
@@ -83,19 +112,38 @@ export interface Overview {
   logs: LogStatus[];
   /** While logs that have been read are analysed in time order: the share that is done. */
   analysed?: number;
+  /** How many turns fit the filter, and how many there are. */
   turns: number;
-  /** How many of them have their prompt in the log. With none, there are no diffs. */
+  allTurns: number;
+  /** Whether any turn has its prompt in the log. With none, there are no diffs. */
   hasPrompts: boolean;
-  totals: Totals;
+  totals: ReportTotals;
   /** Ranked by waste. */
-  problems: Problem[];
+  problems: ListedProblem[];
   variants: PrefixVariants[];
+  /** All models and all runs, whatever the filter. Runs are oldest first. */
   models: ModelNote[];
+  runs: Run[];
+  /** What the filter's runs hold, whatever its other fields say. */
+  choices: { models: string[]; causes: Cause[] };
+  projectErrors: ProjectFileError[];
   /** The first 1,000. */
   skipped: Skipped[];
   skippedCount: number;
-  /** The newest turn of a main conversation, and when its cache entry runs out, if that is known. */
-  latest?: { id: number; hitRatio: number | null; expiresAt?: number };
+  /** Errors of ours. Each one may have left a request out. */
+  internalErrors: InternalError[];
+  /** The newest turn of a main conversation, whatever the filter. */
+  latest?: LatestTurn;
+}
+
+export interface LatestTurn {
+  id: number;
+  hitRatio: number | null;
+  /** When its cache entry runs out, if that is known. */
+  expiresAt?: number;
+  /** What the next request would have to send again after the entry has run out, and what that would cost extra. */
+  coldTokens: number;
+  coldUsd: number | null;
 }
 
 /** The timeline's data: a column per field, a row per turn, in time order. NaN is unknown. */
@@ -131,78 +179,8 @@ export type RowColumn =
   | 'lostTokens'
   /** An index into `causes`, or -1. */
   | 'cause'
-  /** 0 for none, 1 for a divergence too small for a finding, 2 for a note, 3 for a fault. */
+  /** A `Mark`. */
   | 'mark';
-
-/** The first byte at which a prompt differs from another. */
-export interface Divergence {
-  path: string;
-  /** Absent where the difference is not inside a string. */
-  byte?: number;
-  evidence: Evidence;
-}
-
-export interface TurnDetail {
-  id: number;
-  /** Its row. */
-  index: number;
-  file: string;
-  line: number;
-  time?: number;
-  model: string;
-  conversation: number;
-  parent?: number;
-  hasPrompt: boolean;
-  usage: Usage | null;
-  /** The simulator's prediction, and the estimated size of a prompt that has no usage. */
-  expectedRead: number | null;
-  estimatedInput?: number;
-  costUsd: number | null;
-  uncachedCostUsd: number | null;
-  finding?: Finding;
-  divergence?: Divergence;
-  providerReason?: string;
-}
-
-export interface DiffSide {
-  turn: number;
-  index: number;
-  text: string;
-  /** The first diverging character in `text`, as UTF-16 offsets. Equal where this side has nothing there. */
-  start: number;
-  end: number;
-}
-
-export interface PromptDiff {
-  before: DiffSide;
-  after: DiffSide;
-  /** Absent when the later prompt only adds to the earlier one; the offsets then mark the first addition. */
-  divergence?: Divergence;
-  finding?: Finding;
-  /** The tokens from the last surviving entry to the end of what could have been read. */
-  lostTokens: number;
-}
-
-export interface PromptMap {
-  blocks: MapBlock[];
-  /** Token positions. All but the total and the read of a turn with usage are estimates. */
-  total: number;
-  read: number | null;
-  divergence?: number;
-  /** The end of the text that every request of this agent has shared. */
-  staticEnd?: number;
-}
-
-export interface MapBlock {
-  path: string;
-  tier: 'tools' | 'system' | 'messages';
-  role: string;
-  /** A tool's name, or the start of the text. */
-  label: string;
-  start: number;
-  tokens: number;
-  breakpoint: boolean;
-}
 
 /** A range of source whose text reaches a prompt. */
 export interface Section {
@@ -222,9 +200,10 @@ export interface Section {
   breaks?: Pick<Problem, 'id' | 'cause' | 'example' | 'requests' | 'lostTokens' | 'wastedUsd'>;
 }
 
-export interface Report extends Pick<Overview, 'logs' | 'totals' | 'problems' | 'variants' | 'models' | 'skipped'> {
+export interface Report
+  extends Pick<Overview, 'logs' | 'totals' | 'problems' | 'variants' | 'models' | 'skipped' | 'internalErrors'> {
   /** The costliest 20, or with `requests` all of them. */
-  conversations: Conversation[];
+  conversations: ListedConversation[];
   conversationCount: number;
   findings: (Finding & { turn: number; file: string; line: number })[];
   requests?: ReportedRequest[];

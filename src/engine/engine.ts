@@ -1,9 +1,14 @@
+import path from 'node:path';
 import { loadHash } from '../common/hash';
 import type { Workspace } from '../source/workspace';
-import type { Engine, EngineEvents, Reading, Settings } from './api';
-
+import type { Engine, EngineEvents, Problem, Reading, Settings } from './api';
+import { inspectionOf } from './inspect';
 import { LogTraffic } from './log-traffic';
 import { reportOf } from './report';
+import { compareRuns } from './reports/compare';
+import { ProblemBlames } from './reports/problem-blames';
+import { ProblemLists } from './reports/problem-lists';
+import { emptyProject, PROJECT_FILE, readProject, writeAccepted } from './reports/project-file';
 import { Session } from './session';
 
 const SKIPPED_SHOWN = 1000;
@@ -11,7 +16,12 @@ const SKIPPED_SHOWN = 1000;
 export async function createEngine(events: EngineEvents): Promise<Engine> {
   await loadHash();
   let settings: Settings = { roots: [], prices: {} };
-  const start = (revision: number) => new Session(settings.prices, revision, () => events.onChange());
+  let project = emptyProject();
+  let projectRead = Promise.resolve();
+  /** The latest call of `open`. An earlier one that still waits for the project files gives way to it. */
+  let opening: object | undefined;
+  let prices = settings.prices;
+  const start = (revision: number) => new Session(prices, revision, () => events.onChange());
   let session = start(0);
   const traffic = new LogTraffic(() => session);
   const buffers = new Map<string, string>();
@@ -25,11 +35,28 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     }
     return current;
   };
-  /** A turn that has been read but not yet analysed has nothing to show. */
-  const turnOf = (id: number | undefined) => {
-    const turn = id === undefined ? undefined : session.store.index.turns[id];
-    return turn && turn.index >= 0 ? turn : undefined;
+  const blameProblem = async ({ example, id }: Problem) => {
+    const files = await workspace();
+    const blame = await (await import('./blame')).blameTurn(files, traffic, example, id);
+    return { blame, texts: new Map(blame.sources.map(({ path }) => [path, files.text(path) ?? ''])) };
   };
+  const newBlames = () => new ProblemBlames(blameProblem, () => events.onChange());
+  let blames = newBlames();
+  const lists = () => new ProblemLists(session, project.accepted, settings.roots.length > 0 ? blames : undefined);
+  const applyPrices = () => {
+    const next = { ...project.prices, ...settings.prices };
+    if (JSON.stringify(next) === JSON.stringify(prices)) return;
+    prices = next;
+    session.reprice(prices);
+    events.onChange();
+  };
+  /** Reads the project files again, after any reading that is under way. */
+  const reloadProject = () =>
+    (projectRead = projectRead.then(async () => {
+      project = await readProject(settings.roots);
+      applyPrices();
+      events.onChange();
+    }));
 
   const reading = (): Reading => ({
     logs: session.statuses(),
@@ -41,40 +68,57 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
 
   return {
     configure(next) {
-      const changed = (name: keyof Settings) => JSON.stringify(next[name]) !== JSON.stringify(settings[name]);
-      const repriced = changed('prices');
-      if (changed('roots')) current = undefined;
+      const moved = next.roots.join('\0') !== settings.roots.join('\0') || next.trusted !== settings.trusted;
       settings = next;
-      if (!repriced) return;
-      session.reprice(next.prices);
-      events.onChange();
+      applyPrices();
+      if (!moved) return;
+      current = undefined;
+      blames.sourceSaved();
+      void reloadProject();
     },
-    open(sources, options) {
+    async open(sources, options) {
+      const request = (opening = {});
+      await projectRead;
+      if (opening !== request) return;
       session.close();
       session = start(session.revision);
-      return session.open(sources, options);
+      blames = newBlames();
+      await session.open(sources, options);
     },
     cancel: () => session.cancel(),
-    close: () => session.close(),
+    close() {
+      opening = undefined;
+      session.close();
+    },
     findLogs: async () => (await import('./find-logs')).findLogs(settings.roots),
 
     reading,
-    overview() {
+    overview(filter) {
       const { summary, skipped } = session;
+      const part = summary.filtered(filter);
       return {
         ...reading(),
         revision: session.revision,
-
-        totals: summary.totals(),
-        problems: summary.problems(),
-        variants: summary.variants(),
+        turns: part.turns.length,
+        allTurns: summary.turns.length,
+        totals: part.totals(),
+        problems: lists().listed(filter),
+        variants: part.variants(),
         models: summary.models(),
-
+        runs: summary.runs(),
+        choices: summary.filtered({ runs: filter?.runs }).choices(),
+        projectErrors: project.errors,
         skippedCount: skipped.length,
+        internalErrors: session.internalErrors,
         latest: summary.latest(),
       };
     },
-    conversations: (limit) => session.summary.conversations(limit),
+    conversations(limit, filter) {
+      const { summary } = session;
+      const kept = summary.conversationWithKey(filter?.conversation);
+      return summary.filtered({ ...filter, conversation: undefined }).conversations(limit, kept);
+    },
+    matching: (filter) => Uint32Array.from(session.summary.filtered(filter).turns, ({ index }) => index),
     rows({ since, from: asked, limit }) {
       session.reviseSides();
       const { timeline } = session.store;
@@ -86,19 +130,17 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       );
       return { revision: session.revision, from, total, columns: session.summary.rows(from, limit) };
     },
-    turn(id) {
-      const turn = turnOf(id);
-      return turn && session.inspector.detail(turn);
+    ...inspectionOf(() => session),
+    report: ({ requests, filter }) => reportOf(session, filter, lists().listed(filter), requests),
+    blamedProblems: (filter, options) => lists().blamed(filter, options),
+    compare: async (before, after) => compareRuns(await lists().compared(before), await lists().compared(after)),
+    async accept(problem, reason) {
+      const [folder] = settings.roots;
+      if (folder === undefined) throw new Error('No workspace folder is open.');
+      const file = await writeAccepted(folder, problem, reason);
+      await reloadProject();
+      return file;
     },
-    diff(id, options) {
-      const turn = turnOf(id);
-      return turn && session.inspector.diff(turn, turnOf(options?.against), options?.problem);
-    },
-    promptMap(id) {
-      const turn = turnOf(id);
-      return turn && session.inspector.map(turn);
-    },
-    report: ({ requests }) => reportOf(session, requests),
 
     blame: async (id, problem) => (await import('./blame')).blameTurn(await workspace(), traffic, id, problem),
     blameBlock: async (id, block) => (await import('./blame')).blameBlock(await workspace(), traffic, id, block),
@@ -108,7 +150,12 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       if (text === undefined) buffers.delete(path);
       else buffers.set(path, text);
       current?.setBuffer(path, text);
+      blames.sourceEdited();
     },
-    sourcesChanged: (paths) => current?.changed(paths),
+    sourcesChanged(paths) {
+      current?.changed(paths);
+      blames.sourceSaved();
+      if (paths.some((file) => path.basename(file) === PROJECT_FILE)) void reloadProject();
+    },
   };
 }

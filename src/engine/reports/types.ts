@@ -1,0 +1,109 @@
+/** What the engine says of a part of the logs, of runs and of two runs side by side. */
+
+import type { Conversation, Finding, Problem, Totals } from '../../analysis/results';
+import type { Cause } from '../../common/causes';
+import type { RunInfo } from '../../common/recorded';
+import type { Blame, Source } from '../../source/types';
+
+/** Picks requests. A request must fit every field that is given. The values stay valid when the logs are reopened. */
+export interface Filter {
+  /** Ids of runs. */
+  runs?: string[];
+  /** A model's name. */
+  model?: string;
+  /** A `ListedConversation.key`. */
+  conversation?: string;
+  /** Keeps the requests that have this cause, and lists only the problems with it. */
+  cause?: Cause;
+  /** In ms since 1970. `since` is inclusive and `until` is not. A request with no time fits neither. */
+  since?: number;
+  until?: number;
+}
+
+/** One execution of one version of a program. */
+export interface Run extends RunInfo {
+  /** False where the log names no run, so that this stands for a version of the prompt or for a whole log. */
+  recorded: boolean;
+  /** When it began, in ms since 1970. For a replay, this is when the replay ran. */
+  time?: number;
+  /** The id of the run to compare it with: the one that it replays, or else the last one of the same command. */
+  previous?: string;
+  requests: number;
+  /** The calls that a replay answered with a stand-in, because no recorded call matched. */
+  standIns: number;
+  /** The absolute paths of its logs. */
+  logs: string[];
+}
+
+export interface ListedConversation extends Conversation {
+  /** Unlike `id`, this stays the same when the logs grow or are reopened. */
+  key: string;
+}
+
+export interface ReportTotals extends Totals {
+  /** Given when some requests have no billed usage: the totals with the simulator's prediction for those. */
+  predicted?: Pick<Totals, 'input' | 'cacheRead' | 'cacheWrite' | 'hitRatio' | 'costUsd' | 'wastedUsd'>;
+}
+
+/** Why a team lives with a problem, and where that is written down. */
+export interface Accepted {
+  reason: string;
+  by: 'comment' | 'project-file';
+}
+
+export interface ListedProblem extends Problem {
+  /** An accepted problem keeps its cost, and fails no gate. A comment shows here once the problem has been blamed. */
+  accepted?: Accepted;
+  /** Its waste as a share of the cost of all requests in the filter. */
+  shareOfSpend: number | null;
+  /** Its waste for each 1,000 requests in the filter. */
+  usdPer1000Requests: number | null;
+  /** Its waste in 30 days at the same rate. Given when the requests span a day or more. */
+  usdPerMonth?: number;
+}
+
+/** Where a record stands. Line 0 stands for the whole file. */
+export interface LogLine {
+  file: string;
+  line: number;
+}
+
+export interface BlamedProblem extends ListedProblem, Pick<Blame, 'fix' | 'changedFiles'> {
+  /** Null without a workspace, or where no line is to blame. */
+  source: Source | null;
+  /** Other places that fit as well as `source`. */
+  alternatives: Source[];
+  /** Where its example stands in the log. */
+  seenAt: LogLine;
+}
+
+export interface BlamedFinding extends Finding, LogLine {
+  turn: number;
+  source: Source | null;
+}
+
+export interface Comparison {
+  beforeRun?: Run;
+  afterRun?: Run;
+  before: ReportTotals;
+  after: ReportTotals;
+  /** Given when the runs differ in length: the totals of the requests that both have, which are the fair ones to compare. */
+  likeForLike?: { requests: number; before: ReportTotals; after: ReportTotals };
+  /** Gone, although the later run had requests that would have shown them. They are given as they were before. */
+  fixed: BlamedProblem[];
+  /** In both runs. They are given as they are now. */
+  remaining: RemainingProblem[];
+  introduced: BlamedProblem[];
+  /** Not seen in the later run, with no evidence of a fix. */
+  unconfirmed: UnconfirmedProblem[];
+}
+
+export interface RemainingProblem extends BlamedProblem {
+  /** It loses clearly more tokens for each request than it did. */
+  worse: boolean;
+}
+
+export interface UnconfirmedProblem extends BlamedProblem {
+  /** Too few of the later requests could have shown it, or both runs had the same source code. */
+  doubt: 'not-exercised' | 'same-source';
+}

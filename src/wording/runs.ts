@@ -1,0 +1,94 @@
+/** Sentences about runs, comparisons, accepted problems and what a problem costs in proportion. */
+
+import { t } from '@vscode/l10n';
+import { visibleLine } from '../common/visible';
+import type { Comparison, ListedProblem, ReportTotals, Run, UnconfirmedProblem } from '../engine/api';
+import { money, percent, requests } from './numbers';
+import { title } from './problems';
+
+/** The figures to show: the billed ones or, where some requests were not billed, the predicted ones. */
+export function shownTotals(totals: ReportTotals): NonNullable<ReportTotals['predicted']> {
+  return totals.predicted ?? totals;
+}
+
+/** A command as a POSIX shell would take it. */
+export function commandLine(command: string[]): string {
+  const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+  return visibleLine(command.map(quoted).join(' '));
+}
+
+/** "47% → 86%, $0.21 → $0.08", on the requests that both runs have. */
+export function change(comparison: Comparison): string {
+  const sides = comparison.likeForLike ?? comparison;
+  const [before, after] = [shownTotals(sides.before), shownTotals(sides.after)];
+  const ratios = `${percent(before.hitRatio)} → ${percent(after.hitRatio)}`;
+  const figures =
+    before.costUsd === null || after.costUsd === null
+      ? ratios
+      : `${ratios}, ${money(before.costUsd)} → ${money(after.costUsd)}`;
+  return sides.before.predicted || sides.after.predicted ? t('{0} (predicted)', figures) : figures;
+}
+
+/** "47% → 86%, $0.21 → $0.08. Fixed: Clock in the system prompt. Nothing new." Notes and accepted problems are left out. */
+export function comparisonSentence(comparison: Comparison): string {
+  const titles = (problems: ListedProblem[]) => [...new Set(problems.filter(isOpenFault).map(title))].join(t('; '));
+  const [fixed, remaining, unconfirmed, introduced] = [
+    comparison.fixed,
+    comparison.remaining,
+    comparison.unconfirmed,
+    comparison.introduced,
+  ].map(titles);
+  return [
+    `${change(comparison)}.`,
+    fixed && t('Fixed: {0}.', fixed),
+    remaining && t('Still there: {0}.', remaining),
+    unconfirmed && t('Not seen, but not shown to be fixed: {0}.', unconfirmed),
+    introduced ? t('New: {0}.', introduced) : t('Nothing new.'),
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function isOpenFault({ severity, accepted }: ListedProblem): boolean {
+  return severity === 'fault' && !accepted;
+}
+
+export function likeForLikeNote({ likeForLike }: Comparison): string | undefined {
+  return (
+    likeForLike &&
+    t('The runs differ in length, so these figures are for the {0} that both have.', requests(likeForLike.requests))
+  );
+}
+
+/** Why a problem that has gone is not called fixed. */
+export function doubt({ doubt: reason }: UnconfirmedProblem): string {
+  return reason === 'same-source'
+    ? t('The source code is the same in both runs, so this problem can come back.')
+    : t('The later run has too few requests that could have shown this problem.');
+}
+
+/** For a run that called no provider. */
+export function replayNote({ replayOf, standIns }: Run): string | undefined {
+  if (!replayOf) return undefined;
+  const predicted = t('No model was called in this run, so its hits and costs are predicted.');
+  if (standIns === 0 || replayOf.length === 0) return predicted;
+  return `${predicted} ${t('{0} matched no recorded call and got a stand-in reply, so the program may have taken another path.', requests(standIns))}`;
+}
+
+/** "38% of spend · $4.10 per 1,000 requests". Nothing for a problem that costs nothing, or whose cost is unknown. */
+export function proportion({ shareOfSpend, usdPer1000Requests, usdPerMonth }: ListedProblem): string | undefined {
+  if (!usdPer1000Requests) return undefined;
+  const rate =
+    usdPerMonth === undefined
+      ? t('{0} per 1,000 requests', money(usdPer1000Requests))
+      : t('about {0} a month', money(usdPerMonth));
+  return shareOfSpend === null ? rate : `${t('{0} of spend', percent(shareOfSpend))} · ${rate}`;
+}
+
+export function acceptance({ accepted }: Pick<ListedProblem, 'accepted'>): string | undefined {
+  if (!accepted) return undefined;
+  const reason = visibleLine(accepted.reason);
+  return accepted.by === 'comment'
+    ? t('Accepted by a comment: {0}', reason)
+    : t('Accepted in cacheblame.json: {0}', reason);
+}
