@@ -1,6 +1,7 @@
 /** What the analysis concludes, as codes and values. Front ends word them. */
 
 import type { Cause, Severity } from '../common/causes';
+import type { RunInfo } from '../common/recorded';
 
 /** The facts behind a finding. Which are present depends on the cause. */
 export interface Evidence {
@@ -39,10 +40,30 @@ export interface Evidence {
   providerReason?: string;
 }
 
+/** A miss that the program accepts on purpose. */
+export type Design =
+  'handoff' | 'side-call' | 'fallback' | 'summary' | 'bulk-trim' | 'tenants' | 'key-per-conversation' | 'deploy';
+
+/** Why a miss is a note and not a fault. */
+export type NoteReason =
+  | Design
+  /** The fix would add more to the bill than it saves. */
+  | 'fix-costs-more'
+  /** The losses are too small a part of the bill. */
+  | 'small'
+  /** The log does not prove the loss. */
+  | 'doubtful'
+  /** No request could have done better. */
+  | 'unavoidable'
+  /** Nothing in the requests explains the miss. */
+  | 'unexplained';
+
 /** A request that read less than it could have. */
 export interface Finding {
   cause: Cause;
+  /** That of its problem. */
   severity: Severity;
+  noteReason?: NoteReason;
   path?: string;
   byte?: number;
   lostTokens: number;
@@ -64,10 +85,13 @@ export interface WhatIf {
 
 /** The findings that share a cause and a place. */
 export interface Problem {
-  /** Stable while the log grows. */
+  /** Made from its cause and its place, so the same in every run. It holds no log text: `volatile-time-3fa9c1`. */
   id: string;
   cause: Cause;
   severity: Severity;
+  noteReason?: NoteReason;
+  /** The ids of the runs that show it, oldest first. */
+  runs: string[];
   /** The field at fault, as a JSON Pointer into the example's request. */
   path?: string;
   byte?: number;
@@ -75,15 +99,20 @@ export interface Problem {
   requests: number;
   lostTokens: number;
   wastedUsd: number | null;
+  /** The time that a self-hosted server spent on computing the lost tokens again, where the server reports it. */
+  lostMs?: number;
   predicted: boolean;
   /** The latest turn that shows it. */
   example: number;
   whatIf?: WhatIf;
   /** It costs nothing yet, because this other problem breaks the cache earlier in the same requests. */
   behind?: string;
-  /** How many requests in a row have been free of it, once that suggests that it has stopped. */
+  /** How many requests in a row have been free of it, where chance is unlikely to explain that. It proves no fix. */
   stoppedFor?: number;
-  /** The hit ratio of the affected agents up to its last finding, and since. Given when it has stopped. */
+  /**
+   * The hit ratio of the affected agents up to its last finding, and since. It is given only when a later run of other
+   * code could have shown the problem, and did not.
+   */
   fixed?: { hitRatioBefore: number; hitRatioAfter: number };
   /** The value went back to an earlier one (A, B, A), so it should be latched. */
   flaps?: boolean;
@@ -105,11 +134,21 @@ export interface Totals {
   uncachedCostUsd: number | null;
   wastedUsd: number | null;
   lostTokens: number;
+  /** The time that self-hosted servers spent on the lost tokens; null where none reports its time. */
+  lostMs: number | null;
   unpricedRequests: number;
   /** Requests logged without usage. They are analysed by prediction and left out of the sums above. */
   requestsWithoutUsage: number;
   /** Those of `requests` whose usage is far too small for their prompt. They too are analysed by prediction. */
   mockedRequests: number;
+}
+
+/** One execution of one version of a program. */
+export interface RunIdentity {
+  /** A recording's own id. In other logs, `version-1`, and the next number from each deploy on. */
+  id: string;
+  /** What the recorder knows of it. Absent where the run was inferred. */
+  info?: RunInfo;
 }
 
 export interface Conversation {

@@ -1,12 +1,9 @@
-import type { Cause } from './causes';
-
-const keyCauses: Cause[] = ['model-changed', 'params-changed', 'headers-changed', 'cache-key', 'upstream-changed'];
+import { type Cause, traits } from './causes';
 
 /** Whether what changed is in the cache key beside the prompt. A diff shows it, though no text diverges. */
 export function changesKey(
   finding: { cause: Cause; evidence: { before?: string; after?: string } } | undefined,
 ): boolean {
-  return (
-    finding !== undefined && keyCauses.includes(finding.cause) && finding.evidence.before !== finding.evidence.after
-  );
+  if (!finding) return false;
+  return traits[finding.cause].about === 'key' && finding.evidence.before !== finding.evidence.after;
 }

@@ -244,6 +244,16 @@ export const causeWords: Record<Cause, CauseWords> = {
       ),
     advice: () => t('When a turn adds many blocks, keep a second breakpoint where the previous request ended.'),
   },
+  'never-cached': {
+    name: () => t('Text that is never cached'),
+    summary: (e) =>
+      t(
+        'About {0} tokens are sent again in {1}, and this model never caches that field.',
+        exact(e.count ?? 0),
+        e.name ?? '',
+      ),
+    advice: () => t('Move the text to a developer message at the start of the input.'),
+  },
   'cache-ignored': {
     name: () => t('Cache ignored'),
     title: (e) => (e.variant === 'unreported' ? t('Cache use not reported') : undefined),

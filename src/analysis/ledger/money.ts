@@ -127,6 +127,7 @@ export class Money {
       uncachedCostUsd: null,
       wastedUsd: null,
       lostTokens: 0,
+      lostMs: null,
       unpricedRequests: 0,
       requestsWithoutUsage: 0,
       mockedRequests: 0,

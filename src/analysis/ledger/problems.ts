@@ -125,6 +125,7 @@ function draft(
     id,
     cause,
     severity,
+    runs: [...new Set(shown.map(({ turn }) => turn.facts.run?.id ?? 'version-1'))],
     path,
     byte,
     evidence,
