@@ -11,6 +11,9 @@ const loadedOnDemand = {
   'gpt-tokenizer/encoding/o200k_base': 'tokenizer',
   '@vscode/tree-sitter-wasm': 'tree-sitter',
   yaml: 'yaml',
+  zod: 'zod',
+  '@modelcontextprotocol/server': 'mcp',
+  '@modelcontextprotocol/server/stdio': 'mcp-stdio',
 };
 
 /** Points those imports, and `require.resolve` of a grammar, at files beside the bundle. */
@@ -23,7 +26,7 @@ const besideBundle = {
       return { path: `./${name}`, external: true };
     });
     build.onResolve({ filter: /^[^.]/ }, (library) => {
-      const name = library.kind === 'dynamic-import' && loadedOnDemand[library.path];
+      const name = library.kind !== 'entry-point' && loadedOnDemand[library.path.replace(/^zod\/v4$/, 'zod')];
       return name ? { path: `./${name}.js`, external: true } : undefined;
     });
   },
@@ -70,7 +73,11 @@ await Promise.all([
       recorder: 'src/extension/recorder-thread.ts',
     },
   }),
-  esbuild.build({ ...node, entryPoints: Object.entries(loadedOnDemand).map(([from, out]) => ({ in: from, out })) }),
+  esbuild.build({
+    ...node,
+    plugins: [besideBundle],
+    entryPoints: Object.entries(loadedOnDemand).map(([from, out]) => ({ in: from, out })),
+  }),
   esbuild.build({
     ...common,
     entryPoints: ['src/webview/main.tsx', 'src/webview/styles/index.css'].map((from) => ({ in: from, out: 'webview' })),
