@@ -1,4 +1,4 @@
-import { Mark } from '../engine/reports/marks';
+import { Mark } from '../common/marks';
 import type { RowPage } from '../engine/api';
 
 const BARS = '▁▂▃▄▅▆▇█';

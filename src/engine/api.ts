@@ -8,10 +8,12 @@ import type { PriceOverride } from '../providers/prices';
 import type { Blame, Warning } from '../source/types';
 import type { Inspection } from './inspection';
 import type { ProjectFileError } from './reports/project-file';
+import type { RowPage } from './reports/rows';
 import type {
   BlamedProblem,
   Comparison,
   Filter,
+  LatestTurn,
   ListedConversation,
   ListedProblem,
   ReportTotals,
@@ -25,6 +27,7 @@ export type { Usage } from '../providers/call';
 export type { PriceOverride } from '../providers/prices';
 export type * from '../source/types';
 export type * from './inspection';
+export type { RowColumn, RowPage } from './reports/rows';
 export type * from './reports/types';
 
 export interface Engine extends Inspection {
@@ -135,52 +138,6 @@ export interface Overview {
   /** The newest turn of a main conversation, whatever the filter. */
   latest?: LatestTurn;
 }
-
-export interface LatestTurn {
-  id: number;
-  hitRatio: number | null;
-  /** When its cache entry runs out, if that is known. */
-  expiresAt?: number;
-  /** What the next request would have to send again after the entry has run out, and what that would cost extra. */
-  coldTokens: number;
-  coldUsd: number | null;
-}
-
-/** The timeline's data: a column per field, a row per turn, in time order. NaN is unknown. */
-export interface RowPage {
-  revision: number;
-  /** The index of the first row here. Rows from this index on replace those that the caller has. */
-  from: number;
-  total: number;
-  columns: Record<RowColumn, Float64Array>;
-}
-
-export type RowColumn =
-  | 'id'
-  | 'time'
-  | 'lifetimeMs'
-  | 'conversation'
-  | 'agent'
-  /** 1 for a subagent or a side call. */
-  | 'side'
-  /** An index into `Overview.models`. */
-  | 'model'
-  | 'input'
-  | 'cacheRead'
-  | 'cacheWrite'
-  | 'output'
-  /** 1 where the counts are predicted, for want of usage. */
-  | 'predicted'
-  | 'readUsd'
-  | 'writeUsd'
-  | 'uncachedUsd'
-  | 'outputUsd'
-  | 'wastedUsd'
-  | 'lostTokens'
-  /** An index into `causes`, or -1. */
-  | 'cause'
-  /** A `Mark`. */
-  | 'mark';
 
 /** A range of source whose text reaches a prompt. */
 export interface Section {

@@ -6,9 +6,12 @@ import { inspectionOf } from './inspect';
 import { LogTraffic } from './log-traffic';
 import { reportOf } from './report';
 import { compareRuns } from './reports/compare';
+import { listConversations } from './reports/conversations';
+import { latestTurn } from './reports/latest';
 import { ProblemBlames } from './reports/problem-blames';
 import { ProblemLists } from './reports/problem-lists';
 import { emptyProject, PROJECT_FILE, readProject, writeAccepted } from './reports/project-file';
+import { rowColumns } from './reports/rows';
 import { Session } from './session';
 
 const SKIPPED_SHOWN = 1000;
@@ -95,7 +98,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     reading,
     overview(filter) {
       const { summary, skipped } = session;
-      const part = summary.filtered(filter);
+      const [part, ofRuns] = [summary.filtered(filter), summary.filtered({ runs: filter?.runs })];
       return {
         ...reading(),
         revision: session.revision,
@@ -106,17 +109,20 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
         variants: part.variants(),
         models: summary.models(),
         runs: summary.runs(),
-        choices: summary.filtered({ runs: filter?.runs }).choices(),
+        choices: {
+          models: ofRuns.models().map(({ name }) => name),
+          causes: [...new Set(ofRuns.problems().map(({ cause }) => cause))],
+        },
         projectErrors: project.errors,
         skippedCount: skipped.length,
         internalErrors: session.internalErrors,
-        latest: summary.latest(),
+        latest: latestTurn(summary),
       };
     },
     conversations(limit, filter) {
       const { summary } = session;
       const kept = summary.conversationWithKey(filter?.conversation);
-      return summary.filtered({ ...filter, conversation: undefined }).conversations(limit, kept);
+      return listConversations(summary.filtered({ ...filter, conversation: undefined }), limit, kept);
     },
     matching: (filter) => Uint32Array.from(session.summary.filtered(filter).turns, ({ index }) => index),
     rows({ since, from: asked, limit }) {
@@ -128,7 +134,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
         asked ?? (since === undefined ? 0 : total),
         since === undefined ? total : timeline.changedSince(since),
       );
-      return { revision: session.revision, from, total, columns: session.summary.rows(from, limit) };
+      return { revision: session.revision, from, total, columns: rowColumns(session.summary, from, limit) };
     },
     ...inspectionOf(() => session),
     report: ({ requests, filter }) => reportOf(session, filter, lists().listed(filter), requests),

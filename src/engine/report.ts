@@ -1,5 +1,5 @@
-import { findingOf } from '../analysis/ledger/problems';
 import type { Filter, ListedProblem, Report, ReportedRequest } from './api';
+import { listConversations } from './reports/conversations';
 import type { Session } from './session';
 
 /** Without the list of requests, a report names only the costliest conversations. */
@@ -13,7 +13,7 @@ export async function reportOf(
 ): Promise<Report> {
   const { money } = session;
   const summary = session.summary.filtered(filter);
-  const { total, list } = summary.conversations(withRequests ? Infinity : CONVERSATIONS);
+  const { total, list } = listConversations(summary, withRequests ? Infinity : CONVERSATIONS);
   const report: Report = {
     logs: session.statuses(),
     totals: summary.totals(),
@@ -27,8 +27,8 @@ export async function reportOf(
     findings: [],
   };
   const requests: ReportedRequest[] = [];
-  for (const turn of summary.turns.toSorted((a, b) => a.id - b.id)) {
-    const finding = findingOf(turn, money);
+  for (const turn of summary.inLogOrder()) {
+    const finding = summary.ledger.finding(turn);
     if (finding) report.findings.push({ turn: turn.id, ...summary.logLineOf(turn), ...finding });
     if (!withRequests) continue;
     const { usage, route } = turn.facts;
@@ -42,7 +42,7 @@ export async function reportOf(
       ...(turn.pass || !turn.hasPrompt ? undefined : await session.estimates.unanswered(turn)),
       costUsd: bill?.total ?? null,
       uncachedCostUsd: bill?.withoutCache ?? null,
-      wastedUsd: money.waste(turn),
+      wastedUsd: summary.ledger.waste(turn),
     });
   }
   return withRequests ? { ...report, requests } : report;

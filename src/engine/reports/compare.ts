@@ -1,14 +1,13 @@
-import type { Money } from '../../analysis/ledger/money';
 import type { Turn } from '../../analysis/turn';
 import { append } from '../../common/maps';
+import type { Summary } from '../summary';
 import { reportTotals } from './spend';
 import type { BlamedProblem, Comparison, Run } from './types';
 
 /** One side of a comparison. */
 export interface ComparedRun {
   run?: Run;
-  turns: readonly Turn[];
-  money: Money;
+  summary: Summary;
   problems: BlamedProblem[];
 }
 
@@ -19,8 +18,8 @@ export function compareRuns(before: ComparedRun, after: ComparedRun): Comparison
   const comparison: Comparison = {
     beforeRun: before.run,
     afterRun: after.run,
-    before: reportTotals(before.turns, before.money),
-    after: reportTotals(after.turns, after.money),
+    before: before.summary.totals(),
+    after: after.summary.totals(),
     likeForLike: likeForLike(before, after),
     fixed: [],
     remaining: [],
@@ -33,7 +32,8 @@ export function compareRuns(before: ComparedRun, after: ComparedRun): Comparison
     earlier.delete(problem.id);
     if (!was) comparison.introduced.push(problem);
     else {
-      const worse = problem.lostTokens / after.turns.length > (WORSE * was.lostTokens) / before.turns.length;
+      const worse =
+        problem.lostTokens / after.summary.turns.length > (WORSE * was.lostTokens) / before.summary.turns.length;
       comparison.remaining.push({ ...problem, worse });
     }
   }
@@ -42,7 +42,7 @@ export function compareRuns(before: ComparedRun, after: ComparedRun): Comparison
     if (problem.severity === 'note') continue;
     if (version !== undefined && version === after.run?.sourceVersion)
       comparison.unconfirmed.push({ ...problem, doubt: 'same-source' });
-    else if (!after.turns.some((turn) => turn.parent))
+    else if (!before.summary.ledger.wouldShow(problem.id, after.summary.turns))
       comparison.unconfirmed.push({ ...problem, doubt: 'not-exercised' });
     else comparison.fixed.push(problem);
   }
@@ -51,14 +51,14 @@ export function compareRuns(before: ComparedRun, after: ComparedRun): Comparison
 
 /** A longer run has a better hit ratio by itself, so each conversation is cut to the length of its counterpart. */
 function likeForLike(before: ComparedRun, after: ComparedRun): Comparison['likeForLike'] {
-  if (before.turns.length === after.turns.length) return undefined;
-  const [earlier, later] = [conversationsIn(before.turns), conversationsIn(after.turns)];
+  if (before.summary.turns.length === after.summary.turns.length) return undefined;
+  const [earlier, later] = [conversationsIn(before.summary.turns), conversationsIn(after.summary.turns)];
   const cut = (own: Turn[][], other: Turn[][]) => own.flatMap((turns, at) => turns.slice(0, other[at]?.length ?? 0));
   const [first, second] = [cut(earlier, later), cut(later, earlier)];
   return {
     requests: first.length,
-    before: reportTotals(first, before.money),
-    after: reportTotals(second, after.money),
+    before: reportTotals(first, before.summary.ledger, before.summary.money),
+    after: reportTotals(second, after.summary.ledger, after.summary.money),
   };
 }
 

@@ -45,11 +45,10 @@ export class ProblemLists {
   }
 
   async compared(filter: Filter): Promise<ComparedRun> {
-    const { summary, money } = this.session;
-    const part = summary.filtered(filter);
-    const [only, ...others] = part.runs();
-    const run = others.length === 0 ? summary.runs().find(({ id }) => id === only?.id) : undefined;
-    return { run, turns: part.turns, money, problems: await this.blamed(filter) };
+    const summary = this.session.summary.filtered(filter);
+    const ids = new Set(summary.turns.map((turn) => summary.ledger.runOf(turn)));
+    const run = ids.size === 1 ? this.session.summary.runs().find(({ id }) => ids.has(id)) : undefined;
+    return { run, summary, problems: await this.blamed(filter) };
   }
 
   private withAcceptance(problem: ListedProblem): ListedProblem {

@@ -1,32 +1,53 @@
+import type { Ledger } from '../../analysis/ledger/ledger';
 import type { Turn } from '../../analysis/turn';
 import type { Run } from './types';
 
-export function runIdOf(turn: Turn): string {
-  return turn.facts.run?.id ?? 'log';
+/** Oldest first. */
+export function listRuns(ledger: Ledger, fileOf: (turn: Turn) => string): Run[] {
+  const runs = ledger.runs().map(({ id, info, turns }): Run => {
+    const logs = new Set<string>();
+    let standIns = 0;
+    for (const turn of turns) {
+      logs.add(fileOf(turn));
+      if (turn.facts.rare?.replayed === 'stand-in') standIns++;
+    }
+    const time = Date.parse((info as { started?: string } | undefined)?.started ?? '') || turns[0]?.facts.time;
+    return { ...info, id, recorded: info !== undefined, time, requests: turns.length, standIns, logs: [...logs] };
+  });
+  runs.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
+  return runs.map((run, at) => ({ ...run, previous: runBefore(run, runs.slice(0, at))?.id }));
 }
 
-/** The runs of these turns, oldest first. */
-export function listRuns(turns: readonly Turn[], fileOf: (turn: Turn) => string): Run[] {
-  const runs = new Map<string, Omit<Run, 'logs'> & { logs: Set<string> }>();
-  for (const turn of turns) {
-    const id = runIdOf(turn);
-    const { run: info, time, rare } = turn.facts;
-    let run = runs.get(id);
-    if (!run) {
-      run = { ...info, id, recorded: info !== undefined, time, requests: 0, standIns: 0, logs: new Set() };
-      runs.set(id, run);
-    }
-    run.requests++;
-    if (rare?.replayed === 'stand-in') run.standIns++;
-    run.logs.add(fileOf(turn));
-  }
-  const list: Run[] = [...runs.values()].map((run) => ({ ...run, logs: [...run.logs] }));
-  list.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
-  const lastByCommand = new Map<string, string>();
-  for (const run of list) {
-    const command = JSON.stringify([run.command, run.folder]);
-    run.previous = run.replayOf?.findLast((id) => runs.has(id)) ?? lastByCommand.get(command);
-    lastByCommand.set(command, run.id);
-  }
-  return list;
+type Started = Pick<Run, 'id' | 'command' | 'replayOf'>;
+
+/** The run to compare with: the one that is replayed, or else the last one of the same command or program. */
+export function runBefore<T extends Started>(run: Omit<Started, 'id'>, earlier: T[]): T | undefined {
+  return (
+    earlier.findLast(({ id }) => run.replayOf?.includes(id)) ??
+    earlier.findLast(({ command }) => isSameCommand(command, run.command)) ??
+    earlier.findLast(({ command }) => command && run.command && isSameProgram(command, run.command))
+  );
+}
+
+export function isSameCommand(a: string[] | undefined, b: string[] | undefined): boolean {
+  return a?.join('\0') === b?.join('\0');
+}
+
+/** Whether two commands seem to start one program, as `python agent.py` and `uv run agent.py --verbose` do. */
+export function isSameProgram(a: string[], b: string[]): boolean {
+  const [[firstA, ...restA], [firstB, ...restB]] = [namesIn(a), namesIn(b)];
+  const isScript = (word: string | undefined) => word !== undefined && /\.\w{1,4}$/.test(word);
+  // A launcher's own first argument names the program, as in `npm start`. A program's arguments are its input.
+  if (firstA === firstB && (!LAUNCHERS.test(firstA ?? '') || restA[0] === restB[0])) return true;
+  const script = [firstA, ...restA].find(isScript);
+  return script !== undefined && script === [firstB, ...restB].find(isScript);
+}
+
+const LAUNCHERS = /^(node|tsx|ts-node|bun|deno|npm|npx|pnpm|yarn|python[\d.]*|py|uv|uvx|poetry|sh|bash|make|go|cargo)$/;
+
+/** The words of a command, without options, folders and words such as `run` that name no program. */
+function namesIn(command: string[]): string[] {
+  return command
+    .filter((word) => !/^(-|run$|exec$)/.test(word))
+    .map((word) => word.replace(/^.*[\\/](?=.)|\.exe$/g, ''));
 }

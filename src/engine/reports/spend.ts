@@ -1,3 +1,4 @@
+import type { Ledger } from '../../analysis/ledger/ledger';
 import { add, type Money, usageOrPrediction } from '../../analysis/ledger/money';
 import type { Turn } from '../../analysis/turn';
 import type { ListedProblem, ReportTotals } from './types';
@@ -5,8 +6,8 @@ import type { ListedProblem, ReportTotals } from './types';
 const DAY_MS = 24 * 3_600_000;
 
 /** The billed totals and, where some requests were not billed, the totals with predictions for those. */
-export function reportTotals(turns: readonly Turn[], money: Money): ReportTotals {
-  const totals = money.totals(turns);
+export function reportTotals(turns: readonly Turn[], ledger: Ledger, money: Money): ReportTotals {
+  const totals = ledger.totals(turns);
   if (totals.requestsWithoutUsage + totals.mockedRequests === 0) return totals;
   const predicted: NonNullable<ReportTotals['predicted']> = {
     input: 0,
@@ -24,7 +25,7 @@ export function reportTotals(turns: readonly Turn[], money: Money): ReportTotals
     predicted.cacheWrite += usage.cacheWrite;
     if (!usage.readUnreported) knownInput += usage.input;
     predicted.costUsd = add(predicted.costUsd, money.bill(turn, usage)?.total ?? null);
-    predicted.wastedUsd = add(predicted.wastedUsd, money.waste(turn));
+    predicted.wastedUsd = add(predicted.wastedUsd, ledger.waste(turn));
   }
   if (predicted.input === totals.input && totals.mockedRequests === 0) return totals;
   return { ...totals, predicted: { ...predicted, hitRatio: knownInput ? predicted.cacheRead / knownInput : null } };

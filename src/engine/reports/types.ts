@@ -38,6 +38,7 @@ export interface Run extends RunInfo {
 export interface ListedConversation extends Conversation {
   /** Unlike `id`, this stays the same when the logs grow or are reopened. */
   key: string;
+  totals: ReportTotals;
 }
 
 export interface ReportTotals extends Totals {
@@ -106,4 +107,14 @@ export interface RemainingProblem extends BlamedProblem {
 export interface UnconfirmedProblem extends BlamedProblem {
   /** Too few of the later requests could have shown it, or both runs had the same source code. */
   doubt: 'not-exercised' | 'same-source';
+}
+
+export interface LatestTurn {
+  id: number;
+  hitRatio: number | null;
+  /** When its cache entry runs out, if that is known. */
+  expiresAt?: number;
+  /** What the next request would have to send again after the entry has run out, and what that would cost extra. */
+  coldTokens: number;
+  coldUsd: number | null;
 }
