@@ -3,6 +3,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, relative, sep } from 'node:path';
 import { asString, tryParse } from '../common/json';
 import type { FoundLog } from './api';
+import { codexTitles, sessionTitle } from './log-titles';
 
 /** The logs of these workspace folders, and Claude Code's and Codex's sessions in them, newest first. */
 export async function findLogs(roots: string[]): Promise<FoundLog[]> {
@@ -49,61 +50,55 @@ async function claudeCodeLogs(folders: string[]): Promise<FoundLog[]> {
   // Claude Code shortens a name past 200 characters, and adds a hash.
   const names = folders.map((folder) => folder.replace(/[^a-zA-Z0-9]/g, '-').slice(0, 200));
 
-  const logs: FoundLog[] = [];
-  for (const project of projects) {
-    const name = names.find((start) => `${sameCase(project.name)}-`.startsWith(`${sameCase(start)}-`));
-    if (name === undefined) continue;
-    const entries = await entriesOf(project.path);
-    const sessions = entries.filter((entry) => !entry.folder && entry.name.endsWith('.jsonl'));
-    // `app/server` and `app-server` get the same name, so a longer name does not show a folder inside this one.
-    if (name.length < project.name.length && !(await startedIn(sessions, folders))) continue;
-    const found = await describe(
-      sessions.map(({ path }) => path),
-      'claude-code',
-    );
-    for (const log of found) {
-      const subagents = join(log.path.slice(0, -'.jsonl'.length), 'subagents');
-      const exists = await stat(subagents).catch(() => undefined);
-      logs.push({ ...log, related: exists ? [subagents] : [] });
-    }
-  }
-  return logs;
-}
-
-async function startedIn(sessions: Entry[], folders: string[]): Promise<boolean> {
-  for (const { path } of sessions.slice(0, 5)) {
-    const cwd = await recordedFolder(path, 256 * 1024);
-    if (cwd !== undefined) return isInside(cwd, folders);
-  }
-  return false;
+  const candidates = projects.filter(({ name }) =>
+    names.some((start) => `${sameCase(name)}-`.startsWith(`${sameCase(start)}-`)),
+  );
+  const entries = (await Promise.all(candidates.map(({ path }) => entriesOf(path)))).flat();
+  const sessions = entries.filter(({ name, folder }) => !folder && name.endsWith('.jsonl')).map(({ path }) => path);
+  // Many folders share one name (`app/server` and `app-server`, `商店` and `工资`), so each session is asked for its own.
+  return sessionsIn(folders, sessions, 'claude-code', sessionTitle);
 }
 
 /** Codex files all sessions by date, so each must be asked for its folder. Only this many of the newest are. */
 const MAX_ROLLOUTS = 2000;
-const AT_ONCE = 32;
 
 async function codexLogs(folders: string[]): Promise<FoundLog[]> {
   const home = process.env.CODEX_HOME || join(homedir(), '.codex');
   const lists = await Promise.all(['archived_sessions', 'sessions'].map((name) => filesUnder(join(home, name), 3)));
-  const rollouts = lists.flat().sort().slice(-MAX_ROLLOUTS);
-  const paths: string[] = [];
-  while (rollouts.length > 0) {
-    const some = rollouts.splice(0, AT_ONCE);
-    const cwds = await Promise.all(some.map((path) => recordedFolder(path, 64 * 1024)));
-    paths.push(...some.filter((_, i) => isInside(cwds[i], folders)));
-  }
-  return describe(paths, 'codex');
+  const titles = await codexTitles(home);
+  const titleOf = async (path: string) =>
+    titles.get(/[\da-f-]{36}(?=\.jsonl$)/.exec(path)?.[0] ?? '') ?? sessionTitle(path);
+  return sessionsIn(folders, lists.flat().sort().slice(-MAX_ROLLOUTS), 'codex', titleOf);
 }
 
+const OPEN_AT_ONCE = 32;
+
+/** The sessions that started in one of the folders. The others are read no further than the folder that they name. */
+async function sessionsIn(
+  folders: string[],
+  paths: string[],
+  origin: FoundLog['origin'],
+  titleOf: (path: string) => Promise<string | undefined>,
+): Promise<FoundLog[]> {
+  const look = async (log: FoundLog) =>
+    isInside(await recordedFolder(log.path), folders) ? [{ ...log, title: await titleOf(log.path) }] : [];
+  const waiting = await describe(paths, origin);
+  const found: FoundLog[] = [];
+  while (waiting.length > 0) found.push(...(await Promise.all(waiting.splice(0, OPEN_AT_ONCE).map(look))).flat());
+  return found;
+}
+
+/** Claude Code writes the folder after the first message, which may hold a pasted image. */
+const FOLDER_WITHIN_BYTES = 8 << 20;
 const CWD = /"cwd": ?("(?:[^"\\]|\\.)*")/;
 
 /** The first `cwd` in a log. It is read in small steps, as the user has not opened it, and no further than that. */
-async function recordedFolder(path: string, limit: number): Promise<string | undefined> {
+async function recordedFolder(path: string): Promise<string | undefined> {
   const file = await open(path).catch(() => undefined);
   if (!file) return undefined;
   try {
     let start = Buffer.alloc(0);
-    while (start.length < limit) {
+    while (start.length < FOLDER_WITHIN_BYTES) {
       const { buffer, bytesRead } = await file.read({ buffer: Buffer.alloc(Math.max(512, start.length >> 2)) });
       if (bytesRead === 0) break;
       start = Buffer.concat([start, buffer.subarray(0, bytesRead)]);
@@ -151,6 +146,6 @@ async function describe(paths: string[], origin: FoundLog['origin']): Promise<Fo
   const stats = await Promise.all(paths.map((path) => stat(path).catch(() => undefined)));
   return paths.flatMap((path, i) => {
     const file = stats[i];
-    return file?.isFile() ? [{ path, related: [], origin, modified: file.mtimeMs, size: file.size }] : [];
+    return file?.isFile() ? [{ path, origin, modified: file.mtimeMs, size: file.size }] : [];
   });
 }

@@ -22,10 +22,10 @@ afterEach(() => {
 });
 
 /** Each file is newer than the one before. */
-function write(path, record = {}) {
+function write(path, ...records) {
   const file = join(home, path);
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, `${JSON.stringify(record)}\n`);
+  writeFileSync(file, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
   utimesSync(file, ++written, written);
 }
 
@@ -45,18 +45,49 @@ test('lists the likely logs of a workspace, newest first', async () => {
   expect(await names()).toEqual(likely.map((path) => basename(path)).toReversed());
 });
 
-test('lists Claude Code’s sessions in the folder and below it, with their subagents', async () => {
+test('lists Claude Code’s sessions in the folder and below it', async () => {
   vi.stubEnv('CLAUDE_CONFIG_DIR', join(home, 'custom'));
-  write(`.claude/${project(root)}/a.jsonl`);
-  write(`.claude/${project(root)}/a/subagents/agent-1.jsonl`);
-  write(`.config/claude/${project(root)}/b.jsonl`);
-  write(`custom/${project(join(root, 'api'))}/c.jsonl`, { text: 'x'.repeat(5000), cwd: join(root, 'api') });
+  write(`.claude/${project(root)}/a.jsonl`, { cwd: root });
+  write(`.claude/${project(root)}/a/subagents/agent-1.jsonl`, { cwd: root });
+  write(`.config/claude/${project(root)}/b.jsonl`, { cwd: root });
+  write(`custom/${project(join(root, 'api'))}/c.jsonl`, { text: 'x'.repeat(500_000), cwd: join(root, 'api') });
   write(`.claude/${project(`${root}-old`)}/other.jsonl`, { cwd: `${root}-old` });
   expect(await names()).toEqual(['c.jsonl', 'b.jsonl', 'a.jsonl']);
-  expect((await findLogs([root]))[2]).toMatchObject({
-    origin: 'claude-code',
-    related: [join(home, '.claude', project(root), 'a', 'subagents')],
-  });
+});
+
+test('leaves out the sessions of a folder that Claude Code files under the same name', async () => {
+  root = join(home, '商店');
+  for (const folder of ['商店', '工资']) write(`.claude/${project(root)}/${folder}.jsonl`, { cwd: join(home, folder) });
+  expect(await names()).toEqual(['商店.jsonl']);
+});
+
+test('names a session by its newest title, or else by what the user typed first', async () => {
+  const user = (content, rest) => ({ type: 'user', message: { role: 'user', content }, cwd: root, ...rest });
+  const typed = [
+    user('Caveat: a local command ran.', { isMeta: true }),
+    user('<command-name>/clear</command-name>'),
+    user([{ type: 'text', text: '  Why is\nthe build red?' }]),
+    user('And now?'),
+  ];
+  const titled = (aiTitle) => ({ type: 'ai-title', aiTitle });
+  const folder = `.claude/${project(root)}`;
+  write(`${folder}/a.jsonl`, ...typed);
+  write(`${folder}/b.jsonl`, ...typed, titled('Old'), { filler: 'x'.repeat(1 << 20) }, titled('Fix the build'));
+  write(`${folder}/c.jsonl`, ...typed, { type: 'custom-title', customTitle: 'Mine' }, titled('Fix the build'));
+
+  const id = '019e56c3-1111-7222-8333-444455556666';
+  const said = (text) => ({ payload: { type: 'message', role: 'user', content: [{ type: 'input_text', text }] } });
+  const rollout = [{ payload: { cwd: root } }, said('# AGENTS.md instructions'), said('Count to 20')];
+  write('.codex/sessions/2026/09/01/rollout-d.jsonl', ...rollout);
+  write(`.codex/sessions/2026/09/01/rollout-2026-09-01T10-00-00-${id}.jsonl`, ...rollout);
+  write('.codex/session_index.jsonl', { id, thread_name: 'Counting' });
+  expect((await findLogs([root])).map(({ title }) => title).toReversed()).toEqual([
+    'Why is the build red?',
+    'Fix the build',
+    'Mine',
+    'Count to 20',
+    'Counting',
+  ]);
 });
 
 test('lists Codex’s rollouts by the folder in their header', async () => {
