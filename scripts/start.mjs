@@ -15,12 +15,11 @@ const windows = process.platform === 'win32';
 // With this variable, an editor's command would drive the window that this terminal is in.
 const { VSCODE_IPC_HOOK_CLI: _hook, ...env } = process.env;
 
-/** A new profile opens on the sample, in Restricted Mode, and not on welcome pages and questions. */
+/** A new profile opens on the sample, and not on welcome pages and questions. */
 const settings = {
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
-  'security.workspace.trust.startupPrompt': 'never',
-  'security.workspace.trust.banner': 'never',
+  'security.workspace.trust.enabled': false,
   'chat.disableAIFeatures': true,
   'telemetry.telemetryLevel': 'off',
 };
@@ -45,7 +44,7 @@ function launch(how, program, args, options) {
 }
 
 function openDesktop(program, profile) {
-  if (launch(spawnSync, program, [...profile, '--new-window', sample, path.join(sample, 'prompt.py')]).status !== 0)
+  if (launch(spawnSync, program, [...profile, '--new-window', sample, path.join(sample, 'prompt.mjs')]).status !== 0)
     return false;
   console.log('\nThe sample is opening in VS Code.');
   return true;

@@ -16,14 +16,14 @@ test('the sample shows a clock, reordered tools and an expiry, and nothing else'
   expect([lines('volatile-time').length, lines('tools-reordered'), lines('ttl-expired')]).toEqual([20, [25, 29], [21]]);
   expect(lineOf(problems[0].source)).toContain('Current time:');
   expect(problems[0].source.confidence).toBe('high');
-  expect(lineOf(problems[1].source.computedAt ?? problems[1].source)).toContain('READING | ACTING');
+  expect(lineOf(problems[1].source)).toContain('tools.sort(');
   expect(conversations.map(({ turns }) => turns).sort((a, b) => a - b)).toEqual([6, 22, 26]);
   // The log's usage comes from a cache written apart from the simulator.
   for (const { usage, expectedRead } of requests)
     expect(Math.abs(expectedRead - usage.cacheRead)).toBeLessThanOrEqual(Math.max(128, 0.05 * usage.cacheRead));
 });
 
-test.each(['prompt.py', 'tools.py', 'prompts/runbook.md', 'log-reader/prompt.ts'])(
+test.each(['prompt.mjs', 'tools.mjs', 'prompts/runbook.md', 'log-reader.mjs'])(
   '%s has sections seen in traffic',
   async (file) => {
     const { sections } = await cliJson(['sections', file, '--log', '.cacheblame'], options);
@@ -34,6 +34,6 @@ test.each(['prompt.py', 'tools.py', 'prompts/runbook.md', 'log-reader/prompt.ts'
 );
 
 test('sections are readable by default', async () => {
-  const { stdout } = await cli(['sections', 'prompt.py', '--log', '.cacheblame'], options);
-  expect(stdout).toMatch(/^prompt\.py:\d+-\d+ +~\d+ tokens · .*broke the cache in 20 requests/m);
+  const { stdout } = await cli(['sections', 'prompt.mjs', '--log', '.cacheblame'], options);
+  expect(stdout).toMatch(/^prompt\.mjs:\d+-\d+ +~\d+ tokens · .*broke the cache in 20 requests/m);
 });

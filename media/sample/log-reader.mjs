@@ -1,5 +1,8 @@
 // The subagent behind ask_log_reader. It reads logs at length, so that the main agent does not have to.
 
+import { callModel } from './anthropic.mjs';
+import { systems } from './shop.mjs';
+
 const INSTRUCTIONS = `You read service logs to answer one question for another agent.
 Search as often as you need, narrowing the phrase each time. Count lines before you
 call something common, and check a second service before you name a culprit.
@@ -36,13 +39,21 @@ const grepLogs = {
   },
 };
 
-export function buildRequest(messages: object[]) {
-  return {
-    model: 'claude-sonnet-5-5',
-    max_tokens: 2048,
-    cache_control: { type: 'ephemeral' },
-    tools: [grepLogs],
-    system: `${INSTRUCTIONS}\n\n${ANSWER_FORMAT}`,
-    messages,
-  };
+export async function askLogReader(question) {
+  const messages = [{ role: 'user', content: question }];
+  for (;;) {
+    const reply = await callModel({
+      model: 'claude-sonnet-5-5',
+      max_tokens: 2048,
+      cache_control: { type: 'ephemeral' },
+      tools: [grepLogs],
+      system: `${INSTRUCTIONS}\n\n${ANSWER_FORMAT}`,
+      messages,
+    });
+    messages.push({ role: 'assistant', content: reply.content });
+    const use = reply.content.find((block) => block.type === 'tool_use');
+    if (!use) return reply.content[0].text;
+    const result = systems.search_logs(use.input);
+    messages.push({ role: 'user', content: [{ type: 'tool_result', tool_use_id: use.id, content: result }] });
+  }
 }
