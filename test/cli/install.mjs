@@ -27,8 +27,8 @@ for (const from of [path.join(scratch, tarball), `git+${pathToFileURL(root).href
   const env = { PATH: process.env.PATH, HOME: project };
   const json = (...args) => JSON.parse(execFileSync(command, [...args, '--json'], { cwd: sample, env }));
   const [{ cause, source }] = json('report', '--workspace', '.').problems;
-  assert.deepEqual([cause, source.file, source.confidence], ['volatile-time', 'prompt.py', 'high']);
-  // With no log, this loads the tokenizer and another grammar.
-  assert.ok(json('sections', 'log-reader/prompt.ts').sections[0].tokens > 0);
+  assert.deepEqual([cause, source.file, source.confidence], ['volatile-time', 'prompt.mjs', 'high']);
+  // With no log, this loads the tokenizer.
+  assert.ok(json('sections', 'log-reader.mjs').sections[0].tokens > 0);
   console.log(`Installed from ${from} and blamed ${source.file}:${source.line}.`);
 }
