@@ -94,8 +94,6 @@ export interface Settings {
 export interface FoundLog {
   /** A path to pass to `open`. */
   path: string;
-  /** More paths that belong to the same session, such as its subagents' folder. */
-  related: string[];
   title?: string;
   origin: 'workspace' | 'claude-code' | 'codex';
   modified: number;

@@ -3,7 +3,7 @@
 import { open, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { excerpt } from '../analysis/compare/text';
-import { asArray, asObject, asString, type JsonObject, tryParse } from '../common/json';
+import { asArray, asObject, asString, isObject, type JsonObject, tryParse } from '../common/json';
 import { visibleLine } from '../common/visible';
 
 /** The first prompt is near the start of a log, and the newest title is near its end. The middle is not read. */
@@ -38,7 +38,7 @@ function typedTexts(record: JsonObject): string[] {
 }
 
 function parseLines(text: string, wanted: RegExp): JsonObject[] {
-  return text.split('\n').flatMap((line) => (wanted.test(line) && asObject(tryParse(line))) || []);
+  return text.split('\n').flatMap((line) => (wanted.test(line) ? [tryParse(line)].filter(isObject) : []));
 }
 
 function oneLine(text: string): string {

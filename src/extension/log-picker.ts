@@ -33,7 +33,7 @@ function choiceOf(log: FoundLog): Choice {
     label: withoutIcons(tool ? path.basename(log.path) : vscode.workspace.asRelativePath(log.path)),
     description: [tool, age, fileSize(log.size)].filter(Boolean).join(' · '),
     iconPath: new vscode.ThemeIcon(tool ? 'comment-discussion' : 'output'),
-    sources: () => [log.path, ...log.related],
+    sources: () => [log.path],
   };
 }
 
