@@ -56,6 +56,16 @@ export function upstreams(env: Environment, override?: string): Map<string, URL>
   return found;
 }
 
+/**
+ * Anthropic's own SDKs add `/v1` to a base URL, while `@ai-sdk/anthropic` expects it there already. Where the recorder
+ * chose the base URL, or the API is Anthropic's own, the version is added for such a client.
+ */
+export function upstreamPath(asked: string, origin: string, override?: string): string {
+  if (override === undefined && origin !== sdks.anthropic.standard) return asked;
+  const base = baseUrl(sdks.anthropic, {}, override).pathname.replace(/\/$/, '');
+  return asked.startsWith(`${base}/messages`) ? `${base}/v1${asked.slice(base.length)}` : asked;
+}
+
 /** The message leaves the value out, as it may hold a key. */
 function parse(text: string, name: string): URL {
   const url = URL.canParse(text) ? new URL(text) : undefined;

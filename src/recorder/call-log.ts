@@ -1,0 +1,179 @@
+import type { RunInfo } from '../common/recorded';
+import { outcomeOf } from '../providers/response';
+import type { Exchange, HttpReply, SentRequest } from './exchange';
+import { LogFile } from './log-file';
+import { recognise, unreadReasonAt } from './model-routes';
+import { type ReadExchange, recordLine, unreadLine } from './record-line';
+import type { Replay } from './replay/replay';
+import { readEnvFiles } from './secrets/env-files';
+import { redactCommand, redactRecord, safeUrl } from './secrets/redact';
+import { Secrets } from './secrets/secrets';
+import { type CallSocket, readSocketCalls, type SocketOpening } from './socket-calls';
+import type { Environment } from './upstreams';
+import { type LoggedBody, readBody } from './wire/body';
+
+export interface CallLogOptions {
+  /** The workspace, in which `.cacheblame` is made. */
+  folder: string;
+  /** A folder inside `.cacheblame`, for a log that should not count among the workspace's own. */
+  subfolder?: string;
+  env: Environment;
+  run?: RunInfo;
+  replay?: Replay;
+  /** Called whenever `counts` has changed. */
+  onChange?: () => void;
+}
+
+export interface CallCounts {
+  /** The calls in the log, failed ones included. */
+  recorded: number;
+  failed: number;
+  /** Such as "HTTP 401 from api.anthropic.com". */
+  lastFailure?: string;
+  /** What looked like a model call and was not read. A reason completes "It was not read: …". */
+  unread: { url: string; reason: string }[];
+  /** The calls that could not be written, and why the last one could not. */
+  lost?: { calls: number; reason: string };
+  /** In a replay, the calls that got a recorded reply, and those that got a stand-in. */
+  matched: number;
+  standIns: number;
+}
+
+/** Recognises, redacts and writes the calls that hooks and proxies see. Only the constructor throws. */
+export class CallLog {
+  readonly counts: CallCounts = { recorded: 0, failed: 0, unread: [], matched: 0, standIns: 0 };
+  private readonly file: LogFile;
+  private readonly secrets: Secrets;
+  private readonly sockets = new Set<CallSocket>();
+  private lines = 0;
+  /** The lines that were written before the newest secret was known, and so may quote it. */
+  private linesBeforeSecret = 0;
+
+  constructor(private readonly options: CallLogOptions) {
+    this.file = new LogFile(options.folder, options.subfolder);
+    this.secrets = new Secrets(this.file.salt);
+    for (const env of [options.env, ...readEnvFiles(options.folder)]) this.learnEnvironment(env);
+  }
+
+  get path(): string {
+    return this.file.path;
+  }
+
+  learnEnvironment(env: Environment): void {
+    this.guard(() => this.secrets.learnEnvironment(env));
+  }
+
+  /** An address as the log would show it. */
+  safeUrl(url: URL): string {
+    return safeUrl(url, this.secrets);
+  }
+
+  /** Ignores an exchange that is no model call. */
+  write(exchange: Exchange): void {
+    this.guard(() => {
+      const { request, response } = exchange;
+      const call = recognise(request);
+      if (!call || call.kind === 'count') return;
+      const succeeded = response !== undefined && response.status < 300;
+      let responseBody: LoggedBody | undefined;
+      let reason = call.kind === 'unread' ? call.reason : undefined;
+      try {
+        responseBody = response && readBody(response);
+      } catch (error) {
+        reason ??= `its reply was not read, because ${(error as Error).message}`;
+      }
+      const hasUsage = () => outcomeOf(responseBody?.value).usage !== undefined;
+      if ((call.kind === 'possible' || (call.kind === 'fetch' && !succeeded)) && !hasUsage()) return;
+      const isUnknownApi = call.kind === 'likely' && succeeded && !hasUsage();
+      if (isUnknownApi) reason ??= 'its API is not one that Cacheblame knows';
+      if (reason) this.writeUnread(request, reason);
+      // The half of a call that could be read is still worth keeping.
+      if (isUnknownApi || (call.kind === 'unread' && !hasUsage())) return;
+      this.writeRecord({ ...exchange, requestBody: 'body' in call ? call.body : undefined, responseBody });
+    });
+  }
+
+  /** In a replay, logs a model call and returns its reply. Returns nothing for a request that should be sent on. */
+  answer(request: SentRequest): HttpReply | undefined {
+    const call = this.options.replay && recognise(request);
+    const answer = call && this.options.replay?.answer(request, call);
+    if (!answer) return undefined;
+    this.guard(() => {
+      if (call?.kind === 'unread') this.writeUnread(request, call.reason);
+      else if (answer.exchange) this.writeRecord(answer.exchange);
+    });
+    return answer.reply;
+  }
+
+  openSocket(opening: SocketOpening): CallSocket {
+    const { replay } = this.options;
+    const reason = unreadReasonAt(opening.url.pathname);
+    if (reason) this.guard(() => this.writeUnread({ ...opening, start: Date.now() }, reason));
+    const write = (exchange: ReadExchange) => this.guard(() => this.writeRecord(exchange));
+    const socket = readSocketCalls(
+      opening,
+      write,
+      replay &&
+        ((call) => {
+          const { messages, exchange } = replay.answerOnSocket(call);
+          write(exchange);
+          return messages;
+        }),
+    );
+    const closed = () => {
+      this.sockets.delete(socket);
+      socket.closed();
+    };
+    if (!reason) this.sockets.add(socket);
+    return reason ? { sent: () => replay && [], received() {}, closed } : { ...socket, closed };
+  }
+
+  /** Logs the calls in flight on sockets, and takes secrets that were learned late out of the earlier lines. */
+  close(): void {
+    for (const socket of this.sockets) socket.closed();
+    const count = this.linesBeforeSecret;
+    if (count > 0) this.guard(() => this.file.edit(count, (line) => redactRecord(line, this.secrets)));
+    this.linesBeforeSecret = 0;
+  }
+
+  private writeRecord(exchange: ReadExchange): void {
+    const { request, response, error, replayed } = exchange;
+    this.append(recordLine(exchange, this.runOf(request), this.secrets));
+    this.counts.recorded++;
+    if (replayed) this.counts[replayed === 'matched' ? 'matched' : 'standIns']++;
+    if (error !== undefined || (response?.status ?? 0) >= 400) {
+      this.counts.failed++;
+      this.counts.lastFailure = `${response ? `HTTP ${response.status}` : this.secrets.scrub(error ?? '')} from ${request.url.host}`;
+    }
+    this.options.onChange?.();
+  }
+
+  private writeUnread(request: SocketOpening & { start: number }, reason: string): void {
+    const url = this.safeUrl(request.url);
+    this.counts.unread.push({ url, reason });
+    this.append(unreadLine(request.start, url, reason, this.runOf(request)));
+    this.options.onChange?.();
+  }
+
+  private append(line: string): void {
+    this.file.append(line);
+    this.lines++;
+  }
+
+  private runOf({ run = this.options.run }: SocketOpening): RunInfo | undefined {
+    return run?.command ? { ...run, command: redactCommand(run.command, this.secrets) } : run;
+  }
+
+  /** A failure to log never fails a call. It is counted, so that a gate cannot pass on a log with holes. */
+  private guard(step: () => void): void {
+    const [lines, revision] = [this.lines, this.secrets.revision];
+    try {
+      step();
+    } catch (error) {
+      const reason = error instanceof Error ? error.message : String(error);
+      this.counts.lost = { calls: (this.counts.lost?.calls ?? 0) + 1, reason };
+      this.options.onChange?.();
+    }
+    if (this.secrets.revision !== revision) this.linesBeforeSecret = lines;
+  }
+}

@@ -1,0 +1,98 @@
+/** Tells model calls from a program's other traffic. A hook sees every host, so a path alone is seldom proof. */
+
+import { asArray, asObject, isObject, type JsonObject } from '../common/json';
+import { apiOf, isModelRoute } from '../providers/apis';
+import { modelInUrl } from '../providers/route';
+import type { SentRequest } from './exchange';
+import { type LoggedBody, readBody } from './wire/body';
+
+export type Recognised =
+  /**
+   * - `certain`: a prompt, sent to a model's route.
+   * - `likely`: a model and messages, sent to a route that we do not know.
+   * - `possible`: a route that other services use too. It is a model call if its reply counts tokens.
+   */
+  | { kind: 'certain' | 'likely' | 'possible'; body: LoggedBody; prompt: JsonObject }
+  /** Reads back a stored response, whose usage may be known only now. */
+  | { kind: 'fetch'; id: string }
+  /** Sends a prompt to be counted, which is free. */
+  | { kind: 'count' }
+  | { kind: 'unread'; reason: string };
+
+const countRoute = /\/(count[_-]tokens|input_tokens|tokenize|apply-template)$|[:/]count-?tokens(:rawPredict)?$/i;
+const fetchRoute = /\/responses\/(resp_[\w-]+)$/;
+/** No service but a model's has one of these paths. */
+const unmistakableRoute =
+  /\/(chat\/completions|completion|infill)\/?$|\/model\/.+\/(converse|invoke-with)[\w-]*$|:(stream)?(generateContent|rawPredict)$/i;
+
+/** Routes that bill a prompt, in a form that a record cannot hold. */
+const unreadRoutes: [RegExp, string][] = [
+  [
+    /\/v1\/realtime$|\/openai\/realtime$|BidiGenerateContent\w*$|\/invoke-with-bidirectional-stream$/,
+    'it is a live audio session',
+  ],
+  [/^\/google\.[\w.]+\/(Stream)?GenerateContent$/, 'it uses gRPC'],
+  [/\/(v1|openai)\/threads(\/thread_\w+)?\/runs$/, 'it uses the Assistants API'],
+  [/\/v1\/messages\/batches$|:batchGenerateContent$/, 'it starts a batch, whose usage is in the batch’s results'],
+  [/\/v\d+\/ai\/language-model$/, 'it uses the Vercel AI Gateway’s own protocol'],
+  [/\/agentAliases\/\w+\/sessions\/[^/]+\/text$/, 'it calls a Bedrock agent'],
+];
+
+/** Whether the route alone makes a request worth a look. A WebSocket's method is `GET`. */
+export function isModelUrl(method: string, { pathname }: URL): boolean {
+  if (method !== 'POST') return method === 'GET' && (fetchRoute.test(pathname) || isModelSocket(pathname));
+  return isModelRoute(pathname) || countRoute.test(pathname) || unreadReasonAt(pathname) !== undefined;
+}
+
+const isModelSocket = (pathname: string) => /\/responses$|\/realtime$|BidiGenerateContent\w*$/.test(pathname);
+
+/** A quick test of a body that is sent to any other route. */
+export function mayHoldPrompt(body: Buffer): boolean {
+  return body.includes('"model"') && (body.includes('"messages"') || body.includes('"contents"'));
+}
+
+export function unreadReasonAt(pathname: string): string | undefined {
+  return unreadRoutes.find(([route]) => route.test(pathname))?.[1];
+}
+
+/** Returns nothing for other traffic, such as uploads, embeddings and sign-ins. */
+export function recognise(request: SentRequest): Recognised | undefined {
+  const { pathname } = request.url;
+  if (request.method !== 'POST') {
+    const id = request.method === 'GET' ? fetchRoute.exec(pathname)?.[1] : undefined;
+    return id === undefined ? undefined : { kind: 'fetch', id };
+  }
+  if (countRoute.test(pathname)) return { kind: 'count' };
+  const reason = unreadReasonAt(pathname);
+  if (reason) return { kind: 'unread', reason };
+  const isKnownRoute = isModelRoute(pathname);
+  if (!isKnownRoute && !mayHoldPrompt(request.body)) return undefined;
+
+  let body: LoggedBody | undefined;
+  try {
+    body = readBody(request);
+  } catch (error) {
+    const isEncoded = isKnownRoute && request.headers['content-encoding'] !== undefined;
+    if (!isEncoded && !unmistakableRoute.test(pathname)) return undefined;
+    return { kind: 'unread', reason: `its request was not read, because ${(error as Error).message}` };
+  }
+  if (!body || !isObject(body.value)) {
+    return unmistakableRoute.test(pathname) ? { kind: 'unread', reason: 'its request is not JSON' } : undefined;
+  }
+  const kind = isKnownRoute ? atKnownRoute(body.value, request.url) : atOtherRoute(body.value);
+  return kind && { kind, body, prompt: body.value };
+}
+
+function atKnownRoute(body: JsonObject, { href, pathname }: URL): 'certain' | 'possible' {
+  if (unmistakableRoute.test(pathname)) return 'certain';
+  const namesModel = typeof body.model === 'string' || modelInUrl(href) !== undefined;
+  return namesModel && apiOf(body, href) && !hasChatAppMessages(body) ? 'certain' : 'possible';
+}
+
+function atOtherRoute(body: JsonObject): 'likely' | undefined {
+  const hasMessages = isObject(asArray(body.messages ?? body.contents)[0]) && !hasChatAppMessages(body);
+  return typeof body.model === 'string' && hasMessages ? 'likely' : undefined;
+}
+
+/** A chat page sends its own server messages with `parts`, often at Ollama's path, and may name a model as well. */
+const hasChatAppMessages = (body: JsonObject) => asObject(asArray(body.messages)[0])?.parts !== undefined;
