@@ -49,6 +49,8 @@ const node = {
   platform: 'node',
   target: 'node20',
   mainFields: ['module', 'main'],
+  // The ES module build of fdir reads this as it loads.
+  define: { 'import.meta.url': '__filename' },
 };
 const own = {
   ...node,
