@@ -24,11 +24,14 @@ export async function record(command: string, args: string[], options: RecordOpt
   const workspace = existing(options.workspace ?? '.', 'folder');
   // A mistake in the options should not cost a run.
   if (options.prices !== undefined) readPrices(options.prices);
-  const recorder = await startRecorder({ folder: workspace, env: process.env, upstream: options.upstream }).catch(
-    (error) => {
-      throw new Failure(`cannot record: ${messageOf(error)}`);
-    },
-  );
+  const recorder = await startRecorder({
+    folder: workspace,
+    env: process.env,
+    command: [command, ...args],
+    upstream: options.upstream,
+  }).catch((error) => {
+    throw new Failure(`cannot record: ${messageOf(error)}`);
+  });
   const status = await run(command, args, recorder.env).finally(() => recorder.close());
 
   const gated = options.failOnFault === true || options.minHitRatio !== undefined;

@@ -3,6 +3,8 @@
 /** One execution of one version of a program. Every record of the run repeats these facts. */
 export interface RunInfo {
   id: string;
+  /** When the run began, by the clock. A replay's calls keep their recorded times, so only this can order runs. */
+  started?: string;
   /** The program and its arguments, with credentials redacted. */
   command?: string[];
   /** Where the command ran, relative to the workspace. */

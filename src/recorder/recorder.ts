@@ -1,59 +1,102 @@
-import { LogWriter } from './log-writer';
-import { type Proxy, startProxy } from './proxy';
-import { recordOf } from './record';
-import { secretsInEnvironment } from './secrets';
-import { type Environment, upstreams } from './upstreams';
+/** Puts a recording together: the hooks for Node and Python, the proxy for other programs, and the log they share. */
+
+import fs from 'node:fs';
+import { type CallCounts, CallLog } from './call-log';
+import type { SentRequest } from './exchange';
+import { Dispatcher } from './hooks/dispatcher';
+import { Observations } from './hooks/observations';
+import { Runs } from './hooks/runs';
+import { HookServer } from './hooks/server';
+import { HookVariables } from './hooks/variables';
+import { type ProxyRoute, startProxies } from './proxies';
+import type { Environment } from './upstreams';
 
 export interface RecorderOptions {
   /** The workspace, in which `.cacheblame` is made. */
   folder: string;
-  /** The environment that the program would have had. Its base URLs become the upstreams. */
+  /** The environment that the program would have had. */
   env: Environment;
-  /** One gateway for every SDK, in place of those base URLs. */
+  /** The program and its arguments. Without one, as in a terminal, each top-level command is a run of its own. */
+  command?: string[];
+  /** One gateway for every SDK, in place of the base URLs in the environment. */
   upstream?: string;
+  /** The proxy's port. */
+  port?: number;
+  /** The logs whose replies answer the model calls. With an empty list, every call gets a stand-in. */
+  replay?: string[];
   /** A folder inside `.cacheblame`, for a log that should not count among the workspace's own. */
   subfolder?: string;
+  /** Holds `hook.js` and `python/`. The build puts them beside the bundle. */
+  hooksFolder?: string;
+  /** Called whenever `counts` has changed. */
+  onChange?: () => void;
 }
 
 export interface Recorder {
   /** The variables to set for the program. */
   env: Record<string, string>;
+  /** What `env` puts in front of the user's own value of these variables. */
+  additions: HookVariables['additions'];
+  routes: ProxyRoute[];
   /** The file appears with the first call. */
   logPath: string;
-  /** The calls that went through but could not be logged. */
-  lost(): LogWriter['lost'];
+  counts: CallCounts;
+  observations: Observations;
+  lost(): CallCounts['lost'];
   close(): Promise<void>;
 }
 
-/** Starts a proxy for each upstream origin, so that no request can choose where it goes. */
-export async function startRecorder({ folder, env, upstream, subfolder }: RecorderOptions): Promise<Recorder> {
-  const targets = upstreams(env, upstream);
-  const log = new LogWriter(folder, subfolder);
-  const secrets = secretsInEnvironment(env);
-  const proxies = new Map<string, Proxy>();
-  const variables = bypassProxies(env);
-  for (const [variable, { origin, href }] of targets) {
-    const proxy =
-      proxies.get(origin) ?? (await startProxy(origin, (call) => log.append(() => recordOf(call, secrets))));
-    proxies.set(origin, proxy);
-    const local = Object.assign(new URL(href), { protocol: 'http:', host: `127.0.0.1:${proxy.port}` });
-    variables[variable] = local.href.replace(/\/$/, '');
-  }
-  return {
-    env: variables,
-    logPath: log.path,
-    lost: () => log.lost,
-    async close() {
-      await Promise.all([...proxies.values()].map((proxy) => proxy.close()));
-    },
-  };
-}
+export async function startRecorder(options: RecorderOptions): Promise<Recorder> {
+  const { folder, env, command, upstream, port, subfolder, hooksFolder = __dirname, onChange } = options;
+  const workspace = fs.realpathSync(folder);
+  const replaying = options.replay !== undefined;
+  const runs = new Runs(workspace, command, undefined);
+  const log = new CallLog({ folder, subfolder, env, run: runs.main.info, onChange });
+  const observations = new Observations();
+  const dispatcher = new Dispatcher(log, replaying, observations);
 
-/** A program that is set to use a proxy would send that proxy its calls to loopback too. */
-function bypassProxies(env: Environment): Record<string, string> {
-  const proxied = Object.keys(env).some((name) => /^(https?|all)_proxy$/i.test(name));
-  const listed = env.no_proxy ?? env.NO_PROXY;
-  if (!proxied || listed === '*') return {};
-  const hosts = listed ? `${listed},127.0.0.1` : '127.0.0.1';
-  return { NO_PROXY: hosts, no_proxy: hosts };
+  const proxies = await startProxies({
+    env,
+    upstream,
+    port,
+    replaying,
+    log: {
+      write: (exchange) => log.write({ ...exchange, request: dispatcher.withHookFacts(exchange.request) }),
+      answer: (request: SentRequest) => log.answer(dispatcher.withHookFacts(request)),
+      openSocket: (opening) => log.openSocket(opening),
+      safeUrl: (url) => log.safeUrl(url),
+    },
+  });
+  for (const { from } of proxies.routes) dispatcher.proxyOrigins.add(new URL(from).origin);
+
+  // With a named upstream, the user wants the calls of hooked programs to go there too.
+  const redirects = Object.entries(upstream === undefined ? proxies.env : {}).flatMap(([name, proxied]) =>
+    env[name] === undefined ? [] : [{ name, original: env[name], proxied }],
+  );
+  const server = new HookServer();
+  const variables = new HookVariables(hooksFolder, server.address, replaying, redirects);
+  const close = async () => {
+    await Promise.all([server.close(), runs.main.described]);
+    dispatcher.close();
+    await proxies.close();
+    log.close();
+  };
+  const learnEnvironment = (seen: Environment) => log.learnEnvironment(seen);
+  await server
+    .listen({ workspace, learnEnvironment, dispatcher, runs, variables, observations })
+    .catch(async (error) => {
+      await close();
+      throw error;
+    });
+
+  return {
+    env: { ...proxies.env, ...variables.loading(env) },
+    additions: variables.additions,
+    routes: proxies.routes,
+    logPath: log.path,
+    counts: log.counts,
+    observations,
+    lost: () => log.counts.lost,
+    close,
+  };
 }

@@ -1,0 +1,104 @@
+/** The recorder's side of the conversation with one hook. */
+
+import type { Execution } from '../../common/recorded';
+import type { CopiedCall } from './copied-call';
+import type { Dispatcher } from './dispatcher';
+import { ExecutionReader } from './execution';
+import { headerMap } from './http1';
+import type { Observations } from './observations';
+import {
+  type Hello,
+  type HookMessage,
+  type Instruction,
+  type Open,
+  RUN_VARIABLE,
+  type Variables,
+  type Welcome,
+} from './protocol';
+import type { LiveRun, Runs } from './runs';
+import type { HookVariables } from './variables';
+
+export interface HookContext {
+  /** A real path. */
+  workspace: string;
+  learnEnvironment(env: Variables): void;
+  dispatcher: Dispatcher;
+  runs: Runs;
+  variables: HookVariables;
+  observations: Observations;
+}
+
+export class HookedProcess {
+  private run: LiveRun;
+  private readonly executionReader: ExecutionReader;
+  private readonly calls = new Map<number, CopiedCall>();
+  private readonly executions = new Map<number, Execution>();
+
+  constructor(private readonly context: HookContext) {
+    this.run = context.runs.main;
+    this.executionReader = new ExecutionReader(context.workspace, String(++context.observations.processes));
+  }
+
+  /** Returns the answer if the message is a question. */
+  async receive(message: HookMessage, bytes: Buffer): Promise<object | undefined> {
+    const { variables, observations } = this.context;
+    switch (message.type) {
+      case 'hello':
+        return this.welcome(message);
+      case 'open':
+        return this.open(message, bytes);
+      case 'spawn':
+        return variables.belongsToAnother(message.env)
+          ? {}
+          : { ...variables.forChild(message.env), [RUN_VARIABLE]: this.run.info.id };
+      case 'evidence':
+        this.executions.set(message.id, this.executionReader.read(message, this.executions.get(message.id)));
+        break;
+      case 'request':
+      case 'response':
+        this.calls.get(message.id)?.add(message.type, bytes, message.partial);
+        break;
+      case 'head':
+        this.calls.get(message.id)?.head(message.status, headerMap(message.headers));
+        break;
+      case 'end':
+        this.calls.get(message.id)?.end(message);
+        this.calls.delete(message.id);
+        break;
+      case 'nested':
+        observations.nestedLogs.push(message.logPath);
+        break;
+      case 'failure':
+        observations.failures.add(message.reason);
+        break;
+    }
+    return undefined;
+  }
+
+  /** The process has ended, so its calls in flight are logged as far as they got. */
+  close(): void {
+    for (const call of this.calls.values()) call.end({ aborted: true });
+    this.calls.clear();
+  }
+
+  private welcome(hello: Hello): Welcome {
+    const { workspace, runs, variables } = this.context;
+    this.run = runs.of(hello);
+    this.context.learnEnvironment(hello.env);
+    return { workspace, env: { ...variables.forHookedProcess(hello.env), [RUN_VARIABLE]: this.run.info.id } };
+  }
+
+  private async open(open: Open, body: Buffer): Promise<Instruction> {
+    if (open.env) this.context.learnEnvironment(open.env);
+    // Every record holds the run's source version. Only a program's first moments can be too early for that.
+    await this.run.described;
+    const takeExecution = () => {
+      const execution = this.executions.get(open.id);
+      this.executions.delete(open.id);
+      return execution;
+    };
+    const { call, ...instruction } = await this.context.dispatcher.dispatch(open, body, this.run.info, takeExecution);
+    if (call) this.calls.set(open.id, call);
+    return { ...instruction, copy: call !== undefined };
+  }
+}

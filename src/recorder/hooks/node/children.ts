@@ -1,0 +1,34 @@
+/** Keeps child processes in the recording, also when the program gives them an environment of its own making. */
+
+import childProcess from 'node:child_process';
+import type { Variables } from '../protocol';
+import { type Hook, replaceMethod } from './hook';
+
+export function watchChildren(hook: Hook): void {
+  const changesTo = (env: Variables) => (hook.paused ? {} : hook.channel.ask<Variables>({ type: 'spawn', env }));
+
+  // Every asynchronous way to start a process ends in this method.
+  hook.before(childProcess.ChildProcess.prototype, 'spawn', (options: { envPairs?: string[] }) => {
+    if (!options.envPairs) return;
+    const env: Variables = Object.fromEntries(options.envPairs.map((pair) => pair.split(/(?<=^.[^=]*)=/s, 2)));
+    const changes = Object.entries(changesTo(env) ?? {}).map(([name, value]) => [`${name}=`, value] as const);
+    options.envPairs = [
+      ...options.envPairs.filter((pair) => !changes.some(([start]) => pair.startsWith(start))),
+      ...changes.map(([start, value]) => start + value),
+    ];
+  });
+
+  for (const name of ['spawnSync', 'execSync', 'execFileSync'])
+    replaceMethod(childProcess, name, (proceed, args) => {
+      const changed = hook.safely(() => {
+        const at = name === 'execSync' || (args[1] && !Array.isArray(args[1])) ? 1 : 2;
+        const options = (args[at] ?? {}) as { env?: Variables };
+        if (typeof options !== 'object') return args;
+        const env: Variables = {};
+        // Node takes inherited properties too.
+        for (const variable in options.env ?? process.env) env[variable] = (options.env ?? process.env)[variable];
+        return Object.assign([...args], { [at]: { ...options, env: { ...env, ...changesTo(env) } } });
+      });
+      return proceed(changed ?? args);
+    });
+}

@@ -1,0 +1,146 @@
+import type { End, Evidence, HeaderList, Instruction, Open, Variables } from '../protocol';
+import type { Channel } from './channel';
+
+export type Outgoing = Pick<Open, 'method' | 'url' | 'headers' | 'http2'>;
+type Method = (this: never, ...args: never[]) => unknown;
+
+/** Nothing listens on this port, so a call that is diverted to it fails as a refused connection. */
+const CLOSED_PORT = 1;
+
+/** What every transport shares: the way to the recorder, and patching that cannot fail the program. */
+export class Hook {
+  /** Set in a nested `cacheblame record`, whose own proxy would otherwise be recorded a second time. */
+  paused = false;
+  /** Says what the program did before a call. */
+  explain: (id: number) => Evidence = (id) => ({ type: 'evidence', id });
+  private lastId = 0;
+  private lastEnvironment = '';
+
+  constructor(
+    readonly channel: Channel,
+    readonly replaying: boolean,
+  ) {}
+
+  /** Asks the recorder what to do with a request. Returns nothing for a request that is to be left alone. */
+  open(request: Outgoing, body?: unknown): WatchedCall | undefined {
+    if (this.paused) return undefined;
+    const id = ++this.lastId;
+    const question: Open = { type: 'open', id, ...request, env: this.changedEnvironment() };
+    const instruction =
+      this.channel.ask<Instruction>(question, this.replaying ? bytesOf(body) : undefined) ??
+      (this.replaying && request.method === 'POST' ? { divert: CLOSED_PORT } : {});
+    if (!instruction.copy && !instruction.divert) return undefined;
+    const call = new WatchedCall(this, id, instruction);
+    call.explain();
+    return call;
+  }
+
+  /** Runs the hook's own code. A failure is reported to the recorder, and never reaches the program. */
+  safely<Result>(work: () => Result): Result | undefined {
+    try {
+      return work();
+    } catch (error) {
+      this.channel.tell({ type: 'failure', reason: String(error) });
+      return undefined;
+    }
+  }
+
+  /** Shows the arguments of each call of a method to `observe` first. Does nothing if there is no such method. */
+  before<Target extends object, Args extends unknown[]>(
+    target: Target,
+    name: string,
+    observe: (this: Target, ...args: Args) => void,
+  ): void {
+    replaceMethod(target, name, (proceed, args, self) => {
+      this.safely(() => observe.apply(self, args as Args));
+      return proceed(args);
+    });
+  }
+
+  private changedEnvironment(): Variables | undefined {
+    const env = { ...process.env };
+    const text = JSON.stringify(env);
+    if (text === this.lastEnvironment) return undefined;
+    this.lastEnvironment = text;
+    return env;
+  }
+}
+
+/** A call that the recorder wants a copy of, or wants to answer. */
+export class WatchedCall {
+  private ended = false;
+
+  constructor(
+    private readonly hook: Hook,
+    private readonly id: number,
+    private readonly instruction: Instruction,
+  ) {}
+
+  /** The loopback port that answers this call in a replay. */
+  get divert(): number | undefined {
+    return this.instruction.divert;
+  }
+
+  explain(): void {
+    if (this.instruction.explain) this.hook.safely(() => this.hook.channel.tell(this.hook.explain(this.id)));
+  }
+
+  copy(type: 'request' | 'response', chunk: unknown, encoding?: unknown): void {
+    const bytes = this.ended || this.divert ? undefined : bytesOf(chunk, encoding);
+    if (bytes?.length) this.hook.channel.tell({ type, id: this.id }, bytes);
+  }
+
+  head(status: number, headers: HeaderList): void {
+    this.hook.channel.tell({ type: 'head', id: this.id, status, headers });
+  }
+
+  end(how: Omit<End, 'type' | 'id'> = {}): void {
+    if (!this.ended) this.hook.channel.tell({ type: 'end', id: this.id, ...how });
+    this.ended = true;
+  }
+
+  fail(error: unknown): void {
+    const { code, message, syscall } = (error ?? {}) as NodeJS.ErrnoException;
+    const unsent = syscall === 'connect' || syscall === 'getaddrinfo' || /ECONNREFUSED|CERT|_CONNECT_/.test(`${code}`);
+    this.end({ aborted: true, error: message || code, unsent });
+  }
+}
+
+/** Replaces a method, and keeps its name, its length and its properties, such as the one for `util.promisify`. */
+export function replaceMethod<Target extends object>(
+  target: Target,
+  name: string,
+  replacement: (proceed: (args: unknown[]) => unknown, args: unknown[], self: Target) => unknown,
+): void {
+  const original = (target as Record<string, Method | undefined>)[name];
+  if (typeof original !== 'function') return;
+  const value = new Proxy(original, {
+    apply: (method, self, args) => replacement((given) => Reflect.apply(method, self, given), args, self),
+  });
+  const enumerable = Object.prototype.propertyIsEnumerable.call(target, name);
+  Object.defineProperty(target, name, { value, enumerable, writable: true, configurable: true });
+}
+
+export function bytesOf(chunk: unknown, encoding?: unknown): Buffer | undefined {
+  if (ArrayBuffer.isView(chunk)) return Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
+  if (typeof chunk !== 'string') return undefined;
+  return Buffer.from(chunk, typeof encoding === 'string' && Buffer.isEncoding(encoding) ? encoding : 'utf8');
+}
+
+/** Takes headers as an object, or as a flat list of names and values. */
+export function headerList(headers: object | undefined): HeaderList {
+  const pairs: unknown[][] = Array.isArray(headers)
+    ? headers.flatMap((name, at) => (at % 2 ? [] : [[name, headers[at + 1]]]))
+    : Object.entries(headers ?? {});
+  return pairs.map(([name, value]) => [String(name), String(value)]);
+}
+
+/** Only these can be model calls, so the recorder is not asked about others. A GET may fetch a background response. */
+export function isWorthAsking(method: string, path: string, upgrade: unknown): boolean {
+  return method === 'POST' || Boolean(upgrade) || (method === 'GET' && path.includes('/responses/'));
+}
+
+/** A request to a proxy already has the whole URL as its path. */
+export function urlOf(origin: string, path: string): string {
+  return path.startsWith('/') ? origin + path : path;
+}

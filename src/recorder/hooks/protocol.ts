@@ -1,0 +1,100 @@
+/**
+ * What a hook and the recorder say to each other, over a socket that only the user can open.
+ *
+ * A hook sends frames: the length of a JSON message and the length of its bytes (both as 32-bit little-endian numbers),
+ * then the message, then the bytes. `hello`, `open` and `spawn` are questions, and each gets one line of JSON back.
+ * A hook writes synchronously and keeps nothing back, so an exit at any moment loses nothing that the program has seen.
+ */
+
+/** Holds the address of the recorder's socket. */
+export const RECORDER_VARIABLE = 'CACHEBLAME_RECORDER';
+/** Set in a replay, so that a hook which cannot reach the recorder refuses calls instead of sending them. */
+export const REPLAY_VARIABLE = 'CACHEBLAME_REPLAY';
+/** Tells a child process which run it belongs to. */
+export const RUN_VARIABLE = 'CACHEBLAME_RUN';
+
+export const FRAME_HEAD_BYTES = 8;
+
+export type Variables = Record<string, string | undefined>;
+export type HeaderList = [name: string, value: string][];
+
+/** A line of a file that the runtime loaded. Lines count from 1, and columns from 0. */
+export type LoadedPlace = [file: string, line: number, column?: number];
+
+export interface Hello {
+  type: 'hello';
+  pid: number;
+  argv: string[];
+  cwd: string;
+  env: Variables;
+}
+
+export interface Welcome {
+  /** The real path of the folder whose code is worth watching. */
+  workspace: string;
+  /** The variables that the hook must set in its own process. */
+  env: Variables;
+}
+
+/** A request is about to be sent. In a replay, the frame's bytes are its body, if the hook already has that. */
+export interface Open {
+  type: 'open';
+  id: number;
+  method: string;
+  url: string;
+  headers: HeaderList;
+  /**
+   * What later frames hold, if not plain bodies: `wire` is HTTP/1.1 with its heads and chunk sizes, and `messages` is
+   * the text of WebSocket messages. After a status of 101, plain bodies are WebSocket frames.
+   */
+  format?: 'wire' | 'messages';
+  /** The client can only be answered in HTTP/2. */
+  http2?: boolean;
+  /** The program's environment, if that has changed since the last message. */
+  env?: Variables;
+}
+
+export interface Instruction {
+  /** Send the recorder a copy of the call. */
+  copy?: boolean;
+  /** Send the request to this port of 127.0.0.1 instead, with no TLS and no proxy. */
+  divert?: number;
+  /** Say what the program did before this call. */
+  explain?: boolean;
+}
+
+export interface Evidence {
+  type: 'evidence';
+  id: number;
+  /** Innermost first. */
+  stack?: LoadedPlace[];
+  /** From Python: by file, the lines that ran. */
+  lines?: Record<string, number[]>;
+  /** From Node: by file, V8's ranges as `[start, end, ran]` in UTF-16 units. An inner range overrides an outer one. */
+  ranges?: Record<string, [start: number, end: number, ran: 0 | 1][]>;
+}
+
+export interface End {
+  type: 'end';
+  id: number;
+  /** The call stopped before its response was whole. */
+  aborted?: boolean;
+  error?: string;
+  /** No connection was made, so the provider saw nothing. */
+  unsent?: boolean;
+}
+
+export type HookMessage =
+  | Hello
+  | Open
+  | Evidence
+  | End
+  /** Bytes of the call. `partial` marks a WebSocket message that the next frame continues. */
+  | { type: 'request' | 'response'; id: number; partial?: boolean }
+  | { type: 'head'; id: number; status: number; headers: HeaderList }
+  /** A child process is about to start with this environment. The answer holds the variables to change. */
+  | { type: 'spawn'; env: Variables }
+  /** The program is another `cacheblame record`, which writes this log. */
+  | { type: 'nested'; logPath: string }
+  /** The hook itself failed, so calls may be missing. */
+  | { type: 'failure'; reason: string };
