@@ -50,7 +50,7 @@ const node = {
   target: 'node20',
   mainFields: ['module', 'main'],
   // The ES module build of fdir reads this as it loads.
-  define: { 'import.meta.url': '__filename' },
+  define: { 'import.meta.url': '__dirname' },
 };
 const own = {
   ...node,
@@ -61,12 +61,14 @@ const own = {
 
 fs.rmSync('dist', { recursive: true, force: true });
 fs.mkdirSync('dist');
-const [nodeHook, pythonHook] = ['src/recorder/hooks/node/main.ts', 'src/recorder/hooks/python'];
-if (fs.existsSync(pythonHook))
-  fs.cpSync(pythonHook, 'dist/python', { recursive: true, filter: (file) => !file.includes('__pycache__') });
+fs.cpSync('src/recorder/hooks/python', 'dist/python', {
+  recursive: true,
+  filter: (file) => !file.includes('__pycache__'),
+});
 await Promise.all([
   buildCli(own),
-  fs.existsSync(nodeHook) && esbuild.build({ ...own, entryPoints: { hook: nodeHook } }),
+  // NODE_OPTIONS reaches every Node that the program starts, and a syntax error in an old one would fail the program.
+  esbuild.build({ ...own, target: 'node12', entryPoints: { hook: 'src/recorder/hooks/node/main.ts' } }),
   esbuild.build({
     ...own,
     entryPoints: {
