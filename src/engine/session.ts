@@ -1,13 +1,15 @@
 import { Money } from '../analysis/ledger/money';
 import { readCalls } from '../formats/read';
+import { SharedState } from '../formats/shared-state';
 import type { CallSink } from '../formats/types';
-import { Logs } from '../log/logs';
-import type { LogFile } from '../log/types';
+import { LogSet } from '../log/log-set';
+import type { LogFile, LogListener } from '../log/types';
 import { Prices } from '../providers/prices';
 import type { LogStatus, Settings, Skipped } from './api';
 import { Estimates } from './estimates';
 import { Inspector } from './inspector';
 import { type InternalError, Scheduler } from './scheduler';
+import { SkippedLines } from './skipped-lines';
 import type { Store } from './store';
 import { Summary } from './summary';
 
@@ -15,9 +17,9 @@ import { Summary } from './summary';
 export class Session {
   readonly store: Store;
   readonly estimates: Estimates;
-  readonly skipped: Skipped[] = [];
   money: Money;
-  private readonly logs: Logs;
+  private logs: LogSet | undefined;
+  private readonly skippedLines = new SkippedLines();
   private readonly scheduler: Scheduler;
   private readonly paths = new Set<string>();
   private current: { revision: number; summary: Summary } | undefined;
@@ -35,29 +37,23 @@ export class Session {
     this.money = new Money(new Prices(prices));
     this.store.timeline.revision = earlierRevision;
     this.store.timeline.touch(0);
-    this.logs = new Logs({
-      open: (file) => readCalls(file, this.sinkFor(file), this),
-      betweenRecords: () => this.scheduler.keepUp(),
-      progress: onChange,
-      settled: () => this.scheduler.finish(),
-    });
   }
 
   private sinkFor(file: LogFile): CallSink {
-    const { scheduler, skipped } = this;
+    const { scheduler, skippedLines } = this;
     this.paths.add(file.path);
-    let unknown: Skipped | undefined;
+    let isUnknown = false;
     return {
       call(call, origin) {
         // A file that held only stray lines so far has turned out to be a log.
-        if (unknown) skipped.splice(skipped.indexOf(unknown), 1);
-        unknown = undefined;
+        if (isUnknown) skippedLines.remove(file, 'unknown-format');
+        isUnknown = false;
         scheduler.add(call, origin);
       },
       withdraw: (key) => scheduler.withdraw(key),
       skip(line, reason) {
-        skipped.push({ file: file.path, line, reason });
-        if (reason === 'unknown-format') unknown = skipped.at(-1);
+        skippedLines.add(file, line, reason);
+        isUnknown ||= reason === 'unknown-format';
       },
       fail: (error, line) => scheduler.fail(error, { file, line }),
     };
@@ -65,25 +61,34 @@ export class Session {
 
   /** Resolves when what the logs hold now has been read and analysed. */
   async open(sources: string[], options: { follow: boolean }): Promise<void> {
-    await this.logs.open(sources, options);
+    const { scheduler } = this;
+    const shared = new SharedState();
+    const listener: LogListener = {
+      open: (file) => readCalls(file, this.sinkFor(file), shared),
+      betweenRecords: () => scheduler.keepUp(),
+      progress: this.onChange,
+      settled: () => scheduler.finish(),
+    };
+    this.logs = new LogSet(sources, listener, options.follow);
+    await this.logs.start();
     await this.scheduler.finishing;
   }
 
   /** Stops reading, and analyses what has been read. If only the analysis was left to do, it stops too. */
   cancel(): void {
     if (this.scheduler.finishing) this.scheduler.halt();
-    this.logs.cancel();
+    this.logs?.cancel();
     this.onChange();
   }
 
   close(): void {
     this.scheduler.halt();
-    this.logs.close();
+    this.logs?.close();
   }
 
   /** Until their turns are analysed, logs count as being read. */
   statuses(): LogStatus[] {
-    const statuses = this.logs.statuses();
+    const statuses = this.logs?.statuses() ?? [];
     if (this.analysed === undefined) return statuses;
     const state = this.scheduler.isHalted ? 'cancelled' : 'reading';
     return statuses.map((log) => (log.bytesRead > 0 ? { ...log, state } : log));
@@ -92,6 +97,10 @@ export class Session {
   /** While logs that have been read are analysed in time order: the share that is done. */
   get analysed(): number | undefined {
     return this.scheduler.progress;
+  }
+
+  get skipped(): Skipped[] {
+    return this.skippedLines.list();
   }
 
   get internalErrors(): InternalError[] {

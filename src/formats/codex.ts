@@ -2,8 +2,8 @@ import { asCount, asObject, asString, isObject, type JsonObject } from '../commo
 import type { LogFile, Place } from '../log/types';
 import type { Usage } from '../providers/call';
 import { usageOf } from '../providers/usage';
-import { fileKey } from './keys';
-import { Layouts } from './skim/layouts';
+import type { Skimmed } from './skim/fields';
+import { Skimmer } from './skim/skimmer';
 import { Thread } from './thread';
 import { toTime } from './time';
 import type { Format, Output, Reader } from './types';
@@ -17,20 +17,28 @@ const TYPES = new Set<unknown>([
   'token_usage_record',
 ]);
 
+const KINDS = ['type', 'payload.type'] as const;
+const EVENT = ['timestamp'] as const;
+const TOKEN_COUNT = [...EVENT, 'payload.info'] as const;
+type RolloutLine = Skimmed<typeof KINDS | typeof TOKEN_COUNT>;
+/** The events that say more than the time. They are parsed whole. */
+const TELLING_EVENTS = new Set<unknown>(['task_started', 'user_message', 'thread_settings_applied']);
+
 /** Codex's rollouts. They hold neither the tools nor the request as sent, so they give usage only. */
 export const codex: Format = {
   name: 'Codex rollout',
   recognises: (record) => TYPES.has(record.type) && isObject(record.payload),
   tolerates: (record) => typeof record.type === 'string' || 'record_type' in record,
-  layouts: new Layouts({
-    kinds: ['type', 'payload.type'],
-    fields({ type, payload }) {
-      const event = asObject(payload)?.type;
-      if (event === 'token_count') return ['timestamp', 'payload.info'];
-      if (event === 'task_started' || event === 'user_message') return undefined;
-      return type === 'response_item' || type === 'event_msg' ? ['timestamp'] : undefined;
-    },
-  }),
+  skimmer: () =>
+    new Skimmer({
+      kinds: KINDS,
+      fields({ type, payload }) {
+        const event = asObject(payload)?.type;
+        if (event === 'token_count') return TOKEN_COUNT;
+        if (TELLING_EVENTS.has(event)) return undefined;
+        return type === 'response_item' || type === 'event_msg' ? EVENT : undefined;
+      },
+    }),
   open: (file, out) => new RolloutReader(file, out),
 };
 
@@ -55,19 +63,19 @@ class RolloutReader implements Reader {
     private readonly file: LogFile,
     private readonly out: Output,
   ) {
-    this.thread = new Thread(fileKey(file));
+    this.thread = new Thread(file.key);
   }
 
-  read(record: JsonObject, place: Place): void {
+  read(record: RolloutLine, place: Place): void {
     const payload = asObject(record.payload) ?? {};
-    const type = record.type === 'event_msg' ? payload.type : record.type;
+    const type = record.type === 'event_msg' ? record.payload?.type : record.type;
     const time = toTime(record.timestamp);
     const paused = (time ?? Number.NaN) - (this.lastTime ?? Number.NaN) >= REPLAY_GAP_MS;
     this.lastTime = time ?? this.lastTime;
     if (this.replaying && (paused || this.isOwnTurn(asString(payload.turn_id)))) this.replaying = false;
 
     if (type === 'session_meta') this.readHeader(payload, paused);
-    else if (type === 'token_count') this.readCount(asObject(payload.info), time, place);
+    else if (type === 'token_count') this.readCount(asObject(record.payload?.info), time, place);
     else if (type === 'token_usage_record') this.readUsageRecord(payload, time, place);
     else if (type === 'compacted' || type === 'context_compacted') this.thread.compact();
     else if (type === 'user_message' && !this.replaying) this.thread.hear(payload.message);
@@ -84,7 +92,7 @@ class RolloutReader implements Reader {
   }
 
   private readHeader(header: JsonObject, paused: boolean): void {
-    const id = asString(header.id) ?? fileKey(this.file);
+    const id = asString(header.id) ?? this.file.key;
     if (id === this.id) return;
     // Another thread's header is the parent's if it comes at once. Later, it is a second rollout joined to this one.
     if (this.id !== undefined && !paused && (this.replaying || !this.total)) {

@@ -1,7 +1,7 @@
 /** Records that come wrapped in another: a list on one line, a page of an API, a CloudWatch event, a bundle. */
 
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
-import { WeakLast } from '../common/memo';
+import type { WeakLast } from '../common/memo';
 import type { LogFile, Place } from '../log/types';
 import { unwrappedObject } from './values';
 
@@ -39,22 +39,26 @@ function unbundle(bundle: JsonObject): unknown[] {
   return asArray(bundle.records).map((entry) => restore(asObject(entry)?.record ?? entry, 5));
 }
 
+/** The records of the envelope that was read last. One document may hold thousands of calls. */
+export type LastEnvelope = WeakLast<Place, readonly unknown[]>;
+
 interface InnerPlace extends Place {
   readonly outer: Place;
   readonly index: number;
+  readonly last: LastEnvelope;
 }
 
-export function placeIn(outer: Place, index: number): Place {
-  const place: InnerPlace = { line: outer.line, offset: outer.offset + index, length: outer.length, outer, index };
-  return place;
+export function placeIn(outer: Place, index: number, last: LastEnvelope): InnerPlace {
+  return { line: outer.line, offset: outer.offset + index, length: outer.length, outer, index, last };
 }
 
-/** The last value read: one document may hold thousands of calls. */
-const last = new WeakLast<Place, readonly unknown[]>();
+export function isInner(place: Place): place is InnerPlace {
+  return 'outer' in place;
+}
 
 /** Reads a record again, wrapped or not. */
-export function recordAt(file: LogFile, place: Place, skim?: (bytes: Buffer) => unknown): JsonObject | undefined {
-  if (!('outer' in place)) return asObject(file.recordAt(place, skim));
-  const { outer, index } = place as InnerPlace;
+export function recordAt(file: LogFile, place: Place): JsonObject | undefined {
+  if (!isInner(place)) return asObject(file.recordAt(place));
+  const { outer, index, last } = place;
   return asObject(last.get(outer, () => recordsIn(file.recordAt(outer)) ?? [])[index]);
 }

@@ -2,7 +2,7 @@ import { asArray, asCount, asObject, asString, isObject, type JsonObject } from 
 import type { Place } from '../log/types';
 import type { Call } from '../providers/call';
 import { usageOf } from '../providers/usage';
-import { fileKey, looksGenerated } from './keys';
+import { looksGenerated } from './keys';
 import { Thread } from './thread';
 import { toTime } from './time';
 import type { Format } from './types';
@@ -18,7 +18,7 @@ export const geminiCli: Format = {
     '$rewindTo' in record,
   tolerates: (record) => typeof record.type === 'string' || Object.keys(record).some((key) => key.startsWith('$')),
   open(file, out) {
-    let session = fileKey(file);
+    let session = file.key;
     let thread = new Thread(session);
     /** A message is written again whenever it changes, and whenever the history is restated. */
     const calls = new Map<string, Call>();

@@ -3,6 +3,7 @@ import { hashText } from '../common/hash';
 import { asString, isObject, type JsonObject } from '../common/json';
 import type { LogFile, Place } from '../log/types';
 import { usageOf } from '../providers/usage';
+import { isInner } from './envelopes';
 import { usageIn } from './values';
 
 /** Providers' ids have a long run that mixes digits and letters. `msg_1`, `REDACTED` and `chatcmpl-xxxx` do not. */
@@ -25,34 +26,21 @@ export function countsOf(response: unknown): string | undefined {
   return usage && `${usage.input}/${usage.cacheRead}/${usage.output}`;
 }
 
-const fileNumbers = new WeakMap<LogFile, number>();
-let files = 0;
-
 /** A name for this content of a file, for keys and conversations that mean nothing outside it. */
 export function fileKey(file: LogFile): string {
-  if (!fileNumbers.has(file)) fileNumbers.set(file, ++files);
-  return `file${fileNumbers.get(file)}`;
-}
-
-const starts = new WeakMap<LogFile, string>();
-
-/** A hash of the first record that is offered for a file. It outlives the reader, as each recall has a new one. */
-function startOf(file: LogFile, record: JsonObject): string {
-  const start = starts.get(file) ?? hashText(JSON.stringify(record)).toString(36);
-  starts.set(file, start);
-  return start;
+  return file.key;
 }
 
 /**
  * Keys for a log whose every record is one whole call. An id alone will not do, as mocks and some gateways repeat
- * theirs, so the time must agree too. Without a believable id, only a copy of the file holds the same call again:
- * it starts with the same record, and has one of that time and length in that place.
+ * theirs, so the time must agree too. Without a believable id, only a copy of the file holds the same call again.
  */
 export class RecordKeys {
   private lastId: string | undefined;
   private lastRecord: JsonObject | undefined;
   private idsRepeat = false;
-  private start: string | undefined;
+  /** How often each record inside a document has come, by its hash. */
+  private readonly innerRecords = new Map<number, number>();
 
   /** A log's own ids for its rows are believed whatever they look like. */
   constructor(
@@ -60,19 +48,17 @@ export class RecordKeys {
     private readonly ids: 'of-rows' | 'of-replies' = 'of-replies',
   ) {}
 
-  of(record: JsonObject, place: Place, id: string | undefined, time: number | string | undefined): string | undefined {
+  of(record: JsonObject, place: Place, id: string | undefined, time: number | string | undefined): string {
     if (id !== undefined && id === this.lastId) this.idsRepeat ||= !isDeepStrictEqual(record, this.lastRecord);
     this.lastId = id;
     this.lastRecord = record;
-    if (time === undefined) return undefined;
     const believable = this.ids === 'of-rows' ? id !== undefined : looksGenerated(id);
-    if (believable && !this.idsRepeat) return `${id}@${spell(time)}`;
-    this.start ??= startOf(this.file, record);
-    return `${this.start}@${spell(time)}@${place.offset}@${place.length}`;
+    if (believable && !this.idsRepeat && time !== undefined) return `${id}@${time}`;
+    if (!isInner(place)) return `${this.file.key}@${place.offset}@${place.length}`;
+    // A document is written again as it grows, and then only their content shows which of its records are old.
+    const hash = hashText(JSON.stringify(record));
+    const count = (this.innerRecords.get(hash) ?? 0) + 1;
+    this.innerRecords.set(hash, count);
+    return `${this.file.originalKey}@${hash}#${count}`;
   }
-}
-
-/** A time is spelt as two small integers, as a large one takes five times as long to print. */
-function spell(time: number | string): string {
-  return typeof time === 'string' ? time : `${Math.floor(time / 1e9)}.${(time % 1e9) | 0}`;
 }

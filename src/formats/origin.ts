@@ -1,6 +1,7 @@
 import type { LogFile, Place } from '../log/types';
 import type { Call } from '../providers/call';
-import { recordAt } from './envelopes';
+import { isInner, recordAt } from './envelopes';
+import { SharedState } from './shared-state';
 import type { Format, Origin, Output } from './types';
 
 export class RecordOrigin implements Origin {
@@ -19,6 +20,11 @@ export class RecordOrigin implements Origin {
     return this.source.name;
   }
 
+  locate(): ReturnType<Origin['locate']> {
+    const { file, place } = this;
+    return file.locate(isInner(place) ? place.outer : place);
+  }
+
   recall(): Call | undefined {
     const record = recordAt(this.file, this.place);
     if (!record) return undefined;
@@ -30,7 +36,7 @@ export class RecordOrigin implements Origin {
       withdraw() {},
       skip() {},
     };
-    const reader = this.source.open(this.file, out, {});
+    const reader = this.source.open(this.file, out, new SharedState());
     reader.read(record, this.place);
     reader.caughtUp?.();
     return found;

@@ -1,13 +1,17 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
 import type { Usage } from '../providers/call';
-import { fileKey } from './keys';
-import { Layouts } from './skim/layouts';
+import type { Skimmed } from './skim/fields';
+import { Skimmer } from './skim/skimmer';
 import { Thread } from './thread';
 import { toTime } from './time';
 import type { Format } from './types';
 
-const ENTRY = ['id', 'parentId'];
-const REPLY = ['timestamp', 'message.timestamp', 'message.usage'];
+const KINDS = ['type', 'message.role', 'message.provider', 'message.model'] as const;
+const ENTRY = ['id', 'parentId'] as const;
+const REPLY = ['timestamp', 'message.timestamp', 'message.usage', 'message.responseId'] as const;
+/** Only lines that are parsed whole have the last two. */
+type PiEntry = Skimmed<typeof KINDS | typeof ENTRY | typeof REPLY | ['thinkingLevel', 'message.content']>;
+
 const EVENTS = new Set<unknown>(['model_change', 'thinking_level_change', 'compaction']);
 
 /** Sessions of pi, and of OpenClaw, which is built on it. Usage only. */
@@ -18,29 +22,30 @@ export const pi: Format = {
     (record.type === 'session' && 'id' in record) ||
     (EVENTS.has(record.type) && 'timestamp' in record),
   tolerates: (record) => typeof record.type === 'string',
-  layouts: new Layouts({
-    kinds: ['type', 'message.role', 'message.provider', 'message.model'],
-    fields({ type, message }) {
-      const role = asObject(message)?.role;
-      if (type !== 'message' || role === 'user') return undefined;
-      return role === 'assistant' ? [...ENTRY, ...REPLY] : ENTRY;
-    },
-  }),
+  skimmer: () =>
+    new Skimmer({
+      kinds: KINDS,
+      fields({ type, message }) {
+        const role = asObject(message)?.role;
+        if (type !== 'message' || role === 'user') return undefined;
+        return role === 'assistant' ? [...ENTRY, ...REPLY] : ENTRY;
+      },
+    }),
   open(file, out) {
-    let thread = new Thread(fileKey(file));
+    let thread = new Thread(file.key);
     /** From version 2 on, entries form a tree. Each has the number of calls that the file had made up to it. */
     const callsUpTo = new Map<unknown, number>();
     let calls = 0;
 
     return {
-      read(entry, place) {
+      read(entry: PiEntry, place) {
         const { type } = entry;
-        if (type === 'session') thread = new Thread(asString(entry.id) ?? fileKey(file));
+        if (type === 'session') thread = new Thread(asString(entry.id) ?? file.key);
         else if (type === 'compaction') thread.compact();
         thread.set('thinking level', entry.thinkingLevel);
 
         let upTo = entry.parentId === null ? 0 : (callsUpTo.get(entry.parentId) ?? calls);
-        const message = asObject(entry.message);
+        const { message } = entry;
         const usage = message?.role === 'assistant' ? piUsage(message) : undefined;
         if (upTo < calls && (usage || message?.role === 'user')) thread.branch();
         if (message?.role === 'user') thread.hear(message.content);
@@ -49,8 +54,9 @@ export const pi: Format = {
           const time = toTime(message.timestamp);
           const endTime = toTime(entry.timestamp);
           // A fork copies entries into a new file with their times.
-          const key = `pi:${time ?? endTime ?? `${fileKey(file)}:${place.line}`}:${usage.input}:${usage.output}`;
-          out.call(thread.next({ key, time, endTime, model: asString(message.model), usage }), place);
+          const key = `pi:${time ?? endTime ?? `${file.key}:${place.line}`}:${usage.input}:${usage.output}`;
+          const outcome = { id: asString(message.responseId) };
+          out.call(thread.next({ key, time, endTime, model: asString(message.model), usage, outcome }), place);
         }
         if (typeof entry.id === 'string') callsUpTo.set(entry.id, upTo);
       },

@@ -1,22 +1,22 @@
 import { isObject, type JsonObject } from '../common/json';
+import { WeakLast } from '../common/memo';
 import type { LogFile, Place, RecordSink, SkipReason } from '../log/types';
-import { placeIn, recordAt, recordsIn } from './envelopes';
+import { type LastEnvelope, placeIn, recordAt, recordsIn } from './envelopes';
 import { formatOf } from './list';
 import { RecordOrigin } from './origin';
+import type { SharedState } from './shared-state';
+import type { Skimmer } from './skim/skimmer';
 import type { CallSink, Format, Output, Reader } from './types';
 
-/**
- * Turns the records of one log into calls, whatever its format. Logs that are open together are given the same
- * `scope`, which may be any object, so that a batch's results find their requests.
- */
-export function readCalls(file: LogFile, sink: CallSink, scope: object = file): RecordSink {
-  return new CallReader(file, sink, scope);
+/** Turns the records of one log into calls, whatever its format. */
+export function readCalls(file: LogFile, sink: CallSink, shared: SharedState): RecordSink {
+  return new CallReader(file, sink, shared);
 }
 
 /** Of the lines before the first known record, this many are listed one by one. */
 const MAX_HELD = 10_000;
 
-interface Held {
+interface HeldLine {
   line: number;
   reason: SkipReason;
   place?: Place;
@@ -27,14 +27,19 @@ class CallReader implements RecordSink {
   /** The format of the latest record, and its reader. */
   private format: Format | undefined;
   private reader: Reader | undefined;
+  private skimmer: Skimmer | undefined;
   /** Lines before the first known record: bookkeeping, stray lines, or all there is to a file that is no log. */
-  private readonly held: Held[] = [];
+  private readonly held: HeldLine[] = [];
   private saidUnknown = false;
+  private readonly lastEnvelope: LastEnvelope = new WeakLast();
+  /** The record that is being read, and why records were skipped, by their hashes. */
+  private place: Place | undefined;
+  private readonly skippedRecords = new Map<number, SkipReason>();
 
   constructor(
     private readonly file: LogFile,
     private readonly sink: CallSink,
-    private readonly scope: object,
+    private readonly shared: SharedState,
   ) {}
 
   record(value: unknown, place: Place): void {
@@ -42,7 +47,7 @@ class CallReader implements RecordSink {
     const records = recordsIn(value);
     if (!records) return this.stray(value, place);
     for (const [index, record] of records.entries()) {
-      const inner = placeIn(place, index);
+      const inner = placeIn(place, index, this.lastEnvelope);
       if (!this.recognise(record, inner)) this.stray(record, inner);
     }
   }
@@ -54,13 +59,22 @@ class CallReader implements RecordSink {
   }
 
   skim(bytes: Buffer, start: number, place: Place): boolean {
-    const record = this.format?.layouts?.match(bytes, start, place.length);
+    const record = this.skimmer?.match(bytes, start, place.length);
     if (record) this.read(record, place);
     return record !== undefined;
   }
 
+  moved(hash: number, line: number): void {
+    const reason = this.skippedRecords.get(hash);
+    if (reason) this.sink.skip(line, reason);
+  }
+
   caughtUp(): void {
-    for (const reader of this.readers.values()) reader.caughtUp?.();
+    try {
+      for (const reader of this.readers.values()) reader.caughtUp?.();
+    } catch (error) {
+      this.sink.fail(error, this.place?.line ?? 0);
+    }
     if (this.held.length === 0 || this.saidUnknown) return;
     this.saidUnknown = true;
     // A file that is one broken document may well be a log, and its user should hear what is wrong with it.
@@ -74,7 +88,7 @@ class CallReader implements RecordSink {
     const format = formatOf(value);
     if (!format) return false;
     if (format !== this.format) this.switchTo(format);
-    format.layouts?.learn(value);
+    this.skimmer?.learn(value);
     this.read(value, place);
     return true;
   }
@@ -82,10 +96,11 @@ class CallReader implements RecordSink {
   private stray(value: unknown, place: Place): void {
     if (!this.format) this.hold({ line: place.line, reason: 'not-a-record', place });
     else if (isObject(value) && this.format.tolerates?.(value)) this.read(value, place);
-    else this.sink.skip(place.line, 'not-a-record');
+    else this.skipRecord(place.line, 'not-a-record', place);
   }
 
   private read(record: JsonObject, place: Place): void {
+    this.place = place;
     try {
       this.reader?.read(record, place);
     } catch (error) {
@@ -98,18 +113,24 @@ class CallReader implements RecordSink {
     const out: Output = {
       call: (call, place, part = 0) => sink.call(call, new RecordOrigin(file, format, place, part)),
       withdraw: (key) => sink.withdraw(key),
-      skip: (line, reason) => sink.skip(line, reason),
+      skip: (line, reason) => this.skipRecord(line, reason, this.place),
     };
     this.format = format;
-    this.reader = this.readers.get(format) ?? format.open(file, out, this.scope);
+    this.skimmer = format.skimmer && this.shared.get(format.skimmer);
+    this.reader = this.readers.get(format) ?? format.open(file, out, this.shared);
     this.readers.set(format, this.reader);
     for (const { line, reason, place } of this.held.splice(0)) {
       if (place && format.tolerates) this.stray(recordAt(file, place), place);
-      else sink.skip(line, reason);
+      else this.skipRecord(line, reason, place);
     }
   }
 
-  private hold(held: Held): void {
+  private skipRecord(line: number, reason: SkipReason, place: Place | undefined): void {
+    if (place?.hash !== undefined && place.line === line) this.skippedRecords.set(place.hash, reason);
+    this.sink.skip(line, reason);
+  }
+
+  private hold(held: HeldLine): void {
     if (this.held.length < MAX_HELD) this.held.push(held);
   }
 }

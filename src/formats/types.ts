@@ -1,7 +1,8 @@
 import type { JsonObject } from '../common/json';
 import type { LogFile, Place, SkipReason } from '../log/types';
 import type { Call } from '../providers/call';
-import type { Layouts } from './skim/layouts';
+import type { SharedState } from './shared-state';
+import type { Skimmer } from './skim/skimmer';
 
 /** Takes the calls found in one `LogFile`. */
 export interface CallSink {
@@ -21,9 +22,11 @@ export interface Origin {
   readonly format: string;
   /** Reads the call's own record again, text included. `undefined` once the log no longer has it. */
   recall(): Call | undefined;
+  /** The text of the record and, if a file still has it on `line`, that file's path. `undefined` once it is gone. */
+  locate(): { text: string; path?: string } | undefined;
 }
 
-/** A log format: it maps records to calls, and does nothing else. */
+/** A log format: it maps records to calls. */
 export interface Format {
   readonly name: string;
   /** Whether this record alone shows the format. Bookkeeping need not. */
@@ -31,9 +34,9 @@ export interface Format {
   /** Whether a record that no format recognises is this format's bookkeeping, and so no stray line. */
   tolerates?(record: JsonObject): boolean;
   /** For logs that are mostly text of no use here. Their reader may be given records with only the fields it needs. */
-  readonly layouts?: Layouts;
-  /** A reader for one file, which may remember earlier records. Logs that are open together share a `scope`. */
-  open(file: LogFile, out: Output, scope: object): Reader;
+  readonly skimmer?: () => Skimmer;
+  /** A reader for one file, which may remember earlier records. */
+  open(file: LogFile, out: Output, shared: SharedState): Reader;
 }
 
 export interface Reader {

@@ -1,13 +1,28 @@
-import { asObject, isObject, type JsonObject } from '../common/json';
-import { parseQuoted } from '../log/quoted';
+import { asObject, isObject, type JsonObject, tryParse } from '../common/json';
+import type { LogFile } from '../log/types';
+
+/** Looking into a long string would copy it, so a long prompt is not tested before it is parsed. */
+const LONG = 3 << 10;
 
 /** A value that some writers store as JSON in a string. Other text stays as it is. */
 export function unwrapped(value: unknown): unknown {
-  return typeof value === 'string' ? (parseQuoted(value) ?? value) : value;
+  return typeof value === 'string' && /^\s*[[{]/.test(value) ? (tryParse(value) ?? value) : value;
 }
 
 export function unwrappedObject(value: unknown): JsonObject | undefined {
   return asObject(unwrapped(value));
+}
+
+/** The same for a request or its messages. What they repeat of earlier ones in the logs is not parsed again. */
+export function unwrappedPrompt(value: unknown, file: LogFile): unknown {
+  if (typeof value !== 'string' || value.length < LONG) return unwrapped(value);
+  const parsed = file.parseText(value);
+  return typeof parsed === 'object' && parsed !== null ? parsed : value;
+}
+
+/** Whether a value is an object, or could be one in a string. It parses no long string. */
+export function mayBeObject(value: unknown): boolean {
+  return (typeof value === 'string' && value.length >= LONG) || unwrappedObject(value) !== undefined;
 }
 
 /** An id, which may be written as a number. Empty text is none. */

@@ -1,7 +1,6 @@
-import type { Source } from './types';
+import type { ByteSource } from './types';
 
 const LENGTH = 1024;
-const spare = Buffer.allocUnsafeSlow(LENGTH);
 
 /** The first and last bytes read from a file. While both are in place, the file has only grown. */
 export class Anchors {
@@ -18,9 +17,9 @@ export class Anchors {
     this.end += added.length;
   }
 
-  holdIn(source: Source): boolean {
+  holdIn(source: ByteSource): boolean {
     const holds = (anchor: Buffer, offset: number) =>
-      anchor.equals(source.read(spare.subarray(0, anchor.length), offset));
+      anchor.equals(source.read(Buffer.allocUnsafe(anchor.length), offset));
     return holds(this.head, 0) && holds(this.tail, this.end - this.tail.length);
   }
 }

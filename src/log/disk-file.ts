@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import type { Source } from './types';
+import { LRUCache } from 'lru-cache';
+import type { ByteSource } from './types';
 
 /** The same for all names of a file, and through renames. A few file systems number no files. */
 export function identityOf(path: string, { dev, ino }: fs.BigIntStats): string {
@@ -29,44 +30,39 @@ export function readFully(fd: number, buffer: Buffer, offset: number): Buffer {
 
 /** Keeps the most recently used files open, so that one can still be read after it is renamed or replaced. */
 export class Descriptors {
-  private readonly open = new Map<DiskFile, number>();
-  private limit = 64;
+  private readonly open = new LRUCache<DiskFile, number>({ max: 64, dispose: (fd) => fs.closeSync(fd) });
+  private isClosed = false;
 
   use<T>(file: DiskFile, work: (fd: number) => T): T {
-    const fd = this.open.get(file) ?? fs.openSync(file.path, 'r');
-    const held = this.open.delete(file);
-    this.open.set(file, fd);
+    const fd = this.open.get(file) ?? this.reopen(file);
     try {
-      if (held || identityOf(file.path, fs.fstatSync(fd, { bigint: true })) === file.identity) return work(fd);
-      this.release(file);
-      throw staleFile();
+      return work(fd);
     } finally {
-      this.trim();
+      if (this.isClosed) this.release(file);
     }
   }
 
   release(file: DiskFile): void {
-    const fd = this.open.get(file);
     this.open.delete(file);
-    if (fd !== undefined) fs.closeSync(fd);
   }
 
   /** From now on, a file is open only while it is used. */
   close(): void {
-    this.limit = 0;
-    this.trim();
+    this.isClosed = true;
+    this.open.clear();
   }
 
-  private trim(): void {
-    for (const file of this.open.keys()) {
-      if (this.open.size <= this.limit) return;
-      this.release(file);
-    }
+  private reopen(file: DiskFile): number {
+    const fd = fs.openSync(file.path, 'r');
+    this.open.set(file, fd);
+    if (identityOf(file.path, fs.fstatSync(fd, { bigint: true })) === file.identity) return fd;
+    this.release(file);
+    throw staleFile();
   }
 }
 
 /** One file, whatever becomes of its name. */
-export class DiskFile implements Source {
+export class DiskFile implements ByteSource {
   size = 0;
   modified = Number.NaN;
   deleted = false;

@@ -1,15 +1,15 @@
 import fs from 'node:fs';
-import type { Content } from './content';
-import type { Context } from './context';
+import type { LogContent } from './log-content';
+import type { ReadingContext } from './reading-context';
 import { identityOf, systemCode } from './disk-file';
 import { STANDARD_INPUT } from './sources';
 import { FileTail, type OnProgress, StreamTail } from './tail';
 import type { LogStatus } from './types';
 
 /** What a path names at one moment: a file, or the system's code for why there is none. */
-export type Sighting = fs.BigIntStats | string;
+export type FileOrError = fs.BigIntStats | string;
 
-export function look(path: string): Sighting {
+export function look(path: string): FileOrError {
   try {
     return fs.statSync(path, { bigint: true, throwIfNoEntry: false }) ?? 'ENOENT';
   } catch (error) {
@@ -17,7 +17,7 @@ export function look(path: string): Sighting {
   }
 }
 
-function signatureOf(seen: Sighting): string {
+function signatureOf(seen: FileOrError): string {
   return typeof seen === 'string' ? seen : `${seen.ino} ${seen.size} ${seen.mtimeNs} ${seen.ctimeNs}`;
 }
 
@@ -29,13 +29,13 @@ export class LogPath {
   private tail: FileTail | undefined;
   /** Files that had this name. Their writer may not have noticed yet. */
   private moved: FileTail[] = [];
-  private former: Content | undefined;
+  private former: LogContent | undefined;
   private signature = '';
 
   constructor(
     readonly path: string,
-    seen: Sighting,
-    private readonly context: Context,
+    seen: FileOrError,
+    private readonly context: ReadingContext,
     private mayBeCopy: boolean,
   ) {
     this.status = {
@@ -54,7 +54,7 @@ export class LogPath {
     return (this.content ?? this.former)?.path !== this.path;
   }
 
-  get content(): Content | undefined {
+  get content(): LogContent | undefined {
     return (this.stream ?? this.tail)?.content;
   }
 
@@ -62,7 +62,7 @@ export class LogPath {
     return this.moved.length > 0;
   }
 
-  needsReading(seen: Sighting): boolean {
+  needsReading(seen: FileOrError): boolean {
     if (this.stream) return false;
     const retry = this.status.state === 'unreadable' || this.tail?.unfinished === true;
     return retry || this.hasMovedFiles || signatureOf(seen) !== this.signature;

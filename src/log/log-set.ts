@@ -1,5 +1,5 @@
 import { loadHash } from '../common/hash';
-import { Context } from './context';
+import { ReadingContext } from './reading-context';
 import { identityOf } from './disk-file';
 import { LogPath, look } from './log-path';
 import { listLogs, STANDARD_INPUT } from './sources';
@@ -11,13 +11,14 @@ const POLL = { soonest: 1000, latest: 30_000, restFactor: 300 };
 /** While names come and go, listing them takes at most a tenth of the time. */
 const RELIST_REST_FACTOR = 10;
 
-/** The logs of one list of sources, read one at a time. */
+/** Turns files, folders, globs and standard input into records, one log at a time, and follows them as they change. */
 export class LogSet {
-  private readonly context: Context;
+  private readonly context: ReadingContext;
   private readonly paths = new Map<string, LogPath>();
   private readonly queue = new Set<LogPath>();
   private readonly watcher = new Watcher((file, renamed) => this.onChange(file, renamed));
   private listed = new Set<string>();
+  private empty: string[] = [];
   private working = false;
   private started = false;
   private listingDue = true;
@@ -29,20 +30,22 @@ export class LogSet {
     listener: LogListener,
     follow: boolean,
   ) {
-    this.context = new Context(listener, follow);
+    this.context = new ReadingContext(listener, follow);
   }
 
   /** Resolves when what is there now has been read. */
   async start(): Promise<void> {
-    if (this.context.follow) await loadHash();
+    await loadHash();
     await this.work();
   }
 
   statuses(): LogStatus[] {
     const shown = [...this.paths.values()].filter((log) => this.listed.has(log.path) || !log.isVacant);
-    return shown.map(({ status }) => ({ ...status }));
+    const empty = this.empty.map((path): LogStatus => ({ path, state: 'empty', bytesRead: 0, bytesTotal: 0 }));
+    return [...shown.map(({ status }) => ({ ...status })), ...empty];
   }
 
+  /** Stops reading and following. Records can still be read again. */
   cancel(): void {
     if (this.context.stopped) return;
     this.stop();
@@ -93,18 +96,24 @@ export class LogSet {
     const { context, paths } = this;
     const began = performance.now();
     this.listingDue = false;
-    const options = { listUnmatched: !context.follow };
-    let listing = await listLogs(this.sources, options);
+    let listing = await listLogs(this.sources);
     // A file could have come between the listing of a folder and the start of its watch.
     while (context.follow && !context.stopped && this.watcher.watch(listing.watched)) {
-      listing = await listLogs(this.sources, options);
+      listing = await listLogs(this.sources);
     }
     if (context.stopped) return;
+    // When nothing is waited for, a glob without a match is a missing log.
+    if (!context.follow) for (const { path, isGlob } of listing.empty) if (isGlob) listing.files.add(path);
+    const empty = context.follow ? listing.empty.map(({ path }) => path) : [];
+    if (empty.join() !== this.empty.join()) {
+      this.empty = empty;
+      context.progress();
+    }
     this.listed = listing.files;
 
     const identities = new Set<string>();
     const known = paths.size;
-    // Known paths go first, so that a rotated file is finished before its new name is read.
+    // KnownValue paths go first, so that a rotated file is finished before its new name is read.
     for (const path of new Set([...paths.keys(), ...listing.files])) {
       const seen = path === STANDARD_INPUT ? '' : look(path);
       const identity = typeof seen === 'string' ? path : identityOf(path, seen);

@@ -3,12 +3,12 @@ import os from 'node:os';
 import path from 'node:path';
 import type { Readable } from 'node:stream';
 import { readFully, staleFile } from './disk-file';
-import type { Source } from './types';
+import type { ByteSource } from './types';
 
 export const GZIP_FIRST_BYTE = 0x1f;
 
 /** A temporary file that only its owner can read. It loses its name at once, so no crash leaves prompts behind. */
-export class Scratch {
+export class ScratchFile {
   size = 0;
   private fd: number | undefined;
 
@@ -41,7 +41,7 @@ function openNameless(): number {
 }
 
 /** A stream, unpacked if it is gzip, and kept so that its records can be read again. Fills one scratch file's end. */
-export class Spool implements Source {
+export class Spool implements ByteSource {
   size = 0;
   ended = false;
   /** It ended in a damaged archive. What came before the damage is here. */
@@ -53,7 +53,7 @@ export class Spool implements Source {
 
   constructor(
     private readonly input: Readable,
-    private readonly scratch: Scratch,
+    private readonly scratch: ScratchFile,
   ) {
     this.base = scratch.size;
     const endEmpty = () => this.end();

@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
-import type { Content } from './content';
-import type { Context } from './context';
+import type { LogContent } from './log-content';
+import type { ReadingContext } from './reading-context';
 import { DiskFile, staleFile, systemCode } from './disk-file';
-import { type Lineage, Pass } from './pass';
-import type { Ending } from './splitter';
-import { GZIP_FIRST_BYTE, Scratch, Spool } from './spool';
-import type { Source } from './types';
+import { type Precedent, FileReading } from './file-reading';
+import type { Ending } from './json/splitter';
+import { GZIP_FIRST_BYTE, ScratchFile, Spool } from './spool';
+import type { ByteSource } from './types';
 
 /** An archive that ends early, but was written to this recently, in ms, is taken to be unfinished and not damaged. */
 const STILL_WRITTEN = 2000;
@@ -15,28 +15,29 @@ export type OnProgress = (bytesRead: number, bytesTotal: number) => void;
 
 /** Reads one file or stream as it grows, and again from its start when it changes in any other way. */
 abstract class Tail {
-  protected pass: Pass | undefined;
+  protected reading: FileReading | undefined;
 
   constructor(
     readonly path: string,
-    protected readonly context: Context,
-    private lineage: Lineage,
+    protected readonly context: ReadingContext,
+    private precedent: Precedent,
   ) {}
 
-  get content(): Content | undefined {
-    return this.pass?.content ?? this.lineage.former;
+  get content(): LogContent | undefined {
+    return this.reading?.content ?? this.precedent.former;
   }
 
-  protected restart(source: Source): Pass {
-    if (this.pass) this.lineage = this.pass.forked ? { mayBeCopy: false } : { former: this.content, mayBeCopy: true };
-    this.pass?.end();
-    this.pass = new Pass(this.path, source, this.context, this.lineage);
-    return this.pass;
+  protected restart(source: ByteSource): FileReading {
+    if (this.reading)
+      this.precedent = this.reading.forked ? { mayBeCopy: false } : { former: this.content, mayBeCopy: true };
+    this.reading?.end();
+    this.reading = new FileReading(this.path, source, this.context, this.precedent);
+    return this.reading;
   }
 
   /** Reads a spool until it ends: as bytes arrive if it is `live`, else in batches. */
   protected async drain(spool: Spool, live: boolean, onProgress: () => void, mayGrow = () => false): Promise<void> {
-    let pass = this.restart(spool);
+    let reading = this.restart(spool);
     for (let [size, ended] = [0, false]; !ended && !this.context.stopped; ) {
       await spool.reach(size + (live ? 1 : BATCH));
       ({ size, ended } = spool);
@@ -44,8 +45,8 @@ abstract class Tail {
       const unfinished = ended && spool.damaged && mayGrow();
       let ending: Ending = live ? 'paused' : 'more';
       if (ended) ending = unfinished ? 'paused' : 'final';
-      if (ending === 'final' && spool.damaged) pass.skip(0, 'bad-archive');
-      while (!(await pass.read(ending, onProgress))) pass = this.restart(spool);
+      if (ending === 'final' && spool.damaged) reading.skip(0, 'bad-archive');
+      while (!(await reading.read(ending, onProgress))) reading = this.restart(spool);
       if (live) this.context.settle();
     }
   }
@@ -56,8 +57,8 @@ export class FileTail extends Tail {
   /** It should be read again even if it does not change. */
   unfinished = false;
 
-  constructor(path: string, identity: string, context: Context, lineage: Lineage) {
-    super(path, context, lineage);
+  constructor(path: string, identity: string, context: ReadingContext, precedent: Precedent) {
+    super(path, context, precedent);
     this.file = new DiskFile(path, identity, context.descriptors);
   }
 
@@ -69,28 +70,28 @@ export class FileTail extends Tail {
       return;
     }
     this.unfinished = false;
-    let pass = change !== 'rewritten' && this.pass?.source === file ? this.pass : this.restart(file);
-    while (!(await pass.read(context.follow ? 'paused' : 'final', (position) => onProgress(position, file.size)))) {
+    let reading = change !== 'rewritten' && this.reading?.source === file ? this.reading : this.restart(file);
+    while (!(await reading.read(context.follow ? 'paused' : 'final', (position) => onProgress(position, file.size)))) {
       if (!context.follow) throw staleFile();
       file.refresh();
-      pass = this.restart(file);
+      reading = this.restart(file);
     }
   }
 
   /** Reads what was added to a file that has lost its name. False once there can be no more. */
   async readMoved(): Promise<boolean> {
-    const { file, pass, context } = this;
-    if (!pass) return false;
-    pass.moved = true;
-    pass.content?.updatePath();
+    const { file, reading, context } = this;
+    if (!reading) return false;
+    reading.moved = true;
+    reading.content?.updatePath();
     try {
       const report = () => context.progress();
-      const grew = pass.source === file && file.refresh() === 'resized';
-      if (pass.source === file && (!grew || (await pass.read('paused', report))) && !file.deleted) return true;
+      const grew = reading.source === file && file.refresh() === 'resized';
+      if (reading.source === file && (!grew || (await reading.read('paused', report))) && !file.deleted) return true;
     } catch (error) {
       systemCode(error);
     }
-    pass.end();
+    reading.end();
     context.descriptors.release(file);
     return false;
   }
@@ -121,7 +122,7 @@ export class FileTail extends Tail {
 
 /** Standard input, or a named pipe. */
 export class StreamTail extends Tail {
-  private readonly scratch = new Scratch();
+  private readonly scratch = new ScratchFile();
   private spool: Spool | undefined;
 
   read(input: Readable, onProgress: OnProgress): Promise<void> {

@@ -12,19 +12,31 @@ export interface Place {
 export interface LogFile {
   /** Where it is now: a rotation can change this. */
   readonly path: string;
-  /** Reads a record again, unless `skim` makes enough of its bytes. `undefined` once they are gone or changed. */
-  recordAt(place: Place, skim?: (bytes: Buffer) => unknown): unknown;
+  /** Names this content in keys that mean nothing outside it. A copy of the file has the same name. */
+  readonly key: string;
+  /** The `key` of the first content that this log had. It stays the same when the file is written again. */
+  readonly originalKey: string;
+  /** Changes when the file is written again, which voids its skipped lines. Unset while no file holds this content. */
+  readonly edition: number | undefined;
+  /** Reads a record again. `undefined` once its bytes are gone or changed. */
+  recordAt(place: Place): unknown;
+  /** A record's text, and the path of a file that still has the record in its first place, if one does. */
+  locate(place: Place): { text: string; path?: string } | undefined;
+  /** The value of JSON that a record holds in a string. Its repeated parts are shared, as those of records are. */
+  parseText(text: string): unknown;
 }
 
 /** Why a line, or with line 0 a whole file, was left out. */
 export type SkipReason =
   | 'not-json'
+  | 'damaged-call'
   | 'cut-line'
   | 'too-deep'
   | 'too-long'
   | 'not-a-record'
   | 'unknown-format'
   | 'missing-body'
+  | 'ambiguous-date'
   | 'unread-call'
   | 'too-many-requests'
   | 'wrong-encoding'
@@ -34,15 +46,18 @@ export type SkipReason =
 export interface RecordSink {
   record(value: unknown, place: Place): void;
   skip(line: number, reason: SkipReason): void;
-  /** Sees a line, from `start` on, before it is parsed. Returning true says that it needs no parsing. The bytes are only lent. */
+  /** Sees a line before it is parsed, and returns true if it needs no parsing. It must not keep the bytes. */
   skim?(bytes: Buffer, start: number, place: Place): boolean;
+  /** A record with this hash was delivered before, and is now on this line of a new edition of the file. */
+  moved?(hash: number, line: number): void;
   /** The reader has reached the present end of the file. */
   caughtUp?(): void;
 }
 
 export interface LogStatus {
   path: string;
-  state: 'reading' | 'ready' | 'missing' | 'unreadable' | 'cancelled';
+  /** `empty` is for a folder or a glob that is followed, and holds no log at present. */
+  state: 'reading' | 'ready' | 'empty' | 'missing' | 'unreadable' | 'cancelled';
   bytesRead: number;
   bytesTotal: number;
   /** The system's error code, for an unreadable log. */
@@ -60,7 +75,7 @@ export interface LogListener {
 }
 
 /** Bytes that can be read at any offset. */
-export interface Source {
+export interface ByteSource {
   /** As last seen. */
   readonly size: number;
   /** Fills `buffer` as far as there are bytes, and returns the part that it filled. */

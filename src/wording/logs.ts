@@ -5,6 +5,12 @@ export function skipReason(reason: SkipReason): string {
   switch (reason) {
     case 'not-json':
       return t('not JSON');
+    case 'damaged-call':
+      return t('looks like a model call, but is not valid JSON. Write each record with json.dumps or JSON.stringify');
+    case 'ambiguous-date':
+      return t(
+        'the date may be day-first or month-first, and no other line shows which. The request is counted without its time. Write times as ISO 8601',
+      );
     case 'cut-line':
       return t('cut short: the JSON does not end');
     case 'too-deep':
@@ -32,6 +38,7 @@ export function skipReason(reason: SkipReason): string {
 
 /** What is wrong with a log, if anything. */
 export function logTrouble({ state, error }: LogStatus): string | undefined {
+  if (state === 'empty') return t('holds no log yet');
   if (state === 'missing') return t('no such file');
   if (state === 'unreadable') return t('cannot be read ({0})', error ?? t('unknown'));
   return state === 'cancelled' ? t('only partly read: cancelled') : undefined;

@@ -142,7 +142,6 @@ describe('request records', () => {
     });
     expect(third.request.messages[2]).toEqual({ role: 'user', content: '你好' });
     expect(second.request.messages[0]).toBe(first.request.messages[0]);
-    expect(second.request.system).toBe(first.request.system);
     expect(second.request.tools).toBe(first.request.tools);
   });
 
@@ -152,13 +151,15 @@ describe('request records', () => {
   });
 
   test('give the same request after it has left the cache', () => {
-    const { calls } = read(session('你好'));
+    const logs = openLogs();
+    logs.log()(session('你好'));
+    const calls = logs.calls();
     const large = session('你好').with(2, {
       type: 'api-request-blob',
       hash: 'b',
       message: { content: 'x'.repeat(9e6) },
     });
-    read(large, large, large);
+    for (let file = 0; file < 3; file++) logs.log()(large);
     expect(calls[0].requestAgain().messages[0]).not.toBe(calls[0].request.messages[0]);
     for (const call of calls.toReversed()) expect(call.requestAgain()).toEqual(call.request);
   });

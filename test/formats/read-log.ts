@@ -1,13 +1,15 @@
 import { loadHash } from '../../src/common/hash';
 import { tryParse } from '../../src/common/json';
 import { readCalls } from '../../src/formats/read';
+import { SharedState } from '../../src/formats/shared-state';
 import { outcomeOf } from '../../src/providers/response';
 
 await loadHash();
 
 /** Logs in memory that are open together. Calls are merged by key: the first is kept, and later ones fill it in. */
 export function openLogs({ skim = true } = {}) {
-  const scope = {};
+  const shared = new SharedState();
+  let files = 0;
   const byKey = new Map();
   const skipped = [];
   const stats = { parsed: 0 };
@@ -33,9 +35,9 @@ export function openLogs({ skim = true } = {}) {
   function log(path = '/logs/log.jsonl') {
     const lines = [];
     let offset = 0;
-    const recordAt = ({ line }, glance) =>
-      (skim && glance?.(Buffer.from(lines[line - 1]))) || tryParse(lines[line - 1]);
-    const file = { path, recordAt };
+    const key = `file${++files}`;
+    const recordAt = ({ line }) => tryParse(lines[line - 1]);
+    const file = { path, key, originalKey: key, recordAt, parseText: tryParse };
     const sink = readCalls(
       file,
       {
@@ -46,7 +48,7 @@ export function openLogs({ skim = true } = {}) {
           throw error;
         },
       },
-      scope,
+      shared,
     );
     return (records) => {
       const texts = records.map((record) => (typeof record === 'string' ? record : JSON.stringify(record)));

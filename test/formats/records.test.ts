@@ -30,9 +30,9 @@ describe('our record', () => {
     expect(skipped).toEqual([]);
   });
 
-  test('counts a copied file once, and a repeated line once', () => {
+  test('counts a repeated line once', () => {
     const lines = [record(1, messageId(1)), record(2, 'REDACTED')];
-    expect(read(lines, lines).calls).toHaveLength(2);
+    expect(read(lines).calls).toHaveLength(2);
     expect(read([lines[0], lines[0]]).calls).toHaveLength(1);
   });
 

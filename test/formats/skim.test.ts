@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tryParse } from '../../src/common/json';
-import { Layouts } from '../../src/formats/skim/layouts';
+import { Skimmer } from '../../src/formats/skim/skimmer';
 import { openLogs } from './read-log';
 import { transcript } from './transcript-lines';
 
@@ -94,10 +94,10 @@ test('the fields of a line are what JSON.parse gives, however little differs fro
   const edits = fc.array(fc.array(edit, { maxLength: 3 }), { minLength: 100 });
   fc.assert(
     fc.property(edits, fc.constantFrom('', ' '), (rounds, space) => {
-      const layouts = new Layouts({ kinds: [], fields: () => ['id', 'usage', 'at'] });
+      const skimmer = new Skimmer({ kinds: [], fields: () => ['id', 'usage', 'at'] });
       let values = ['"x"', '"y"', '', '1', '2', '3', '4', '', '5', '"z"'];
       const sample = lineOf(values, space);
-      while (!layouts.match(Buffer.from(sample), 0, sample.length)) layouts.learn(JSON.parse(sample));
+      while (!skimmer.match(Buffer.from(sample), 0, sample.length)) skimmer.learn(JSON.parse(sample));
       const lines = rounds.map((round) => {
         const edited = Object.assign([...values], Object.fromEntries(round));
         if (tryParse(lineOf(edited, space))) values = edited;
@@ -107,7 +107,7 @@ test('the fields of a line are what JSON.parse gives, however little differs fro
       let start = 0;
       for (const line of lines) {
         const [parsed, length] = [tryParse(line), Buffer.byteLength(line)];
-        expect(layouts.match(bytes, start, length)).toEqual(
+        expect(skimmer.match(bytes, start, length)).toEqual(
           parsed && { id: parsed.id, usage: parsed.usage, at: parsed.at },
         );
         start += length + 1;

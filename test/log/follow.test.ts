@@ -69,7 +69,8 @@ describe('a file that is written again', () => {
     await log.caughtUp();
     await log.append(content.slice(0, -4));
     await log.append(content.slice(-4) + lines(3));
-    expect([log.recalled(), log.files.length, log.skips]).toEqual([[1, 2, 3], 1, [[1, 'not-json']]]);
+    expect(log.recalled()).toEqual([1, 2, 3]);
+    expect(log.records.map(({ file }) => file)).toEqual(Array(3).fill(log.files[0]));
   });
 
   test('as an array with one more element gives that element', async () => {

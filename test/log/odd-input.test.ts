@@ -34,6 +34,8 @@ test.each([
   ],
   ['pretty values', pretty.join('\n'), [1, 13, 17]],
   ['pretty values without indentation', pretty.join('\n').replace(/\n +/g, '\n'), [1, 13, 17]],
+  ['a logger’s prefix', compact.map((line) => `INFO:root:${line}\n`).join(''), [1, 2, 3]],
+  ['a prefix and a suffix', compact.map((line) => `[12:00] msg="call" {main} ${line} [id=7]\n`).join(''), [1, 2, 3]],
   ['gzip', gzipSync(clean), [1, 2, 3]],
   ['gzip in several members', Buffer.concat(compact.map((line) => gzipSync(`${line}\n`))), [1, 2, 3]],
 ])('reads %s', async (_, content, starts) => {
@@ -70,7 +72,12 @@ describe.each([0, 1, 3])('after %i good lines', (position) => {
       ['{"id":9,', 'cut-line'],
       ['{"id":9,"list":[', 'cut-line'],
       ['{"id":9,"list":[{"a":1}', 'cut-line'],
-      ['{"id":9,"text":"then a crash{"id":10}', 'cut-line'],
+      ['{"id":9,"list":[{"id":1},{"id":2}', 'cut-line'],
+      ['{"id":9,"request":{"model":"m"}', 'cut-line'],
+      ['INFO {"id":9,"list":[', 'cut-line'],
+      ["INFO:root:{'model': 'm', 'messages': [{'role': 'user'}]}", 'damaged-call'],
+      ['{"messages":[{"role":"user"}],"stream":True}', 'damaged-call'],
+      ['text"}],"usage":{"input_tokens":3}}', 'damaged-call'],
       [`${'['.repeat(100_000)}${']'.repeat(100_000)}`, 'too-deep'],
       [`${'{"a":'.repeat(100_000)}1${'}'.repeat(100_000)}`, 'too-deep'],
       ['{"a":'.repeat(100_000), 'too-deep'],
@@ -80,6 +87,20 @@ describe.each([0, 1, 3])('after %i good lines', (position) => {
     expect(heard.skips).toEqual([[position + 1, reason]]);
     expect(heard.placed()).toEqual(records.map((record, index) => [index + (index < position ? 1 : 2), record]));
   });
+});
+
+test('a whole record after a line that is cut anywhere is read, and the cut is reported', async () => {
+  const cuts = Array.from({ length: compact[0].length - 1 }, (_, length) => compact[0].slice(0, length + 1));
+  const heard = await read(cuts.map((cut) => `${cut}${compact[1]}\n`).join(''));
+  expect(heard.placed()).toEqual(cuts.map((_, index) => [index + 1, records[1]]));
+  expect(heard.skips).toEqual(cuts.map((_, index) => [index + 1, 'cut-line']));
+  expect(heard.recalled()).toEqual(cuts.map(() => 2));
+});
+
+test.each([10, 10_000])('Python’s NaN and Infinity are null, but not in a text of %i characters', async (length) => {
+  const text = '" NaN, -Infinity \\'.padEnd(length, 'é');
+  const heard = await read(`{"a": NaN, "text": ${JSON.stringify(text)}, "list": [-Infinity,Infinity]}\n`);
+  expect([heard.placed(), heard.skips]).toEqual([[[1, { a: null, text, list: [null, null] }]], []]);
 });
 
 test('values that are not objects are left to the sink', async () => {

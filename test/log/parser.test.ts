@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { NOT_JSON, Parser, TOO_DEEP } from '../../src/log/parser';
-import { RepeatParser } from '../../src/log/repeat-parser';
+import { NOT_JSON, Parser, TOO_DEEP } from '../../src/log/json/parser';
+import { RepeatParser } from '../../src/log/json/repeat-parser';
 
 /** Parses in the middle of a buffer that is then overwritten, as the reader does. */
 function parse(parser, text) {

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { tryParse } from '../../src/common/json';
-import { NOT_JSON, Parser } from '../../src/log/parser';
-import { parseQuoted } from '../../src/log/quoted';
+import { unwrappedPrompt } from '../../src/formats/values';
+import { NOT_JSON, Parser } from '../../src/log/json/parser';
 
 const parse = (parser, text) => {
   const bytes = Buffer.from(`"${text}"}`);
@@ -28,7 +28,7 @@ test('JSON in a string reads as JSON.parse reads it, as it grows, changes and br
       const line = Buffer.from(damage ? whole.slice(0, at) + damage[1] + whole.slice(at + 1) : whole).toString();
       const [record, wanted] = [parse(parser, line), tryParse(line)];
       counts[wanted ? 'valid' : 'invalid']++;
-      if (wanted?.input) expect(parseQuoted(record.input)).toEqual(tryParse(wanted.input));
+      if (wanted?.input) expect(parser.parseText(record.input)).toEqual(tryParse(wanted.input));
       expect(record).toEqual(wanted ?? NOT_JSON);
     }
   };
@@ -43,14 +43,13 @@ test('a message that comes again inside a string is the same object', () => {
   const parser = new Parser();
   const history = (length) => JSON.stringify(Array.from({ length }, (_, index) => message(index)));
   const [first, second] = [10, 12].map((length) =>
-    parseQuoted(parse(parser, JSON.stringify({ input: history(length) })).input),
+    parser.parseText(parse(parser, JSON.stringify({ input: history(length) })).input),
   );
   expect(second.filter((one) => first.includes(one))).toHaveLength(10);
 });
 
 test('text that is not an array or an object stays text, however long', () => {
   const long = 'x'.repeat(5000);
-  expect(['12', `"${long}"`, `{${long}`, '['.repeat(5000) + ']'.repeat(5000)].map(parseQuoted)).toEqual(
-    Array(4).fill(undefined),
-  );
+  const texts = ['12', `"${long}"`, `{${long}`, '['.repeat(5000) + ']'.repeat(5000)];
+  expect(texts.map((text) => unwrappedPrompt(text, new Parser()))).toEqual(texts);
 });

@@ -61,7 +61,7 @@ test('what is not there is missing, but a glob that is followed just waits', asy
     ['under', 'missing'],
   ];
   expect((await open(sources)).states()).toEqual([...missing, ['*.jsonl', 'missing']]);
-  expect((await follow(sources)).states()).toEqual(missing);
+  expect((await follow(sources)).states()).toEqual([...missing, ['*.jsonl', 'empty']]);
 });
 
 test.runIf(fs.existsSync('/proc/self/fd'))('thousands of files and archives need few descriptors', async () => {

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
 import { expect, onTestFinished, vi } from 'vitest';
-import { Logs } from '../../src/log/logs';
+import { LogSet } from '../../src/log/log-set';
 
 /** A folder that lasts as long as the test. Gives a function that joins names to it. */
 export function scratch() {
@@ -20,10 +20,10 @@ export function write(file, content) {
 /** JSON lines of the records `{id}`. */
 export const lines = (...ids) => ids.map((id) => `${JSON.stringify({ id })}\n`).join('');
 
-/** A `Logs` that notes all that it is told. */
+/** Logs whose listener notes all that it is told. */
 export function listen(sink = {}) {
   const heard = { records: [], skips: [], files: [], progress: 0, settled: 0 };
-  const logs = new Logs({
+  const listener = {
     open(file) {
       heard.files.push(file);
       return {
@@ -35,7 +35,14 @@ export function listen(sink = {}) {
     betweenRecords() {},
     progress: () => heard.progress++,
     settled: () => heard.settled++,
-  });
+  };
+  let set;
+  const logs = {
+    open: (sources, { follow }) => (set = new LogSet(sources, listener, follow)).start(),
+    cancel: () => set.cancel(),
+    close: () => set?.close(),
+    statuses: () => set.statuses(),
+  };
   onTestFinished(() => logs.close());
   const ids = () => heard.records.map(({ value }) => value?.id);
   const until = (check) => vi.waitFor(check, { timeout: 10_000, interval: 2 });

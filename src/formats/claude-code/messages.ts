@@ -1,8 +1,7 @@
 import { createHash } from 'node:crypto';
-import { asArray, type JsonObject } from '../../common/json';
+import { asArray, asObject, isObject, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import { recordAt } from '../envelopes';
-import { MessageContent, contentIn } from './canonical';
 import type { MessageLines } from './recent-lines';
 
 /** The ordinary lines whose content adds up to a message. */
@@ -13,29 +12,28 @@ const MAX_SPLIT_RUN = 8;
 
 /** The messages that these lines could make up, the likeliest first. Only its hash can confirm one. */
 export function* candidates(file: LogFile, groups: MessageLines[]) {
-  const read = new Map<Place, MessageContent | undefined>();
+  const read = new Map<Place, unknown>();
   const contentOf = (place: Place) => {
     if (!read.has(place)) read.set(place, contentAt(file, place));
     return read.get(place);
   };
   for (const source of assemblies(groups, contentOf)) {
-    const contents = source.places.map(contentOf);
-    if (contents.every(isRead)) yield { source, message: assemble(source, contents), hash: hashOf(source, contents) };
+    const message = assemble(source, source.places.map(contentOf));
+    if (message) yield { source, message, hash: createHash('sha256').update(canonical(message)).digest('hex') };
   }
 }
 
 export function loadMessage(file: LogFile, source: Assembly): JsonObject | undefined {
-  const contents = source.places.map((place) => contentAt(file, place));
-  return contents.every(isRead) ? assemble(source, contents) : undefined;
+  return assemble(
+    source,
+    source.places.map((place) => contentAt(file, place)),
+  );
 }
 
-function* assemblies(
-  groups: MessageLines[],
-  contentOf: (place: Place) => MessageContent | undefined,
-): Generator<Assembly> {
+function* assemblies(groups: MessageLines[], contentOf: (place: Place) => unknown): Generator<Assembly> {
   const forms = (role: MessageLines['role'], places: Place[]): Assembly[] => {
     const blocks = { role, places, asText: false };
-    const isText = places.length === 1 && typeof contentOf(places[0] as Place)?.value === 'string';
+    const isText = places.length === 1 && typeof contentOf(places[0] as Place) === 'string';
     return isText ? [{ role, places, asText: true }, blocks] : [blocks];
   };
   for (const { role, places } of groups) yield* forms(role, places);
@@ -47,27 +45,23 @@ function* assemblies(
   }
 }
 
-function contentAt(file: LogFile, place: Place): MessageContent | undefined {
-  const found = recordAt(file, place, contentIn);
-  // A record that is wrapped in another comes parsed.
-  return !found || found instanceof MessageContent ? found : contentIn(Buffer.from(JSON.stringify(found)));
+function contentAt(file: LogFile, place: Place): unknown {
+  return asObject(recordAt(file, place)?.message)?.content;
 }
 
-const isRead = (content: MessageContent | undefined) => content !== undefined;
-
-function assemble({ role, asText }: Assembly, contents: MessageContent[]): JsonObject {
-  if (asText) return { role, content: contents[0]?.value };
-  const blocks = ({ value }: MessageContent) =>
-    typeof value === 'string' ? [{ type: 'text', text: value }] : asArray(value);
-  return { role, content: ([] as unknown[]).concat(...contents.map(blocks)) };
+function assemble({ role, asText }: Assembly, contents: unknown[]): JsonObject | undefined {
+  if (contents.includes(undefined)) return undefined;
+  if (asText) return { role, content: contents[0] };
+  const blocks = (content: unknown) =>
+    typeof content === 'string' ? [{ type: 'text', text: content }] : asArray(content);
+  return { role, content: contents.flatMap(blocks) };
 }
 
-function hashOf({ role, asText }: Assembly, contents: MessageContent[]): string {
-  let blocks = '';
-  for (const { value, canonical } of contents) {
-    if (typeof value === 'string') blocks += `${blocks && ','}{"text":${canonical},"type":"text"}`;
-    else if (asArray(value).length > 0) blocks += `${blocks && ','}${canonical.slice(1, -1)}`;
-  }
-  const message = `{"content":${asText ? contents[0]?.canonical : `[${blocks}]`},"role":"${role}"}`;
-  return createHash('sha256').update(message, 'latin1').digest('hex');
+/** A value as Claude Code hashes it: compact JSON with sorted keys and no breakpoints. */
+function canonical(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(canonical).join()}]`;
+  if (!isObject(value)) return JSON.stringify(value);
+  const keys = Object.keys(value).filter((key) => key !== 'cache_control');
+  const members = keys.sort().map((key) => `${JSON.stringify(key)}:${canonical(value[key])}`);
+  return `{${members.join()}}`;
 }

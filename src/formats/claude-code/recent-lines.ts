@@ -1,7 +1,6 @@
 import type { JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import { recordAt } from '../envelopes';
-import { Layouts } from '../skim/layouts';
 
 /** `'user'`, the first line of the reply that a line is part of, or nothing for bookkeeping. */
 type Speaker = 'user' | Place | undefined;
@@ -16,8 +15,6 @@ const MAX_LINES = 8192;
 /** How far back the parent of a reply is looked for. */
 const MAX_WALK = 200;
 const MAX_PROMPTS = 20;
-
-const linkLayouts = new Layouts({ kinds: ['subtype'], fields: () => ['uuid', 'parentUuid'] });
 
 /** Where a transcript's latest lines are, so that the few that turn out to matter can be read again. */
 export class RecentLines {
@@ -34,10 +31,8 @@ export class RecentLines {
       this.speakers.splice(0, MAX_LINES / 2);
       this.taken = Math.max(0, this.taken - MAX_LINES / 2);
     }
-    // Every line comes by here, and `push` is slow on arrays that start empty for each file.
-    const { length } = this.places;
-    this.places[length] = place;
-    this.speakers[length] = speaker;
+    this.places.push(place);
+    this.speakers.push(speaker);
   }
 
   /** Whether the latest line descends from an older line than this reply, and not from the reply: a rewind. */
@@ -45,16 +40,16 @@ export class RecentLines {
     const latest = this.places.length - 1;
     const start = this.places.lastIndexOf(reply);
     if (start < 0 || latest - start > MAX_WALK) return false;
-    let parent = this.links(latest)?.parentUuid;
+    let parent = this.record(latest)?.parentUuid;
     for (let i = latest - 1; i >= start && typeof parent === 'string'; i--) {
-      const record = this.links(i);
+      const record = this.record(i);
       if (record?.uuid !== parent) continue;
       if (this.speakers[i] === reply || record.subtype === 'compact_boundary') return false;
       parent = record.parentUuid;
     }
     if (typeof parent !== 'string') return false;
     // A parent that is nowhere is a line lost or never written, which is no rewind.
-    for (let i = start - 1; i >= Math.max(0, start - MAX_WALK); i--) if (this.links(i)?.uuid === parent) return true;
+    for (let i = start - 1; i >= Math.max(0, start - MAX_WALK); i--) if (this.record(i)?.uuid === parent) return true;
     return false;
   }
 
@@ -93,15 +88,6 @@ export class RecentLines {
     this.taken = newest;
     // Copies have no room to spare, and these are kept until the request is analysed.
     return messages.reverse().map(({ role, places }) => ({ role, places: places.slice() }));
-  }
-
-  /** A line's place in the tree of lines. It is only lent. */
-  private links(index: number): JsonObject | undefined {
-    let skimmed: JsonObject | undefined;
-    const skim = (bytes: Buffer) => (skimmed = linkLayouts.match(bytes, 0, bytes.length));
-    const record = recordAt(this.file, this.places[index] as Place, skim);
-    if (record && !skimmed) linkLayouts.learn(record);
-    return record;
   }
 
   private record(index: number): JsonObject | undefined {

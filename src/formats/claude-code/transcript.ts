@@ -3,8 +3,9 @@ import type { LogFile, Place } from '../../log/types';
 import type { Call } from '../../providers/call';
 import { outcomeOf } from '../../providers/response';
 import { recordAt } from '../envelopes';
-import { fileKey } from '../keys';
-import { Layouts } from '../skim/layouts';
+import type { SharedState } from '../shared-state';
+import type { Skimmed } from '../skim/fields';
+import { Skimmer } from '../skim/skimmer';
 import { Thread } from '../thread';
 import { toTime } from '../time';
 import type { Format, Output, Reader } from '../types';
@@ -12,10 +13,13 @@ import { RecentLines } from './recent-lines';
 import { replyKey } from './reply-keys';
 import { RequestRecords } from './request-records';
 
-const TREE = ['uuid', 'parentUuid', 'agentId'];
+const KINDS = ['type', 'subtype', 'isSidechain', 'message.model'] as const;
+const BLOB = ['hash'] as const;
+const SHAPE = ['shapeHash'] as const;
+const SUBAGENT = ['agentId'] as const;
+const INLINE_SUBAGENT = ['uuid', 'parentUuid'] as const;
 const REPLY = [
   'sessionId',
-  'agentId',
   'timestamp',
   'requestId',
   'requestRef',
@@ -23,10 +27,24 @@ const REPLY = [
   'message.id',
   'message.usage',
   'message.diagnostics',
-];
+] as const;
+/** The stream for the SDK has these. Its lines are parsed whole. */
+type StreamFields = ['session_id', 'parent_tool_use_id'];
+
+type TranscriptLine = Skimmed<
+  typeof KINDS | typeof BLOB | typeof SHAPE | typeof SUBAGENT | typeof INLINE_SUBAGENT | typeof REPLY | StreamFields
+>;
 
 /** In 1.0.x a subagent's lines are in the main file, and only the tree of ids tells whose they are. */
-const isInline = (record: JsonObject) => record.isSidechain === true && record.agentId === undefined;
+const isInline = (record: TranscriptLine) => record.isSidechain === true && record.agentId === undefined;
+
+function neededFields(record: JsonObject): readonly string[] | undefined {
+  if (record.type === 'api-request' || record.subtype === 'compact_boundary' || 'session_id' in record)
+    return undefined;
+  if (record.type === 'api-request-blob') return BLOB;
+  if (record.type === 'api-request-shape') return SHAPE;
+  return [...SUBAGENT, ...(isInline(record) ? INLINE_SUBAGENT : []), ...(record.type === 'assistant' ? REPLY : [])];
+}
 
 /** Claude Code's session files, and the stream that it prints for its SDK. */
 export const claudeCode: Format = {
@@ -42,21 +60,12 @@ export const claudeCode: Format = {
       record.type.startsWith('api-request') ||
       record.type === 'file-history-snapshot'),
   tolerates: (record) => typeof record.type === 'string',
-  layouts: new Layouts({
-    kinds: ['type', 'subtype', 'isSidechain', 'message.model'],
-    fields(record) {
-      if (record.type === 'api-request' || record.subtype === 'compact_boundary' || 'session_id' in record) return;
-      if (record.type === 'api-request-blob') return ['hash'];
-      if (record.type === 'api-request-shape') return ['shapeHash'];
-      const tree = record.isSidechain !== true ? [] : isInline(record) ? TREE : ['agentId'];
-      return record.type === 'assistant' ? [...REPLY, ...tree] : tree;
-    },
-  }),
-  open: (file, out) => new TranscriptReader(file, out),
+  skimmer: () => new Skimmer({ kinds: KINDS, fields: neededFields }),
+  open: (file, out, shared) => new TranscriptReader(file, out, shared),
 };
 
 /** One reply is a line per content block, each with the usage so far. */
-interface Reply {
+interface ReplyLines {
   call: Call;
   id: string | undefined;
   requestId: string | undefined;
@@ -71,9 +80,9 @@ interface Reply {
   cached: number;
 }
 
-interface Chain {
+interface AgentLines {
   thread: Thread;
-  reply?: Reply;
+  reply?: ReplyLines;
   /** The ids of an inline subagent's latest lines, one of which is the parent of its next. */
   newest?: string[];
 }
@@ -81,54 +90,57 @@ interface Chain {
 const MAX_SIBLINGS = 24;
 
 class TranscriptReader implements Reader {
-  private readonly chains = new Map<string, Chain>();
-  private readonly inlineChains = new Map<string, Chain>();
-  private latest: { session: unknown; agent: unknown; chain: Chain } | undefined;
+  private readonly chains = new Map<string, AgentLines>();
+  private readonly inlineChains = new Map<string, AgentLines>();
+  private latest: { session: unknown; agent: unknown; chain: AgentLines } | undefined;
   private readonly lines: RecentLines;
   private readonly requests: RequestRecords;
   private userLines = 0;
   /** The newest reply waits for its other lines, so that it is analysed once. */
-  private held: Reply | undefined;
+  private held: ReplyLines | undefined;
   /** Message ids that turned out to stand for several replies, with the time of the first. */
   private readonly repeatedIds = new Map<string | undefined, number | undefined>();
 
   constructor(
     private readonly file: LogFile,
     private readonly out: Output,
+    shared: SharedState,
   ) {
     this.lines = new RecentLines(file);
-    this.requests = new RequestRecords(file, this.lines);
+    this.requests = new RequestRecords(file, this.lines, shared);
   }
 
-  read(record: JsonObject, place: Place): void {
+  read(record: TranscriptLine, place: Place): void {
     const { type } = record;
 
     const inline = isInline(record) ? this.inlineChain(record, place) : undefined;
     if (type === 'assistant') return this.readReply(record, place, inline ?? this.chain(record));
     if (type === 'api-request') this.requests.addRequest(record, place);
-    else if (type === 'api-request-blob') this.requests.addBlob(record, place);
-    else if (type === 'api-request-shape') this.requests.addShape(record, place);
+    else if (type === 'api-request-blob') this.requests.addBlob(record.hash, place);
+    else if (type === 'api-request-shape') this.requests.addShape(record.shapeHash, place);
     else if (record.subtype === 'compact_boundary') (inline ?? this.chain(record)).thread.compact();
     if (type === 'user') this.userLines++;
     this.lines.add(place, type === 'user' ? 'user' : undefined);
   }
 
-  private chain(record: JsonObject): Chain {
+  private chain(record: TranscriptLine): AgentLines {
     const session = record.sessionId ?? record.session_id;
     const agent = record.agentId ?? record.parent_tool_use_id;
     const { latest } = this;
     if (latest && latest.session === session && latest.agent === agent) return latest.chain;
-    const id = (asString(session) ?? fileKey(this.file)) + (typeof agent === 'string' ? `/${agent}` : '');
+    const id = (asString(session) ?? this.file.key) + (typeof agent === 'string' ? `/${agent}` : '');
     const chain = this.chains.get(id) ?? { thread: new Thread(id, typeof agent === 'string') };
     this.chains.set(id, chain);
     this.latest = { session, agent, chain };
     return chain;
   }
 
-  private inlineChain(record: JsonObject, place: Place): Chain {
-    const uuid = asString(record.uuid) ?? `${fileKey(this.file)}:${place.line}`;
+  private inlineChain(record: TranscriptLine, place: Place): AgentLines {
+    const uuid = asString(record.uuid) ?? `${this.file.key}:${place.line}`;
     const parent = asString(record.parentUuid);
-    const chain: Chain = (parent !== undefined && this.inlineChains.get(parent)) || { thread: new Thread(uuid, true) };
+    const chain: AgentLines = (parent !== undefined && this.inlineChains.get(parent)) || {
+      thread: new Thread(uuid, true),
+    };
     this.inlineChains.set(uuid, chain);
     if (!chain.newest) chain.thread.hear(asObject(recordAt(this.file, place)?.message)?.content);
     chain.newest ??= [];
@@ -136,8 +148,8 @@ class TranscriptReader implements Reader {
     return chain;
   }
 
-  private readReply(record: JsonObject, place: Place, chain: Chain): void {
-    const message = asObject(record.message);
+  private readReply(record: TranscriptLine, place: Place, chain: AgentLines): void {
+    const { message } = record;
     const usage = asObject(message?.usage);
     if (!message || !usage || message.model === '<synthetic>') return this.lines.add(place, place);
 
@@ -187,16 +199,16 @@ class TranscriptReader implements Reader {
   }
 
   /** Tool results may come between the lines of one reply, but only a new call has a longer prompt after one. */
-  private continues(reply: Reply, id: string | undefined, requestId: string | undefined, input: number): boolean {
+  private continues(reply: ReplyLines, id: string | undefined, requestId: string | undefined, input: number): boolean {
     if (reply.id !== id || reply.requestId !== requestId) return false;
     if (reply.input === input) return true;
     const named = id !== undefined && requestId !== undefined && /\d/.test(requestId);
     return named || reply.input === 0 || (id !== undefined && reply.userLines === this.userLines && input === 0);
   }
 
-  private newCall(record: JsonObject, id: string | undefined, requestId: string | undefined, place: Place): Call {
+  private newCall(record: TranscriptLine, id: string | undefined, requestId: string | undefined, place: Place): Call {
     const endTime = toTime(record.timestamp);
-    const moment = endTime ?? `${fileKey(this.file)}:${place.line}`;
+    const moment = endTime ?? `${this.file.key}:${place.line}`;
     const repeated =
       this.repeatedIds.size > 0 &&
       this.repeatedIds.has(id) &&

@@ -1,42 +1,131 @@
-import type { JsonObject } from '../../common/json';
-import type { Lines } from './literal';
-import type { Part } from './part';
-import type { Pattern } from './pattern';
+import { isObject, type JsonObject } from '../../common/json';
+import { ANY, type Lines } from './literal';
+import { MAX_SCALAR, Scalar } from './scalar';
+import { Segment } from './segment';
 
-/** One order of keys, with the fields that are taken from lines that have it. */
+/** UUIDs and times, which are passed by their length. */
+const FIXED_LENGTH = /^(?:[\da-f]{8}-[\da-f-]{27}|\d{4}-[\d:.T-]{18}Z)$/;
+
+const isLong = (text: string) => text.includes('\n') || Buffer.byteLength(JSON.stringify(text)) > MAX_SCALAR / 2;
+
+/** Makes one object or array of the wanted fields, from the line that was matched last. */
+class Container {
+  private readonly members: { key: string; source: Scalar | Container }[] = [];
+
+  /** `blank` holds the constants, and a place for each other member. */
+  constructor(readonly blank: Record<string, unknown>) {}
+
+  add<T extends Scalar | Container>(key: string, source: T): T {
+    this.blank[key] = null;
+    this.members.push({ key, source });
+    return source;
+  }
+
+  valueIn(bytes: Buffer): JsonObject | undefined {
+    const { blank } = this;
+    const value = (Array.isArray(blank) ? blank.slice() : { ...blank }) as Record<string, unknown>;
+    for (const { key, source } of this.members)
+      if ((value[key] = source.valueIn(bytes)) === undefined) return undefined;
+    return value;
+  }
+}
+
+/** One order of keys, learnt from a parsed record, with the fields that are taken from the lines that have it. */
 export class Layout {
-  followers: Layout[] = [];
-  /** Filled in anew for each line. */
-  private readonly record: JsonObject;
-  private readonly parts: Part[];
-  private readonly hasLateFields: boolean;
+  /** Equal for records with the same layout. */
+  name = '';
+  private readonly record = new Container({});
+  private readonly segments: Segment[] = [];
+  /** Whether fields are taken from past a value that is stepped over. */
+  private hasLateFields = false;
+  /** The segment that is being learnt. */
+  private open = { literals: [''], scalars: [] as Scalar[], isNeeded: true };
 
-  constructor({ parts, record, hasLateFields }: Pattern) {
-    this.record = record;
-    this.parts = parts;
-    this.hasLateFields = hasLateFields;
+  constructor(
+    sample: JsonObject,
+    private readonly kinds: readonly string[],
+    private readonly fields: readonly string[],
+    /** What follows a colon or a comma. */
+    private readonly space: string,
+  ) {
+    this.learnMembers(sample, (key) => this.learnMember(sample[key], this.record, key, key));
+    this.endSegment();
   }
 
+  /** The wanted fields of a line with this layout. The line is read from both ends, past the long values between. */
   match(lines: Lines, start: number, end: number): JsonObject | undefined {
-    const { parts } = this;
-    if (!this.fits(lines, start, end)) return undefined;
-    for (let i = 0; i < parts.length; i++) if (!(parts[i] as Part).accept(lines)) return undefined;
-    return this.record;
+    const { segments } = this;
+    const head = segments[0] as Segment;
+    const last = segments.length - 1;
+    const headEnd = head.from(lines, start, end);
+    if (headEnd < 0 || last === 0) return headEnd === end ? this.record.valueIn(lines.bytes) : undefined;
+    const tailStart = (segments[last] as Segment).upTo(lines, end, headEnd);
+    let at = tailStart < 0 ? -1 : headEnd;
+    for (let i = 1; i < last && at >= 0; i++) at = (segments[i] as Segment).search(lines, at, tailStart);
+    // After a crash a record may follow a cut one on its line, and the head of one must not get the tail of the other.
+    const next = at >= 0 && this.hasLateFields ? lines.bytes.indexOf(head.opening, headEnd) : -1;
+    return at < 0 || (next >= 0 && next < end) ? undefined : this.record.valueIn(lines.bytes);
   }
 
-  /** A line is read from both ends, so that the long values between are not looked at. */
-  private fits(lines: Lines, start: number, end: number): boolean {
-    const { parts } = this;
-    const head = parts[0] as Part;
-    const last = parts.length - 1;
-    const headEnd = head.walk(lines, start, end);
-    if (headEnd < 0 || last === 0) return headEnd === end;
-    const tailStart = (parts[last] as Part).walk(lines, end, headEnd);
-    let at = tailStart < 0 ? -1 : headEnd;
-    for (let i = 1; i < last && at >= 0; i++) at = (parts[i] as Part).search(lines, at, tailStart);
-    if (at < 0 || !this.hasLateFields) return at >= 0;
-    // After a crash a record may follow a cut one on its line, and the head of one must not get the tail of the other.
-    const next = lines.bytes.indexOf(head.opening, headEnd);
-    return next < 0 || next >= end;
+  private learnMembers(value: object, visit: (key: string) => void): void {
+    const { space } = this;
+    const isArray = Array.isArray(value);
+    this.write(isArray ? '[' : '{');
+    for (const [i, key] of Object.keys(value).entries()) {
+      this.write((i > 0 ? `,${space}` : '') + (isArray ? '' : `${JSON.stringify(key)}:${space}`));
+      visit(key);
+    }
+    this.write(isArray ? ']' : '}');
+  }
+
+  private learnMember(value: unknown, parent: Container, key: string, path: string): void {
+    const leadsOn = (other: string) => other.startsWith(`${path}.`);
+    if (this.kinds.includes(path)) {
+      this.open.isNeeded = true;
+      parent.blank[key] = value;
+      this.write(JSON.stringify(value));
+    } else if (this.fields.includes(path)) {
+      this.open.isNeeded = true;
+      this.learnWanted(value, parent, key);
+    } else if (isObject(value) && [...this.kinds, ...this.fields].some(leadsOn)) {
+      const inner = parent.add(key, new Container({}));
+      this.learnMembers(value, (name) => this.learnMember(value[name], inner, name, `${path}.${name}`));
+    } else if (typeof value === 'string' && isLong(value)) this.stepOver('"', '"');
+    else if (Array.isArray(value)) this.stepOver('[', ']');
+    else if (isObject(value)) this.stepOver('{', '}');
+    else if (typeof value === 'string' && FIXED_LENGTH.test(value)) this.write(`"${ANY.repeat(value.length)}"`);
+    else this.addScalar(new Scalar());
+  }
+
+  private learnWanted(value: unknown, parent: Container, key: string): void {
+    if (typeof value !== 'object' || value === null) {
+      this.hasLateFields ||= this.segments.length > 0;
+      return this.addScalar(parent.add(key, new Scalar()));
+    }
+    const inner = parent.add(key, new Container((Array.isArray(value) ? [] : {}) as Record<string, unknown>));
+    this.learnMembers(value, (name) => this.learnWanted((value as JsonObject)[name], inner, name));
+  }
+
+  private write(text: string): void {
+    const { literals } = this.open;
+    literals.push(literals.pop() + text);
+  }
+
+  private addScalar(scalar: Scalar): void {
+    this.open.scalars.push(scalar);
+    this.open.literals.push('');
+  }
+
+  private stepOver(opening: string, closing: string): void {
+    this.write(opening);
+    // What lies between two such values is stepped over with them, unless it is needed.
+    if (this.open.isNeeded) this.endSegment();
+    this.open = { literals: [closing], scalars: [], isNeeded: false };
+  }
+
+  private endSegment(): void {
+    const { literals, scalars } = this.open;
+    this.name += `${literals.join('\t')}\n`;
+    this.segments.push(new Segment(literals, scalars));
   }
 }

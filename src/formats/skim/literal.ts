@@ -1,27 +1,23 @@
-/** The bytes that lines are in, with a view that compares eight of them at a time. They must not change. */
+/** The bytes that lines are in, with a view that compares eight of them at a time. */
 export interface Lines {
   bytes: Buffer;
   view: DataView;
-  /** From 1. Parts remember this, and so keep no bytes alive. */
-  number: number;
 }
 
-export const WORD = 8;
+const WORD = 8;
 
-/** Text makes no zero, so only the same bytes make an equal number. */
-export const wordAt = (view: DataView, at: number) => view.getFloat64(at, true);
-
-/** In a literal, stands for any byte. JSON has no such character. */
+/** In a literal, this stands for any byte. JSON has no such character. */
 export const ANY = '\0';
 
 /** Keys, constants and punctuation. */
 export class Literal {
   readonly length: number;
-  /** Up to its first string of any bytes, in whose place another line may have `null`. */
+  /** The bytes up to the first string of any bytes, in whose place another line may have `null`. */
   readonly opening: Buffer;
   private readonly bytes: Buffer;
-  /** Offsets of words, the last of a run overlapping the one before, and of the bytes of runs too short for one. */
+  /** Where the words of eight bytes are. The last word of a stretch overlaps the one before it. */
   private readonly wordsAt: number[] = [];
+  /** Where the bytes of stretches too short for a word are. */
   private readonly bytesAt: number[] = [];
   private readonly words: number[];
 
@@ -38,7 +34,9 @@ export class Literal {
 
   isAt({ bytes, view }: Lines, start: number): boolean {
     const { words, wordsAt, bytesAt } = this;
-    for (let i = 0; i < words.length; i++) if (wordAt(view, start + (wordsAt[i] as number)) !== words[i]) return false;
+    // Words are compared as floats. Only +0 and -0 are equal with different bytes, and text spells neither.
+    for (let i = 0; i < words.length; i++)
+      if (view.getFloat64(start + (wordsAt[i] as number), true) !== words[i]) return false;
     for (let i = 0; i < bytesAt.length; i++) {
       const at = bytesAt[i] as number;
       if (bytes[start + at] !== this.bytes[at]) return false;

@@ -1,7 +1,7 @@
 import { Cursor } from './cursor';
-import { type Known, KnownTree } from './known-tree';
+import { type KnownValue, KnownTree } from './known-tree';
 import { KnownValues } from './known-values';
-import { endOfPiece, holdsJson, joined, type Piece } from './pieces';
+import { endOfPiece, holdsJson, JoinedStrings, type StringPiece } from './pieces';
 import {
   CLOSE_ARRAY,
   CLOSE_OBJECT,
@@ -33,15 +33,16 @@ const RUN = 15;
 export class RepeatParser extends Cursor {
   /** How many bytes of the last record were known. */
   reused = 0;
+  readonly strings = new JoinedStrings();
   private readonly known = new KnownValues();
   private readonly values = new KnownTree();
   private readonly pieces = new KnownTree();
   private learn = true;
   /** How many bytes of this record are in values that it has added to the known ones. */
   private added = 0;
-  /** How many records ago the longest unseen of its known values was seen. */
+  /** The most records that have passed since one of this record's known values was last seen. */
   private gap = 0;
-  /** How many new array elements it is inside of. */
+  /** How many new array elements enclose the present position. */
   private inElements = 0;
 
   /** Without `learn`, known values are used but no new ones are kept. */
@@ -93,7 +94,7 @@ export class RepeatParser extends Cursor {
     const known = this.values.find(this.bytes, start, this.end);
     if (known) return this.reuse(known, depth);
     const pieces = first === QUOTE && holdsJson(this.bytes, start + 1) ? this.stringInPieces() : undefined;
-    if (pieces) return joined(pieces);
+    if (pieces) return this.strings.join(pieces);
     const value = first === QUOTE ? this.parseUpTo(this.stringEnd()) : this.newValue(depth);
     // An array that gained nothing, as `tools` does and `messages` does not, is likely to come again as it is.
     const likelyAgain = first === QUOTE ? this.at - start > SMALL : this.added === added;
@@ -112,12 +113,12 @@ export class RepeatParser extends Cursor {
       if (this.take(CLOSE_ARRAY)) return items.slice();
       if (!this.take(COMMA)) throw new SyntaxError();
     }
-    let previous: Known | undefined;
+    let previous: KnownValue | undefined;
     let patience = PATIENCE;
-    /** The element since which all came as expected, its count, and where it ends. */
-    let opener: Known | undefined;
-    let openerCount = 0;
-    let openerEnd = 0;
+    // Elements that keep following `opener` become its run. The run starts at this index of `items`, and at this byte.
+    let opener: KnownValue | undefined;
+    let runIndex = 0;
+    let runStart = 0;
     do {
       this.peek();
       const { bytes, at: start, end } = this;
@@ -141,10 +142,10 @@ export class RepeatParser extends Cursor {
         opener = undefined;
       } else if (!opener || !expected || found.length > LARGE) {
         opener = found;
-        openerCount = items.length;
-        openerEnd = this.at;
-      } else if (items.length - openerCount === RUN && this.learn) {
-        opener.run = this.known.add(undefined, items.slice(openerCount), bytes, openerEnd, this.at, depth - 1);
+        runIndex = items.length;
+        runStart = this.at;
+      } else if (items.length - runIndex === RUN && this.learn) {
+        opener.run = this.known.add(undefined, items.slice(runIndex), bytes, runStart, this.at, depth - 1);
         opener = undefined;
       }
     } while (this.take(COMMA));
@@ -152,7 +153,7 @@ export class RepeatParser extends Cursor {
     return items;
   }
 
-  private newElement(items: unknown[], depth: number): Known | undefined {
+  private newElement(items: unknown[], depth: number): KnownValue | undefined {
     const { at: start, added } = this;
     this.inElements++;
     const value = this.newValue(depth);
@@ -164,16 +165,16 @@ export class RepeatParser extends Cursor {
     return this.remember(value, start, depth, added);
   }
 
-  /** Nothing for a string that is one piece. */
-  private stringInPieces(): Piece[] | undefined {
+  /** Reads a string as pieces, unless it is only one. */
+  private stringInPieces(): StringPiece[] | undefined {
     const { bytes, end } = this;
-    const pieces: Piece[] = [];
-    let previous: Known | undefined;
+    const pieces: StringPiece[] = [];
+    let previous: KnownValue | undefined;
     for (this.at++; !pieces.at(-1)?.isLast; ) {
       const start = this.at;
       let known = previous?.next?.isAt(bytes, start, end) ? previous.next : this.pieces.find(bytes, start, end);
       if (known) {
-        pieces.push(this.reuse(known, 0) as Piece);
+        pieces.push(this.reuse(known, 0) as StringPiece);
       } else {
         const quote = endOfPiece(bytes, start);
         if (quote >= end) throw new SyntaxError();
@@ -192,7 +193,7 @@ export class RepeatParser extends Cursor {
     return pieces;
   }
 
-  private reuse(known: Known, depth: number): unknown {
+  private reuse(known: KnownValue, depth: number): unknown {
     if (depth > known.depth) {
       if (isDeeperThan(known.value, MAX_DEPTH - depth)) throw new RangeError();
       known.depth = depth;
@@ -211,7 +212,7 @@ export class RepeatParser extends Cursor {
     depth: number,
     addedBefore: number,
     tree = this.values,
-  ): Known | undefined {
+  ): KnownValue | undefined {
     // A number could be the start of another, and a few bytes are quicker to parse than to keep.
     if (!this.learn || typeof value === 'number' || this.at - start < 16) return undefined;
     this.added = addedBefore + this.at - start;

@@ -1,11 +1,11 @@
 import { chain, hashBytes } from '../common/hash';
 import { Anchors } from './anchors';
-import { Content, Ledger } from './content';
-import type { Context } from './context';
+import { LogContent, DeliveredRecords } from './log-content';
+import type { ReadingContext } from './reading-context';
 import { staleFile, systemCode } from './disk-file';
-import { NOT_JSON, TOO_DEEP } from './parser';
-import { type Ending, type RecordTaker, Splitter } from './splitter';
-import type { Place, SkipReason, Source } from './types';
+import { NOT_JSON, TOO_DEEP } from './json/parser';
+import { type Ending, type RecordTaker, Splitter } from './json/splitter';
+import type { Place, SkipReason, ByteSource } from './types';
 import { partOf, type Stretch } from './windows';
 
 /** The first bytes of files that cannot be read as they are: UTF-16, then Zstandard, Zip and xz. */
@@ -13,6 +13,8 @@ const REFUSED: [RegExp, SkipReason][] = [
   [/^(fffe|feff)/, 'wrong-encoding'],
   [/^(28b52ffd|504b0304|fd377a58)/, 'bad-archive'],
 ];
+
+const MAX_EARLY_SKIPS = 1000;
 
 /** In pieces, because the hasher's memory grows to its largest input and never shrinks. */
 function hashOf(bytes: Buffer): number {
@@ -22,22 +24,24 @@ function hashOf(bytes: Buffer): number {
     : chain(hashOf(bytes.subarray(piece)), hashOf(bytes.subarray(0, piece)));
 }
 
-/** What a file may be a new edition of. */
-export interface Lineage {
+/** The earlier content that a file may continue. */
+export interface Precedent {
   /** What its path held before. */
-  former?: Content;
+  former?: LogContent;
   /** It appeared while logs were followed, so it may be one of them, renamed or copied. */
   mayBeCopy: boolean;
 }
 
 /** One reading of a file from its first byte. It delivers the records that no earlier reading has. */
-export class Pass implements RecordTaker {
-  content: Content | undefined;
+export class FileReading implements RecordTaker {
+  content: LogContent | undefined;
   /** Its path now names another file, or none. */
   moved = false;
   /** It began as a copy of a log that is still there, and then differed: it has to be read as a log of its own. */
   forked = false;
   private started = false;
+  /** The bad lines before the first record, which may yet show that they belong to a known content. */
+  private readonly earlySkips: [line: number, reason: SkipReason][] = [];
   private refused = false;
   private lastSkipped = -1;
   /** The bytes that are being split. */
@@ -50,16 +54,16 @@ export class Pass implements RecordTaker {
 
   constructor(
     readonly path: string,
-    readonly source: Source,
-    private readonly context: Context,
-    private readonly lineage: Lineage,
+    readonly source: ByteSource,
+    private readonly context: ReadingContext,
+    private readonly precedent: Precedent,
   ) {}
 
   /** Reads on to the source's last seen size. False if the file has to be read from its start instead. */
   async read(ending: Ending, onProgress: (position: number) => void): Promise<boolean> {
     const { source, splitter, context, anchors } = this;
     const { size } = source;
-    await context.breathe();
+    await context.yieldIfDue();
     for (let [done, reached] = [false, 0]; !done; ) {
       if (context.stopped) return true;
       const from = splitter.position;
@@ -79,11 +83,12 @@ export class Pass implements RecordTaker {
       if (this.forked) return false;
       done = last && splitter.position >= from;
       if (bytes.length > 0) reached = from + bytes.length;
-      if (!done && !context.isTurnOver) continue;
+      if (!done && !context.isSliceOver) continue;
       if (reached > 0) onProgress(reached);
-      if (!done) await context.breathe();
+      if (!done) await context.yieldIfDue();
     }
-    if (ending !== 'more') (this.content ?? this.lineage.former)?.caughtUp();
+    if (ending !== 'more') (this.content ?? this.precedent.former)?.caughtUp();
+    context.listener.betweenRecords();
     return true;
   }
 
@@ -93,7 +98,10 @@ export class Pass implements RecordTaker {
     const length = end - start;
     context.windows.expect(length);
     const hash = context.follow ? hashOf(bytes.subarray(start, end)) : undefined;
-    if (hash !== undefined && this.wasDelivered(hash, offset)) return undefined;
+    if (hash !== undefined && this.wasDelivered(hash, offset)) {
+      if (this.listsSkips) this.content?.sink?.moved?.(hash, line);
+      return undefined;
+    }
 
     const place: Place = hash === undefined ? { line, offset, length } : { line, offset, length, hash };
     const skimmed = this.started && !this.isCopy() && this.content?.sink?.skim?.(bytes, start, place);
@@ -102,8 +110,9 @@ export class Pass implements RecordTaker {
     if (value === TOO_DEEP) return 'too-deep';
     if (this.hasLeftOriginal(place)) return undefined;
 
-    const content = this.started && this.content ? this.content : this.start(hash);
-    if (hash !== undefined) content.ledger.counts.set(hash, this.note(hash, offset));
+    const content =
+      this.started && this.content ? this.content : this.start(hash ?? hashOf(bytes.subarray(start, end)));
+    if (hash !== undefined) content.delivered.counts.set(hash, this.note(hash, offset));
     if (!skimmed) content.sink?.record(value, place);
     return undefined;
   }
@@ -111,7 +120,9 @@ export class Pass implements RecordTaker {
   skip(line: number, reason: SkipReason): void {
     if (this.forked || line === this.lastSkipped) return;
     this.lastSkipped = line;
-    (this.content ?? this.lineage.former ?? this.open()).skip(line, reason);
+    if (!this.started && this.earlySkips.length < MAX_EARLY_SKIPS) this.earlySkips.push([line, reason]);
+    const content = this.content ?? this.open();
+    if (this.listsSkips) content.sink?.skip(line, reason);
   }
 
   reread(offset: number, length: number): Buffer {
@@ -120,20 +131,18 @@ export class Pass implements RecordTaker {
     return bytes;
   }
 
-  /** The bytes of a record, if this file still has them as they were. They are only lent. */
+  /** The bytes of a record, if this file still has them as they were. The next read overwrites them. */
   bytesOf({ offset, length, hash }: Place, at?: number): Buffer | undefined {
     at ??= hash === undefined ? offset : this.offsets.get(hash);
     if (at === undefined) return undefined;
     const inWindow = partOf(this.window, at, length);
     if (inWindow) return inWindow;
     const { source, anchors } = this;
-    const read = (buffer: Buffer, from: number) => {
-      const bytes = source.read(buffer, from);
-      return hash !== undefined || (!source.wasRewritten() && anchors.holdIn(source)) ? bytes : undefined;
-    };
     try {
-      const bytes = this.context.rereads.get(this, at, length, read);
-      return bytes && (hash === undefined || hashOf(bytes) === hash) ? bytes : undefined;
+      const bytes = source.read(this.context.windows.forRecord(length), at);
+      if (bytes.length < length) return undefined;
+      const isSame = hash === undefined ? !source.wasRewritten() && anchors.holdIn(source) : hashOf(bytes) === hash;
+      return isSame ? bytes : undefined;
     } catch (error) {
       systemCode(error);
       return undefined;
@@ -142,8 +151,13 @@ export class Pass implements RecordTaker {
 
   /** Its bytes are gone. */
   end(): void {
-    this.content?.ledger.passes.delete(this);
+    this.content?.delivered.readings.delete(this);
     this.content?.updatePath();
+  }
+
+  /** False for a copy, whose bad lines are listed for its original. */
+  private get listsSkips(): boolean {
+    return this.content?.holder() === this;
   }
 
   private refuses(position: number): boolean {
@@ -157,14 +171,16 @@ export class Pass implements RecordTaker {
   /** Whether an earlier reading delivered this record. If the first one was, this reading goes on from that one. */
   private wasDelivered(hash: number, offset: number): boolean {
     if (!this.started) {
-      const { former, mayBeCopy } = this.lineage;
+      const { former, mayBeCopy } = this.precedent;
       const original = mayBeCopy ? this.context.contents.get(hash) : undefined;
-      const earlier = former?.ledger.counts.has(hash) && original?.ledger !== former.ledger ? former : original;
+      const earlier =
+        former?.delivered.counts.has(hash) && original?.delivered !== former.delivered ? former : original;
       if (!earlier) return false;
       this.join(earlier);
+      if (this.listsSkips) for (const [line, reason] of this.earlySkips) earlier.sink?.skip(line, reason);
       this.started = true;
     }
-    if ((this.content?.ledger.counts.get(hash) ?? 0) <= this.countOf(hash)) return false;
+    if ((this.content?.delivered.counts.get(hash) ?? 0) <= this.countOf(hash)) return false;
     this.note(hash, offset);
     return true;
   }
@@ -189,23 +205,26 @@ export class Pass implements RecordTaker {
     }
   }
 
-  private start(firstHash: number | undefined): Content {
+  private start(firstHash: number): LogContent {
+    const { contents, copies } = this.context;
     const content = this.content ?? this.open();
-    if (firstHash !== undefined && !this.context.contents.has(firstHash)) this.context.contents.set(firstHash, content);
+    if (!contents.has(firstHash)) contents.set(firstHash, content);
+    content.key = copies.keyOf(this.source, firstHash);
+    content.delivered.key ??= content.key;
     this.started = true;
     return content;
   }
 
-  private open(): Content {
+  private open(): LogContent {
     // A file whose first record is new may still hold others that its path had before.
-    return this.join(new Content(this.path, this.lineage.former?.ledger ?? new Ledger(), this.context));
+    return this.join(
+      new LogContent(this.path, this.precedent.former?.delivered ?? new DeliveredRecords(), this.context),
+    );
   }
 
-  private join(content: Content): Content {
+  private join(content: LogContent): LogContent {
     this.end();
-    this.content = content;
-    content.ledger.passes.add(this);
-    content.updatePath();
+    content.add(this);
     return content;
   }
 

@@ -13,7 +13,6 @@ import {
 } from './syntax';
 
 const WORD = 64;
-const WORDS = 1024;
 /** The bytes that stand for themselves in a string. */
 const PLAIN = new Uint8Array(256)
   .fill(1, SPACE, 0x80)
@@ -25,9 +24,6 @@ export class Cursor {
   protected bytes: Buffer = Buffer.alloc(0);
   protected at = 0;
   protected end = 0;
-  private readonly words = Array<string>(WORDS).fill('');
-  /** The bytes of each word, with its closing quote. */
-  private readonly spellings = new Uint8Array(WORDS * WORD);
 
   /** Passes whitespace, and gives the byte after it. */
   protected peek(): number | undefined {
@@ -44,26 +40,16 @@ export class Cursor {
     return true;
   }
 
-  /** A short, plain string such as a key. Most come again and again, and decoding one costs more than finding it. */
+  /** A short string without escapes, such as a key, which needs no parsing. */
   protected word(): string | undefined {
-    const { bytes, spellings } = this;
+    const { bytes } = this;
     const start = this.at + 1;
     const stop = Math.min(this.end, start + WORD);
     let end = start;
-    let hash = 0;
-    for (; end < stop && PLAIN[bytes[end] as number] === 1; end++) hash = (hash * 33 + (bytes[end] as number)) | 0;
+    while (end < stop && PLAIN[bytes[end] as number] === 1) end++;
     if (end >= stop || bytes[end] !== QUOTE) return undefined;
     this.at = end + 1;
-    const slot = hash & (WORDS - 1);
-    let at = start;
-    let spelt = slot * WORD;
-    while (at <= end && bytes[at] === spellings[spelt]) {
-      at++;
-      spelt++;
-    }
-    if (at > end) return this.words[slot];
-    while (at <= end) spellings[spelt++] = bytes[at++] as number;
-    return (this.words[slot] = bytes.toString('latin1', start, end));
+    return bytes.toString('latin1', start, end);
   }
 
   /** Where the string that starts here ends. */
@@ -106,11 +92,11 @@ export class Cursor {
     for (let at = this.at, open = 0; at < end; at++) {
       const byte = bytes[at];
       if (byte === QUOTE) {
-        for (at++; at < end && bytes[at] !== QUOTE; at++) if (bytes[at] === BACKSLASH) at++;
+        at = closingQuote(bytes, at + 1);
       } else if (opens(byte)) {
         if (depth + ++open > MAX_DEPTH) throw new RangeError();
       } else if (closes(byte) && open-- === 0) {
-        // An end at once would follow a comma.
+        // The elements follow a comma, so there must be at least one.
         if (at === this.at) break;
         return this.parseUpTo(at + 1, '[') as unknown[];
       }

@@ -15,7 +15,7 @@ import {
 } from './syntax';
 
 /** What ends a stretch of bytes: its own closing bracket or quote, the end of the line, or that and any separator. */
-export type Shape = 'value' | 'line' | 'token';
+export type ExtentKind = 'value' | 'line' | 'token';
 
 /** Finds the end of one record a window at a time, holding none of its bytes. Offsets are in the file. */
 export class Extent {
@@ -35,9 +35,11 @@ export class Extent {
   private blankSince: number | undefined;
 
   constructor(
-    readonly shape: Shape,
+    readonly kind: ExtentKind,
     readonly start: number,
     readonly column: number,
+    /** After a logger's prefix, the next line starts with a prefix too. */
+    private readonly endsWithLine: boolean,
   ) {
     this.end = start;
   }
@@ -45,13 +47,13 @@ export class Extent {
   /** Goes on through `bytes`, which start at `base`. True when the end is found. */
   scan(bytes: Buffer, base: number): boolean {
     const from = this.end - base;
-    const end = this.shape === 'value' ? this.endOfValue(bytes, from, base) : this.endOfText(bytes, from);
+    const end = this.kind === 'value' ? this.endOfValue(bytes, from, base) : this.endOfText(bytes, from);
     this.end = base + (end < 0 ? bytes.length : end);
     return end >= 0;
   }
 
   private endOfText(bytes: Buffer, from: number): number {
-    if (this.shape === 'line') return bytes.indexOf(LINE_FEED, from);
+    if (this.kind === 'line') return bytes.indexOf(LINE_FEED, from);
     for (let at = from; at < bytes.length; at++) {
       if (bytes[at] === LINE_FEED || bytes[at] === COMMA || bytes[at] === CLOSE_ARRAY) return at;
     }
@@ -75,7 +77,7 @@ export class Extent {
           this.pretty = this.depth === 1 && opens(this.last);
         }
         this.blankSince = base + at + 1;
-        if (this.depth > MAX_DEPTH) return this.cutAt(at);
+        if (this.depth > MAX_DEPTH || this.endsWithLine) return this.cutAt(at);
       }
       if (byte <= SPACE) continue;
       if (byte === OPEN_OBJECT && this.startsAnother(base + at)) return this.cutAt(at);

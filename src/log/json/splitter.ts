@@ -1,3 +1,4 @@
+import { mentionsCall, recordAfterCut, recordAfterPrefix } from './damage';
 import { Extent } from './extent';
 import {
   CLOSE_ARRAY,
@@ -11,7 +12,7 @@ import {
   QUOTE,
   SPACE,
 } from './syntax';
-import type { SkipReason } from './types';
+import type { SkipReason } from '../types';
 
 export const MAX_RECORD_BYTES = 256 << 20;
 
@@ -46,6 +47,10 @@ export class Splitter {
   private openArrays = 0;
   /** The record whose end is being looked for. */
   private extent: Extent | undefined;
+  /** Set while a line that held no record is looked at as a whole, with the reason why it held none. */
+  private failure: SkipReason | undefined;
+  /** Set from the end of a logger's prefix to the end of its line. */
+  private isAfterPrefix = false;
   private droppingLine = false;
   /** After a broken pretty-printed value, lines are dropped until one opens an object at this column or before it. */
   private resumeColumn: number | undefined;
@@ -61,7 +66,7 @@ export class Splitter {
         const found = extent.scan(bytes, base);
         this.position = extent.end;
         if (!found && ending !== 'final') return;
-        if (!found && extent.shape === 'value') extent.cut = true;
+        if (!found && extent.kind === 'value') extent.cut = true;
         this.finish(extent, bytes, base);
       } else if (this.position - base >= bytes.length || !this.advance(bytes, base, ending)) {
         return;
@@ -78,7 +83,7 @@ export class Splitter {
       this.line++;
       this.lineStart = ++this.position;
       this.firstOnLine = true;
-      this.droppingLine = false;
+      this.droppingLine = this.isAfterPrefix = false;
     } else if (this.droppingLine) {
       const lineFeed = bytes.indexOf(LINE_FEED, at);
       this.position = base + (lineFeed < 0 ? bytes.length : lineFeed);
@@ -87,6 +92,9 @@ export class Splitter {
     } else if (this.resumeColumn !== undefined) {
       if (byte === OPEN_OBJECT && column <= this.resumeColumn) this.resumeColumn = undefined;
       else this.droppingLine = true;
+    } else if (this.isAfterPrefix && !this.firstOnLine) {
+      // A logger may add more after the message.
+      this.droppingLine = true;
     } else if (byte === COMMA && (this.openArrays > 0 || !this.firstOnLine)) {
       this.position++;
     } else if (byte === CLOSE_ARRAY && this.openArrays > 0) {
@@ -127,6 +135,7 @@ export class Splitter {
       closesItself ? 'value' : inArray ? 'token' : 'line',
       this.position,
       this.position - this.lineStart,
+      this.isAfterPrefix,
     );
     this.firstOnLine = false;
     return true;
@@ -142,23 +151,50 @@ export class Splitter {
   }
 
   private finish(extent: Extent, bytes: Buffer, base: number): void {
-    this.extent = undefined;
-    const reason = this.take(extent, bytes, base);
-    if (reason) this.taker.skip(this.line, reason);
-    if (!reason || (!extent.cut && (extent.pretty || this.openArrays > 0))) {
+    const { failure } = this;
+    this.extent = this.failure = undefined;
+    const { start, end, cut, depth, firstLineEnd, pretty } = extent;
+    const isTooLong = (cut ? (firstLineEnd ?? end) : end) - start > MAX_RECORD_BYTES;
+    const whole = cut || isTooLong ? undefined : this.bytesOf(extent, bytes, base);
+    let reason: SkipReason | undefined = isTooLong ? 'too-long' : depth > MAX_DEPTH ? 'too-deep' : 'cut-line';
+    if (whole) reason = failure ?? this.taker.take(whole, 0, whole.length, this.line, start);
+
+    if (!reason) {
       this.line += extent.lineFeeds;
-      return;
+    } else if (whole && extent.kind === 'line') {
+      this.salvage(whole, start, reason, failure !== undefined);
+    } else if (!cut && (pretty || this.openArrays > 0)) {
+      this.taker.skip(this.line, reason === 'not-json' && whole && mentionsCall(whole) ? 'damaged-call' : reason);
+      this.line += extent.lineFeeds;
+    } else if (pretty || isTooLong) {
+      // The lines after the first may be records, which a cut value only seemed to hold.
+      this.taker.skip(this.line, reason);
+      this.position = firstLineEnd ?? end;
+      this.droppingLine = true;
+      if (pretty) this.resumeColumn = extent.column;
+    } else {
+      this.failure = reason;
+      this.position = start;
+      this.extent = new Extent('line', start, extent.column, false);
     }
-    // The lines after the first may be records, which a cut line only seemed to hold.
-    this.position = extent.firstLineEnd ?? extent.end;
-    this.droppingLine = true;
-    if (extent.pretty) this.resumeColumn = extent.column;
   }
 
-  private take({ start, end, cut, depth, firstLineEnd }: Extent, bytes: Buffer, base: number): SkipReason | undefined {
-    if ((cut ? (firstLineEnd ?? end) : end) - start > MAX_RECORD_BYTES) return 'too-long';
-    if (cut) return depth > MAX_DEPTH ? 'too-deep' : 'cut-line';
+  private bytesOf({ start, end }: Extent, bytes: Buffer, base: number): Buffer {
     const whole = start >= base ? bytes.subarray(start - base, end - base) : this.taker.reread(start, end - start);
-    return this.taker.take(whole, 0, trimEnd(whole, 0, whole.length), this.line, start);
+    return whole.subarray(0, trimEnd(whole, 0, whole.length));
+  }
+
+  /** Looks for a record in a line that is not one as a whole. The line starts at `start` in the file. */
+  private salvage(line: Buffer, start: number, reason: SkipReason, opensAsRecord: boolean): void {
+    const afterPrefix = reason === 'not-json' && !this.isAfterPrefix ? recordAfterPrefix(line) : -1;
+    if (afterPrefix > 0 && !(opensAsRecord && line.subarray(0, afterPrefix).includes(QUOTE))) {
+      this.position = start + afterPrefix;
+      this.firstOnLine = this.isAfterPrefix = true;
+      return;
+    }
+    const afterCut = opensAsRecord ? recordAfterCut(line) : -1;
+    if (reason !== 'not-json') this.taker.skip(this.line, reason);
+    else this.taker.skip(this.line, afterCut > 0 ? 'cut-line' : mentionsCall(line) ? 'damaged-call' : reason);
+    if (afterCut > 0) this.taker.take(line, afterCut, line.length, this.line, start + afterCut);
   }
 }

@@ -30,7 +30,13 @@ export function isEscaped(bytes: Buffer, from: number, index: number): boolean {
 
 /** The index of the quote that ends the string which `from` is in, or the length of `bytes`. */
 export function closingQuote(bytes: Buffer, from: number): number {
-  let quote = bytes.indexOf(QUOTE, from);
+  // Most strings are keys, which end sooner than a call to `indexOf` would return.
+  let at = from;
+  for (const near = Math.min(bytes.length, from + 48); at < near; at++) {
+    if (bytes[at] === QUOTE) return at;
+    if (bytes[at] === BACKSLASH) at++;
+  }
+  let quote = bytes.indexOf(QUOTE, at);
   while (quote >= 0 && isEscaped(bytes, from, quote)) quote = bytes.indexOf(QUOTE, quote + 1);
   return quote < 0 ? bytes.length : quote;
 }

@@ -1,26 +1,26 @@
-import type { Content } from './content';
+import type { LogContent } from './log-content';
+import { Copies } from './copies';
 import { Descriptors } from './disk-file';
-import { Parser } from './parser';
-import { Rereads } from './rereads';
-import { Scratch } from './spool';
+import { Parser } from './json/parser';
+import { ScratchFile } from './spool';
 import type { LogListener } from './types';
 import { Windows } from './windows';
 
 /** How long reading may keep the thread from answering calls, in ms. */
-const TURN = 10;
+const SLICE_MS = 10;
 
 /** What the logs that were opened together share. */
-export class Context {
+export class ReadingContext {
   stopped = false;
   readonly parser = new Parser();
   readonly windows = new Windows();
-  readonly rereads = new Rereads();
+  readonly copies = new Copies();
   readonly descriptors = new Descriptors();
   /** Holds every archive unpacked, so that thousands of them need one descriptor. */
-  readonly scratch = new Scratch();
-  /** By the hash of their first record, which tells a copy of a log from a new log. */
-  readonly contents = new Map<number, Content>();
-  private turnEnds = 0;
+  readonly scratch = new ScratchFile();
+  /** The contents by the hash of their first record. A file that appears later may be one of them, renamed or copied. */
+  readonly contents = new Map<number, LogContent>();
+  private sliceEnds = 0;
   private unsettled = true;
 
   constructor(
@@ -45,14 +45,14 @@ export class Context {
     this.listener.settled();
   }
 
-  get isTurnOver(): boolean {
-    return performance.now() >= this.turnEnds;
+  get isSliceOver(): boolean {
+    return performance.now() >= this.sliceEnds;
   }
 
-  /** Lets other work in, if it is its turn. */
-  async breathe(): Promise<void> {
-    if (!this.isTurnOver) return;
+  /** Lets other work in, if reading has used up its slice of time. */
+  async yieldIfDue(): Promise<void> {
+    if (!this.isSliceOver) return;
     await new Promise(setImmediate);
-    this.turnEnds = performance.now() + TURN;
+    this.sliceEnds = performance.now() + SLICE_MS;
   }
 }

@@ -1,4 +1,4 @@
-import { Known, type KnownTree } from './known-tree';
+import { KnownValue, type KnownTree } from './known-tree';
 
 const SLAB_BYTES = 512 << 10;
 const MAX_BYTES = 48 << 20;
@@ -9,7 +9,7 @@ const LONG_GAP = 512;
 /** The bytes of the values that were kept at about one time. */
 interface Slab {
   readonly bytes: Buffer;
-  readonly values: Known[];
+  readonly values: KnownValue[];
   used: number;
   /** The number of the last record that added to it. */
   filled: number;
@@ -23,7 +23,7 @@ export class KnownValues {
   private spare: Buffer | undefined;
   private size = 0;
   /** The values of the present record, inner before outer. Their bytes are still the caller's. */
-  private readonly added: Known[] = [];
+  private readonly added: KnownValue[] = [];
   /** The mean number of records before one's values come again: about the number of interleaved conversations. */
   private gap = LONG_GAP;
 
@@ -35,16 +35,16 @@ export class KnownValues {
     start: number,
     end: number,
     depth: number,
-  ): Known | undefined {
+  ): KnownValue | undefined {
     if (end - (this.added[0]?.start ?? start) > MAX_BYTES / 2) return undefined;
-    const known = new Known(tree, value, bytes, start, end - start, depth, this.now);
+    const known = new KnownValue(tree, value, bytes, start, end - start, depth, this.now);
     this.added.push(known);
     return known;
   }
 
   /** `gap` is how many records ago its known values were last seen, and `unknown` the share of its other bytes. */
   endRecord(gap: number, unknown: number): void {
-    let outer: Known | undefined;
+    let outer: KnownValue | undefined;
     let outerStart = 0;
     for (let known = this.added.pop(); known; known = this.added.pop()) {
       if (outer && known.start >= outerStart) {
@@ -65,7 +65,7 @@ export class KnownValues {
     this.now++;
   }
 
-  private copy(known: Known): void {
+  private copy(known: KnownValue): void {
     let slab = this.slabs.at(-1);
     if (!slab || slab.used + known.length > slab.bytes.length) {
       const fits = known.length <= SLAB_BYTES;
@@ -81,7 +81,7 @@ export class KnownValues {
   }
 
   /** Points a value at its bytes in the newest slab. */
-  private place(known: Known, start: number): void {
+  private place(known: KnownValue, start: number): void {
     const slab = this.slabs.at(-1) as Slab;
     known.bytes = slab.bytes;
     known.start = start;

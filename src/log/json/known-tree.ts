@@ -1,11 +1,11 @@
 const NO_BYTES = Buffer.alloc(0);
 
 /** A string, array or object that was parsed before, with the bytes that spelled it. */
-export class Known {
+export class KnownValue {
   /** The element that last followed this one in an array. */
-  next: Known | undefined = undefined;
+  next: KnownValue | undefined = undefined;
   /** The elements that have kept following this one, as one value: their list, with the bytes from the first comma on. */
-  run: Known | undefined = undefined;
+  run: KnownValue | undefined = undefined;
 
   constructor(
     readonly tree: KnownTree | undefined,
@@ -40,16 +40,16 @@ class Fork {
   constructor(
     readonly offset: number,
     readonly mask: number,
-    public clear: Tree,
-    public set: Tree,
+    public clear: Subtree,
+    public set: Subtree,
   ) {}
 
-  toward(bytes: Buffer, at: number): Tree {
+  toward(bytes: Buffer, at: number): Subtree {
     return at + this.offset < bytes.length && (bytes[at + this.offset] ?? 0) & this.mask ? this.set : this.clear;
   }
 }
 
-type Tree = Fork | Known;
+type Subtree = Fork | KnownValue;
 
 /** Bounds the time of a look-up among values that each differ from the others a little later. */
 const MAX_FORKS = 512;
@@ -59,14 +59,14 @@ const MAX_FORKS = 512;
  * another, so a crit-bit tree leads to the only candidate by testing a few bits, and one comparison confirms it.
  */
 export class KnownTree {
-  private root: Tree | undefined;
+  private root: Subtree | undefined;
 
-  find(bytes: Buffer, at: number, end: number): Known | undefined {
+  find(bytes: Buffer, at: number, end: number): KnownValue | undefined {
     const candidate = this.nearest(bytes, at);
     return candidate?.isAt(bytes, at, end) ? candidate : undefined;
   }
 
-  insert(known: Known): void {
+  insert(known: KnownValue): void {
     const { bytes, start } = known;
     const nearest = this.nearest(bytes, start);
     if (!this.root || !nearest) return this.replace(undefined, known, known);
@@ -86,7 +86,7 @@ export class KnownTree {
     this.replace(parent, tree, byte & mask ? new Fork(offset, mask, tree, known) : new Fork(offset, mask, known, tree));
   }
 
-  remove(known: Known): void {
+  remove(known: KnownValue): void {
     let grandparent: Fork | undefined;
     let parent: Fork | undefined;
     let tree = this.root;
@@ -100,20 +100,20 @@ export class KnownTree {
     else this.root = undefined;
   }
 
-  private nearest(bytes: Buffer, at: number): Known | undefined {
+  private nearest(bytes: Buffer, at: number): KnownValue | undefined {
     let tree = this.root;
     while (tree instanceof Fork) tree = tree.toward(bytes, at);
     return tree;
   }
 
-  private replace(parent: Fork | undefined, child: Tree, by: Tree): void {
+  private replace(parent: Fork | undefined, child: Subtree, by: Subtree): void {
     if (!parent) this.root = by;
     else if (parent.set === child) parent.set = by;
     else parent.clear = by;
   }
 }
 
-function commonLength(a: Known, b: Known): number {
+function commonLength(a: KnownValue, b: KnownValue): number {
   let most = Math.min(a.length, b.length);
   // Most values part early, sooner than a call to `compare` would return.
   let same = passSame(a, b, 0, Math.min(most, 160));
@@ -127,8 +127,8 @@ function commonLength(a: Known, b: Known): number {
 }
 
 function passSame(
-  { bytes: a, start: aStart }: Known,
-  { bytes: b, start: bStart }: Known,
+  { bytes: a, start: aStart }: KnownValue,
+  { bytes: b, start: bStart }: KnownValue,
   from: number,
   to: number,
 ): number {
