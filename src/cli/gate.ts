@@ -1,50 +1,71 @@
-import { logTrouble } from '../wording/logs';
+/** The options of the gate, and its verdict in words. */
+
+import type { Gate, GateCheck, GateRules } from '../engine/api';
 import { requests } from '../wording/numbers';
-import type { BlamedReport } from './blamed';
-import { plural } from './text';
+import { plural } from './plural';
 
 export interface GateOptions {
   failOnFault?: boolean;
+  baseline?: string;
   minHitRatio?: number;
+  maxWaste?: number;
 }
 
-export interface Gate {
-  passed: boolean;
-  checks: { passed: boolean; message: string }[];
+/** None unless a gate was asked for. */
+export function gateRules({ failOnFault, baseline, minHitRatio, maxWaste }: GateOptions): GateRules | undefined {
+  const asked = failOnFault || baseline !== undefined || minHitRatio !== undefined || maxWaste !== undefined;
+  return asked ? { failOnFault, onlyNew: baseline !== undefined, minHitRatio, maxWaste } : undefined;
 }
 
-/** None unless a gate was asked for. What cannot be checked fails, so that a broken capture never passes. */
-export function judge(report: BlamedReport, { failOnFault, minHitRatio }: GateOptions): Gate | undefined {
-  if (!failOnFault && minHitRatio === undefined) return undefined;
-  const checks: Gate['checks'] = [];
-  const unread = report.logs.filter(logTrouble).length + report.skipped.filter(({ line }) => line === 0).length;
-  if (unread > 0) checks.push({ passed: false, message: `${plural(unread, 'log')} could not be read` });
-  // A stray line holds no request, but one of these may have held the fault.
-  const lost = report.skipped.filter(
-    ({ line, reason }) => line > 0 && reason !== 'not-json' && reason !== 'not-a-record',
-  ).length;
-  if (lost > 0) checks.push({ passed: false, message: `${plural(lost, 'line')} could not be read` });
-  if (report.totals.requests + report.totals.requestsWithoutUsage === 0) {
-    checks.push({ passed: false, message: 'there are no requests to check' });
-  } else {
-    if (failOnFault) checks.push(checkFaults(report));
-    if (minHitRatio !== undefined) checks.push(checkRatio(report, minHitRatio));
+/** Why the gate passed or failed. */
+export function gateReasons({ passed, checks }: Gate): string {
+  return checks
+    .filter((check) => check.passed === passed)
+    .map(checkMessage)
+    .join('; ');
+}
+
+export function checkMessage(check: GateCheck): string {
+  switch (check.kind) {
+    case 'gap':
+      return {
+        'unread-logs': `${plural(check.count, 'log')} could not be read`,
+        'unread-lines': `${plural(check.count, 'line')} could not be read`,
+        'unread-calls': `${plural(check.count, 'model call')} could not be read`,
+        'unlogged-calls': `${plural(check.count, 'model call')} could not be logged`,
+        'internal-errors': `Cacheblame failed on ${requests(check.count)}`,
+      }[check.gap];
+    case 'no-requests':
+      return 'there are no requests to check';
+    case 'no-evidence':
+      return 'the log has no prompts and no cache counts, so no fault can be seen in it';
+    case 'faults': {
+      const found = check.passed ? 'no faults' : `${plural(check.faults, 'fault')} in ${requests(check.requests)}`;
+      return check.accepted > 0 ? `${found}, apart from ${plural(check.accepted, 'accepted problem')}` : found;
+    }
+    case 'baseline': {
+      const { passed, introduced, worse } = check;
+      if (passed) return 'no fault is new or worse since the baseline';
+      const counts = [introduced && plural(introduced, 'new fault'), worse && plural(worse, 'worse fault')];
+      return `${counts.filter(Boolean).join(' and ')} since the baseline`;
+    }
+    case 'hit-ratio': {
+      if (check.ratio === null) return 'the hit ratio is unknown';
+      // Rounded down, so that a ratio just short of the minimum never reads as equal to it.
+      const got = Math.floor(check.ratio * 1000 + 1e-9) / 10;
+      const name = check.predicted ? 'predicted hit ratio' : 'hit ratio';
+      return `the ${name} of ${got}% ${check.passed ? 'reaches' : 'is under'} ${limit(check.minimum)}`;
+    }
+    case 'waste': {
+      if (!check.priced) return 'the share of waste is unknown, because a model has no price';
+      if (check.share === null) return 'the share of waste is unknown';
+      const got = Math.max(0, Math.ceil(check.share * 1000 - 1e-9)) / 10;
+      const name = check.predicted ? 'predicted waste' : 'waste';
+      return `the ${name} is ${got}% of spend, ${check.passed ? 'within' : 'over'} the budget of ${limit(check.maximum)}`;
+    }
   }
-  return { passed: checks.every((check) => check.passed), checks };
 }
 
-function checkFaults({ findings }: BlamedReport): Gate['checks'][number] {
-  const faults = findings.filter((finding) => finding.severity === 'fault');
-  const problems = new Set(faults.map((finding) => finding.problem)).size;
-  const message = problems > 0 ? `${plural(problems, 'fault')} in ${requests(faults.length)}` : 'no faults';
-  return { passed: problems === 0, message };
-}
-
-function checkRatio({ hits: { ratio, predicted } }: BlamedReport, minimum: number): Gate['checks'][number] {
-  if (ratio === null) return { passed: false, message: 'the hit ratio is unknown' };
-  // Rounded down, so that a ratio just short of the minimum never reads as equal to it.
-  const [got, wanted] = [Math.floor(ratio * 1000 + 1e-9) / 10, Number((minimum * 100).toPrecision(10))];
-  const passed = ratio >= minimum;
-  const name = predicted ? 'predicted hit ratio' : 'hit ratio';
-  return { passed, message: `the ${name} of ${got}% ${passed ? 'reaches' : 'is under'} ${wanted}%` };
+function limit(ratio: number): string {
+  return `${Number((ratio * 100).toPrecision(10))}%`;
 }

@@ -1,11 +1,15 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { visible } from '../common/visible';
+import { collect, parseAmount, parsePort, parseRatio, parseTime } from './arguments';
+import type { CompareOptions } from './compare';
 import { Failure } from './failure';
 import type { ProbeOptions } from './probe';
 import type { RecordOptions } from './record';
 import type { ReportOptions } from './report';
+import type { RunsOptions } from './runs';
 import type { SectionsOptions } from './sections';
+import type { SessionOptions } from './session';
 
 // Each command is imported when it runs, so that none pays for the start-up of another.
 const program = new Command('cacheblame')
@@ -16,62 +20,117 @@ const program = new Command('cacheblame')
   .enablePositionalOptions()
   .exitOverride();
 
-const prices = new Option('--prices <file>', 'JSON of USD per million tokens by model, as in cacheblame.prices');
-const GATE = 'Gate (exit 1 when it fails):';
-const failOnFault = new Option('--fail-on-fault', 'fail on any miss that is yours to fix').helpGroup(GATE);
-const minHitRatio = new Option('--min-hit-ratio <ratio>', 'fail under this hit ratio, such as 80% or 0.8')
-  .argParser(parseRatio)
-  .helpGroup(GATE);
+const prices = new Option('--prices <file>', 'JSON of USD per million tokens by model, as in cacheblame.json');
+const workspace = (meaning: string) => new Option('-w, --workspace <dir>', meaning);
+const LOGS = 'files, folders or globs; - is standard input (default: the recordings in .cacheblame)';
 
-program
+function addQuoting(command: Command): Command {
+  return command
+    .option('--quote', 'quote text from the log in Markdown, in SARIF, and when CI is set')
+    .option('--no-quote', 'mask text from the log in every format');
+}
+
+function addGate(command: Command): Command {
+  return command
+    .optionsGroup('Gate (exit 1 when it fails):')
+    .option('--fail-on-fault', 'fail on any fault that is not accepted')
+    .option('--baseline <file>', 'fail only on faults that are new or worse since this JSON report or log')
+    .option('--max-waste <share>', 'fail when waste is above this share of spend, such as 5%', parseRatio)
+    .option('--min-hit-ratio <ratio>', 'fail under this hit ratio, such as 80% or 0.8', parseRatio);
+}
+
+const record = program
+  .command('record')
+  .summary('run a program, log its model calls, and explain the misses')
+  .description('Run a program, log its model calls in .cacheblame/, and report on them.')
+  .usage('[options] -- <command> [argument...]')
+  .argument('<command>')
+  .argument('[argument...]')
+  .passThroughOptions()
+  .addOption(workspace('the project folder, for the log and for blame (default: the current folder)'))
+  .addOption(prices);
+addQuoting(record)
+  .optionsGroup('Without a model (the figures are predicted; the program’s own tools really run):')
+  .option('--replay <log>', 'answer each model call with its reply from this recording; may be repeated', collect)
+  .option('--offline', 'answer each model call with a short stand-in reply')
+  .optionsGroup('For programs that are not Node or Python:')
+  .option('--proxy', 'record through a proxy, by redirecting the base URL variables that are set')
+  .option('--upstream <url>', 'record through a proxy that sends every call to this endpoint')
+  .option('--port <number>', 'the proxy’s port; with no command, run the proxy alone', parsePort);
+addGate(record).action(async (command: string, args: string[], options: RecordOptions) => {
+  process.exitCode = await (await import('./record')).record(command, args, options);
+});
+
+const report = program
   .command('report')
   .summary('explain the cache misses in a log, and what they cost')
-  .description('Explain the cache misses in a log, and what they cost.')
-  .argument('[log...]', 'files, folders or globs; - is standard input (default: .cacheblame/*.jsonl)')
-  .option('-w, --workspace <dir>', 'find the source line of each problem in this folder')
+  .description('Explain the cache misses in a log, and what they cost. In a folder of recordings, show the newest run.')
+  .argument('[log...]', LOGS)
+  .addOption(workspace('find the source line of each problem in this folder (default: none for a named log)'))
   .addOption(prices)
+  .optionsGroup('Which requests:')
+  .option('--run <id>', 'a run’s id or its start, latest, previous or all')
+  .option('--model <name>', 'a model’s name, or a part of it')
+  .option('--conversation <number>', 'a conversation’s number in the report')
+  .option('--since <time>', 'such as 2026-12-01, 2026-12-01T09:30, 24h or 7d', (text) => parseTime(text, 'start'))
+  .option('--until <time>', 'the same; a date includes that day', (text) => parseTime(text, 'end'))
   .optionsGroup('Output:')
   .option('--all', 'show every problem, not just the 20 costliest')
   .option('--requests', 'list every request too')
   .addOption(new Option('--json', 'print JSON').conflicts(['markdown', 'sarif']))
-  .addOption(new Option('--markdown', 'print Markdown, to paste in a bug report').conflicts('sarif'))
-  .option('--sarif', 'print SARIF, for code scanning')
-  .addOption(failOnFault)
-  .addOption(minHitRatio)
-  .action(async (logs: string[], options: ReportOptions) => {
-    process.exitCode = await (await import('./report')).report(logs, options);
-  });
+  .addOption(new Option('--markdown', 'print Markdown, for an issue or a pull request').conflicts('sarif'))
+  .option('--sarif', 'print SARIF, for code scanning');
+addGate(addQuoting(report)).action(async (logs: string[], options: ReportOptions) => {
+  process.exitCode = await (await import('./report')).report(logs, options);
+});
+
+const compare = program
+  .command('compare')
+  .summary('show what changed between two runs')
+  .description('Show the hit ratio and cost of two runs, and which problems are fixed, remain or are new.')
+  .argument('[before]', 'a run’s id, a log, a folder or a saved JSON report (default: the run before the newest)')
+  .argument('[after]', 'a run’s id, a log or a folder (default: the newest run)')
+  .addOption(workspace('find the source line of each problem in this folder'))
+  .addOption(prices)
+  .optionsGroup('Output:')
+  .option('--all', 'show every problem, not just the 20 costliest')
+  .addOption(new Option('--json', 'print JSON').conflicts('markdown'))
+  .option('--markdown', 'print Markdown, for a pull request');
+addQuoting(compare).action(async (before: string | undefined, after: string | undefined, options: CompareOptions) =>
+  (await import('./compare')).compare([before, after], options),
+);
+
+program
+  .command('runs')
+  .summary('list the recorded runs')
+  .description('List the runs in the logs, oldest first.')
+  .argument('[log...]', LOGS)
+  .addOption(workspace('the project folder (default: the current folder)'))
+  .addOption(prices)
+  .option('--json', 'print JSON')
+  .action(async (logs: string[], options: RunsOptions) => (await import('./runs')).runs(logs, options));
+
+program
+  .command('accept')
+  .summary('keep a problem, so that it fails no gate')
+  .description('Accept a problem in cacheblame.json. It stays in reports with its cost, and fails no gate.')
+  .argument('<key>', 'the problem’s key from a report, such as volatile-time-3fa9c1')
+  .argument('<reason...>', 'why its cost is acceptable')
+  .addOption(workspace('the project folder (default: the current folder)'))
+  .action(async (key: string, reason: string[], options: SessionOptions) =>
+    (await import('./accept')).accept(key, reason, options),
+  );
 
 program
   .command('sections')
   .summary('list the prompt sections of a source file, and what an edit costs')
   .description('List the prompt sections of a source file, and what an edit to each would invalidate.')
   .argument('<file>', 'a source, template or prompt file')
-  .option('-l, --log <log>', 'measure against this log; may be repeated', (log, logs?: string[]) => [
-    ...(logs ?? []),
-    log,
-  ])
-  .option('-w, --workspace <dir>', 'the project folder (default: the current folder)')
+  .option('-l, --log <log>', 'measure against this log; may be repeated', collect)
+  .addOption(workspace('the project folder (default: the current folder)'))
   .addOption(prices)
   .option('--json', 'print JSON')
   .action(async (file: string, options: SectionsOptions) => (await import('./sections')).sections(file, options));
-
-program
-  .command('record')
-  .summary('run a program and log its model calls')
-  .description('Run a program, log its calls to Anthropic, OpenAI and Gemini in .cacheblame/, and report on them.')
-  .usage('[options] -- <command> [argument...]')
-  .argument('<command>')
-  .argument('[argument...]')
-  .passThroughOptions()
-  .option('--upstream <url>', "send every call to this gateway (default: the SDK's base URL)")
-  .option('-w, --workspace <dir>', 'the project folder, for the log and for blame (default: the current folder)')
-  .addOption(prices)
-  .addOption(failOnFault)
-  .addOption(minHitRatio)
-  .action(async (command: string, args: string[], options: RecordOptions) => {
-    process.exitCode = await (await import('./record')).record(command, args, options);
-  });
 
 program
   .command('probe')
@@ -100,26 +159,16 @@ program
 program.addHelpText(
   'after',
   `
-Examples:
-  cacheblame record -- python agent.py        log a run, then explain it
-  cacheblame report --workspace .             explain the logs in .cacheblame
-  cacheblame report calls.jsonl --fail-on-fault
-  cacheblame sections prompt.py --log calls.jsonl
+The loop:
+  cacheblame record -- python agent.py                     see what breaks the cache, and where
+  cacheblame record --replay LOG -- python agent.py        check a fix, with no model call
+  cacheblame record --offline --fail-on-fault -- pytest    guard it in CI, with no key
 
-Exit codes: 0 done, 1 a gate or a probe failed, 2 bad usage or no readable log.`,
+Logs that you already have:
+  cacheblame report calls.jsonl --workspace . --since 7d
+
+Exit codes: 0 done, 1 a gate or a probe failed, 2 bad usage or a file that cannot be used.`,
 );
-
-function parseAmount(text: string): number {
-  if (!/^\d{1,4}(\.\d+)?$/.test(text)) throw new InvalidArgumentError('Give a number from 0 up.');
-  return Number(text);
-}
-
-function parseRatio(text: string): number {
-  const [, number, percent] = /^(\d*\.?\d+)(%?)$/.exec(text) ?? [];
-  const ratio = Number(number) / (percent ? 100 : 1);
-  if (!(ratio <= 1)) throw new InvalidArgumentError('Give a percentage such as 80%, or a fraction such as 0.8.');
-  return ratio;
-}
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {

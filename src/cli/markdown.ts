@@ -1,46 +1,91 @@
-import { visibleLine } from '../common/visible';
-import type { Evidence, RowPage } from '../engine/api';
+import { isOpenFault } from '../common/reported';
+import { visible, visibleLine } from '../common/visible';
+import type { BlamedProblem, Comparison, Evidence, Fix } from '../engine/api';
 import { title } from '../wording/problems';
-import type { BlamedProblem, BlamedReport } from './blamed';
-import type { Gate } from './gate';
+import { comparisonSentence, replayNote } from '../wording/runs';
+import { fixLead } from '../wording/sources';
+import { checkMessage } from './gate';
 import * as outline from './outline';
-import { sparkline } from './sparkline';
 
 /** The report to paste in an issue or a pull request. */
-export function markdownReport(report: BlamedReport, rows: RowPage, gate: Gate | undefined, top: number): string {
-  const bars = sparkline(rows, 60)
-    .map(({ bar }) => bar)
-    .join('');
+export function markdownReport(report: outline.ShownReport, top: number): string {
+  const { gate, comparison, problems } = report;
+  const bars = report.trend(60).map(outline.bar).join('');
   const totals = outline.totalFacts(report).map(([label, text], at) => fact([label, at ? text : `${text} ${bars}`]));
-  const verdicts = gate?.checks.map(({ passed, message }) => fact([passed ? 'gate passed' : 'gate failed', message]));
-  const hidden = report.problems.length - top;
-  const paragraphs = [
+  const verdicts = gate?.checks.map((check) =>
+    fact([check.passed ? 'gate passed' : 'gate failed', checkMessage(check)]),
+  );
+  return joined([
     ['## Prompt cache report'],
     [`${plain(outline.headline(report).join(': '))}. ${outline.tally(report)}`],
     [...totals, ...(verdicts ?? [])],
-    ...report.problems.slice(0, top).flatMap((problem) => section(problem, report)),
-    hidden > 0 ? [`And ${hidden} more, each cheaper than these.`] : [],
+    ...(comparison
+      ? [[`### ${plain(outline.comparisonHeading(report))}`], ...comparisonParagraphs(comparison, top)]
+      : []),
+    ...sections(problems, report, top),
     table(outline.conversationRows(report), 2),
     table(outline.requestRows(report), 3),
-    [...outline.warnings(report), ...outline.remarks(report)].map((text) => `- ${plain(text)}`),
-  ];
+    bullets([...outline.warnings(report), ...outline.remarks(report), outline.runsShown(report)]),
+  ]);
+}
+
+/** What changed between two runs, for a pull request or a job's summary. */
+export function markdownComparison(report: outline.ShownReport, top: number): string {
+  const comparison = report.comparison as Comparison;
+  return joined([
+    ['## Prompt cache comparison'],
+    ...comparisonParagraphs(comparison, top),
+    ...sections(report.problems.filter(isOpenFault), report, top),
+    bullets([
+      `${outline.comparisonHeading(report)}.`,
+      comparison.afterRun && replayNote(comparison.afterRun),
+      ...outline.warnings(report),
+    ]),
+  ]);
+}
+
+function joined(paragraphs: string[][]): string {
   return paragraphs
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
 }
 
-function section(problem: BlamedProblem, report: BlamedReport): string[][] {
-  const { source } = problem;
-  const doubt = source && outline.sourceDoubt(source);
-  const place =
-    source &&
-    `- **source:** ${code(outline.sourcePlace(source))}${doubt ? ` (${doubt})` : ''}: ${code(source.preview)}`;
+function bullets(texts: (string | undefined)[]): string[] {
+  return texts.flatMap((text) => (text ? [`- ${plain(text)}`] : []));
+}
+
+function comparisonParagraphs(comparison: Comparison, top: number): string[][] {
+  const changes = outline.changes(comparison);
   return [
-    [`### ${title(problem)} (${problem.severity}, \`${problem.cause}\`)`],
-    change(problem.evidence),
-    [...(place ? [place] : []), ...outline.problemFacts(problem, report).map(fact)],
+    [`**${plain(comparisonSentence(comparison))}**`],
+    table(outline.comparisonRows(comparison), 1),
+    outline.comparisonNotes(comparison).map(plain),
+    [...changes.slice(0, top).map(fact), ...(changes.length > top ? [`- And ${changes.length - top} more.`] : [])],
   ];
+}
+
+function sections(problems: BlamedProblem[], report: outline.ShownReport, top: number): string[][] {
+  const factsOf = outline.problemFacts(report);
+  const shown = problems.slice(0, top).flatMap((problem) => {
+    const { source, fix } = problem;
+    const doubt = source && outline.sourceDoubt(source);
+    const place =
+      source &&
+      `- **source:** ${code(outline.sourcePlace(source))}${doubt ? ` (${doubt})` : ''}: ${code(source.preview)}`;
+    return [
+      [`### ${plain(title(problem))} (${outline.standing(problem)}, ${code(problem.id)})`],
+      change(problem.evidence),
+      [...(place ? [place] : []), ...factsOf(problem).map(fact)],
+      ...(fix && !problem.accepted ? [[plain(fixLead(fix))], codeBlock(fix)] : []),
+    ];
+  });
+  return problems.length > top ? [...shown, [`And ${problems.length - top} more, each cheaper than these.`]] : shown;
+}
+
+export function codeBlock({ code: text, language }: Fix): string[] {
+  const fence = '`'.repeat(Math.max(3, longestTicks(text) + 1));
+  return [fence + language, visible(text), fence];
 }
 
 function change({ lead = '', before = '', after = '', trail = '' }: Evidence): string[] {
@@ -72,7 +117,11 @@ export function plain(text: string): string {
 }
 
 function code(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  const longest = longestTicks(text);
   const [fence, gap] = ['`'.repeat(longest + 1), longest ? ' ' : ''];
   return fence + gap + visibleLine(text) + gap + fence;
+}
+
+function longestTicks(text: string): number {
+  return (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
 }

@@ -1,13 +1,16 @@
-import { visibleLine } from '../common/visible';
-import type { RowPage } from '../engine/api';
+import { isOpenFault } from '../common/reported';
+import { visible, visibleLine } from '../common/visible';
+import type { BlamedProblem, Comparison } from '../engine/api';
+import { verifyCommand } from '../wording/fix-request';
 import { title } from '../wording/problems';
-import type { BlamedProblem, BlamedReport } from './blamed';
+import { comparisonSentence, replayNote } from '../wording/runs';
+import { fixLead } from '../wording/sources';
 import { changeExcerpt, sourceExcerpt } from './excerpt';
-import type { Gate } from './gate';
 import * as outline from './outline';
-import { sparkline } from './sparkline';
+import { plural } from './plural';
+import { shortPath } from './session';
 import type { Look, Style } from './style';
-import { plural, table, widthOf, wrap } from './text';
+import { table, widthOf, wrap } from './text';
 
 export interface TerminalOptions {
   /** How many problems to show in full. */
@@ -18,45 +21,113 @@ export interface TerminalOptions {
 
 const LABEL = 11;
 
+const changeLooks: Record<outline.Change, Look> = {
+  fixed: 'green',
+  new: 'red',
+  worse: 'red',
+  remains: 'yellow',
+  accepted: 'cyan',
+  'not seen': 'yellow',
+};
+
 /** The report for people: the summary, then each problem as a compiler would show it. */
-export function terminalReport(
-  report: BlamedReport,
-  rows: RowPage,
-  style: Style,
-  { top, short }: TerminalOptions,
-): string {
-  const hidden = report.problems.length - top;
-  const unblamed = !report.searched && report.hasPrompts && hasFaults(report);
-  const paragraphs = [
+export function terminalReport(report: outline.ShownReport, style: Style, { top, short }: TerminalOptions): string {
+  const { problems, comparison, totals } = report;
+  const factsOf = outline.problemFacts(report);
+  const verdict = comparison ? comparisonSentence(comparison) : outline.tally(report);
+  return joined([
     heading(outline.headline(report).map(visibleLine), style),
-    summary(report, rows, style),
-    ...report.problems.slice(0, top).map((problem) => diagnostic(problem, report, style)),
+    summary(report, style),
+    ...problems.slice(0, top).map((problem) => diagnostic(problem, factsOf(problem), style)),
     short ? [] : grid(outline.conversationRows(report), 2, style),
     grid(outline.requestRows(report), 3, style),
+    comparison ? comparisonBlock(report, comparison, style, top) : [],
     [
       ...outline.warnings(report).flatMap((text) => notice('warning', text, style, 'yellow')),
       ...outline.remarks(report).flatMap((text) => notice('info', text, style, 'blue')),
-      ...(hidden > 0 ? notice('help', `Add --all to see ${plural(hidden, 'cheaper problem')}.`, style, 'blue') : []),
-      ...(unblamed ? notice('help', 'Add --workspace DIR to find the source lines.', style, 'blue') : []),
+      ...nextSteps(report, style, { top, short }),
     ],
-    rows.total > 0 ? [style.paint(outline.tally(report), 'bold')] : [],
-  ];
+    totals.requests + totals.requestsWithoutUsage > 0 ? bold(verdict, style) : [],
+  ]);
+}
+
+/** The faults that are left, then what changed. */
+export function terminalComparison(report: outline.ShownReport, style: Style, top: number): string {
+  const comparison = report.comparison as Comparison;
+  const factsOf = outline.problemFacts(report);
+  const replayed = comparison.afterRun && replayNote(comparison.afterRun);
+  return joined([
+    heading(outline.headline(report).map(visibleLine), style),
+    ...report.problems
+      .filter(isOpenFault)
+      .slice(0, top)
+      .map((problem) => diagnostic(problem, factsOf(problem), style)),
+    comparisonBlock(report, comparison, style, top),
+    [
+      ...outline.warnings(report).flatMap((text) => notice('warning', text, style, 'yellow')),
+      ...(replayed ? notice('info', replayed, style, 'blue') : []),
+    ],
+    bold(comparisonSentence(comparison), style),
+  ]);
+}
+
+function joined(paragraphs: string[][]): string {
   return paragraphs
     .filter((lines) => lines.length > 0)
     .map((lines) => lines.join('\n'))
     .join('\n\n');
 }
 
-export function gateLine({ passed, checks }: Gate, { paint }: Style): string {
-  const reasons = checks.filter((check) => check.passed === passed).map((check) => check.message);
-  return `${passed ? paint('gate passed', 'green', 'bold') : paint('gate failed', 'red', 'bold')}: ${reasons.join('; ')}`;
+function bold(text: string, { paint, width }: Style): string[] {
+  return wrap(visibleLine(text), width).map((line) => paint(line, 'bold'));
+}
+
+/** Wraps text to the right of a label that takes `indent` columns. */
+function labelled(label: string, indent: number, text: string, width: number): string[] {
+  return wrap(visibleLine(text), width - indent).map((line, at) => (at ? ' '.repeat(indent) : label) + line);
+}
+
+function comparisonBlock(report: outline.ShownReport, comparison: Comparison, style: Style, top: number): string[] {
+  const { paint, width } = style;
+  const changes = outline.changes(comparison);
+  const listed = changes.slice(0, Math.max(top, 10));
+  return [
+    ...bold(outline.comparisonHeading(report), style),
+    ...grid(outline.comparisonRows(comparison), 1, style),
+    ...outline.comparisonNotes(comparison).flatMap((note) => labelled('  ', 2, note, width)),
+    ...listed.flatMap(([change, text]) =>
+      labelled(`  ${paint(change.padEnd(LABEL), changeLooks[change], 'bold')}`, LABEL + 2, text, width),
+    ),
+    ...(changes.length > listed.length ? [`  And ${changes.length - listed.length} more.`] : []),
+  ];
+}
+
+function nextSteps(report: outline.ShownReport, style: Style, { top, short }: TerminalOptions): string[] {
+  const { problems, searched, hasPrompts, quoted, runs, gate } = report;
+  const fault = problems.find(isOpenFault);
+  const hidden = problems.length - top;
+  const steps = [
+    !short && outline.runsShown(report),
+    hidden > 0 &&
+      `${short ? 'Run “cacheblame report --all”' : 'Add --all'} to see ${plural(hidden, 'cheaper problem')}.`,
+    fault && hasPrompts && !searched && 'Add --workspace DIR to find the source lines.',
+    fault && hasPrompts && !quoted && 'The text of the log is masked. Add --quote to see it.',
+    fault && gate?.passed === false && `To keep a fault and pass the gate, run: cacheblame accept ${fault.id} REASON`,
+  ];
+  const lines = steps.flatMap((step) => (step ? notice('help', step, style, 'blue') : []));
+  const run = runs.length === 1 ? runs[0] : undefined;
+  // A command may hold a prompt. It is never wrapped, so that it can be copied.
+  if (!fault || !quoted || !run?.command || run.replayOf) return lines;
+  const replay = verifyCommand({ ...run, logs: run.logs.map(shortPath) });
+  return [
+    ...lines,
+    ...notice('help', 'After a fix, check it for free with the recorded replies:', style, 'blue'),
+    `        ${replay}`,
+  ];
 }
 
 export function notice(label: string, text: string, { paint, width }: Style, look: Look): string[] {
-  const indent = ' '.repeat(label.length + 2);
-  return wrap(visibleLine(text), width - indent.length).map(
-    (line, at) => (at ? indent : `${paint(label, look, 'bold')}: `) + line,
-  );
+  return labelled(`${paint(label, look, 'bold')}: `, label.length + 2, text, width);
 }
 
 export function grid(rows: string[][], left: number, { paint }: Style): string[] {
@@ -67,23 +138,20 @@ export function grid(rows: string[][], left: number, { paint }: Style): string[]
   return lines.map((line, at) => `  ${at === 0 ? paint(line, 'dim') : line}`);
 }
 
-function hasFaults({ problems }: BlamedReport): boolean {
-  return problems.some(({ severity }) => severity === 'fault');
-}
-
 function heading(parts: string[], { paint, width }: Style): string[] {
   const line = parts.join(': ');
   return (widthOf(line) > width ? parts : [line]).map((text) => paint(text, 'bold'));
 }
 
-function summary(report: BlamedReport, rows: RowPage, { paint, width }: Style): string[] {
+function summary(report: outline.ShownReport, { paint, width }: Style): string[] {
   return outline.totalFacts(report).flatMap(([label, text], at) => {
     const start = `  ${paint(label.padEnd(LABEL), 'dim')}`;
-    if (at > 0) return start + (label === 'wasted' && hasFaults(report) ? paint(text, 'red', 'bold') : text);
+    if (at > 0)
+      return start + (label === 'wasted' && report.problems.some(isOpenFault) ? paint(text, 'red', 'bold') : text);
     const indent = 2 + LABEL + widthOf(text) + 2;
-    const cells = sparkline(rows, width - indent);
-    if (cells.every(({ bar }) => bar === '?')) return start + text;
-    const bars = cells.map(({ bar, fault }) => paint(bar, fault ? 'red' : 'green')).join('');
+    const cells = report.trend(width - indent);
+    if (cells.every(({ hitRatio }) => hitRatio === null)) return start + text;
+    const bars = cells.map((cell) => paint(outline.bar(cell), cell.fault ? 'red' : 'green')).join('');
     const marks = cells
       .map(({ fault }) => (fault ? '^' : ' '))
       .join('')
@@ -93,29 +161,33 @@ function summary(report: BlamedReport, rows: RowPage, { paint, width }: Style): 
   });
 }
 
-function diagnostic(problem: BlamedProblem, report: BlamedReport, style: Style): string[] {
+function diagnostic(problem: BlamedProblem, facts: outline.Fact[], style: Style): string[] {
   const { paint } = style;
-  const { source, severity } = problem;
-  const look = severity === 'fault' ? 'red' : 'cyan';
+  const { source, fix } = problem;
+  const look = isOpenFault(problem) ? 'red' : 'cyan';
   const number = String(source?.line ?? '').padStart(2);
   const margin = ' '.repeat(number.length);
   const quoted = (line: string, gutter = margin) => `${paint(`${gutter} |`, 'blue')} ${line}`.trimEnd();
   const width = style.width - margin.length - 3;
 
-  const lines = [`${paint(`${severity}[${problem.cause}]`, look, 'bold')}: ${paint(title(problem), 'bold')}`];
+  const lines = [
+    `${paint(`${outline.standing(problem)}[${problem.id}]`, look, 'bold')}: ${paint(title(problem), 'bold')}`,
+  ];
   if (source) {
     const doubt = outline.sourceDoubt(source);
     const place = visibleLine(outline.sourcePlace(source));
     lines.push(`${margin}${paint('-->', 'blue')} ${place}${doubt ? paint(` (${doubt})`, 'dim') : ''}`);
     lines.push(...sourceExcerpt(source, width, style, look).map((line, at) => quoted(line, at ? margin : number)));
   }
-  const seenAt = outline.seenAt(problem);
-  if (seenAt) lines.push(`${margin}${paint(source ? ':::' : '-->', 'blue')} ${visibleLine(seenAt)}`);
+  lines.push(`${margin}${paint(source ? ':::' : '-->', 'blue')} ${visibleLine(outline.seenAt(problem))}`);
   lines.push(...changeExcerpt(problem.evidence, width - 2, style).map((line) => quoted(line)));
-  for (const [label, text] of outline.problemFacts(problem, report)) {
-    if (label === 'log') continue;
-    const start = `${margin} ${paint('=', 'blue')} ${paint(`${label}:`.padEnd(6), 'bold')} `;
-    lines.push(...wrap(visibleLine(text), width - 7).map((line, at) => (at ? `${margin}          ` : start) + line));
-  }
-  return lines;
+  const indent = margin.length + 10;
+  const fact = ([label, text]: outline.Fact) =>
+    labelled(`${margin} ${paint('=', 'blue')} ${paint(`${label}:`.padEnd(6), 'bold')} `, indent, text, style.width);
+  lines.push(...facts.filter(([label]) => label !== 'log').flatMap(fact));
+  if (!fix || problem.accepted) return lines;
+  const code = visible(fix.code)
+    .split('\n')
+    .map((line) => ' '.repeat(indent + 2) + paint(line, 'green'));
+  return [...lines, ...fact(['code', fixLead(fix)]), ...code];
 }

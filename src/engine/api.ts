@@ -1,23 +1,29 @@
 /** The engine's one interface. Everything here survives a structured clone, so it can cross to a worker. */
 
-import type { Finding, ModelNote, PrefixVariants, Problem } from '../analysis/results';
+import type { ModelNote, PrefixVariants, Problem } from '../analysis/results';
 import type { Cause } from '../common/causes';
-import type { LogStatus, SkipReason } from '../log/types';
-import type { Usage } from '../providers/call';
+import type { LogStatus } from '../log/types';
 import type { PriceOverride } from '../providers/prices';
 import type { Blame, Warning } from '../source/types';
 import type { Inspection } from './inspection';
 import type { ProjectFileError } from './reports/project-file';
 import type { RowPage } from './reports/rows';
 import type {
+  BlamedFinding,
   BlamedProblem,
   Comparison,
   Filter,
   LatestTurn,
   ListedConversation,
   ListedProblem,
+  Page,
+  Report,
+  ReportedRequest,
+  ReportRequest,
   ReportTotals,
   Run,
+  Skipped,
+  TrendCell,
 } from './reports/types';
 import type { InternalError } from './scheduler';
 
@@ -48,17 +54,28 @@ export interface Engine extends Inspection {
    * The costliest first. `total` counts those past the limit too. A conversation that the filter names does not narrow
    * the list, and is always in it.
    */
-  conversations(limit: number, filter?: Filter): { total: number; list: ListedConversation[] };
+  conversations(limit: number, filter?: Filter, from?: number): { total: number; list: ListedConversation[] };
+  /** Oldest first. */
+  runs(): Run[];
   /** The indexes of the rows that fit the filter, in order. */
   matching(filter: Filter): Uint32Array;
   /** The rows that changed after revision `since`, or from index `from` on, at most `limit` of them. */
   rows(request: { since?: number; from?: number; limit: number }): RowPage;
-  /** Everything in the CLI's JSON but the wording and the sources. */
-  report(options: { requests: boolean; filter?: Filter }): Promise<Report>;
+  /** The hit ratio over time, in at most this many cells. */
+  trend(cells: number, filter?: Filter): TrendCell[];
+  report(request: ReportRequest): Promise<Report>;
+  /** A page of the filter's requests in log order, and the findings among the requests of such a page. */
+  requests(page: Page, filter?: Filter): Promise<ReportedRequest[]>;
+  findings(page: Page, filter?: Filter): Promise<BlamedFinding[]>;
   /** The problems of `overview`, with their sources: the costliest `limit` of them, or only the one with this `id`. */
   blamedProblems(filter?: Filter, options?: { limit?: number; id?: string }): Promise<BlamedProblem[]>;
   /** Compares two parts of the open logs, such as `{ runs: [id] }`. */
-  compare(before: Filter, after: Filter): Promise<Comparison>;
+  compare(before: Filter | 'baseline', after: Filter): Promise<Comparison>;
+  /**
+   * Reads a saved JSON report, or else logs, apart from the open logs, to compare them with. Resolves to its run if it
+   * has just one. Rejects with a whole sentence that names what is wrong.
+   */
+  openBaseline(source: string): Promise<Run | undefined>;
   /**
    * Accepts a problem in the project file of the first workspace folder. With no reason, it takes the problem out of
    * that file. Resolves to the file's path.
@@ -85,6 +102,8 @@ export interface EngineEvents {
 export interface Settings {
   /** Workspace folders, as absolute paths. */
   roots: string[];
+  /** Where to look for project files, if not in `roots`. */
+  projectFolders?: string[];
   /** Whether programs such as git may be run in those folders. */
   trusted?: boolean;
   /** By model name. They win over the prices in a project file. */
@@ -100,13 +119,7 @@ export interface FoundLog {
   size: number;
 }
 
-export interface Skipped {
-  file: string;
-  line: number;
-  reason: SkipReason;
-}
-
-export type Reading = Pick<Overview, 'logs' | 'analysed' | 'turns' | 'hasPrompts' | 'skipped'>;
+export type Reading = Pick<Overview, 'logs' | 'analysed' | 'turns' | 'hasPrompts' | 'skipped' | 'projectErrors'>;
 
 export interface Overview {
   revision: number;
@@ -153,26 +166,4 @@ export interface Section {
   editedLine?: number;
   /** Set when the section breaks the cache now. */
   breaks?: Pick<Problem, 'id' | 'cause' | 'example' | 'requests' | 'lostTokens' | 'wastedUsd'>;
-}
-
-export interface Report
-  extends Pick<Overview, 'logs' | 'totals' | 'problems' | 'variants' | 'models' | 'skipped' | 'internalErrors'> {
-  /** The costliest 20, or with `requests` all of them. */
-  conversations: ListedConversation[];
-  conversationCount: number;
-  findings: (Finding & { turn: number; file: string; line: number })[];
-  requests?: ReportedRequest[];
-}
-
-export interface ReportedRequest {
-  file: string;
-  line: number;
-  conversation: number;
-  model: string;
-  usage: Usage | null;
-  expectedRead: number | null;
-  estimatedInput?: number;
-  costUsd: number | null;
-  uncachedCostUsd: number | null;
-  wastedUsd: number | null;
 }

@@ -4,14 +4,13 @@ import type { Workspace } from '../source/workspace';
 import type { Engine, EngineEvents, Problem, Reading, Settings } from './api';
 import { inspectionOf } from './inspect';
 import { LogTraffic } from './log-traffic';
-import { reportOf } from './report';
-import { compareRuns } from './reports/compare';
-import { listConversations } from './reports/conversations';
+import { Reporter } from './report';
+import type { ComparedRun } from './reports/compare';
 import { latestTurn } from './reports/latest';
 import { ProblemBlames } from './reports/problem-blames';
-import { ProblemLists } from './reports/problem-lists';
 import { emptyProject, PROJECT_FILE, readProject, writeAccepted } from './reports/project-file';
 import { rowColumns } from './reports/rows';
+import { hitTrend } from './reports/trend';
 import { Session } from './session';
 
 const SKIPPED_SHOWN = 1000;
@@ -39,13 +38,21 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     return current;
   };
   const blameProblem = async ({ example, id }: Problem) => {
-    const files = await workspace();
-    const blame = await (await import('./blame')).blameTurn(files, traffic, example, id);
-    return { blame, texts: new Map(blame.sources.map(({ path }) => [path, files.text(path) ?? ''])) };
+    const [files, found] = [await workspace(), await blame(example, id)];
+    return { blame: found, texts: new Map(found.sources.map(({ path }) => [path, files.text(path) ?? ''])) };
   };
   const newBlames = () => new ProblemBlames(blameProblem, () => events.onChange());
   let blames = newBlames();
-  const lists = () => new ProblemLists(session, project.accepted, settings.roots.length > 0 ? blames : undefined);
+  let baseline: ComparedRun | undefined;
+  const blame: Engine['blame'] = async (id, problem) =>
+    (await import('./blame')).blameTurn(await workspace(), traffic, id, problem);
+  const reporter = () =>
+    new Reporter(session, {
+      acceptedReasons: project.accepted,
+      baseline,
+      ...(settings.roots.length > 0 && { blames, blameFinding: blame }),
+    });
+  const projectFolders = () => settings.projectFolders ?? settings.roots;
   const applyPrices = () => {
     const next = { ...project.prices, ...settings.prices };
     if (JSON.stringify(next) === JSON.stringify(prices)) return;
@@ -56,7 +63,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
   /** Reads the project files again, after any reading that is under way. */
   const reloadProject = () =>
     (projectRead = projectRead.then(async () => {
-      project = await readProject(settings.roots);
+      project = await readProject(projectFolders());
       applyPrices();
       events.onChange();
     }));
@@ -67,11 +74,12 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     turns: session.store.timeline.turns.length,
     hasPrompts: session.store.prompts.hasPrompts,
     skipped: session.skipped.slice(0, SKIPPED_SHOWN),
+    projectErrors: project.errors,
   });
 
   return {
     configure(next) {
-      const moved = next.roots.join('\0') !== settings.roots.join('\0') || next.trusted !== settings.trusted;
+      const moved = JSON.stringify({ ...next, prices: null }) !== JSON.stringify({ ...settings, prices: null });
       settings = next;
       applyPrices();
       if (!moved) return;
@@ -105,7 +113,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
         turns: part.turns.length,
         allTurns: summary.turns.length,
         totals: part.totals(),
-        problems: lists().listed(filter),
+        problems: reporter().listed(filter),
         variants: part.variants(),
         models: summary.models(),
         runs: summary.runs(),
@@ -113,17 +121,17 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
           models: ofRuns.models().map(({ name }) => name),
           causes: [...new Set(ofRuns.problems().map(({ cause }) => cause))],
         },
-        projectErrors: project.errors,
         skippedCount: skipped.length,
         internalErrors: session.internalErrors,
         latest: latestTurn(summary),
       };
     },
-    conversations(limit, filter) {
+    conversations(limit, filter, from = 0) {
       const { summary } = session;
       const kept = summary.conversationWithKey(filter?.conversation);
-      return listConversations(summary.filtered({ ...filter, conversation: undefined }), limit, kept);
+      return summary.filtered({ ...filter, conversation: undefined }).conversations.list({ from, limit }, kept);
     },
+    runs: () => session.summary.runs(),
     matching: (filter) => Uint32Array.from(session.summary.filtered(filter).turns, ({ index }) => index),
     rows({ since, from: asked, limit }) {
       session.reviseSides();
@@ -137,18 +145,26 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       return { revision: session.revision, from, total, columns: rowColumns(session.summary, from, limit) };
     },
     ...inspectionOf(() => session),
-    report: ({ requests, filter }) => reportOf(session, filter, lists().listed(filter), requests),
-    blamedProblems: (filter, options) => lists().blamed(filter, options),
-    compare: async (before, after) => compareRuns(await lists().compared(before), await lists().compared(after)),
+    trend: (cells, filter) => hitTrend(session.summary.filtered(filter), cells),
+    report: (request) => reporter().report(request),
+    requests: (page, filter) => reporter().requests(filter, page),
+    findings: (page, filter) => reporter().findings(filter, page),
+    blamedProblems: (filter, options) => reporter().blamed(filter, options),
+    compare: (before, after) => reporter().compare(before, after),
+    async openBaseline(source) {
+      await projectRead;
+      baseline = await (await import('./reports/baseline')).readBaseline(source, start(0), project.accepted);
+      return baseline.run;
+    },
     async accept(problem, reason) {
-      const [folder] = settings.roots;
+      const [folder] = projectFolders();
       if (folder === undefined) throw new Error('No workspace folder is open.');
       const file = await writeAccepted(folder, problem, reason);
       await reloadProject();
       return file;
     },
 
-    blame: async (id, problem) => (await import('./blame')).blameTurn(await workspace(), traffic, id, problem),
+    blame,
     blameBlock: async (id, block) => (await import('./blame')).blameBlock(await workspace(), traffic, id, block),
     sections: async (path) => (await import('./lenses')).sectionsOf(await workspace(), traffic, path),
     warnings: async (path) => (await workspace()).warnings(path),

@@ -5,10 +5,11 @@ import { variantsOf } from '../analysis/ledger/variants';
 import type { Turn } from '../analysis/turn';
 import type { Cause } from '../common/causes';
 import { lazily } from '../common/lazily';
+import { Conversations } from './reports/conversations';
 import { filterTurns, isEmpty } from './reports/filter';
 import { listRuns } from './reports/runs';
 import { proportions, reportTotals } from './reports/spend';
-import type { Filter, LogLine } from './reports/types';
+import type { Filter, LogLine, Run } from './reports/types';
 import type { Store } from './store';
 
 /** The figures of some turns in one revision of the analysis, each worked out on first use. */
@@ -19,6 +20,7 @@ export class Summary {
   private readonly parts = new Map<string, Summary>();
   /** It judges all turns, so that a problem is the same problem under every filter. */
   readonly ledger: Ledger;
+  readonly conversations: Conversations = new Conversations(this);
 
   /** A summary of filtered turns asks the `whole` for what a part cannot tell. */
   constructor(
@@ -47,8 +49,13 @@ export class Summary {
   readonly totals = lazily(() => reportTotals(this.turns, this.ledger, this.money));
   readonly variants = lazily(() => variantsOf(this.withPrompts, this.store.prompts, this.money));
   readonly sideAgents = lazily((): Set<number> => this.whole?.sideAgents() ?? sideAgents(this.withPrompts));
-  /** All runs, whatever the filter. */
-  readonly runs = lazily(() => listRuns(this.ledger, (turn) => this.store.index.originOf(turn).file.path));
+  /** The runs that have any of the turns, oldest first. Each is described as a whole. */
+  readonly runs = lazily((): Run[] => {
+    if (!this.whole) return listRuns(this.ledger, (turn) => this.store.index.originOf(turn).file.path);
+    const ids = new Set<string>();
+    for (const turn of this.turns) ids.add(this.ledger.runOf(turn));
+    return this.whole.runs().filter(({ id }) => ids.has(id));
+  });
   /** Reports list requests as the logs do, which is not always in time order. */
   readonly inLogOrder = lazily(() => this.turns.toSorted((a, b) => a.id - b.id));
 

@@ -1,15 +1,13 @@
 /** Sentences about runs, comparisons, accepted problems and what a problem costs in proportion. */
 
 import { t } from '@vscode/l10n';
+import { isOpenFault, shownTotals } from '../common/reported';
 import { visibleLine } from '../common/visible';
-import type { Comparison, ListedProblem, ReportTotals, Run, UnconfirmedProblem } from '../engine/api';
+import type { Comparison, ListedProblem, Run, UnconfirmedProblem } from '../engine/api';
 import { money, percent, requests } from './numbers';
 import { title } from './problems';
 
-/** The figures to show: the billed ones or, where some requests were not billed, the predicted ones. */
-export function shownTotals(totals: ReportTotals): NonNullable<ReportTotals['predicted']> {
-  return totals.predicted ?? totals;
-}
+export { shownTotals };
 
 /** A command as a POSIX shell would take it. */
 export function commandLine(command: string[]): string {
@@ -47,10 +45,6 @@ export function comparisonSentence(comparison: Comparison): string {
   ]
     .filter(Boolean)
     .join(' ');
-}
-
-function isOpenFault({ severity, accepted }: ListedProblem): boolean {
-  return severity === 'fault' && !accepted;
 }
 
 export function likeForLikeNote({ likeForLike }: Comparison): string | undefined {

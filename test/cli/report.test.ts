@@ -50,7 +50,7 @@ describe('input', () => {
     [['report', 'a.jsonl', '--workspace', 'a.jsonl'], 'a.jsonl is not a folder'],
     [['report', 'a.jsonl', '--min-hit-ratio', '80'], 'such as 80%'],
     [['report', 'a.jsonl', '--json', '--sarif'], 'cannot be used with'],
-    [['report', 'a.jsonl', '--prices', 'prices.json'], '"m" has "read", which is none of'],
+    [['report', 'a.jsonl', '--prices', 'prices.json'], '"m" has the unknown field "read"'],
     [['report', 'a.jsonl', '--prices', 'notes.txt'], 'cannot use the prices in notes.txt'],
     [['sections', 'gone.py'], 'gone.py does not exist'],
     [['sections', 'notes.txt', '--log', 'gone.jsonl'], 'gone.jsonl: no such file'],

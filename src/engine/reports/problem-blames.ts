@@ -19,8 +19,7 @@ interface Entry {
  */
 export class ProblemBlames {
   private readonly entries = new Map<string, Entry>();
-  /** By problem id, the reason in the comment that accepted the problem when it was last blamed. */
-  readonly commentReasons = new Map<string, string>();
+  private readonly commentReasons = new Map<string, string>();
 
   constructor(
     private readonly find: (problem: Problem) => Promise<ProblemBlame>,
@@ -40,6 +39,11 @@ export class ProblemBlames {
     return entry.answer;
   }
 
+  /** The reason in the comment that accepted the problem when it was last blamed. */
+  commentReason(problem: Problem): string | undefined {
+    return this.commentReasons.get(keyOf(problem));
+  }
+
   sourceEdited(): void {
     for (const entry of this.entries.values()) entry.edited = true;
   }
@@ -51,15 +55,16 @@ export class ProblemBlames {
   private async blame(problem: Problem): Promise<ProblemBlame> {
     const found = await this.find(problem);
     const reason = found.blame.sources[0]?.accepted;
-    if (reason !== this.commentReasons.get(problem.id)) {
-      if (reason === undefined) this.commentReasons.delete(problem.id);
-      else this.commentReasons.set(problem.id, reason);
+    if (reason !== this.commentReason(problem)) {
+      if (reason === undefined) this.commentReasons.delete(keyOf(problem));
+      else this.commentReasons.set(keyOf(problem), reason);
       this.onAcceptanceChange();
     }
     return found;
   }
 }
 
-function keyOf({ id, path, evidence }: Problem): string {
-  return [id, path, evidence.lead].join('\0');
+/** Each run has a blame of its own, because it may have run other code. */
+function keyOf({ id, runs }: Problem): string {
+  return `${id} ${runs.at(-1)}`;
 }

@@ -11,7 +11,7 @@ export function listRuns(ledger: Ledger, fileOf: (turn: Turn) => string): Run[] 
       logs.add(fileOf(turn));
       if (turn.facts.rare?.replayed === 'stand-in') standIns++;
     }
-    const time = Date.parse((info as { started?: string } | undefined)?.started ?? '') || turns[0]?.facts.time;
+    const time = Date.parse(info?.started ?? '') || turns[0]?.facts.time;
     return { ...info, id, recorded: info !== undefined, time, requests: turns.length, standIns, logs: [...logs] };
   });
   runs.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
@@ -50,4 +50,20 @@ function namesIn(command: string[]): string[] {
   return command
     .filter((word) => !/^(-|run$|exec$)/.test(word))
     .map((word) => word.replace(/^.*[\\/](?=.)|\.exe$/g, ''));
+}
+
+/** Leaves out each recorded run whose program has run again from other source code. */
+export function currentRuns(runs: Run[]): Run[] {
+  const replaces = (later: Run, run: Run) =>
+    later.recorded &&
+    run.recorded &&
+    later.sourceVersion !== run.sourceVersion &&
+    runBefore(later, [run]) !== undefined;
+  return runs.filter((run, at) => !runs.slice(at + 1).some((later) => replaces(later, run)));
+}
+
+/** The run to show when none is chosen. Other logs, such as a transcript, are shown whole. */
+export function newestRecording(runs: Run[]): Run | undefined {
+  const newest = runs.at(-1);
+  return newest?.recorded ? newest : undefined;
 }

@@ -1,9 +1,12 @@
 /** What the engine says of a part of the logs, of runs and of two runs side by side. */
 
-import type { Conversation, Finding, Problem, Totals } from '../../analysis/results';
+import type { Conversation, Finding, ModelNote, PrefixVariants, Problem, Totals } from '../../analysis/results';
 import type { Cause } from '../../common/causes';
 import type { RunInfo } from '../../common/recorded';
+import type { LogStatus, SkipReason } from '../../log/types';
+import type { Usage } from '../../providers/call';
 import type { Blame, Source } from '../../source/types';
+import type { InternalError } from '../scheduler';
 
 /** Picks requests. A request must fit every field that is given. The values stay valid when the logs are reopened. */
 export interface Filter {
@@ -118,3 +121,90 @@ export interface LatestTurn {
   coldTokens: number;
   coldUsd: number | null;
 }
+
+export interface Page {
+  from: number;
+  limit: number;
+}
+
+export interface TrendCell {
+  hitRatio: number | null;
+  fault: boolean;
+}
+
+export interface Skipped extends LogLine {
+  reason: SkipReason;
+}
+
+export interface ReportRequest {
+  filter?: Filter;
+  /** Lists every request and every conversation too. */
+  requests?: boolean;
+  /** Leaves out the lists that grow with the log, for a caller that asks for them page by page or not at all. */
+  paged?: boolean;
+  /** What to compare the filtered requests with. */
+  before?: Filter | 'baseline';
+  gate?: GateRules;
+}
+
+/** Everything in the CLI's JSON but the wording. */
+export interface Report {
+  logs: LogStatus[];
+  runs: Run[];
+  hasPrompts: boolean;
+  totals: ReportTotals;
+  problems: BlamedProblem[];
+  variants: PrefixVariants[];
+  models: ModelNote[];
+  skipped: Skipped[];
+  internalErrors: InternalError[];
+  /** The costliest 20, or with `requests` all of them. */
+  conversations: ListedConversation[];
+  conversationCount: number;
+  findings: BlamedFinding[];
+  requests?: ReportedRequest[];
+  comparison?: Comparison;
+  gate?: Gate;
+}
+
+export interface ReportedRequest extends LogLine {
+  conversation: number;
+  model: string;
+  usage: Usage | null;
+  expectedRead: number | null;
+  estimatedInput?: number;
+  costUsd: number | null;
+  uncachedCostUsd: number | null;
+  wastedUsd: number | null;
+}
+
+export interface GateRules {
+  failOnFault?: boolean;
+  /** Fails only on the faults that the report's comparison finds new or worse. */
+  onlyNew?: boolean;
+  minHitRatio?: number;
+  /** The most waste to allow, as a share of the cost. Accepted problems do not count. */
+  maxWaste?: number;
+  /** Calls that the recorder saw and could not write. */
+  unloggedCalls?: number;
+}
+
+export interface Gate {
+  passed: boolean;
+  checks: GateCheck[];
+}
+
+export type GateCheck = { passed: boolean } & (
+  | {
+      kind: 'gap';
+      gap: 'unread-logs' | 'unread-lines' | 'unread-calls' | 'unlogged-calls' | 'internal-errors';
+      count: number;
+    }
+  | { kind: 'no-requests' }
+  /** The log has neither prompts nor cache counts, so no fault could show in it. */
+  | { kind: 'no-evidence' }
+  | { kind: 'faults'; faults: number; requests: number; accepted: number }
+  | { kind: 'baseline'; introduced: number; worse: number }
+  | { kind: 'hit-ratio'; ratio: number | null; minimum: number; predicted: boolean }
+  | { kind: 'waste'; share: number | null; maximum: number; priced: boolean; predicted: boolean }
+);
