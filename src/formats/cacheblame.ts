@@ -1,26 +1,29 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
 import type { RunInfo } from '../common/recorded';
 import type { Call } from '../providers/call';
+import { withDatesInOrder } from './dated-reader';
 import { countsOf, RecordKeys, replyId } from './keys';
 import { addRecorded } from './recorded';
 import { toTime } from './time';
 import type { Format } from './types';
-import { asId, unwrappedObject } from './values';
+import { asId, mayBeObject, unwrappedPrompt } from './values';
 
 /** Our own record: `{timestamp, durationMs, url, headers, status, conversation, request, response}`. */
 export const cacheblame: Format = {
   name: 'Cacheblame',
-  recognises: ({ request, response, status }) =>
-    unwrappedObject(request) !== undefined ||
+  recognises: ({ request, response, status, unread }) =>
+    typeof unread === 'string' ||
+    mayBeObject(request) ||
     (typeof response === 'object' && response !== null) ||
     (typeof response === 'string' && (typeof status === 'number' || /^\s*(?:[[{:]|event:|data:)/.test(response))),
   open(file, out) {
     const keys = new RecordKeys(file);
     const runs = new Map<string, RunInfo>();
     const stored = new Map<string, string>();
-    return {
+    return withDatesInOrder(file, out, {
       read(record, place) {
-        const call = callOf(record, unwrappedObject(record.request));
+        if (typeof record.unread === 'string') return out.skip(place.line, 'unread-call');
+        const call = callOf(record, asObject(unwrappedPrompt(record.request, file)));
         addRecorded(call, record, runs);
         const id = replyId(call.response);
         // A stored response that is fetched again, or polled until it is done, is still one call.
@@ -29,7 +32,7 @@ export const cacheblame: Format = {
         if (id?.startsWith('resp_') && call.key) stored.set(id, call.key);
         out.call(call, place);
       },
-    };
+    });
   },
 };
 

@@ -2,7 +2,8 @@ import { isObject, type JsonObject } from '../common/json';
 import type { Place } from '../log/types';
 import { usageOf } from '../providers/usage';
 import { callOf } from './cacheblame';
-import { countsOf, fileKey, RecordKeys, replyId } from './keys';
+import { withDatesInOrder } from './dated-reader';
+import { countsOf, RecordKeys, replyId } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
 import { isRequestBody, usageIn } from './values';
@@ -17,12 +18,12 @@ export const plain: Format = {
   open(file, out) {
     const keys = new RecordKeys(file);
     const unanswered = new Unanswered();
-    return {
+    return withDatesInOrder(file, out, {
       read(record, place) {
         const asks: boolean = isRequestBody(record);
         if (asks) {
           const call = callOf(record, record);
-          call.key = keys.of(record, place, undefined, call.time) ?? `${fileKey(file)}:${place.offset}`;
+          call.key = keys.of(record, place, undefined, call.time);
           if (call.response === undefined) unanswered.add({ key: call.key, place });
           return out.call(call, place);
         }
@@ -37,7 +38,7 @@ export const plain: Format = {
           out.call({ ...call, time, key: keys.of(record, place, replyId(record), time ?? countsOf(record)) }, place);
         }
       },
-    };
+    });
   },
 };
 

@@ -6,7 +6,8 @@ import type { Call } from '../providers/call';
 
 /** `runs` holds the file's runs by id, so that all calls of a run share one object. */
 export function addRecorded(call: Call, record: JsonObject, runs: Map<string, RunInfo>): void {
-  const { run, account, replayed, execution } = record;
+  const { run, account, replayed, execution, responseHeaders } = record;
+  if (responseHeaders !== undefined) call.responseHeaders = asObject(responseHeaders);
   if (run !== undefined) call.run = readRun(asObject(run), runs);
   if (typeof account === 'string') call.account = account;
   if (replayed === 'matched' || replayed === 'stand-in') call.replayed = replayed;

@@ -1,3 +1,5 @@
+import { dateOrder, isNumericDate, fromNumericDate } from './dates';
+
 const NUMBER = /^\d+(\.\d+)?(e\+?\d+)?$/i;
 const ZONELESS = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?$/;
 
@@ -10,6 +12,7 @@ export function toTime(value: unknown): number | undefined {
   if (typeof value !== 'string') return undefined;
   const isUtc = value.endsWith('Z');
   if (!isUtc && NUMBER.test(value)) return fromNumber(Number(value));
+  if (!isUtc && isNumericDate(value)) return fromNumericDate(value, dateOrder(value));
   const time = Date.parse(isUtc ? value : withZone(value));
   return Number.isNaN(time) ? undefined : time;
 }
