@@ -1,6 +1,7 @@
+import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { OMITTED } from '../../src/providers/call';
-import { at, chat, chatUsage, claudeUsage, read, START } from './read-log';
+import { at, chat, chatUsage, claudeUsage, openLogs, read, START } from './read-log';
 
 const events = [
   { type: 'message_start', message: { id: 'm', usage: claudeUsage(2, 30, 8, 1) } },
@@ -149,10 +150,37 @@ describe('batch files', () => {
     const results = [result('b', '2', 20), result('a', '1', 10)];
     const { calls } = read(results, requests, results, [result('c', '1', 30)]);
     expect(calls.map((call) => [call.request?.messages[0].content, call.usage.input, call.batch])).toEqual([
-      ['2', 20, true],
       ['1', 10, true],
+      ['2', 20, true],
       [undefined, 30, true],
     ]);
+  });
+
+  const inputFile = (word, size) => ['1', '2'].map((custom_id) => ({ custom_id, body: chat(word.repeat(size)) }));
+  const outputFile = (name, tokens) => ['1', '2'].map((id) => result(`${name}${id}`, id, tokens));
+  const joined = (files) => {
+    const logs = openLogs();
+    for (const [name, records] of files) logs.log(`/logs/${name}.jsonl`)(records);
+    const pairs = logs.calls().map((call) => `${call.request?.messages[0].content.slice(0, 3)} ${call.usage?.input}`);
+    return pairs.sort((a, b) => a.localeCompare(b));
+  };
+
+  test.each([
+    ['their sizes', ['a', 'b', 'c', 'd'], 3000],
+    ['their names', ['day1-in', 'day1-out', 'day2-in', 'day2-out'], 1001],
+  ])('that reuse ids are paired by %s, in any order', (_, names, size) => {
+    const sides = [inputFile('cat ', 1000), outputFile('x', 1000), inputFile('dog ', size), outputFile('y', size)];
+    const files = names.map((name, at) => [name, sides[at]]);
+    const orders = fc.shuffledSubarray([0, 1, 2, 3], { minLength: 4 });
+    const check = (order) =>
+      void expect(joined(order.map((at) => files[at]))).toEqual(['cat 1000', 'cat 1000', `dog ${size}`, `dog ${size}`]);
+    fc.assert(fc.property(orders, check), { seed: 1, numRuns: 60 });
+  });
+
+  test('stay unjoined where either input would fit', () => {
+    const files = Object.entries({ a: inputFile('cat ', 900), b: inputFile('dog ', 900), c: outputFile('x', 900) });
+    const apart = ['cat undefined', 'dog undefined', 'undefined 900'];
+    expect(joined(files)).toEqual(apart.flatMap((pair) => [pair, pair]));
   });
 
   test('count only Anthropic’s results that succeeded', () => {
