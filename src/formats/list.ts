@@ -13,6 +13,7 @@ import { helicone } from './helicone';
 import { langfuse } from './langfuse';
 import { liteLlm } from './litellm';
 import { openClaw } from './openclaw';
+import { opencode } from './opencode';
 import { otlp } from './otlp';
 import { pi } from './pi';
 import { plain } from './plain';
@@ -25,6 +26,7 @@ const formats: readonly Format[] = [
   copilot,
   geminiCli,
   pi,
+  opencode,
   claudeCode,
   claudeCodeBodies,
   liteLlm,
