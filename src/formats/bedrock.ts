@@ -5,7 +5,7 @@ import { usageOf } from '../providers/usage';
 import { RecordKeys } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
-import { isRequestBody, unwrapped } from './values';
+import { isRequestBody, unwrapped, unwrappedPrompt } from './values';
 
 /** Bedrock's model invocation logs. Bodies over 100 KB are stored elsewhere, which leaves usage only. */
 export const bedrock: Format = {
@@ -20,7 +20,7 @@ export const bedrock: Format = {
         if (record.errorCode || /embed|rerank/.test(modelId) || operation === 'CountTokens') return;
         const input = asObject(record.input) ?? {};
         const output = asObject(record.output) ?? {};
-        const request = unwrapped(input.inputBodyJson);
+        const request = unwrappedPrompt(input.inputBodyJson, file);
         const response = unwrapped(output.outputBodyJson);
         const time = toTime(record.timestamp);
         // An ARN ends in the model, unless it is an application's own profile.

@@ -36,7 +36,7 @@ export const copilot: Format = {
             conversation: side ? `${session}/${name}` : session,
             side,
             model: asString(attrs.model),
-            request: requestOf(attrs, contentOf),
+            request: requestOf(attrs, contentOf, file),
             approximate: true,
             usage,
           },
@@ -47,12 +47,12 @@ export const copilot: Format = {
   },
 };
 
-function requestOf(attrs: JsonObject, contentOf: (name: unknown) => unknown): JsonObject | undefined {
+function requestOf(attrs: JsonObject, contentOf: (name: unknown) => unknown, file: LogFile): JsonObject | undefined {
   // Such a request holds only the newest messages.
   if (unwrappedObject(attrs.requestShape)?.hasPreviousResponseId) return undefined;
   const system = contentOf(attrs.systemPromptFile);
   const tools = contentOf(attrs.toolsFile);
-  return withoutCuts(requestFrom({ model: asString(attrs.model), input: attrs.inputMessages, system, tools }));
+  return withoutCuts(requestFrom({ model: asString(attrs.model), input: attrs.inputMessages, system, tools }, file));
 }
 
 /** Reads the system prompts and tool lists that lie beside the log, and keeps the latest few. */

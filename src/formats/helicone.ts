@@ -4,7 +4,7 @@ import { usageOf } from '../providers/usage';
 import { RecordKeys } from './keys';
 import { toTime } from './time';
 import type { Format } from './types';
-import { asId, firstOf, isRequestBody, unwrappedObject } from './values';
+import { asId, firstOf, isRequestBody, unwrappedObject, unwrappedPrompt } from './values';
 
 /** The output of Helicone's export tool. */
 export const helicone: Format = {
@@ -17,7 +17,7 @@ export const helicone: Format = {
         const model = asString(firstOf(record, 'request_model', 'response_model', 'model'));
         // Helicone's own statuses, for a call that timed out or was blocked, are negative.
         if (Number(record.response_status) < 0 || record.cache_hit === true || model?.includes('embed')) return;
-        const request = unwrappedObject(record.request_body);
+        const request = unwrappedPrompt(record.request_body, file);
         const response = unwrappedObject(record.response_body);
         const time = toTime(record.request_created_at);
         // Helicone takes the cached tokens out of `prompt_tokens` for every provider.

@@ -1,7 +1,7 @@
 import { asCount, asObject, asString, type JsonObject } from '../common/json';
+import type { LogFile } from '../log/types';
 import type { Call, Usage } from '../providers/call';
 import { usageOf } from '../providers/usage';
-import { fileKey } from './keys';
 import { InnermostCalls } from './nesting';
 import { requestFrom } from './summaries';
 import { toTime } from './time';
@@ -19,11 +19,11 @@ export const langfuse: Format = {
     const calls = new InnermostCalls(out);
     return {
       read(observation, place) {
-        const trace = asId(observation.traceId ?? observation.trace_id) ?? fileKey(file);
+        const trace = asId(observation.traceId ?? observation.trace_id) ?? file.key;
         const id = `${trace}:${asId(observation.id) ?? place.offset}`;
         const parent = asId(observation.parentObservationId ?? observation.parent_observation_id);
         const call = observation.type === 'GENERATION' ? callOf(observation, id) : undefined;
-        if (call) call.request = requestOf(observation);
+        if (call) call.request = requestOf(observation, file);
         if (call && !call.request) call.conversation = asId(observation.sessionId ?? observation.session_id) ?? trace;
         calls.add(id, parent && `${trace}:${parent}`, call?.usage || call?.request ? call : undefined, place);
       },
@@ -48,16 +48,19 @@ function attributesOf(observation: JsonObject): JsonObject {
   return unwrappedObject(unwrappedObject(observation.metadata)?.attributes) ?? {};
 }
 
-function requestOf(observation: JsonObject): JsonObject | undefined {
+function requestOf(observation: JsonObject, file: LogFile): JsonObject | undefined {
   // A Responses reply repeats the instructions and tools, which the input lacks.
   const reply = unwrappedObject(observation.output);
   const attributes = attributesOf(observation);
-  return requestFrom({
-    model: modelOf(observation),
-    input: observation.input,
-    system: reply?.instructions ?? attributes['gen_ai.system_instructions'],
-    tools: reply?.tools ?? attributes['gen_ai.tool.definitions'],
-  });
+  return requestFrom(
+    {
+      model: modelOf(observation),
+      input: observation.input,
+      system: reply?.instructions ?? attributes['gen_ai.system_instructions'],
+      tools: reply?.tools ?? attributes['gen_ai.tool.definitions'],
+    },
+    file,
+  );
 }
 
 const COUNTS = {

@@ -1,10 +1,11 @@
 import { asCount, asObject, asString, type JsonObject } from '../common/json';
+import type { LogFile } from '../log/types';
 import { usageOf } from '../providers/usage';
 import { RecordKeys } from './keys';
 import { omitting } from './omissions';
 import { toTime } from './time';
 import type { Format } from './types';
-import { asId, isRequestBody, unwrapped, unwrappedObject, usageIn } from './values';
+import { asId, isRequestBody, unwrappedObject, unwrappedPrompt, usageIn } from './values';
 
 const withoutCuts = omitting(
   /\.\.\. ?\(litellm_truncated|\.\.\.truncated by litellm|\[base64_data truncated|^redacted-by-litellm$/,
@@ -26,7 +27,7 @@ export const liteLlm: Format = {
         if (replayed || failed || NO_PROMPT_CACHE.test(asString(record.call_type) ?? '')) return;
 
         const response = unwrappedObject(record.response);
-        const request = requestOf(record, metadata);
+        const request = requestOf(record, metadata, file);
         const time = toTime(record.startTime);
         const base = asString(record.api_base);
         out.call(
@@ -35,8 +36,13 @@ export const liteLlm: Format = {
             key: keys.of(record, place, asId(record.request_id ?? record.id), time && Math.floor(time / 1000)),
             time,
             endTime: toTime(record.endTime),
-            // LiteLLM makes these up for each call unless the client sends one, so prompts are the better guide.
+            // LiteLLM makes these ids up for each call unless the client sends one, so prompts are the better guide.
             conversation: request ? undefined : asId(record.session_id ?? record.trace_id),
+            looseConversation: true,
+            provider: asString(record.custom_llm_provider),
+            deployment: asId(record.model_id),
+            // LiteLLM writes 0 for a model whose price it does not know.
+            billedUsd: Number(record.response_cost ?? record.spend) || undefined,
             // The body is the client's, which LiteLLM translates: the upstream's path would misname its shape.
             url: base && URL.canParse(base) ? new URL(base).origin : undefined,
             model: asString(record.model),
@@ -67,9 +73,9 @@ function countsOf(record: JsonObject, metadata: JsonObject, response: JsonObject
   };
 }
 
-function requestOf(record: JsonObject, metadata: JsonObject): JsonObject | undefined {
-  const proxied = unwrappedObject(record.proxy_server_request ?? metadata.proxy_server_request);
-  const messages = unwrapped(record.messages);
+function requestOf(record: JsonObject, metadata: JsonObject, file: LogFile): JsonObject | undefined {
+  const proxied = asObject(unwrappedPrompt(record.proxy_server_request ?? metadata.proxy_server_request, file));
+  const messages = unwrappedPrompt(record.messages, file);
   const field = /responses/.test(asString(record.call_type) ?? '') ? 'input' : 'messages';
   const logged = Array.isArray(messages)
     ? { ...unwrappedObject(record.model_parameters), [field]: messages }

@@ -20,12 +20,16 @@ export class InnermostCalls {
   add(id: string, parent: string | undefined, call: Call | undefined, place: Place, part = 0): void {
     const { parents, outer, keys } = this;
     if (parent !== undefined && parent !== id) parents.set(id, parent);
+    const key = call && (keys.get(id) ?? call.key ?? id);
+    if (key !== undefined && !outer.has(id) && !keys.has(id)) {
+      keys.set(id, key);
+      this.count(key, 1);
+    }
     if (call?.usage || outer.has(id))
       for (let up = parents.get(id); up !== undefined && !outer.has(up); up = parents.get(up)) this.enclose(up);
-    if (!call || outer.has(id)) return;
-    call.key = keys.get(id) ?? call.key ?? id;
-    if (!keys.has(id)) this.count(call.key, 1);
-    keys.set(id, call.key);
+    // An outer span that has the key of an inner one describes the same call, and may add the prompt.
+    if (!call || key === undefined || !this.spans.get(key)) return;
+    call.key = key;
     this.out.call(call, place, part);
   }
 

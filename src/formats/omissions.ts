@@ -1,4 +1,3 @@
-import { attached } from '../common/attached';
 import { isObject } from '../common/json';
 import { OMITTED } from '../providers/call';
 
@@ -7,7 +6,7 @@ import { OMITTED } from '../providers/call';
  * A part that was seen before, or has no mark, stays the same object.
  */
 export function omitting(mark: RegExp): <T>(value: T) => T {
-  const done = attached<object>();
+  const done = new WeakMap<object, object>();
   const visit = (value: unknown): unknown => {
     if (typeof value === 'string') {
       const at = value.search(mark);

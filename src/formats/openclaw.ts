@@ -1,5 +1,5 @@
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
-import type { Place } from '../log/types';
+import type { LogFile, Place } from '../log/types';
 import type { Call } from '../providers/call';
 import { omitting } from './omissions';
 import { piUsage } from './pi';
@@ -14,7 +14,7 @@ const withoutSecrets = omitting(/<redacted>|__OPENCLAW_REDACTED__/);
 export const openClaw: Format = {
   name: 'OpenClaw trace',
   recognises: (record) => typeof record.stage === 'string' && 'ts' in record,
-  open(_file, out) {
+  open(file, out) {
     /** The latest call of each run, and how many messages it sent. */
     const waiting = new Map<string, { key: string; place: Place; sent: number }>();
 
@@ -44,7 +44,7 @@ export const openClaw: Format = {
         }
 
         const approximate = stage === 'stream:context';
-        const request = approximate ? contextOf(record, messages) : stage === 'request' && record.payload;
+        const request = approximate ? contextOf(record, messages, file) : stage === 'request' && record.payload;
         if (!isRequestBody(request)) return;
         waiting.set(run, { key, place, sent: messages.length });
         out.call({ key, time, conversation, model, request: withoutSecrets(request), approximate }, place);
@@ -56,8 +56,8 @@ export const openClaw: Format = {
 const isReply = (message: JsonObject) => message.role === 'assistant';
 
 /** Messages in pi's shape carry times, usage and display details, none of which is sent. */
-function contextOf(record: JsonObject, messages: JsonObject[]): JsonObject | undefined {
+function contextOf(record: JsonObject, messages: JsonObject[], file: LogFile): JsonObject | undefined {
   const input = messages.map(({ role, content }) => ({ role: role === 'toolResult' ? 'tool' : role, content }));
   const model = asString(record.modelId ?? asObject(record.model)?.id);
-  return requestFrom({ model, input, system: record.system });
+  return requestFrom({ model, input, system: record.system }, file);
 }

@@ -1,32 +1,43 @@
-import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
 import { WeakLast } from '../common/memo';
 import type { LogFile, Place } from '../log/types';
-import type { Call, Usage } from '../providers/call';
-import { usageOf } from '../providers/usage';
+import type { Call } from '../providers/call';
 import { recordAt } from './envelopes';
-import { fileKey, looksGenerated } from './keys';
+import { looksGenerated } from './keys';
 import { InnermostCalls } from './nesting';
-import { attributesOf, hasPrompt, modelOf, requestOf } from './span-attributes';
+import { attributesOf, hasPrompt, hasWholeBody, modelOf, requestOf } from './span-attributes';
+import { SpanTwins } from './span-twins';
+import { spanUsage } from './span-usage';
 import { toTime } from './time';
 import type { Format } from './types';
 import { asId, firstOf } from './values';
 
-/** OpenTelemetry spans as JSON, with GenAI or OpenInference attributes. */
+const SERVICE_TIERS = ['anthropic', 'openai', 'gen_ai.openai'].map((vendor) => `${vendor}.response.service_tier`);
+
+/** OpenTelemetry spans as JSON, with the attributes of GenAI, OpenInference or the Vercel AI SDK. */
 export const otlp: Format = {
   name: 'OTLP spans',
   recognises: (record) => batchesOf(record).some((batch) => scopesOf(batch).length > 0),
   tolerates: (record) => 'resourceMetrics' in record || 'resourceLogs' in record || 'resourceSpans' in record,
   open(file, out) {
     const calls = new InnermostCalls(out);
+    const last: LastSpans = new WeakLast();
+    const twins = new SpanTwins();
     return {
       read(record, place) {
-        for (const [part, span] of last.get(place, () => spansOf(record)).entries()) {
-          const trace = asId(span.traceId ?? span.trace_id) ?? fileKey(file);
+        for (const [part, { span, library }] of last.get(place, () => spansOf(record)).entries()) {
+          const trace = asId(span.traceId ?? span.trace_id) ?? file.key;
           const id = `${trace}:${asId(span.spanId ?? span.span_id) ?? `${place.offset}.${part}`}`;
           const parent = asId(span.parentSpanId ?? span.parent_span_id);
           const attributes = attributesOf(span);
-          const call = callOf(span, attributes, trace, id);
-          if (call && hasPrompt(attributes)) call.loadRequest = loader(file, place, part);
+          const found = callOf(span, attributes, trace, id);
+          const prompted = hasPrompt(attributes);
+          const call = found && {
+            ...found,
+            key: twins.keyOf(found, { library, trace, parent, hasPrompt: prompted }),
+            approximate: !hasWholeBody(attributes, file),
+            loadRequest: prompted ? loader(file, place, part, last) : undefined,
+          };
           calls.add(id, parent && `${trace}:${parent}`, call, place, part);
         }
       },
@@ -45,77 +56,50 @@ function scopesOf(batch: unknown): readonly unknown[] {
   return isObject(batch) ? asArray(firstOf(batch, 'scopeSpans', 'instrumentationLibrarySpans', 'scope_spans')) : [];
 }
 
-function spansOf(record: JsonObject): JsonObject[] {
-  const scopes = batchesOf(record).flatMap(scopesOf);
-  return scopes.flatMap((scope) => asArray(asObject(scope)?.spans)).filter(isObject);
+interface LibrarySpan {
+  span: JsonObject;
+  library: string;
 }
 
-/** The spans last read. One record may hold thousands. */
-const last = new WeakLast<Place, JsonObject[]>();
+function spansOf(record: JsonObject): LibrarySpan[] {
+  const scopes = batchesOf(record).flatMap(scopesOf).filter(isObject);
+  return scopes.flatMap(({ spans, scope, instrumentationLibrary }) => {
+    const library = asString(asObject(scope ?? instrumentationLibrary)?.name) ?? '';
+    return asArray(spans)
+      .filter(isObject)
+      .map((span) => ({ span, library }));
+  });
+}
 
-function loader(file: LogFile, place: Place, part: number): Call['loadRequest'] {
+/** The spans of the record that was read last. One record may hold thousands. */
+type LastSpans = WeakLast<Place, LibrarySpan[]>;
+
+function loader(file: LogFile, place: Place, part: number, last: LastSpans): Call['loadRequest'] {
   return () => {
-    const span = last.get(place, () => spansOf(recordAt(file, place) ?? {}))[part];
-    return span && requestOf(attributesOf(span));
+    const span = last.get(place, () => spansOf(recordAt(file, place) ?? {}))[part]?.span;
+    return span && requestOf(attributesOf(span), file);
   };
 }
 
-function callOf(span: JsonObject, attributes: JsonObject, trace: string, id: string): Call | undefined {
+function callOf(span: JsonObject, attributes: JsonObject, trace: string, id: string) {
   const operation = firstOf(attributes, 'gen_ai.operation.name', 'openinference.span.kind', 'llm.request.type');
-  const usage = usageFrom(attributes);
+  const usage = spanUsage(attributes);
   if (!usage || /embed|rerank/i.test(asString(operation) ?? '')) return undefined;
   const reply = asString(attributes['gen_ai.response.id']);
-  const session = asId(firstOf(attributes, 'gen_ai.conversation.id', 'session.id')) ?? trace;
+  const session = asId(firstOf(attributes, 'gen_ai.conversation.id', 'session.id'));
   const agent = asId(attributes['gen_ai.agent.name']);
+  const conversation = agent ? `${session ?? trace}/${agent}` : (session ?? trace);
   return {
     // Two instrumentations of one client give sibling spans for one response.
     key: looksGenerated(reply) ? `${trace}:${reply}:${usage.input}:${usage.output}` : id,
     time: toTime(span.startTimeUnixNano ?? span.start_time_unix_nano),
     endTime: toTime(span.endTimeUnixNano ?? span.end_time_unix_nano),
-    conversation: hasPrompt(attributes) ? undefined : agent ? `${session}/${agent}` : session,
+    conversation: hasPrompt(attributes) ? undefined : conversation,
+    // Where the program opens no span of its own, each call is a new trace.
+    looseConversation: session === undefined,
+    url: asString(attributes['url.full']),
     model: modelOf(attributes),
-    approximate: true,
+    serviceTier: asString(firstOf(attributes, ...SERVICE_TIERS)),
     usage,
-  };
-}
-
-const names = (genAi: string[], openInference: string[]) => [
-  ...genAi.map((name) => `gen_ai.usage.${name}`),
-  ...openInference.map((name) => `llm.token_count.${name}`),
-];
-const INPUT = names(['input_tokens', 'prompt_tokens'], ['prompt']);
-const OUTPUT = names(['output_tokens', 'completion_tokens'], ['completion']);
-const READ = names(
-  [
-    'cache_read.input_tokens',
-    'cache_read_input_tokens',
-    'cache_read_tokens',
-    'cached_tokens',
-    'input_tokens.cached',
-    'details.cache_read_input_tokens',
-    'details.cache_read_tokens',
-  ],
-  ['prompt_details.cache_read'],
-);
-const WRITE = names(
-  [
-    'cache_creation.input_tokens',
-    'cache_creation_input_tokens',
-    'cache_write.input_tokens',
-    'cache_write_tokens',
-    'cache_creation_tokens',
-    'input_tokens.cache_write',
-    'details.cache_creation_input_tokens',
-    'details.cache_write_tokens',
-  ],
-  ['prompt_details.cache_write'],
-);
-
-/** Input should include the cached tokens. `usageOf` notices the emitters that leave them out. */
-function usageFrom(attributes: JsonObject): Usage | undefined {
-  const [input, cacheRead, cacheWrite, output] = [INPUT, READ, WRITE, OUTPUT].map((aliases) =>
-    asCount(firstOf(attributes, ...aliases)),
-  );
-  if (!input && !cacheRead && !cacheWrite && !output) return undefined;
-  return usageOf({ input: input ?? 0, cacheRead: cacheRead ?? (cacheWrite ? 0 : undefined), cacheWrite, output });
+  } satisfies Call;
 }

@@ -1,9 +1,10 @@
 /** The attributes of a span, and the request that they describe. */
 
-import { asArray, asString, isObject, type JsonObject } from '../common/json';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
+import type { LogFile } from '../log/types';
 import { omitting } from './omissions';
 import { requestFrom } from './summaries';
-import { firstOf, unwrapped, unwrappedObject } from './values';
+import { firstOf, isRequestBody, unwrapped, unwrappedPrompt } from './values';
 
 const withoutHidden = omitting(/^__REDACTED__$|\.\.\. ?\[?\(?truncated[^\n]{0,40}$/i);
 
@@ -25,34 +26,49 @@ function plain(value: unknown): unknown {
 }
 
 export function modelOf(attributes: JsonObject): string | undefined {
-  return asString(firstOf(attributes, 'gen_ai.request.model', 'llm.model_name', 'gen_ai.response.model'));
+  return asString(
+    firstOf(attributes, 'gen_ai.request.model', 'llm.model_name', 'gen_ai.response.model', 'ai.model.id'),
+  );
 }
 
-const PROMPTS = [
-  'gen_ai.input.messages',
-  'gen_ai.prompt.0.role',
-  'ai.prompt.messages',
-  'llm.input_messages.0.message.role',
-  'input.value',
-];
+const MESSAGE_LISTS = ['gen_ai.input.messages', 'ai.prompt.messages'];
+const PROMPTS = [...MESSAGE_LISTS, 'gen_ai.prompt.0.role', 'llm.input_messages.0.message.role', 'input.value'];
 
 export function hasPrompt(attributes: JsonObject): boolean {
   const prompt = firstOf(attributes, ...PROMPTS);
   return prompt !== undefined && prompt !== '__REDACTED__';
 }
 
-export function requestOf(attributes: JsonObject): JsonObject | undefined {
+/** OpenInference's instrumentation of a provider's SDK keeps the body as it was sent, breakpoints and settings too. */
+export function hasWholeBody(attributes: JsonObject, file: LogFile): boolean {
+  const isCall = attributes['openinference.span.kind'] === 'LLM' && !firstOf(attributes, ...MESSAGE_LISTS);
+  const body = isCall ? unwrappedPrompt(attributes['input.value'], file) : undefined;
+  return isRequestBody(body) && typeof body.model === 'string';
+}
+
+export function requestOf(attributes: JsonObject, file: LogFile): JsonObject | undefined {
   const model = modelOf(attributes);
   const system = attributes['gen_ai.system_instructions'];
   const tools = firstOf(attributes, 'gen_ai.tool.definitions', 'ai.prompt.tools') ?? flatTools(attributes);
-  const from = (input: unknown) => requestFrom({ model, input, system, tools });
+  const from = (input: unknown) => requestFrom({ model, input, system, tools }, file);
   // A span holds 128 attributes unless told otherwise, and flattened messages are the first to be dropped.
   const request =
-    from(firstOf(attributes, 'gen_ai.input.messages', 'ai.prompt.messages')) ??
-    from(unwrappedObject(attributes['input.value'])) ??
+    from(withoutOptions(firstOf(attributes, ...MESSAGE_LISTS))) ??
+    from(asObject(unwrappedPrompt(attributes['input.value'], file))) ??
     from(flatMessages(attributes)) ??
     from(attributes['input.value']);
   return withoutHidden(request);
+}
+
+/** The AI SDK's `providerOptions` hold breakpoints, which move on every healthy turn. They are no part of the text. */
+function withoutOptions(messages: unknown): unknown {
+  if (typeof messages !== 'string' || !messages.includes('"providerOptions"')) return messages;
+  const strip = (item: unknown): unknown => {
+    if (!isObject(item)) return item;
+    const { providerOptions: _, ...rest } = item;
+    return Array.isArray(rest.content) ? { ...rest, content: rest.content.map(strip) } : rest;
+  };
+  return asArray(unwrapped(messages)).map(strip);
 }
 
 function flatTools(attributes: JsonObject): unknown[] {

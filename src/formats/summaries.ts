@@ -1,10 +1,10 @@
 /** Tracing tools keep a summary of a request. This gives it a provider's shape, so that two can be compared. */
 
-import { attached } from '../common/attached';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
-import { isRequestBody, unwrapped } from './values';
+import type { LogFile } from '../log/types';
+import { isRequestBody, unwrapped, unwrappedPrompt } from './values';
 
-export interface Summary {
+export interface RequestSummary {
   model: string | undefined;
   /** A list of messages or a whole request, either of which may be JSON in a string. */
   input: unknown;
@@ -15,9 +15,9 @@ export interface Summary {
 const ROLES: Record<string, string> = { human: 'user', ai: 'assistant', model: 'assistant' };
 
 /** None where the summary lacks messages, as when it is plain text or JSON that was cut. */
-export function requestFrom({ model, ...summary }: Summary): JsonObject | undefined {
-  const input = unwrapped(summary.input);
-  const tools = asArray(unwrapped(summary.tools)).map(unwrapped);
+export function requestFrom({ model, ...summary }: RequestSummary, file: LogFile): JsonObject | undefined {
+  const input = unwrappedPrompt(summary.input, file);
+  const tools = asArray(unwrappedPrompt(summary.tools, file)).map(unwrapped);
   const common = { ...(model ? { model } : {}), ...(tools.length > 0 ? { tools } : {}) };
   if (isObject(input)) return isRequestBody(input) ? { ...common, ...input } : undefined;
 
@@ -40,7 +40,7 @@ function isToolDefinition({ role, content }: JsonObject): boolean {
 }
 
 /** A message that repeats has to stay the same object, or it would be hashed again. */
-const converted = attached<JsonObject>();
+const converted = new WeakMap<JsonObject, JsonObject>();
 
 function toMessage(message: JsonObject): JsonObject {
   let known = converted.get(message);

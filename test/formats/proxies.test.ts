@@ -172,8 +172,9 @@ describe('batch files', () => {
     const sides = [inputFile('cat ', 1000), outputFile('x', 1000), inputFile('dog ', size), outputFile('y', size)];
     const files = names.map((name, at) => [name, sides[at]]);
     const orders = fc.shuffledSubarray([0, 1, 2, 3], { minLength: 4 });
-    const check = (order) =>
-      void expect(joined(order.map((at) => files[at]))).toEqual(['cat 1000', 'cat 1000', `dog ${size}`, `dog ${size}`]);
+    const check = (order) => {
+      expect(joined(order.map((at) => files[at]))).toEqual(['cat 1000', 'cat 1000', `dog ${size}`, `dog ${size}`]);
+    };
     fc.assert(fc.property(orders, check), { seed: 1, numRuns: 60 });
   });
 
