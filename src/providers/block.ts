@@ -1,7 +1,6 @@
 import { chain, hashText } from '../common/hash';
 import { asArray, asObject, asString, isObject, type JsonObject } from '../common/json';
-import { remembering } from '../common/memo';
-import { digestOf } from './digest';
+import { OMITTED } from './call';
 import { fieldsOf, isOpaque, textOf, valuesOf } from './fields';
 
 export type Marker = 'short' | 'long';
@@ -22,7 +21,7 @@ export interface Block {
   readonly hasImage: boolean;
   /** The log has cut or redacted some of it. */
   readonly cut: boolean;
-  marker: Marker | undefined;
+  readonly marker: Marker | undefined;
 }
 
 /** An image's tokens depend on its pixels, not its bytes. This is about a screenshot's. */
@@ -36,13 +35,20 @@ export function tokensIn(text: string): number {
   return Buffer.byteLength(text) / BYTES_PER_TOKEN;
 }
 
-const hashName = remembering(hashText);
+/** JSON takes more tokens for its length than prose does. */
+const BYTES_PER_JSON_TOKEN = 3.7;
+
+/** Names are so short that a loop is quicker than a call into the hash library. This is FNV-1a. */
+function hashName(name: string): number {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < name.length; i++) hash = Math.imul(hash ^ name.charCodeAt(i), 0x01000193);
+  return hash >>> 0;
+}
 
 function textBlock(kind: BlockKind, role: string, text: string, pointer: string, marker?: Marker): Block {
-  const digest = digestOf(text);
-  const hash = chain(hashName(role), digest.hash);
-  const weight = digest.bytes / BYTES_PER_TOKEN + 1;
-  return { kind, role, content: text, pointer, hash, weight, hasImage: false, cut: digest.cut, marker };
+  const hash = chain(hashName(role), hashText(text));
+  const weight = tokensIn(text) + 1;
+  return { kind, role, content: text, pointer, hash, weight, hasImage: false, cut: text.includes(OMITTED), marker };
 }
 
 function structuredBlock(kind: BlockKind, role: string, content: JsonObject, pointer: string): Block {
@@ -51,11 +57,11 @@ function structuredBlock(kind: BlockKind, role: string, content: JsonObject, poi
   let cut = false;
   let hasImage = kind === 'media' && isImage(content);
   for (const field of valuesOf(content)) {
-    const digest = digestOf(textOf(field));
-    hash = chain(chain(hash, hashName(field.name)), digest.hash);
-    if (!isOpaque(field)) weight += digest.bytes / 3.7 + 1;
+    const text = textOf(field);
+    hash = chain(chain(hash, hashName(field.name)), hashText(text));
+    if (!isOpaque(field)) weight += Buffer.byteLength(text) / BYTES_PER_JSON_TOKEN + 1;
     else if (kind === 'media' || kind === 'result') weight += MEDIA_TOKENS;
-    cut ||= digest.cut;
+    cut ||= text.includes(OMITTED);
   }
   let marker = markerOf(content);
   for (const part of asArray(content.content ?? content.output)) {
@@ -80,13 +86,13 @@ export function markerOf(holder: JsonObject): Marker | undefined {
 const kinds: [RegExp, BlockKind][] = [
   [/result|_output$|response/i, 'result'],
   [/tool_?use|_?call$/i, 'call'],
-  [/thinking|reasoning/i, 'thinking'],
+  [/thinking|reasoning|^thought$/i, 'thinking'],
   [/image|document|file|audio|video|inline_?data/i, 'media'],
 ];
-const kindNamed = remembering((name) => kinds.find(([pattern]) => pattern.test(name))?.[1] ?? 'other');
 
 function kindOf(part: JsonObject): BlockKind {
-  return kindNamed(asString(part.type) ?? Object.keys(part).find((key) => !/^thought|^cache/.test(key)) ?? '');
+  const name = asString(part.type) ?? Object.keys(part).find((key) => !/^thought|^cache/.test(key)) ?? '';
+  return kinds.find(([pattern]) => pattern.test(name))?.[1] ?? 'other';
 }
 
 /** Bedrock's marker is an element of its own, which marks the block before it. */
@@ -94,71 +100,66 @@ export function isBareMarker(element: unknown): element is { cachePoint: unknown
   return isObject(element) && 'cachePoint' in element && Object.keys(element).length === 1;
 }
 
-function partBlock(part: unknown, role: string, place: Pointers): Block | undefined {
-  if (typeof part === 'string') return part ? textBlock('text', role, part, place.own) : undefined;
-  if (!isObject(part)) return undefined;
+function partBlock(part: unknown, role: string, pointer: string): Block | undefined {
+  if (typeof part === 'string') return part ? textBlock('text', role, part, pointer) : undefined;
+  if (!isObject(part) || isBareMarker(part)) return undefined;
   const { text } = part;
-  if (typeof text !== 'string')
-    return isBareMarker(part) ? undefined : structuredBlock(kindOf(part), role, part, place.own);
-  return text
-    ? textBlock(part.thought === true ? 'thinking' : 'text', role, text, place.text, markerOf(part))
-    : undefined;
-}
-
-/** The pointers of a part, and of its text. */
-interface Pointers {
-  own: string;
-  text: string;
-}
-
-const pointersOf = (own: string): Pointers => ({ own, text: `${own}/text` });
-const WHOLE = pointersOf('');
-/** Those of a message's first parts are spelt once, as every block keeps one. */
-const firstParts = { content: [] as Pointers[], parts: [] as Pointers[] };
-
-function partAt(key: 'content' | 'parts', index: number): Pointers {
-  return index < 16 ? (firstParts[key][index] ??= pointersOf(`/${key}/${index}`)) : pointersOf(`/${key}/${index}`);
+  if (typeof text !== 'string') return structuredBlock(kindOf(part), role, part, pointer);
+  const kind = part.thought === true ? 'thinking' : 'text';
+  return text ? textBlock(kind, role, text, `${pointer}/text`, markerOf(part)) : undefined;
 }
 
 export function partBlocks(part: unknown, role: string): Block[] {
-  const block = partBlock(part, role, WHOLE);
+  const block = partBlock(part, role, '');
   return block ? [block] : [];
 }
+
+/** Gemini's Interactions give a message's role as its type. */
+const rolesByType = new Map<unknown, string>([
+  ['user_input', 'user'],
+  ['model_output', 'assistant'],
+]);
 
 /** The blocks of one element of a history, in any API's shape. */
 export function messageBlocks(message: unknown, defaultRole = 'user'): Block[] {
   if (!isObject(message)) return partBlocks(message, defaultRole);
   const key = 'parts' in message ? 'parts' : 'content';
-  const given = asString(message.role);
+  const given = asString(message.role) ?? rolesByType.get(message.type);
   if (given === 'tool' && key === 'content') return [structuredBlock('result', 'tool', message, '')];
-  if (!given && key === 'content' && (message.type ?? 'message') !== 'message') {
-    const kind = kindOf(message);
-    return [structuredBlock(kind, kind === 'call' || kind === 'thinking' ? 'assistant' : 'tool', message, '')];
-  }
+  if (!given && key === 'content' && (message.type ?? 'message') !== 'message') return itemBlocks(message, defaultRole);
   if (!given && !(key in message)) return partBlocks(message, defaultRole);
 
   const role = defaultRole === 'system' ? 'system' : given === 'model' ? 'assistant' : (given ?? defaultRole);
   const blocks: Block[] = [];
-  const thinking = asString(message.reasoning_content);
-  if (thinking) blocks.push(textBlock('thinking', role, thinking, '/reasoning_content'));
+  // The three names are DeepSeek's, vLLM's and Ollama's.
+  const thinkingKey = ['reasoning_content', 'reasoning', 'thinking'].find((name) => asString(message[name]));
+  if (thinkingKey) blocks.push(textBlock('thinking', role, message[thinkingKey] as string, `/${thinkingKey}`));
   const content = message[key];
   const parts = Array.isArray(content) ? content : [content];
-  for (let i = 0; i < parts.length; i++) {
-    const part: unknown = parts[i];
-    const block = partBlock(part, role, parts === content ? partAt(key, i) : pointersOf(`/${key}`));
+  for (const [i, part] of parts.entries()) {
+    const block = partBlock(part, role, parts === content ? `/${key}/${i}` : `/${key}`);
     if (block) blocks.push(block);
-    else if (parts === content && blocks.length > 0 && isBareMarker(part))
-      (blocks.at(-1) as Block).marker = markerOf(part);
+    else if (isBareMarker(part)) markLast(blocks, markerOf(part));
   }
-  const calls = asArray(message.tool_calls);
-  for (let i = 0; i < calls.length; i++) {
-    const call = calls[i];
+  for (const [i, data] of asArray(message.images).entries())
+    blocks.push(structuredBlock('media', role, { type: 'image', data }, `/images/${i}`));
+  for (const [i, call] of asArray(message.tool_calls).entries())
     if (isObject(call)) blocks.push(structuredBlock('call', role, call, `/tool_calls/${i}`));
-  }
-  const last = blocks.at(-1);
-  if (last) last.marker ??= markerOf(message);
-  // A copy has no room to spare, and these are kept for long.
+  if (!blocks.at(-1)?.marker) markLast(blocks, markerOf(message));
+  // An array that has grown has spare room, and these are kept for long.
   return blocks.slice();
+}
+
+/** An element of a history that is no message: a tool call, its result, reasoning, or a bare part of the input. */
+function itemBlocks(item: JsonObject, defaultRole: string): Block[] {
+  const kind = kindOf(item);
+  if (item.type === 'text' || kind === 'media') return partBlocks(item, defaultRole);
+  return [structuredBlock(kind, kind === 'call' || kind === 'thinking' ? 'assistant' : 'tool', item, '')];
+}
+
+function markLast(blocks: Block[], marker: Marker | undefined): void {
+  const last = marker && blocks.pop();
+  if (last) blocks.push({ ...last, marker });
 }
 
 export function toolBlocks(tool: unknown): Block[] {

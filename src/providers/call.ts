@@ -1,6 +1,6 @@
 import type { JsonObject } from '../common/json';
 import type { Execution, ReplayAnswer, RunInfo } from '../common/recorded';
-import type { Outcome } from './response';
+import type { Outcome } from './outcome';
 
 /** Token counts in one shape for every provider. */
 export interface Usage {

@@ -1,5 +1,4 @@
 import { isObject, type JsonObject } from '../common/json';
-import { remembering } from '../common/memo';
 
 /**
  * One value that the cache sees in a block. Text is named `text` wherever the request put it. An object here is
@@ -30,6 +29,7 @@ const verbatim = new Set([
   'parametersJsonSchema',
   'input',
   'args',
+  'arguments',
   'response',
   'json',
   'schema',
@@ -47,68 +47,48 @@ const leadingKeys = [
   'name',
   'description',
 ];
-
-/** What is known of a key. A log has few, and each comes in every message. */
-interface Key {
-  readonly key: string;
-  /** The name of a value under it. */
-  readonly name: string;
-  readonly rank: number;
-  readonly isUnseen: boolean;
-  readonly isVerbatim: boolean;
-}
-
-const keyOf = remembering(
-  (key): Key => ({
-    key,
-    name: textKeys.has(key) ? 'text' : key,
-    rank: leadingKeys.includes(key) ? leadingKeys.indexOf(key) - leadingKeys.length : 0,
-    isUnseen: unseen.has(key),
-    isVerbatim: verbatim.has(key),
-  }),
-);
+const ranks = new Map(leadingKeys.map((key, index) => [key, index - leadingKeys.length]));
 
 /** The values of a block in a fixed order, whatever order the request gave its envelope. */
 export function fieldsOf(content: unknown): Field[] {
-  return collect(content, keyOf('text'), '', []);
+  return collect(content, 'text', '', []);
 }
 
-/** The same without their pointers, which take longer to spell than the rest does to find. */
+/** The same without their pointers, which take longer to build than the values take to find. */
 export function valuesOf(content: unknown): Value[] {
-  return collect(content, keyOf('text'), undefined, []);
+  return collect(content, 'text', undefined, []);
 }
 
-function collect(value: unknown, under: Key, pointer: string | undefined, fields: Field[]): Field[] {
+function collect(value: unknown, key: string, pointer: string | undefined, fields: Field[]): Field[] {
   if (value === null || value === undefined || value === false) return fields;
-  if (typeof value !== 'object' || under.isVerbatim) {
-    fields.push({ name: under.name, pointer: pointer ?? '', value });
+  if (typeof value !== 'object' || verbatim.has(key)) {
+    fields.push({ name: textKeys.has(key) ? 'text' : key, pointer: pointer ?? '', value });
   } else if (isObject(value)) {
-    for (const key of keysOf(value))
-      collect(value[key.key], key, pointer === undefined ? pointer : `${pointer}/${escapeKey(key.key)}`, fields);
+    for (const inner of keysOf(value))
+      collect(value[inner], inner, pointer === undefined ? pointer : `${pointer}/${escapeKey(inner)}`, fields);
   } else {
     const items = value as unknown[];
     for (let i = 0; i < items.length; i++)
-      collect(items[i], under, pointer === undefined ? pointer : `${pointer}/${i}`, fields);
+      collect(items[i], key, pointer === undefined ? pointer : `${pointer}/${i}`, fields);
   }
   return fields;
 }
 
-function keysOf(envelope: JsonObject): Key[] {
-  const keys: Key[] = [];
+function keysOf(envelope: JsonObject): string[] {
+  const keys: string[] = [];
   let inOrder = true;
-  for (const name in envelope) {
-    const key = keyOf(name);
-    if (key.isUnseen || (name === 'type' && textTypes.has(envelope[name])) || (name === 'id' && 'call_id' in envelope))
+  for (const key in envelope) {
+    if (unseen.has(key) || (key === 'type' && textTypes.has(envelope[key])) || (key === 'id' && 'call_id' in envelope))
       continue;
-    inOrder &&= keys.length === 0 || byRank(keys[keys.length - 1] as Key, key) < 0;
+    inOrder &&= keys.length === 0 || byRank(keys[keys.length - 1] as string, key) < 0;
     keys.push(key);
   }
   // Most are in order already, and `sort` is slow to start.
   return inOrder ? keys : keys.sort(byRank);
 }
 
-function byRank(a: Key, b: Key): number {
-  return a.rank - b.rank || (a.key < b.key ? -1 : 1);
+function byRank(a: string, b: string): number {
+  return (ranks.get(a) ?? 0) - (ranks.get(b) ?? 0) || (a < b ? -1 : 1);
 }
 
 export function escapeKey(key: string): string {

@@ -1,14 +1,19 @@
-import {
-  calcPrice,
-  type ModelPrice,
-  type PriceCalculation,
-  type PriceOptions,
-  type TieredPrices,
-} from '@pydantic/genai-prices';
+import type { ModelPrice } from '@pydantic/genai-prices';
 import type { Usage } from './call';
-import { cacheName, type Route } from './route';
+import { cacheName, makersName, plainName } from './model-name';
+import {
+  atSize,
+  fastModeFactor,
+  findListing,
+  type Listing,
+  periodFinder,
+  REGIONAL_PREMIUM,
+  tierFactor,
+} from './price-list';
+import type { Billing, Facts } from './request';
+import type { Route } from './route';
 
-/** USD per million tokens. */
+/** A user's own price for a model, in USD per million tokens. */
 export interface PriceOverride {
   input: number;
   output: number;
@@ -26,173 +31,218 @@ export interface Rates {
   output: number;
 }
 
-/** What a price depends on besides the model. */
-export interface Billing {
-  batch?: boolean;
-  serviceTier?: string;
-  fast?: boolean;
-  regional?: boolean;
+/** What a call cost, in USD. */
+export interface Bill {
+  read: number;
+  write: number;
+  uncached: number;
+  /** With the passes that are billed outside the top-level usage. */
+  output: number;
+  total: number;
+  /** None where the log gives the total and nothing gives the rates. Then all of the total stands in `uncached`. */
+  withoutCache: number | undefined;
 }
 
-function listed(input: number, read: number, write: number, output: number, dearerAbove?: number): ModelPrice {
-  const price = (base: number, factor: number) =>
-    dearerAbove ? { base, tiers: [{ start: dearerAbove, price: base * factor }] } : base;
-  return {
-    input_mtok: price(input, 2),
-    cache_read_mtok: price(read, 2),
-    cache_write_mtok: price(write, 2),
-    output_mtok: price(output, 1.5),
-  };
+/** A price that a call needs and that nobody has given. */
+export interface MissingPrice {
+  /** The name under which the user can give it. */
+  name: string;
+  field: 'input' | 'cacheRead' | 'cacheWrite' | 'cacheWriteLong';
 }
 
-/** Models newer than the price library. */
-const newer: [RegExp, ModelPrice][] = [
-  [/claude-opus-5[-.]6$/, listed(4, 0.2, 5, 20)],
-  [/claude-sonnet-5[-.]6$/, listed(2, 0.1, 2.5, 10)],
-  [/claude-fable-5[-.]2$/, listed(8, 0.2, 10, 40)],
-  [/gpt-6\.1-terra$/, listed(1, 0.05, 1.25, 5, 272_000)],
-  [/gpt-6\.2-sol$/, listed(2, 0.1, 2.5, 10, 272_000)],
-  [/gpt-6\.[23]-astra$/, listed(8, 0.4, 10, 40, 272_000)],
-];
-
-const tierFactors = new Map<unknown, number>([
-  ['flex', 0.5],
-  ['priority', 2],
-  ['fast', 2],
-]);
-
-const HOUR = 3_600_000;
-
-/** When a model's prices change: on the hour if it has off-peak prices, or else at these hours, latest first. */
-type Changes = 'hourly' | number[];
-
-/** A price list for one route, period and way of billing, with its rates per size of prompt. */
-interface Sheet {
-  tiers: { above: number; rates: Rates }[];
-  changes: Changes;
+/** The rates for prompts of more than `above` tokens. A rate that is not known stands at the input's. */
+interface RateCard {
+  above: number;
+  rates: Rates;
+  knowsRead: boolean;
+  knowsWrite: boolean;
+  knowsLongWrite: boolean;
+  /** The user gave it, so it wins over what a log says was billed. */
+  isUsers: boolean;
 }
+
+/** All the rates of one product and one way of billing: by period, and then from the largest prompts down. */
+interface PriceSheet {
+  cards: RateCard[][];
+  periodAt(time: number): number;
+}
+
+const BATCH_FACTOR = 0.5;
+const USUAL_READ_FACTOR = 0.1;
+const FREE: Rates = { input: 0, read: 0, write: 0, longWrite: 0, output: 0 };
 
 export class Prices {
-  private readonly sheets = new Map<Route, Map<number | string, Sheet>>();
+  private readonly sheets = new Map<string, PriceSheet>();
+  private readonly overrides: Map<string, PriceOverride>;
+  /** A call without a time is priced as of now, and at one moment for the whole log. */
+  private readonly now = Date.now();
 
-  private last: { route: Route; billing: Billing | undefined; sheet: Sheet } | undefined;
+  constructor(overrides: Record<string, PriceOverride> = {}) {
+    this.overrides = new Map(Object.entries(overrides));
+  }
 
-  constructor(private readonly overrides: Record<string, PriceOverride> = {}) {}
+  /**
+   * The rates at which to price a change to this call, if all that it needs are known. Where the log says what the
+   * call cost, they are scaled to give that sum.
+   */
+  rates(facts: Facts, input: number): Rates | undefined {
+    const { usage, rare } = facts;
+    const card = this.card(facts.route, facts, input);
+    if (!card?.knowsRead || (usage && missingField(card, usage))) return undefined;
+    if (rare?.free) return FREE;
+    if (!usage || rare?.billedUsd === undefined || card.isUsers) return card.rates;
+    // A hosted tool's fee is in the sum, and does not change with the tokens.
+    const listedUsd = rare.hostedTools ? 0 : this.listedBill(facts, usage)?.total;
+    return listedUsd ? scaled(card.rates, rare.billedUsd / listedUsd) : card.rates;
+  }
 
-  /** `undefined` for a model with no known price. */
-  rates(route: Route, input: number, time: number | undefined, billing: Billing | undefined): Rates | undefined {
-    const { last } = this;
-    let sheet = last?.route === route && last.billing === billing ? last.sheet : this.sheetAt(route, 0, billing);
-    if (sheet !== last?.sheet) this.last = { route, billing, sheet };
-    const { changes } = sheet;
-    if (changes.length > 0) {
-      const hour = Math.floor((time ?? Date.now()) / HOUR);
-      sheet = this.sheetAt(route, changes === 'hourly' ? hour : (changes.find((start) => start <= hour) ?? 0), billing);
+  /** What the call cost, or would cost with another usage. None where a price is missing. */
+  bill(facts: Facts, usage: Usage): Bill | undefined {
+    const listed = this.listedBill(facts, usage);
+    const billedUsd = facts.rare?.billedUsd;
+    if (billedUsd === undefined || !facts.usage || (listed && this.card(facts.route, facts, 0)?.isUsers)) return listed;
+    const asBilled = usage === facts.usage ? listed : this.listedBill(facts, facts.usage);
+    if (listed && asBilled?.total) return scaled(listed, billedUsd / asBilled.total);
+    if (usage !== facts.usage) return undefined;
+    return { read: 0, write: 0, uncached: billedUsd, output: 0, total: billedUsd, withoutCache: undefined };
+  }
+
+  /** The price that keeps this call's cost or waste unknown. None for a self-hosted model, which needs no price. */
+  missing(facts: Facts): MissingPrice | undefined {
+    const { route, usage, rare } = facts;
+    const card = this.card(route, facts, usage?.input ?? 0);
+    if (!card) {
+      const tier = rare?.billing?.serviceTier;
+      return route.rules.selfHosted
+        ? undefined
+        : { name: tier ? tierName(route.model, tier) : route.model, field: 'input' };
     }
-    for (const tier of sheet.tiers) if (input > tier.above) return tier.rates;
+    const field = card.knowsRead ? usage && missingField(card, usage) : 'cacheRead';
+    return field && { name: route.model, field };
+  }
+
+  private listedBill(facts: Facts, usage: Usage): Bill | undefined {
+    const { route, rare } = facts;
+    const card = this.card(route, facts, rare?.firstPass?.input ?? usage.input);
+    if (!card || missingField(card, usage)) return undefined;
+    const rates = rare?.free ? FREE : card.rates;
+    const { read, write, uncached, output } = costOf(usage, rates);
+    const total = read + write + uncached + output;
+    const bill = { read, write, uncached, output, total, withoutCache: usage.input * rates.input + output };
+    for (const pass of rare?.extraPasses ?? []) {
+      const passCard = this.card(pass.route, facts, pass.usage.input);
+      if (!passCard || missingField(passCard, pass.usage)) return undefined;
+      const cost = costOf(pass.usage, passCard.rates);
+      const passTotal = cost.read + cost.write + cost.uncached + cost.output;
+      bill.output += passTotal;
+      bill.total += passTotal;
+      bill.withoutCache += pass.usage.input * passCard.rates.input + cost.output;
+    }
+    return bill;
+  }
+
+  private card(route: Route, { time, rare }: Facts, input: number): RateCard | undefined {
+    const billing = rare?.billing;
+    const key = billing
+      ? `${route.product} ${billing.batch} ${billing.serviceTier} ${billing.fast} ${billing.regional}`
+      : route.product;
+    let sheet = this.sheets.get(key);
+    if (!sheet) this.sheets.set(key, (sheet = this.makeSheet(route, billing ?? {})));
+    const cards = sheet.cards[sheet.cards.length > 1 ? sheet.periodAt(time ?? this.now) : 0];
+    for (const card of cards ?? []) if (input > card.above) return card;
     return undefined;
   }
 
-  private sheetAt(route: Route, hour: number, billing: Billing | undefined): Sheet {
-    let sheets = this.sheets.get(route);
-    if (!sheets) this.sheets.set(route, (sheets = new Map()));
-    const key = billing ? `${hour} ${billing.batch} ${billing.serviceTier} ${billing.fast} ${billing.regional}` : hour;
-    let sheet = sheets.get(key);
-    if (!sheet) sheets.set(key, (sheet = this.sheet(route, new Date(hour * HOUR), billing ?? {})));
-    return sheet;
+  private makeSheet(route: Route, { batch, serviceTier, fast, regional }: Billing): PriceSheet {
+    const listing = findListing(route);
+    const forTier = serviceTier === undefined ? undefined : this.overrideFor(route, serviceTier);
+    const override = forTier ?? this.overrideFor(route);
+    const byTier = serviceTier === undefined || forTier ? 1 : tierFactor(serviceTier, route, listing);
+    if (byTier === undefined) return { cards: [], periodAt: () => 0 };
+    const premium = regional ? REGIONAL_PREMIUM : override ? 1 : (listing?.premium ?? 1);
+    const factor = byTier * premium * (batch ? BATCH_FACTOR : 1) * (fast ? fastModeFactor(route) : 1);
+    if (override)
+      return { cards: [rateCards(usersPrice(override, route, listing), route, factor, true)], periodAt: () => 0 };
+    return {
+      cards: listing?.periods.map(({ prices }) => rateCards(prices, route, factor, false)) ?? [],
+      periodAt: listing ? periodFinder(listing) : () => 0,
+    };
   }
 
-  private sheet(route: Route, date: Date, billing: Billing): Sheet {
-    const names = [route.model, route.asked].map((name) => name.replace(/^models\/|\[1m\]$/gi, ''));
-    const listing =
-      listingOf(names[0] ?? '', route.host, date, billing) ?? listingOf(names[1] ?? '', route.host, date, billing);
-    const own = [route.asked, ...names].find((name) => Object.hasOwn(this.overrides, name));
-    const override = own === undefined ? undefined : this.overrides[own];
-    const price = override ? fromOverride(override, listing?.price) : listing?.price;
-    const changes = listing?.changes ?? [];
-    if (price?.input_mtok === undefined) return { tiers: [], changes };
-
-    const tier = override ? 1 : (listing?.factor ?? 1);
-    const factor = tier * (billing.batch ? 0.5 : 1) * (billing.fast ? 2 : 1) * (billing.regional ? 1.1 : 1);
-    const starts = Object.values(price).flatMap((rate) =>
-      typeof rate === 'object' ? rate.tiers.map((tier) => tier.start) : [],
-    );
-    const tiers = [...new Set([-1, ...starts])]
-      .sort((a, b) => b - a)
-      .map((above) => {
-        const rate = (name: string) => {
-          const perMillion = atSize(price[name], above + 1);
-          return perMillion === undefined ? undefined : (perMillion * factor) / 1e6;
-        };
-        const input = rate('input_mtok') ?? 0;
-        const rates = {
-          input,
-          read: rate('cache_read_mtok') ?? input,
-          write: rate('cache_write_mtok') ?? input * route.rules.writeFactor,
-          longWrite: rate('cache_write_1h_mtok') ?? input * route.rules.longWriteFactor,
-          output: rate('output_mtok') ?? 0,
-        };
-        return { above, rates };
-      });
-    return { tiers, changes };
+  /** Logs spell one model in several ways, and the user's price holds for all of them. The closest spelling wins. */
+  private overrideFor({ asked, model }: Route, tier?: string): PriceOverride | undefined {
+    const spellings = [plainName, cacheName, makersName, (name: string) => cacheName(makersName(name))];
+    const names = [asked, model, ...spellings.flatMap((spell) => [spell(model), spell(asked)])];
+    return names.map((name) => this.overrides.get(tier ? tierName(name, tier) : name)).find(Boolean);
   }
 }
 
-function atSize(price: number | TieredPrices | undefined, size: number): number | undefined {
-  return typeof price === 'object' ? (price.tiers.findLast((tier) => size > tier.start)?.price ?? price.base) : price;
-}
-
-/** The published price, and what to multiply it by where it leaves the service tier out. */
-function listingOf(
-  model: string,
-  host: string,
-  date: Date,
-  billing: Billing,
-): { price: ModelPrice; factor: number; changes: Changes } | undefined {
-  const price = newer.find(([name]) => name.test(cacheName(model)))?.[1];
-  if (price)
-    return { price, factor: (model.includes('gpt') && tierFactors.get(billing.serviceTier)) || 1, changes: [] };
-  const found = fromLibrary(model, host, date, billing);
-  return found && { price: found.model_price, factor: 1, changes: changesOf(found.model) };
-}
-
-function changesOf({ prices, price_variants: variants = [] }: PriceCalculation['model']): Changes {
-  const starts: number[] = [];
-  for (const { constraint } of [...(Array.isArray(prices) ? prices : []), ...variants]) {
-    if (constraint?.type === 'start_date') starts.push(Math.ceil(Date.parse(constraint.start_date) / HOUR));
-    else if (constraint) return 'hourly';
-  }
-  return starts.sort((a, b) => b - a);
-}
+const tierName = (model: string, tier: string) => `${model} (${tier})`;
 
 /** Without a read price of its own, a read gets the published discount, or else the usual tenth. */
-function fromOverride(price: PriceOverride, published: ModelPrice | undefined): ModelPrice {
+function usersPrice(price: PriceOverride, { rules }: Route, listing: Listing | undefined): ModelPrice {
+  const published = listing?.periods.at(-1)?.prices;
   const [read, input] = [atSize(published?.cache_read_mtok, 0), atSize(published?.input_mtok, 0)];
+  const readFactor = read !== undefined && input ? read / input : (rules.readFactor ?? USUAL_READ_FACTOR);
   return {
     input_mtok: price.input,
     output_mtok: price.output,
-    cache_read_mtok: price.cacheRead ?? price.input * (read !== undefined && input ? read / input : 0.1),
+    cache_read_mtok: price.cacheRead ?? price.input * readFactor,
     cache_write_mtok: price.cacheWrite,
     cache_write_1h_mtok: price.cacheWriteLong,
   };
 }
 
-/** Tries the endpoint's own price list, then the maker's for the model's bare name. */
-function fromLibrary(model: string, host: string, timestamp: Date, billing: Billing): PriceCalculation | undefined {
-  const bare = model.replace(/^.*\//, '').replace(/^([a-z]+\.)+(?=[a-z])|-v\d+:\d+$|@.*$/g, '');
-  const providerId = /bedrock/.test(host) || /^([a-z]+\.)+[a-z].*:\d+$/.test(model) ? 'aws' : undefined;
-  const attempts: [string, PriceOptions][] = [
-    [model, providerId ? { providerId } : { providerApiUrl: `https://${host}/` }],
-    [model, {}],
-    [bare, {}],
-    [bare.replaceAll('.', '-'), {}],
-  ];
-  const priceContext = billing.serviceTier ? { service_tier: billing.serviceTier } : undefined;
-  for (const [name, options] of attempts) {
-    const found = name && calcPrice({ input_tokens: 0 }, name, { ...options, timestamp, priceContext });
-    if (found) return found;
-  }
-  return undefined;
+function rateCards(price: ModelPrice, { rules, vendor }: Route, factor: number, isUsers: boolean): RateCard[] {
+  if (price.input_mtok === undefined) return [];
+  const starts = Object.values(price).flatMap((rate) => (typeof rate === 'object' ? rate.tiers : []));
+  // The multiples in the rules are facts only if we know who runs the model.
+  const knowsFactors = vendor !== undefined || rules.selfHosted === true;
+  // Qwen reports writes only for requests with breakpoints.
+  const writeFactor = rules.whenMarked?.writeFactor ?? rules.writeFactor;
+  return [...new Set([-1, ...starts.map(({ start }) => start)])]
+    .sort((a, b) => b - a)
+    .map((above) => {
+      const [input = 0, read, write, longWrite, output = 0] = [
+        'input',
+        'cache_read',
+        'cache_write',
+        'cache_write_1h',
+        'output',
+      ]
+        .map((name) => atSize(price[`${name}_mtok`], above + 1))
+        .map((perMillion) => perMillion && (perMillion * factor) / 1e6);
+      const readFactor = rules.writes === 'never' ? 1 : vendor === undefined ? undefined : rules.readFactor;
+      return {
+        above,
+        rates: {
+          input,
+          read: read ?? input * (readFactor ?? 1),
+          write: write ?? input * writeFactor,
+          longWrite: longWrite ?? input * rules.longWriteFactor,
+          output,
+        },
+        knowsRead: read !== undefined || readFactor !== undefined || input === 0,
+        knowsWrite: write !== undefined || knowsFactors,
+        knowsLongWrite: longWrite !== undefined || knowsFactors,
+        isUsers,
+      };
+    });
+}
+
+function missingField(
+  card: RateCard,
+  { cacheRead, cacheWrite, longWrite = 0 }: Usage,
+): MissingPrice['field'] | undefined {
+  if (cacheRead > 0 && !card.knowsRead) return 'cacheRead';
+  if (cacheWrite > longWrite && !card.knowsWrite) return 'cacheWrite';
+  return longWrite > 0 && !card.knowsLongWrite ? 'cacheWriteLong' : undefined;
+}
+
+function scaled<Amounts extends Rates | Bill>(amounts: Amounts, factor: number): Amounts {
+  const result: Record<string, number | undefined> = { ...amounts };
+  for (const name in result) result[name] &&= result[name] * factor;
+  return result as unknown as Amounts;
 }
 
 /** What each part of a request cost. */

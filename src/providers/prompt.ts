@@ -1,7 +1,8 @@
 import { chain, hashText } from '../common/hash';
 import type { Block, Marker } from './block';
 import type { Rules, Tier } from './rules';
-import type { Setting } from './settings';
+import { hasImages, type Setting } from './settings';
+import type { StoredHistory } from './stored-history';
 
 /** A list in the request, such as its tools or its messages. */
 export interface BlockList {
@@ -16,16 +17,16 @@ export interface PromptParts {
   rules: Rules;
   /** The model and its endpoint, which share no cache with another. */
   scope: number;
-  /** In the provider's order. */
+  /** In the provider's order. The last is the history. */
   lists: BlockList[];
-  /** The request's own list of messages, and their blocks before any are moved or inherited. */
-  history: BlockList & { values: readonly unknown[] };
-  /** The marker that the request's options put on its last block. */
+  /** The earlier turns that the provider holds. They come before the last list. */
+  stored: StoredHistory;
+  /** The breakpoint that the request's options put on its last block. */
   lastMarker?: Marker;
-  /** What markers mean when they name no lifetime. */
+  /** What breakpoints mean when they name no lifetime. */
   defaultMarker?: Marker;
-  settings(hasImage: boolean): Setting[];
-  /** Markers and settings are not the wire's. */
+  settings: Setting[];
+  /** Breakpoints and settings are not the wire's. */
   approximate: boolean;
   /** The start of the prompt is stored at the provider, and is not in the log. */
   partial: boolean;
@@ -41,96 +42,110 @@ export interface Breakpoint {
   marker: Marker;
 }
 
-/** A request as the provider's cache sees it. Positions in it are counts of blocks, from 0 to `blocks.length`. */
+/** A request as the provider's cache sees it. Positions in it are counts of blocks, from 0 to `length`. */
 export class Prompt {
   readonly rules: Rules;
-  readonly blocks: Block[];
+  readonly length: number;
   /** Where the tools and the system prompt end. */
   readonly historyStart: number;
   readonly breakpoints: Breakpoint[] = [];
   readonly settings: Setting[];
   /** The hash of the tools and the system prompt. */
   readonly staticHash: number;
-  /** Per position, the weight of what comes before it. */
-  readonly weights: number[];
-  /** Per position, the hash of what comes before it. The chain starts anew with the history. */
-  readonly hashes: number[];
+  /** All blocks but those of the stored history, which stand at `historyStart`. */
+  readonly ownBlocks: readonly Block[];
+  /** After each of `ownBlocks`: the weight of the prompt so far, and its hash, which starts anew with the history. */
+  private readonly weights: number[] = [];
+  private readonly hashes: number[] = [];
+  /** The weight that the stored history starts from. */
+  private readonly weightBeforeHistory: number;
   private readonly scopes: Record<Tier, number>;
+  private allBlocks: readonly Block[] | undefined;
 
-  /** The position of the first block with an image. */
-  private firstImage = Infinity;
-
-  /** An `earlier` prompt changes nothing in this one, but saves going through the history that both have. */
-  constructor(
-    readonly parts: PromptParts,
-    earlier?: Prompt,
-  ) {
-    const { blocks, keptFrom, keptTo } = flatten(parts.lists, earlier);
-    const { breakpoints } = this;
-    const dynamic = blocks.findIndex((block) => !isStatic(block));
-    this.blocks = blocks;
-    this.historyStart = dynamic < 0 ? blocks.length : dynamic;
-    this.hashes = doubles(blocks.length + 1);
-    this.weights = doubles(blocks.length + 1);
-    let position = this.addUp(0, Math.min(blocks.length, this.historyStart + 1));
-    if (earlier && keptFrom <= position && position < keptTo && this.agreesAt(position, earlier)) {
-      position = this.copy(earlier, position, keptTo);
+  constructor(readonly parts: PromptParts) {
+    const { lists, stored, rules } = parts;
+    const { breakpoints, weights, hashes } = this;
+    const own: Block[] = [];
+    let beforeLastList = 0;
+    for (const { elements } of lists) {
+      beforeLastList = own.length;
+      for (const blocks of elements) for (const block of blocks) own.push(block);
     }
-    this.addUp(position, blocks.length);
-    this.staticHash = this.hashes[this.historyStart] ?? 0;
+    const firstDynamic = stored.length > 0 ? beforeLastList : own.findIndex((block) => !isStatic(block));
+    const historyStart = firstDynamic < 0 ? own.length : firstDynamic;
+    this.ownBlocks = own;
+    this.length = own.length + stored.length;
+    this.historyStart = historyStart;
 
-    const marked = breakpoints.length > 0;
-    this.rules = marked && parts.rules.whenMarked ? { ...parts.rules, ...parts.rules.whenMarked } : parts.rules;
-    const end = blocks.findLastIndex((block) => block.kind !== 'thinking') + 1;
-    if (parts.lastMarker && end > (breakpoints.at(-1)?.end ?? 0)) breakpoints.push({ end, marker: parts.lastMarker });
+    let { hasImage } = stored;
+    const addUp = (from: number, to: number, hash: number, weight: number, shift: number) => {
+      for (let i = from; i < to; i++) {
+        const block = own[i] as Block;
+        hashes.push((hash = chain(hash, block.hash)));
+        weights.push((weight += block.weight));
+        hasImage ||= block.hasImage;
+        if (block.marker) this.addBreakpoint(i + 1 + shift, block.marker);
+      }
+    };
+    addUp(0, historyStart, 0, 0, 0);
+    this.staticHash = hashes.at(-1) ?? 0;
+    this.weightBeforeHistory = (weights.at(-1) ?? 0) + (own[0]?.kind === 'tool' ? (rules.tokens.toolChoice ?? 0) : 0);
+    const storedWeight = this.weightBeforeHistory + stored.weightAt(stored.length);
+    addUp(historyStart, own.length, stored.hashAt(stored.length), storedWeight, stored.length);
 
-    this.settings = parts.settings(this.firstImage < Infinity);
+    const marked = breakpoints.length > 0 ? rules.whenMarked : undefined;
+    this.rules = marked ? { ...rules, ...marked } : rules;
+    // A request whose breakpoints turn the automatic cache off is not cached to its end.
+    if (parts.lastMarker && !marked) {
+      let end = this.length;
+      while (end > 0 && this.blockAt(end - 1)?.kind === 'thinking') end--;
+      if (end > this.markedEnd) breakpoints.push({ end, marker: parts.lastMarker });
+    }
+    const implied = [...(rules.keysOnBetas && hasImage ? [hasImages] : []), ...(marked ? [explicitCaching] : [])];
+    this.settings = implied.length > 0 ? [...parts.settings, ...implied] : parts.settings;
     this.scopes = scopesOf(parts.scope, this.settings);
   }
 
-  /** Works out the hashes, weights and breakpoints from one position to another. */
-  private addUp(from: number, to: number): number {
-    const { blocks, hashes, weights, historyStart } = this;
-    const toolChoice = blocks[0]?.kind === 'tool' ? (this.parts.rules.tokens.toolChoice ?? 0) : 0;
-    for (let i = from; i < to; i++) {
-      const block = blocks[i] as Block;
-      hashes[i + 1] = chain(i === historyStart ? 0 : (hashes[i] as number), block.hash);
-      weights[i + 1] = (weights[i] as number) + (i === historyStart ? toolChoice : 0) + block.weight;
-      if (block.hasImage) this.firstImage = Math.min(this.firstImage, i);
-      if (block.marker) this.mark(i + 1);
-    }
-    return to;
+  private addBreakpoint(end: number, marker: Marker): void {
+    this.breakpoints.push({ end, marker: marker === 'long' ? 'long' : (this.parts.defaultMarker ?? 'short') });
   }
 
-  private agreesAt(position: number, other: Prompt): boolean {
-    return (
-      this.historyStart === other.historyStart &&
-      this.hashes[position] === other.hashes[position] &&
-      this.weights[position] === other.weights[position] &&
-      other.firstImage >= Math.min(position, this.firstImage)
-    );
+  /** All blocks. With a stored history this copies the whole chain, so work on every turn must use `blockAt`. */
+  get blocks(): readonly Block[] {
+    const { ownBlocks, historyStart, parts } = this;
+    if (parts.stored.length === 0) return ownBlocks;
+    this.allBlocks ??= ownBlocks.slice(0, historyStart).concat(parts.stored.list(), ownBlocks.slice(historyStart));
+    return this.allBlocks;
   }
 
-  /** Does what `addUp` would, where another prompt has the same blocks. */
-  private copy(other: Prompt, from: number, to: number): number {
-    const { hashes, weights } = this;
-    for (let i = from + 1; i <= to; i++) {
-      hashes[i] = other.hashes[i] as number;
-      weights[i] = other.weights[i] as number;
-    }
-    if (other.firstImage < to) this.firstImage = Math.min(this.firstImage, other.firstImage);
-    for (const { end } of other.breakpoints) if (end > from && end <= to) this.mark(end);
-    return to;
+  blockAt(index: number): Block | undefined {
+    const { stored } = this.parts;
+    const inHistory = index - this.historyStart;
+    if (inHistory < 0) return this.ownBlocks[index];
+    return inHistory < stored.length ? stored.blockAt(inHistory) : this.ownBlocks[index - stored.length];
   }
 
-  private mark(end: number): void {
-    const marker = this.blocks[end - 1]?.marker;
-    if (marker)
-      this.breakpoints.push({ end, marker: marker === 'long' ? 'long' : (this.parts.defaultMarker ?? 'short') });
+  /** The hash of the static blocks before a position or, past those, of the history before it. */
+  hashAt(position: number): number {
+    const { stored } = this.parts;
+    const inHistory = position - this.historyStart;
+    if (inHistory <= 0) return position > 0 ? (this.hashes[position - 1] as number) : 0;
+    return inHistory <= stored.length ? stored.hashAt(inHistory) : (this.hashes[position - stored.length - 1] ?? 0);
   }
 
-  get length(): number {
-    return this.blocks.length;
+  /** The weight of the blocks before a position. */
+  weightAt(position: number): number {
+    const { stored } = this.parts;
+    const inHistory = position - this.historyStart;
+    if (inHistory <= 0) return position > 0 ? (this.weights[position - 1] as number) : 0;
+    if (inHistory <= stored.length) return this.weightBeforeHistory + stored.weightAt(inHistory);
+    return this.weights[position - stored.length - 1] ?? 0;
+  }
+
+  /** The weight of the text that this object holds, which leaves out the stored history. */
+  get ownWeight(): number {
+    const { stored } = this.parts;
+    return this.weightAt(this.length) - stored.weightAt(stored.length);
   }
 
   /** Where the last breakpoint is; 0 without one. */
@@ -143,22 +158,9 @@ export class Prompt {
     return this.scopes.messages;
   }
 
-  blockAt(index: number): Block | undefined {
-    return this.blocks[index];
-  }
-
-  /** The hash of the static blocks before a position or, past those, of the history before it. */
-  hashAt(position: number): number {
-    return this.hashes[position] ?? 0;
-  }
-
-  weightAt(position: number): number {
-    return this.weights[position] ?? 0;
-  }
-
   tierOf(index: number): Tier {
     if (index >= this.historyStart) return 'messages';
-    return this.blocks[index]?.kind === 'tool' ? 'tools' : 'system';
+    return this.ownBlocks[index]?.kind === 'tool' ? 'tools' : 'system';
   }
 
   /** The first position that a change of a setting in this tier loses. */
@@ -171,7 +173,7 @@ export class Prompt {
 
   /** The hash of the blocks before a position. */
   contentAt(position: number): number {
-    const hash = this.hashes[position] ?? 0;
+    const hash = this.hashAt(position);
     return position > this.historyStart ? chain(this.staticHash, hash) : hash;
   }
 
@@ -180,10 +182,12 @@ export class Prompt {
     return chain(this.scopes[this.tierOf(position - 1)], this.contentAt(position));
   }
 
-  /** For each block, the JSON Pointers of its list, of its element there and of its content. */
+  /** The JSON Pointers of a block's list, of its element there and of its content. A stored block has only the list. */
   locate(index: number): { list: string; element: string; content: string } {
-    let rest = index;
-    for (const { pointer, elements, indexed } of this.parts.lists) {
+    const { lists, stored } = this.parts;
+    const isStored = index >= this.historyStart && index < this.historyStart + stored.length;
+    let rest = index < this.historyStart ? index : index - stored.length;
+    for (const { pointer, elements, indexed } of isStored ? [] : lists) {
       for (let i = 0; i < elements.length; i++) {
         const block = elements[i]?.[rest];
         const element = indexed ? `${pointer}/${i}` : pointer;
@@ -191,64 +195,23 @@ export class Prompt {
         rest -= elements[i]?.length ?? 0;
       }
     }
-    const list = this.parts.lists.at(-1)?.pointer ?? '';
+    const list = lists.at(-1)?.pointer ?? '';
     return { list, element: list, content: list };
   }
 
   /** The JSON Pointer of every block's content. */
   pointers(): string[] {
-    return this.parts.lists.flatMap(({ pointer, elements, indexed }) =>
+    const { lists, stored } = this.parts;
+    const own = lists.flatMap(({ pointer, elements, indexed }) =>
       elements.flatMap((blocks, i) => blocks.map((block) => (indexed ? `${pointer}/${i}` : pointer) + block.pointer)),
     );
+    const inherited = Array<string>(stored.length).fill(lists.at(-1)?.pointer ?? '');
+    return own.slice(0, this.historyStart).concat(inherited, own.slice(this.historyStart));
   }
 }
 
-/** The blocks of all lists. From `keptFrom` to `keptTo`, the earlier prompt has the same ones in the same places. */
-function flatten(
-  lists: BlockList[],
-  earlier: Prompt | undefined,
-): { blocks: Block[]; keptFrom: number; keptTo: number } {
-  const opening: Block[] = [];
-  for (let i = 0; i < lists.length - 1; i++) pushBlocks(opening, lists[i] as BlockList, 0);
-  const [last, before] = [lists.at(-1) as BlockList, earlier?.parts.lists.at(-1)];
-  const same = before ? sharedStart(last.elements, before.elements) : 0;
-  if (!earlier || !before || same === 0) return { blocks: pushBlocks(opening, last, 0), keptFrom: 0, keptTo: 0 };
-
-  const start = earlier.parts.lists.slice(0, -1).reduce((count, list) => count + countBlocks(list, 0), 0);
-  const end = earlier.length - countBlocks(before, same);
-  const blocks = opening.concat(earlier.blocks.slice(start, end), pushBlocks([], last, same));
-  return { blocks, keptFrom: start, keptTo: start === opening.length ? end : 0 };
-}
-
-function pushBlocks(blocks: Block[], { elements }: BlockList, from: number): Block[] {
-  for (let i = from; i < elements.length; i++) {
-    const element = elements[i] as readonly Block[];
-    for (let j = 0; j < element.length; j++) blocks.push(element[j] as Block);
-  }
-  return blocks;
-}
-
-function countBlocks({ elements }: BlockList, from: number): number {
-  let count = 0;
-  for (let i = from; i < elements.length; i++) count += (elements[i] as readonly Block[]).length;
-  return count;
-}
-
-/** For how many items two lists start with the very same ones. */
-export function sharedStart(a: readonly unknown[], b: readonly unknown[]): number {
-  const most = Math.min(a.length, b.length);
-  let count = 0;
-  while (count < most && a[count] === b[count]) count++;
-  return count;
-}
-
-let zeros = [0.5].fill(0);
-
-/** Zeros in an array that is already laid out for fractions, so that filling it allocates nothing more. */
-function doubles(length: number): number[] {
-  while (zeros.length < length) zeros = zeros.concat(zeros);
-  return zeros.slice(0, length);
-}
+/** Qwen keeps the entries of requests with breakpoints apart from those of its automatic cache. */
+const explicitCaching: Setting = { name: 'cache_control', value: 'set', loses: 'tools', cause: 'params-changed' };
 
 export function isStatic({ role }: Block): boolean {
   return role === 'tools' || role === 'system' || role === 'developer';

@@ -1,150 +1,173 @@
-import { attached } from '../common/attached';
 import { asArray, asObject, asString, type JsonObject } from '../common/json';
-import { apiOf, firstPresent } from './apis';
+import { apiOf, continuesId } from './apis';
 import { type Block, isBareMarker, isReply, markerOf, messageBlocks, partBlocks, toolBlocks } from './block';
 import type { Call } from './call';
-import { type BlockList, isStatic, Prompt, type PromptParts, sharedStart } from './prompt';
+import { type FieldPath, firstPresent } from './field-path';
+import { type BlockList, isStatic, Prompt } from './prompt';
 import type { Route } from './route';
-import { withRetention } from './rules';
 import { settingsOf } from './settings';
+import { StoredHistory } from './stored-history';
 
-/** The stored request that a body continues, with the reply that it got. */
+/** What the provider keeps of a turn for the requests that continue it. */
 export interface Stored {
+  history: StoredHistory;
+  /** The system and developer messages with which the chain's first history opened. */
+  opening: readonly Block[];
+  /** Anthropic's threads keep these too. A stored response keeps neither. */
+  tools: readonly Block[];
+  system: readonly Block[];
+  partial: boolean;
+}
+
+/** A turn's prompt and the reply that it got. */
+export interface Answered {
   prompt: Prompt;
-  reply: Block[];
+  reply: readonly Block[];
+}
+
+/** What a later request inherits from a turn. It keeps no history text: `reread` gives the turn again for that. */
+export function storedAfter(turn: Answered, reread: () => Answered | undefined): Stored {
+  const { parts, ownBlocks, historyStart } = turn.prompt;
+  const historyPointer = parts.lists.at(-1)?.pointer;
+  const inHistory = new Set(
+    parts.lists.flatMap((list) => (list.pointer === historyPointer ? list.elements.flat() : [])),
+  );
+  const statics = ownBlocks.slice(0, historyStart);
+  const inherit = (blocks: Block[]) =>
+    blocks.map((block) => (block.pointer || block.marker ? { ...block, pointer: '', marker: undefined } : block));
+  const kept = historyPointer === '/messages' ? statics.filter((block) => !inHistory.has(block)) : [];
+  return {
+    history: parts.stored.with(addedBy(turn), loader(reread)),
+    opening: inherit(statics.filter((block) => inHistory.has(block))),
+    tools: kept.filter(({ kind }) => kind === 'tool'),
+    system: kept.filter(({ kind }) => kind !== 'tool'),
+    partial: parts.partial,
+  };
+}
+
+/** It is made apart from `storedAfter`, so that the closure holds none of that function's prompts. */
+function loader(reread: () => Answered | undefined): () => Block[] | undefined {
+  return () => {
+    const turn = reread();
+    return turn && addedBy(turn);
+  };
+}
+
+function addedBy({ prompt, reply }: Answered): Block[] {
+  return prompt.ownBlocks.slice(prompt.historyStart).concat(reply.filter(isReply));
 }
 
 type ReadElement = (element: unknown) => Block[];
-
-/** The log reader hands a repeated element over as the same object, so each is hashed once. */
-const known = attached<Block[]>();
-
-const NO_BLOCKS: readonly Block[] = [];
 
 const readHistory: ReadElement = (element) => messageBlocks(element);
 const readSystem: ReadElement = (element) =>
   'parts' in (asObject(element) ?? {}) ? messageBlocks(element, 'system') : partBlocks(element, 'system');
 
-type List = PromptParts['history'];
+/** How many system prompts that are plain strings are remembered. */
+const RECENT_SYSTEM_TEXTS = 16;
 
-/** Finds a prompt whose history may start with the same messages as these. */
-export type FindEarlier = (messages: readonly unknown[]) => Prompt | undefined;
+/** Reads request bodies as prompts. Most of a request was in an earlier one, and is not hashed again. */
+export class PromptReader {
+  /** The log reader hands over a repeated element as the same object. */
+  private readonly blocksByElement = new WeakMap<object, Block[]>();
+  /** A string has no identity, so a system prompt that is one is found by its text. The newest is first. */
+  private systemTexts: { text: string; blocks: Block[] }[] = [];
 
-function listIn(body: JsonObject, pointers: string[]): List {
-  const field = firstPresent(body, pointers);
-  const indexed = Array.isArray(field?.value);
-  const values = field && !indexed ? [field.value] : asArray(field?.value);
-  return { pointer: field?.pointer ?? pointers[0] ?? '', elements: Array<Block[]>(values.length), indexed, values };
-}
+  read(body: JsonObject, call: Call, route: Route, stored?: Stored): Prompt | undefined {
+    const api = apiOf(body, call.url ?? '');
+    if (!api) return undefined;
+    const asked = route.rules.forRequest?.(body);
+    const rules = asked ? { ...route.rules, ...asked } : route.rules;
+    let tools = this.list(body, api.tools, toolBlocks);
+    let system = this.list(body, api.system, readSystem);
+    const history = this.list(body, api.history, readHistory);
+    if (isAttribution(system.elements[0]?.[0]) && (route.host === '' || route.endpoint.operator === 'anthropic'))
+      system.elements[0] = [];
+    const trailing =
+      rules.instructionsLast && system.pointer === '/instructions' ? system.elements.splice(0).flat() : undefined;
+    if (stored && 'thread' in body) [tools, system] = [orKept(tools, stored.tools), orKept(system, stored.system)];
 
-/** Fills in the blocks of each element. */
-function readList(list: List, read: ReadElement, earlier?: List): List {
-  const { values, elements } = list;
-  // The last one that is shared may have been marked by what came after it.
-  const same = earlier ? sharedStart(values, earlier.values) - 1 : 0;
-  let i = 0;
-  for (; earlier && i < same; i++) elements[i] = earlier.elements[i] as Block[];
-  for (; i < values.length; i++) {
-    const element = values[i];
-    let blocks = typeof element === 'object' && element ? known.get(element) : read(element);
-    if (!blocks) known.set(element as object, (blocks = read(element)));
-    if (blocks.length === 0 && i > 0 && isBareMarker(element)) elements[i - 1] = withMarker(elements[i - 1], element);
-    elements[i] = blocks;
+    const opening: BlockList = { pointer: history.pointer, indexed: false, elements: stored ? [stored.opening] : [] };
+    const toolsLast = rules.systemFirst && tools.elements.length > 0;
+    const [head, tail] = toolsLast && !stored?.history.length ? splitOpening(history) : [];
+    const options = asObject(body.prompt_cache_options);
+    const defaultMarker = options?.ttl === '12h' || options?.ttl === '1h' ? 'long' : 'short';
+    const marksEnd =
+      rules.writes === 'markers-and-end'
+        ? options?.mode !== 'explicit'
+        : rules.writes === 'anywhere' || call.approximate === true;
+    const resource = asString(body.cachedContent ?? body.cached_content ?? asObject(body.config)?.cachedContent);
+    return new Prompt({
+      rules,
+      scope: route.scope,
+      lists: rules.systemFirst
+        ? [system, opening, ...(head ? [head] : []), tools, tail ?? history]
+        : [tools, system, opening, history],
+      stored: stored?.history ?? StoredHistory.empty,
+      lastMarker: markerOf(body) ?? (marksEnd ? defaultMarker : undefined),
+      defaultMarker,
+      settings: settingsOf(body, call.headers, rules),
+      approximate: call.approximate === true,
+      partial: stored ? stored.partial : continuesId(body) !== undefined || resource !== undefined,
+      resource,
+      trailing,
+    });
   }
-  return list;
+
+  private list(body: JsonObject, paths: FieldPath[], read: ReadElement): BlockList {
+    const field = firstPresent(body, paths);
+    const indexed = Array.isArray(field?.value);
+    const values = field && !indexed ? [field.value] : asArray(field?.value);
+    const elements: Block[][] = [];
+    for (const element of values) {
+      const blocks = this.blocksOf(element, read);
+      if (blocks.length === 0 && elements.length > 0 && isBareMarker(element))
+        elements.push(withMarker(elements.pop() as Block[], element));
+      elements.push(blocks);
+    }
+    return { pointer: field?.pointer ?? paths[0]?.pointer ?? '', elements, indexed };
+  }
+
+  private blocksOf(element: unknown, read: ReadElement): Block[] {
+    if (typeof element === 'string' && read === readSystem) return this.systemTextBlocks(element);
+    if (typeof element !== 'object' || element === null) return read(element);
+    let blocks = this.blocksByElement.get(element);
+    if (!blocks) this.blocksByElement.set(element, (blocks = read(element)));
+    return blocks;
+  }
+
+  private systemTextBlocks(text: string): Block[] {
+    const known = this.systemTexts.find((recent) => recent.text === text);
+    if (known) return known.blocks;
+    const blocks = readSystem(text);
+    this.systemTexts = [{ text, blocks }, ...this.systemTexts.slice(0, RECENT_SYSTEM_TEXTS - 1)];
+    return blocks;
+  }
 }
 
 /** Blocks are shared between requests, so the marked one is a copy. */
-function withMarker(blocks: readonly Block[] | undefined, marker: JsonObject): Block[] {
-  const last = blocks?.at(-1);
-  return blocks && last ? blocks.with(-1, { ...last, marker: markerOf(marker) }) : [];
-}
-
-/** The id of the stored response or conversation that this body adds to. */
-export function continuesId(body: JsonObject): string | undefined {
-  return asString(
-    body.previous_response_id ??
-      asObject(body.thread)?.previous_message_id ??
-      body.previous_interaction_id ??
-      asObject(body.conversation)?.id ??
-      body.conversation,
-  );
-}
-
-export function readPrompt(
-  body: JsonObject,
-  call: Call,
-  route: Route,
-  stored: Stored | undefined,
-  findEarlier: FindEarlier,
-): Prompt | undefined {
-  const api = apiOf(body, call.url ?? '');
-  if (!api) return undefined;
-  const rules = withRetention(route.rules, body.prompt_cache_retention);
-  let tools: BlockList = readList(listIn(body, api.tools), toolBlocks);
-  let system: BlockList = readList(listIn(body, api.system), readSystem);
-  const history = listIn(body, api.history);
-  const earlier = findEarlier(history.values);
-  readList(history, readHistory, earlier?.parts.history);
-  if (isBillingBlock(system.elements[0]?.[0]) && /^(api\.anthropic\.com)?$/.test(route.host)) system.elements[0] = [];
-
-  const trailing =
-    rules.instructionsLast && system.pointer === '/instructions' ? system.elements.splice(0).flat() : undefined;
-  const inherited = stored ? [storedList(history.pointer, stored)] : [];
-  if (stored && 'thread' in body) {
-    // A thread keeps its tools and system prompt, where a stored response keeps neither.
-    const kept = (kind: 'tools' | 'system', list: BlockList) =>
-      list.elements.some((blocks) => blocks.some((block) => !isBillingBlock(block)))
-        ? list
-        : {
-            ...list,
-            indexed: true,
-            elements: stored.prompt.blocks.filter((_, i) => stored.prompt.tierOf(i) === kind).map((block) => [block]),
-          };
-    [tools, system] = [kept('tools', tools), kept('system', system)];
-  }
-  const turns = [...inherited, history];
-  const options = asObject(body.prompt_cache_options);
-  const defaultMarker = options?.ttl === '12h' || options?.ttl === '1h' ? 'long' : 'short';
-  const marksEnd = rules.writes === 'markers-and-end' ? options?.mode !== 'explicit' : call.approximate === true;
-  const resource = asString(body.cachedContent ?? body.cached_content);
-  return new Prompt(
-    {
-      rules,
-      scope: route.scope,
-      lists: rules.systemFirst ? systemFirst(tools, system, turns) : [tools, system, ...turns],
-      history,
-      lastMarker: markerOf(body) ?? (marksEnd || rules.writes === 'anywhere' ? defaultMarker : undefined),
-      defaultMarker,
-      settings: (hasImage) => settingsOf(body, call.headers, rules, hasImage),
-      approximate: call.approximate === true,
-      partial: stored ? stored.prompt.parts.partial : continuesId(body) !== undefined || resource !== undefined,
-      resource,
-      trailing,
-    },
-    earlier,
-  );
+function withMarker(blocks: Block[], marker: JsonObject): Block[] {
+  const last = blocks.at(-1);
+  return last ? blocks.with(-1, { ...last, marker: markerOf(marker) }) : blocks;
 }
 
 /** Claude Code's attribution line, which Anthropic's own endpoint strips. */
-function isBillingBlock(block: Block | undefined): boolean {
+function isAttribution(block: Block | undefined): boolean {
   return asString(block?.content)?.startsWith('x-anthropic-billing-header:') ?? false;
 }
 
-/** The earlier turns of a stored conversation. They have no place in this request, so all point at its history. */
-function storedList(pointer: string, { prompt, reply }: Stored): BlockList {
-  const earlier = prompt.parts.lists.filter((list) => list.pointer === pointer).flatMap((list) => list.elements.flat());
-  const moved = (block: Block) =>
-    block.pointer || block.marker ? { ...block, pointer: '', marker: undefined } : block;
-  return { pointer, indexed: false, elements: [[...earlier, ...reply.filter(isReply)].map(moved)] };
+/** The request's own list or, if that is empty, what its thread has kept. */
+function orKept(list: BlockList, kept: readonly Block[]): BlockList {
+  const hasOwn = list.elements.some((blocks) => blocks.some((block) => !isAttribution(block)));
+  return hasOwn ? list : { ...list, indexed: true, elements: kept.map((block) => [block]) };
 }
 
-/** Puts the tools after the system prompt, which may be the opening messages of the history. */
-function systemFirst(tools: BlockList, system: BlockList, [first, ...rest]: BlockList[]): BlockList[] {
-  if (!first || tools.elements.length === 0) return [system, tools, ...(first ? [first] : []), ...rest];
-  const opening = first.elements.findIndex((blocks) => !blocks.every(isStatic));
-  const count = opening < 0 ? first.elements.length : opening;
-  const head = { ...first, elements: first.elements.slice(0, count) };
-  const tail = { ...first, elements: first.elements.map((blocks, i) => (i < count ? NO_BLOCKS : blocks)) };
-  return [system, head, tools, tail, ...rest];
+/** Parts a history into its opening system messages and the rest. Both keep their elements' indexes. */
+function splitOpening(history: BlockList): [BlockList, BlockList] {
+  const firstDynamic = history.elements.findIndex((blocks) => !blocks.every(isStatic));
+  const count = firstDynamic < 0 ? history.elements.length : firstDynamic;
+  return [
+    { ...history, elements: history.elements.slice(0, count) },
+    { ...history, elements: history.elements.slice().fill([], 0, count) },
+  ];
 }

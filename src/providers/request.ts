@@ -1,11 +1,13 @@
-import { asObject, asString, type JsonObject } from '../common/json';
-import { rememberingLast } from '../common/memo';
+import { asCount, asObject, asString, type JsonObject } from '../common/json';
 import type { RunInfo } from '../common/recorded';
 import { apiOf } from './apis';
 import type { Call, Usage } from './call';
-import type { Billing } from './prices';
+import { fieldPaths, firstPresent, headerValue } from './field-path';
+import { longWriteShare, withLongWrites } from './long-writes';
+import type { Outcome } from './outcome';
 import { outcomeOf } from './response';
-import { hostOf, modelInUrl, type Route, type Routes } from './route';
+import type { Route, Routes } from './route';
+import { usageOf } from './usage';
 
 /** What is kept of a call: everything but its text. */
 export interface Facts {
@@ -21,32 +23,27 @@ export interface Facts {
 }
 
 export interface RareFacts
-  extends Pick<
-    Call,
-    'title' | 'side' | 'compacted' | 'changedSetting' | 'replayed' | 'looseConversation' | 'billedUsd'
-  > {
-  /** The time that a self-hosted server spent on the prompt tokens that it did not read from its cache. */
-  prefillMs?: number;
-  /** Why the server removed a part of the input, in the server's own words. */
-  droppedInput?: string;
-  /** The call only stores a prompt for later calls. It is billed, and has no cache read to judge. */
-  createsCache?: boolean;
-  firstPass?: Usage;
+  extends Pick<Call, 'title' | 'side' | 'compacted' | 'changedSetting' | 'replayed' | 'looseConversation'>,
+    Pick<
+      Outcome,
+      'firstPass' | 'missReason' | 'droppedInput' | 'hostedTools' | 'createsCache' | 'prefillMs' | 'billedUsd' | 'free'
+    > {
   extraPasses?: { route: Route; usage: Usage }[];
-  missReason?: string;
-  hostedTools?: boolean;
   billing?: Billing;
+  /** For a request without its usage: the share of a write that would have the longer lifetime. */
+  longWriteShare?: number;
 }
 
-const notATurn =
-  /[/:](count[-_]?tokens|input_tokens|cachedContents|embeddings|embed|\w*embedContents?|moderations|models)\/?(\?|$)/i;
-const usualTiers = new Set([undefined, 'default', 'standard', 'auto', 'on_demand']);
-
-const readUrl = rememberingLast((url: string) => ({
-  isTurn: !notATurn.test(url),
-  host: hostOf(url),
-  modelNamed: modelInUrl(url),
-}));
+/** What a price depends on besides the model and the endpoint. */
+export interface Billing {
+  batch?: boolean;
+  /** None for the standard tier. */
+  serviceTier?: string;
+  /** Anthropic's fast mode. */
+  fast?: boolean;
+  /** The request asked to stay in one region. */
+  regional?: boolean;
+}
 
 /** The facts of a call and its response's id. Errors, token counts and the like are not turns, and have none. */
 export function factsOf(
@@ -54,17 +51,66 @@ export function factsOf(
   body: JsonObject | undefined,
   routes: Routes,
 ): { facts: Facts; responseId?: string } | undefined {
-  const url = call.url ?? '';
-  const { isTurn, host, modelNamed } = readUrl(url);
-  if ((call.status ?? 200) >= 400 || !isTurn) return undefined;
+  const target = routes.endpoints.target(call.url, call.provider);
+  if ((call.status ?? 200) >= 400 || !target.isTurn) return undefined;
   const outcome = call.outcome ?? outcomeOf(call.response);
-  const usage = call.replayed ? undefined : (call.usage ?? outcome.usage);
-  const api = body && apiOf(body, url);
-  if (!usage && (outcome.failed || !api || isCount(call.response))) return undefined;
+  let usage = call.replayed ? undefined : (call.usage ?? outcome.usage ?? usageInHeaders(call.responseHeaders));
+  const api = body && apiOf(body, call.url ?? '');
+  if (!usage && (outcome.failed || !api || isTokenCount(call.response))) return undefined;
+  if (outcome.createsCache && !body && call.url) return undefined;
 
-  const model = call.model ?? asString(body?.model ?? body?.modelId) ?? modelNamed ?? outcome.model ?? '';
-  const route = routes.get(model, host, api?.family ?? 'generic', outcome.model || model, outcome.upstream);
+  const { endpoint } = target;
+  const { headers, responseHeaders } = call;
+  const billedUsd =
+    call.billedUsd ?? outcome.billedUsd ?? (asCount(responseHeaders?.['x-litellm-response-cost']) || undefined);
+  const asked = call.model ?? asString(body?.model ?? body?.modelId) ?? target.model ?? outcome.model ?? '';
+  const route = routes.get(
+    {
+      asked,
+      endpoint,
+      family: api?.family ?? 'generic',
+      workspace:
+        asString(headerValue(headers, 'anthropic-workspace-id') ?? headerValue(headers, 'openai-organization')) ?? '',
+      account: call.account ?? '',
+    },
+    {
+      answered: outcome.model || asked,
+      upstream: outcome.upstream ?? '',
+      deployment: call.deployment ?? asString(responseHeaders?.['x-litellm-model-id']) ?? '',
+      // Nobody sends a bill for a server of one's own.
+      server: outcome.server ?? (outcome.billedUsd || outcome.upstream ? 'gateway' : undefined),
+    },
+  );
 
+  const rare = notesOf(call, outcome);
+  if (usage) {
+    if (billedUsd !== undefined) rare.billedUsd = billedUsd;
+    if (outcome.prefillMs !== undefined) rare.prefillMs = outcome.prefillMs;
+    if (outcome.free) rare.free = true;
+    if (outcome.firstPass && outcome.firstPass.input !== usage.input) rare.firstPass = outcome.firstPass;
+    if (outcome.extraPasses) {
+      rare.extraPasses = outcome.extraPasses.map(({ model, usage }) => ({
+        usage,
+        route: model ? routes.get({ ...route, asked: model }, { ...route, answered: model }) : route,
+      }));
+    }
+  }
+  if (!usage || (usage.cacheWrite > 0 && !usage.longWrite && !outcome.splitsWrites)) {
+    const share = call.longWrites ? 1 : api ? longWriteShare(body, api, route.rules, usage?.cacheRead === 0) : 0;
+    if (usage) usage = withLongWrites(usage, share);
+    else if (share > 0) rare.longWriteShare = share;
+  }
+  const billing = billingOf(call, body, outcome);
+  if (billing) rare.billing = billing;
+
+  const { time, endTime, conversation, run } = call;
+  const durationMs = time !== undefined && endTime !== undefined ? endTime - time : undefined;
+  const facts = { route, usage, time: time ?? endTime, durationMs, conversation, run, rare: orNone(rare) };
+  return { facts, responseId: outcome.id };
+}
+
+/** What the log and the response say about where a call belongs, and why it missed. */
+function notesOf(call: Call, outcome: Outcome): RareFacts {
   const rare: RareFacts = {};
   if (call.title) rare.title = call.title;
   if (call.looseConversation) rare.looseConversation = true;
@@ -73,40 +119,50 @@ export function factsOf(
   if (call.changedSetting) rare.changedSetting = call.changedSetting;
   if (call.replayed) rare.replayed = call.replayed;
   if (outcome.hostedTools) rare.hostedTools = true;
-  if (outcome.missReason) rare.missReason = outcome.missReason;
-  if (usage && outcome.firstPass && outcome.firstPass.input !== usage?.input) rare.firstPass = outcome.firstPass;
-  if (usage && outcome.extraPasses) {
-    rare.extraPasses = outcome.extraPasses.map((pass) => ({
-      usage: pass.usage,
-      route: pass.model ? routes.get(pass.model, host, 'claude') : route,
-    }));
-  }
-  const { fast, regional } = outcome;
-  const batch = call.batch || outcome.serviceTier === 'batch';
-  const serviceTier = batch || usualTiers.has(outcome.serviceTier) ? undefined : outcome.serviceTier;
-  if (batch || serviceTier || fast || regional) rare.billing = { batch, serviceTier, fast, regional };
-
-  const { time, endTime, conversation } = call;
-  const durationMs = time !== undefined && endTime !== undefined ? endTime - time : undefined;
-  const facts = {
-    route,
-    usage,
-    time: time ?? endTime,
-    durationMs,
-    conversation,
-    run: call.run,
-    rare: isEmpty(rare) ? undefined : rare,
-  };
-  return { facts, responseId: outcome.id };
+  if (outcome.createsCache) rare.createsCache = true;
+  // A replayed response tells of the recorded request, and not of this one.
+  if (outcome.missReason && !call.replayed) rare.missReason = outcome.missReason;
+  if (outcome.droppedInput && !call.replayed) rare.droppedInput = outcome.droppedInput;
+  return rare;
 }
 
-function isEmpty(object: object): boolean {
-  for (const _ in object) return false;
-  return true;
+const standardTiers = new Set(['', 'default', 'standard', 'standard_only', 'auto', 'on_demand', 'unspecified']);
+const askedTier = fieldPaths('/service_tier', '/serviceTier/type', '/serviceTier', '/config/serviceTier');
+
+function billingOf(call: Call, body: JsonObject | undefined, outcome: Outcome): Billing | undefined {
+  // The tier that served a call may be lower than the one that it asked for.
+  const named =
+    outcome.serviceTier ??
+    call.serviceTier ??
+    asString(call.responseHeaders?.['x-amzn-bedrock-service-tier'] ?? (body && firstPresent(body, askedTier)?.value));
+  // OpenAI's background responses cost less with a longer completion window, which we treat as a tier.
+  const window = asString(asObject(body?.background_options)?.completion_window);
+  const tier = window && window !== 'soonest' ? window : (named?.toLowerCase() ?? '');
+  const batch = call.batch || tier === 'batch';
+  const serviceTier = batch || standardTiers.has(tier) ? undefined : tier;
+  const { fast, regional } = outcome;
+  return batch || serviceTier || fast || regional ? { batch, serviceTier, fast, regional } : undefined;
+}
+
+/** Bedrock's InvokeModel gives the counts in headers, and some of its models have none in their bodies. */
+function usageInHeaders(headers: JsonObject | undefined): Usage | undefined {
+  if (!headers) return undefined;
+  const count = (name: string) => headers[`x-amzn-bedrock-${name}-token-count`];
+  return usageOf({
+    inputTokens: count('input'),
+    outputTokens: count('output'),
+    cacheReadInputTokens: count('cache-read-input'),
+    cacheWriteInputTokens: count('cache-write-input'),
+  });
+}
+
+function orNone(rare: RareFacts): RareFacts | undefined {
+  for (const _ in rare) return rare;
+  return undefined;
 }
 
 /** The answer of a token-count call, logged without its URL. */
-function isCount(response: unknown): boolean {
+function isTokenCount(response: unknown): boolean {
   const body = asObject(response);
   return body !== undefined && ('input_tokens' in body || 'totalTokens' in body || 'inputTokens' in body);
 }

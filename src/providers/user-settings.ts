@@ -7,7 +7,7 @@ import type { PriceOverride } from './prices';
 
 const usd = z.number('a number from 0 up, in USD per million tokens').check(z.gte(0));
 const wholeNumber = z.int('a whole number from 1 up').check(z.gte(1));
-const servers = ['llama.cpp', 'vllm', 'sglang', 'ollama', 'gateway'] as const;
+const servers = ['llama.cpp', 'vllm', 'sglang', 'ollama', 'other', 'gateway'] as const;
 
 const price = z.strictObject({
   input: usd,

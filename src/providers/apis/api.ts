@@ -1,0 +1,33 @@
+import type { JsonObject } from '../../common/json';
+import type { Usage } from '../call';
+import type { FieldPath } from '../field-path';
+import type { ResponseReading } from '../outcome';
+
+/**
+ * One wire format. A log may hold a response without its request, and a gateway may mix formats. So every API is shown
+ * every response, and must ignore the shapes that are not its own.
+ */
+export interface Api {
+  name: string;
+  /** The cache rules to assume for a model that is not listed. */
+  family: 'claude' | 'gemini' | 'generic';
+  /** The ends of the paths that take a prompt, without a closing `$`. It must be a valid pattern in Python too. */
+  routes: RegExp;
+  recognises(body: JsonObject, url: string): boolean;
+  /** Where a request keeps each part of its prompt. The first field that is present is used. */
+  tools: FieldPath[];
+  system: FieldPath[];
+  history: FieldPath[];
+  /** The id of the stored response or conversation that a request adds to. */
+  continuedId?(body: JsonObject): unknown;
+
+  /** The response body that a stream event wraps. */
+  unwrap?(event: JsonObject): JsonObject | undefined;
+  /** Notes what a body or an event says. `id`, `model`, `usage` and `error` are read for all APIs alike. */
+  readEvent?(body: JsonObject, reading: ResponseReading): void;
+  usage(counts: JsonObject): Usage | undefined;
+  /** Notes what the final counts say about billing. It is called only if `usage` took them. */
+  readBilling?(counts: JsonObject, reading: ResponseReading): void;
+  /** The messages that the model wrote, as a later request would send them back. */
+  reply(events: readonly JsonObject[]): readonly unknown[];
+}

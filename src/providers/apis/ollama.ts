@@ -1,0 +1,49 @@
+/** Ollama's own API. */
+
+import { asArray, asCount, asObject, type JsonObject } from '../../common/json';
+import { inclusiveUsage } from '../counts';
+import { fieldPaths } from '../field-path';
+import type { Api } from './api';
+import { appendText } from './streamed-parts';
+
+const NANOSECONDS_PER_MS = 1e6;
+
+export const ollama: Api = {
+  name: 'ollama',
+  family: 'generic',
+  routes: /\/api\/(?:chat|generate)/,
+  // Many web apps have an `/api/chat` of their own, which names no model.
+  recognises: (body, url) =>
+    /\/api\/(chat|generate)(\?|$)/.test(url) && 'model' in body && ('messages' in body || 'prompt' in body),
+  tools: fieldPaths('/tools'),
+  system: fieldPaths('/system'),
+  history: fieldPaths('/messages', '/prompt'),
+
+  readEvent(body, reading) {
+    if (body.prompt_eval_count === undefined || body.embeddings !== undefined) return;
+    reading.addCounts(body);
+    reading.outcome.server = 'ollama';
+    const nanoseconds = asCount(body.prompt_eval_duration);
+    if (nanoseconds !== undefined) reading.outcome.prefillMs = nanoseconds / NANOSECONDS_PER_MS;
+  },
+  // Older versions count the whole prompt, and do not say how much of it was cached.
+  usage: (counts) =>
+    counts.prompt_eval_count === undefined
+      ? undefined
+      : inclusiveUsage(
+          counts.prompt_eval_count,
+          asCount(counts.prompt_eval_cached_count),
+          0,
+          asCount(counts.eval_count),
+        ),
+  reply,
+};
+
+function reply(events: readonly JsonObject[]): unknown[] {
+  const pieces = events
+    .filter(({ done }) => typeof done === 'boolean')
+    .map((event) => asObject(event.message) ?? { content: event.response, thinking: event.thinking });
+  const message = { role: 'assistant', tool_calls: pieces.flatMap((piece) => asArray(piece.tool_calls)) };
+  for (const piece of pieces) for (const key of ['content', 'thinking']) appendText(message, key, piece[key]);
+  return pieces.length > 0 ? [message] : [];
+}

@@ -1,0 +1,43 @@
+/** Builds a `Usage` from the counts that an API reports. */
+
+import { asCount } from '../common/json';
+import type { Usage } from './call';
+
+/** Aliases are one count, and some gateways leave one of them at zero. */
+export function largest(...counts: unknown[]): number | undefined {
+  let most: number | undefined;
+  for (const value of counts) {
+    const count = asCount(value);
+    if (count !== undefined && (most === undefined || count > most)) most = count;
+  }
+  return most;
+}
+
+export function makeUsage(input: number, read: number | undefined, write = 0, output = 0, longWrite = 0): Usage {
+  const cacheRead = read ?? 0;
+  // One is kept for every turn, and V8 stores a field that is added later in a second object.
+  const usage: Usage =
+    longWrite > 0
+      ? { input, cacheRead, cacheWrite: write, output, longWrite: Math.min(longWrite, write) }
+      : { input, cacheRead, cacheWrite: write, output };
+  if (read === undefined) usage.readUnreported = true;
+  return usage;
+}
+
+/** For an input field that leaves out reads and writes. */
+export function exclusiveUsage(field: unknown, read?: number, write = 0, output = 0, longWrite = 0): Usage | undefined {
+  const uncached = asCount(field);
+  return uncached === undefined ? undefined : makeUsage(uncached + (read ?? 0) + write, read, write, output, longWrite);
+}
+
+/** For an input field that includes reads and writes. */
+export function inclusiveUsage(field: unknown, read?: number, write = 0, output = 0, longWrite = 0): Usage | undefined {
+  const input = asCount(field);
+  if (input === undefined) return undefined;
+  // OpenRouter reports a Gemini cache that one call both made and used as a read and a write of the same tokens.
+  const cached = read === write ? write : (read ?? 0) + write;
+  // Parts that exceed the whole show that the field leaves them out, whatever its name.
+  return cached > input
+    ? exclusiveUsage(input, read, write, output, longWrite)
+    : makeUsage(input, read, write, output, longWrite);
+}
