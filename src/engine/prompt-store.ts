@@ -2,10 +2,11 @@ import type { Texts, Turn } from '../analysis/turn';
 import type { JsonObject } from '../common/json';
 import type { Execution } from '../common/recorded';
 import type { Origin } from '../formats/types';
+import { continuesId } from '../providers/apis';
 import type { Block } from '../providers/block';
 import type { Call } from '../providers/call';
 import type { Prompt } from '../providers/prompt';
-import { continuesId, readPrompt } from '../providers/read-prompt';
+import { type Answered, PromptReader, type Stored, storedAfter } from '../providers/read-prompt';
 import { replyOf } from '../providers/response';
 import { RecentPrompts } from './recent-prompts';
 
@@ -32,8 +33,11 @@ export class PromptStore implements Texts {
   private fresh = new Map<Turn, Call>();
   /** A healthy turn never needs its parent's prompt, and one line gives it again, so few are kept. */
   private readonly prompts = new RecentPrompts({ prompts: 64, tokens: 2e6 });
-  /** One that adds to a stored response would take the whole chain to build again. */
-  private readonly chained = new RecentPrompts({ prompts: 4096, tokens: 20e6 });
+  private readonly reader = new PromptReader();
+  /** By turn, what the requests that continue its stored response inherit. It holds no history text. */
+  private readonly inherited = new Map<Turn, Stored | undefined>();
+  /** Ids that a prompt has named before any response had them. */
+  private readonly missingIds = new Set<string>();
 
   constructor(private readonly originOf: (turn: Turn) => Origin) {}
 
@@ -61,6 +65,7 @@ export class PromptStore implements Texts {
   /** Lets later requests continue this turn by the id of its response. */
   addResponseId(turn: Turn, id: string): void {
     this.byResponseId.set(id, turn);
+    if (this.missingIds.delete(id)) this.inherited.clear();
   }
 
   /** Finds out whether a prompt that is built from other lines can be built. */
@@ -79,29 +84,39 @@ export class PromptStore implements Texts {
     if (found?.continuesId === undefined) return undefined;
     // The response that it names may stand later in the log.
     const stored = found.stored ?? this.byResponseId.get(found.continuesId);
+    if (!stored) this.missingIds.add(found.continuesId);
     return stored && (stored.order - turn.order || stored.id - turn.id) < 0 && stored.hasPrompt ? stored : undefined;
   }
 
   prompt(turn: Turn): Prompt | undefined {
     if (!turn.hasPrompt) return undefined;
+    let prompt = this.prompts.get(turn);
+    if (!prompt && (prompt = this.read(turn))) this.prompts.set(turn, prompt);
+    return prompt;
+  }
+
+  private read(turn: Turn): Prompt | undefined {
+    const stored = this.stored(turn);
+    const inherited = stored && this.inheritedFrom(stored);
+    const call = this.requestOf(turn);
+    return call?.request && this.reader.read(call.request, call, turn.facts.route, inherited);
+  }
+
+  private inheritedFrom(turn: Turn): Stored | undefined {
     // A chain of stored responses can be too long to recurse through.
     const chain: Turn[] = [];
-    let prompt: Prompt | undefined;
-    let earlier: Turn | undefined = turn;
-    for (
-      ;
-      earlier && !(prompt = this.prompts.get(earlier) ?? this.chained.get(earlier));
-      earlier = this.stored(earlier)
-    )
-      chain.push(earlier);
-    for (const next of chain.reverse()) {
-      const call = this.requestOf(next);
-      const stored = prompt && earlier && { prompt, reply: this.reply(earlier) };
-      prompt = call?.request && readPrompt(call.request, call, next.facts.route, stored, this.prompts.sharing);
-      earlier = next;
+    for (let link: Turn | undefined = turn; link && !this.inherited.has(link); link = this.stored(link))
+      chain.push(link);
+    for (const link of chain.reverse()) {
+      const answered = this.answered(link);
+      this.inherited.set(link, answered && storedAfter(answered, this.answered.bind(this, link)));
     }
-    if (prompt && chain.length > 0) (this.stored(turn) ? this.chained : this.prompts).set(turn, prompt);
-    return prompt;
+    return this.inherited.get(turn);
+  }
+
+  private answered(turn: Turn): Answered | undefined {
+    const prompt = this.prompts.get(turn) ?? this.read(turn);
+    return prompt && { prompt, reply: this.reply(turn) };
   }
 
   reply(turn: Turn): Block[] {
@@ -116,7 +131,12 @@ export class PromptStore implements Texts {
 
   release(turn: Turn): void {
     this.prompts.delete(turn);
-    this.chained.delete(turn);
+  }
+
+  /** The turn's text has changed, and with it the prompt of every turn that continues it. */
+  forget(turn: Turn): void {
+    this.release(turn);
+    if (this.inherited.has(turn)) this.inherited.clear();
   }
 
   private note(turn: Turn, more: Elsewhere): void {

@@ -3,10 +3,6 @@ import type { Prompt } from '../providers/prompt';
 
 /** These many stay whatever their size, so that two large prompts can be compared. */
 const ALWAYS_KEPT = 4;
-/** A history this short is quicker to read than to look for. */
-const SHORT_HISTORY = 12;
-/** The newest messages come again as other objects, once their markers have moved on. */
-const MARKED_MESSAGES = 5;
 
 /**
  * The prompts of the latest turns. It is no `Map`, whose discarded tables keep their values alive until a full
@@ -24,21 +20,6 @@ export class RecentPrompts {
     return id < this.prompts.length ? this.prompts[id] : undefined;
   }
 
-  /** The prompt that has most of these messages in the same places, as far as a look near its end shows. */
-  readonly sharing = (messages: readonly unknown[]): Prompt | undefined => {
-    let best: Prompt | undefined;
-    let most = SHORT_HISTORY;
-    if (messages.length <= most) return undefined;
-    for (const id of this.queue) {
-      const prompt = this.prompts[id];
-      if (!prompt) continue;
-      const { values } = prompt.parts.history;
-      const at = Math.min(values.length, messages.length) - MARKED_MESSAGES;
-      if (at > most && values[at] === messages[at]) [best, most] = [prompt, at];
-    }
-    return best;
-  };
-
   set({ id }: Turn, prompt: Prompt): void {
     const { prompts, queue, limits } = this;
     while (prompts.length <= id) prompts.push(undefined);
@@ -47,7 +28,7 @@ export class RecentPrompts {
       this.drop(queue.shift() ?? 0);
     }
     prompts[id] = prompt;
-    this.weight += prompt.weightAt(prompt.length);
+    this.weight += prompt.ownWeight;
     queue.push(id);
   }
 
@@ -57,7 +38,7 @@ export class RecentPrompts {
 
   private drop(id: number): void {
     const prompt = this.prompts[id];
-    this.weight -= prompt?.weightAt(prompt.length) ?? 0;
+    this.weight -= prompt?.ownWeight ?? 0;
     this.prompts[id] = undefined;
   }
 }

@@ -6,8 +6,9 @@ import type { JsonObject } from '../common/json';
 import type { Origin } from '../formats/types';
 import type { LogFile } from '../log/types';
 import type { Call } from '../providers/call';
+import { mergeFacts } from '../providers/merge-facts';
 import { type Facts, factsOf } from '../providers/request';
-import { type Route, Routes } from '../providers/route';
+import { Routes } from '../providers/route';
 import type { PromptStore } from './prompt-store';
 import { ZeroReads } from './zero-reads';
 
@@ -103,37 +104,14 @@ export class TurnIndex {
     return turn;
   }
 
-  /** A later line about the same call fills in what was missing, and the fullest usage wins. */
+  /** A later line about the same call fills in what was missing. */
   private merge(turn: Turn, call: Call, origin: Origin, later: Facts, body: JsonObject | undefined): void {
-    const { facts } = turn;
-    const count = ({ usage }: Facts) => (usage ? usage.input + usage.output + 1 : 0);
-    const fuller = count(later) > count(facts);
-    const addsPrompt = body !== undefined && !turn.hasPrompt;
-    const addsTime = facts.time === undefined && later.time !== undefined;
-    if (!fuller && !addsPrompt && !addsTime && !(later.rare?.missReason && !facts.rare?.missReason)) return;
-
-    if (!facts.usage && call.response !== undefined) this.prompts.addResponse(turn, origin);
-    turn.facts = {
-      route: addsPrompt ? this.answeredRoute(later, facts) : this.answeredRoute(facts, later),
-      usage: fuller ? later.usage : facts.usage,
-      time: facts.time ?? later.time,
-      durationMs: facts.durationMs ?? later.durationMs,
-      conversation: facts.conversation ?? later.conversation,
-      run: facts.run ?? later.run,
-      // A fork's copy of a call tells of the fork, so the first line keeps its say on where the call belongs.
-      rare: later.rare
-        ? { ...later.rare, side: undefined, compacted: undefined, changedSetting: undefined, ...facts.rare }
-        : facts.rare,
-    };
-    turn.order = turn.facts.time ?? turn.order;
-    this.prompts.release(turn);
+    const merged = mergeFacts(turn.facts, later, body !== undefined && !turn.hasPrompt, this.routes);
+    if (!merged) return;
+    if (!turn.facts.usage && call.response !== undefined) this.prompts.addResponse(turn, origin);
+    turn.facts = merged;
+    turn.order = merged.time ?? turn.order;
+    this.prompts.forget(turn);
     this.timeline.update(turn);
-  }
-
-  /** The request tells the endpoint, and the response which model answered. */
-  private answeredRoute({ route, usage }: Facts, answer: Facts): Route {
-    if (!route.model) return answer.route;
-    if (usage || !answer.usage || !answer.route.model) return route;
-    return this.routes.get(route.asked, route.host, route.family, answer.route.model, answer.route.upstream);
   }
 }

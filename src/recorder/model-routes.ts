@@ -2,7 +2,7 @@
 
 import { asArray, asObject, isObject, type JsonObject } from '../common/json';
 import { apiOf, isModelRoute } from '../providers/apis';
-import { modelInUrl } from '../providers/route';
+import { modelInUrl } from '../providers/endpoints';
 import type { SentRequest } from './exchange';
 import { type LoggedBody, readBody } from './wire/body';
 

@@ -148,7 +148,7 @@ describe('time', () => {
   test('an expiry is a fault only where a longer lifetime would have bridged it', async () => {
     expect(await paused(400, (i) => claude(history(i)))).toEqual(['2 ttl-expired']);
     expect(await paused(4000, (i) => claude(history(i)))).toEqual(['2 ttl-expired?']);
-    expect(await paused(900, (i) => chat(history(i)))).toEqual(['2 ttl-expired?']);
+    expect(await paused(7200, (i) => chat(history(i)))).toEqual(['2 ttl-expired?']);
   });
 
   test('separate questions further apart than the lifetime', async () => {

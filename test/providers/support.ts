@@ -13,7 +13,7 @@ export function facts(call, endpoints = {}) {
 
 export const route = (model, url = '', more = {}, endpoints = {}) => facts({ model, url, ...more }, endpoints).route;
 
-export const prompt = (request, call = {}, stored = undefined) =>
+export const prompt = (request, call = {}, stored) =>
   new PromptReader().read(request, call, facts({ ...call, request }).route, stored);
 
 /** What a call cost in USD, rounded, or null. */

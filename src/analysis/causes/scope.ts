@@ -1,5 +1,6 @@
 import type { Cause } from '../../common/causes';
-import { cacheName, type Route } from '../../providers/route';
+import { cacheName } from '../../providers/model-name';
+import type { Route } from '../../providers/route';
 import { excerpt } from '../compare/text';
 import type { Obstacle } from '../turn';
 import { type Check, ceilingAt } from './miss';

@@ -1,17 +1,7 @@
 import type { Usage } from '../../providers/call';
-import { costOf, type Prices, type Rates, wasteOf } from '../../providers/prices';
+import { type Bill, type Prices, type Rates, wasteOf } from '../../providers/prices';
 import type { Totals } from '../results';
 import { preventsWrites, type Turn, type Verdict } from '../turn';
-
-export interface Bill {
-  read: number;
-  write: number;
-  uncached: number;
-  /** With the passes that are billed outside the top-level usage. */
-  output: number;
-  total: number;
-  withoutCache: number;
-}
 
 /** A turn's usage or, where the log has none, the simulator's prediction of it. */
 export function usageOrPrediction(turn: Turn): Usage {
@@ -42,35 +32,12 @@ export class Money {
   constructor(private readonly prices: Prices) {}
 
   rates(turn: Turn): Rates | undefined {
-    const { route, time, rare } = turn.facts;
-    return this.prices.rates(route, turn.size, time, rare?.billing);
+    return this.prices.rates(turn.facts, turn.size);
   }
 
   /** `undefined` where the model has no known price. */
   bill(turn: Turn, usage: Usage): Bill | undefined {
-    const rates = this.rates(turn);
-    if (!rates) return undefined;
-    const { read, write, uncached, output } = costOf(usage, rates);
-    const bill = {
-      read,
-      write,
-      uncached,
-      output,
-      total: read + write + uncached + output,
-      withoutCache: usage.input * rates.input + output,
-    };
-    const { rare, time } = turn.facts;
-    if (!rare?.extraPasses) return bill;
-    for (const pass of rare.extraPasses) {
-      const passRates = this.prices.rates(pass.route, pass.usage.input, time, rare.billing);
-      if (!passRates) return undefined;
-      const cost = costOf(pass.usage, passRates);
-      const total = cost.read + cost.write + cost.uncached + cost.output;
-      bill.output += total;
-      bill.total += total;
-      bill.withoutCache += pass.usage.input * passRates.input + cost.output;
-    }
-    return bill;
+    return this.prices.bill(turn.facts, usage);
   }
 
   /** What the turn's finding cost: 0 without one, and null where the price or the loss itself is unknown. */
@@ -111,7 +78,7 @@ export class Money {
       return;
     }
     totals.costUsd = add(totals.costUsd, bill.total);
-    totals.uncachedCostUsd = add(totals.uncachedCostUsd, bill.withoutCache);
+    totals.uncachedCostUsd = add(totals.uncachedCostUsd, bill.withoutCache ?? null);
     if (known) totals.wastedUsd ??= 0;
   }
 

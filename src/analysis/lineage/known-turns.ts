@@ -58,7 +58,7 @@ export class KnownTurns {
   /** The newest turns whose whole history is this prompt's up to a position. */
   twinsAt(prompt: Prompt, position: number): Turn[] {
     const twins: Turn[] = [];
-    let twin = this.get(Kind.history, prompt.hashes[position] ?? 0);
+    let twin = this.get(Kind.history, prompt.hashAt(position));
     for (; twin && twins.length < 4 * CANDIDATES; twin = twin.twin) twins.push(twin);
     return twins;
   }

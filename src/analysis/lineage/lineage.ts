@@ -38,7 +38,7 @@ function isIntact(known: KnownTurns, parent: Turn, prompt: Prompt): boolean {
 /** Lets later requests find this one. */
 export function remember(known: KnownTurns, turn: Turn, prompt: Prompt): void {
   const { blocks, historyStart, length } = prompt;
-  if (length > historyStart) turn.twin = known.set(Kind.history, prompt.hashes[length] ?? 0, turn);
+  if (length > historyStart) turn.twin = known.set(Kind.history, prompt.hashAt(length), turn);
   // The newest blocks are the ones that survive an edit or a truncation.
   for (let i = Math.max(historyStart, length - 3); i < length; i++)
     known.set(Kind.lastBlock, blocks[i]?.hash ?? 0, turn);

@@ -22,9 +22,9 @@ export interface Api {
   continuedId?(body: JsonObject): unknown;
 
   /** The response body that a stream event wraps. */
-  unwrap?(event: JsonObject): JsonObject | undefined;
+  unwrap?: (event: JsonObject) => JsonObject | undefined;
   /** Notes what a body or an event says. `id`, `model`, `usage` and `error` are read for all APIs alike. */
-  readEvent?(body: JsonObject, reading: ResponseReading): void;
+  readEvent?: (body: JsonObject, reading: ResponseReading) => void;
   usage(counts: JsonObject): Usage | undefined;
   /** Notes what the final counts say about billing. It is called only if `usage` took them. */
   readBilling?(counts: JsonObject, reading: ResponseReading): void;
