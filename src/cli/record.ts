@@ -1,62 +1,97 @@
-import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import os from 'node:os';
 import tty from 'node:tty';
-import { startRecorder } from '../recorder/recorder';
-import { requests } from '../wording/numbers';
+import spawn from 'cross-spawn';
+import { outerRecording } from '../recorder/hooks/nesting';
+import { type Recorder, startRecorder } from '../recorder/recorder';
+import { gapsIn, proxyNotes, replayNote, whyNothingWasRecorded } from '../wording/recording';
 import { Failure, messageOf } from './failure';
-import type { GateOptions } from './gate';
 import { print, STDERR } from './output';
-import { readPrices } from './prices';
-import { report } from './report';
-import { existing, type SessionOptions } from './session';
+import { type JudgingOptions, prepareJudging } from './recorded-run';
+import { existing } from './session';
 import { styleOf } from './style';
 import { notice } from './terminal';
 
-export interface RecordOptions extends SessionOptions, GateOptions {
+export interface RecordOptions extends JudgingOptions {
+  offline?: boolean;
   upstream?: string;
+  port?: number;
+  lines?: boolean;
 }
 
 const FORWARDED = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR1', 'SIGUSR2'] as const;
+const STOPPING = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
-/** Runs a program behind the recorder, then reports on its calls. Returns its exit code, or 1 if only a gate failed. */
-export async function record(command: string, args: string[], options: RecordOptions): Promise<number> {
+/**
+ * Runs a program under the recorder, then reports on its calls. With no program, runs the proxy until it is stopped.
+ * Returns the program's exit code, or 1 if only a gate failed.
+ */
+export async function record(program: string | undefined, args: string[], options: RecordOptions): Promise<number> {
+  const { upstream, port, lines } = options;
+  if (program === undefined && port === undefined)
+    throw new Failure('give a command to run after --, or give --port to run the proxy alone');
+  const command = program === undefined ? undefined : [program, ...args];
   const workspace = existing(options.workspace ?? '.', 'folder');
-  // A mistake in the options should not cost a run.
-  if (options.prices !== undefined) readPrices(options.prices);
+  const replay = options.replay ?? (options.offline ? [] : undefined);
+  const outer = outerRecording();
+  if (outer?.replaying && !replay && command) {
+    say('note', 'This command runs inside a replay, which answers and records its model calls.');
+    return run(command, {});
+  }
+
+  const judge = await prepareJudging({ ...options, workspace }, command);
   const recorder = await startRecorder({
     folder: workspace,
     env: process.env,
-    command: [command, ...args],
-    upstream: options.upstream,
+    command,
+    upstream,
+    port,
+    replay,
+    lines,
   }).catch((error) => {
-    throw new Failure(`cannot record: ${messageOf(error)}`);
+    throw new Failure(`cannot ${replay ? 'replay' : 'record'}: ${messageOf(error)}`);
   });
-  const status = await run(command, args, recorder.env).finally(() => recorder.close());
+  outer?.handOver(recorder.logPath);
+  if (replay) say('note', replayNote(replay.length > 0));
+  for (const note of proxyNotes(recorder.routes, { alone: !command, named: upstream !== undefined })) say('note', note);
+  const status = await (command ? run(command, recorder.env) : runProxyAlone(recorder)).finally(() => recorder.close());
 
-  const gated = options.failOnFault === true || options.minHitRatio !== undefined;
-  const lost = recorder.lost();
-  if (lost) warn(`${requests(lost.calls)} could not be logged: ${lost.reason}`);
-  if (!fs.statSync(recorder.logPath, { throwIfNoEntry: false })?.isFile()) {
-    const variables = 'ANTHROPIC_BASE_URL, OPENAI_BASE_URL or GOOGLE_GEMINI_BASE_URL';
-    if (!lost) warn(`No model call was recorded. The program must take its base URL from ${variables}.`);
-    return status || Number(gated);
+  const { counts, observations } = recorder;
+  for (const gap of gapsIn(recorder)) say('warning', gap);
+  const lostCalls = (counts.lost?.calls ?? 0) + observations.failures.size;
+  const hasLeaked = observations.escaped.size > 0;
+  const logs = [recorder.logPath, ...observations.nestedLogs].filter((log) => fs.existsSync(log));
+  if (logs.length === 0 || (counts.recorded === 0 && observations.nestedLogs.length === 0)) {
+    const reason = whyNothingWasRecorded(recorder, { command, status, replaying: replay !== undefined });
+    if (reason) say('warning', reason);
+    return status || Number(judge.gated);
   }
   print('', STDERR);
-  const verdict = await report([recorder.logPath], { ...options, workspace, short: true }).catch((error) => {
-    warn(`No report: ${messageOf(error)}`);
-    return Number(gated);
+  const verdict = await judge.finish(logs, { lostCalls }).catch((error) => {
+    say('warning', `There is no report: ${messageOf(error)}`);
+    return Number(judge.gated);
   });
-  return status || verdict || Number(gated && lost !== undefined);
+  return status || verdict || Number(hasLeaked);
 }
 
-function warn(text: string): void {
-  print(notice('warning', text, styleOf(STDERR), 'yellow').join('\n'), STDERR);
+function say(label: 'note' | 'warning', text: string): void {
+  print(notice(label, text, styleOf(STDERR), label === 'note' ? 'dim' : 'yellow').join('\n'), STDERR);
+}
+
+async function runProxyAlone({ routes }: Recorder): Promise<number> {
+  if (routes.length === 0)
+    throw new Failure('the proxy has no upstream. Give --upstream URL, or set a variable such as OPENAI_BASE_URL');
+  say('note', 'The proxy is recording. Press Ctrl+C to stop it and see the report.');
+  const stopped = new AbortController();
+  await Promise.race(STOPPING.map((name) => once(process, name, { signal: stopped.signal })));
+  stopped.abort();
+  return 0;
 }
 
 /** Resolves to the exit code that a shell would give. */
-function run(command: string, args: string[], variables: Record<string, string>): Promise<number> {
-  const child = spawn(command, args, { stdio: 'inherit', env: { ...process.env, ...variables } });
+function run([program = '', ...args]: string[], variables: Record<string, string>): Promise<number> {
+  const child = spawn(program, args, { stdio: 'inherit', env: { ...process.env, ...variables } });
   const inTerminal = [0, 1, 2].some((descriptor) => tty.isatty(descriptor));
   const forward = (signal: NodeJS.Signals) => {
     // A terminal sends these to the program as well, and many programs take a second Ctrl+C for "stop at once".
@@ -66,7 +101,7 @@ function run(command: string, args: string[], variables: Record<string, string>)
   return new Promise<number>((resolve, reject) => {
     child.on('exit', (code, signal) => resolve(signal ? 128 + os.constants.signals[signal] : (code ?? 0)));
     child.on('error', (error: NodeJS.ErrnoException) =>
-      reject(new Failure(`cannot run ${command}: ${error.code === 'ENOENT' ? 'no such program' : error.message}`)),
+      reject(new Failure(`cannot run ${program}: ${error.code === 'ENOENT' ? 'no such program' : error.message}`)),
     );
   }).finally(() => {
     for (const signal of FORWARDED) process.off(signal, forward);

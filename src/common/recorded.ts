@@ -24,10 +24,14 @@ export interface Execution {
   stack?: { file: string; line: number }[];
   /**
    * By file, the lines that ran since the process's previous call, or since its start, as in `"3-9,14"`. Absent where
-   * lines could not be watched, which is not the same as no line having run.
+   * lines could not be watched, which is not the same as no line having run. The inner lines of a
+   * string or an expression that spans lines may be missing.
    */
   ran?: Record<string, string>;
-  /** By file, the first 12 hex digits of the SHA-1 of its bytes. A process gives each file's version once. */
+  /**
+   * By file, the first 12 hex digits of the SHA-1 of its bytes, or zeros if it was saved while the process ran. A process
+   * gives each file's version once.
+   */
   versions?: Record<string, string>;
 }
 

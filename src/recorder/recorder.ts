@@ -2,13 +2,14 @@
 
 import fs from 'node:fs';
 import { type CallCounts, CallLog } from './call-log';
-import type { SentRequest } from './exchange';
 import { Dispatcher } from './hooks/dispatcher';
 import { Observations } from './hooks/observations';
 import { Runs } from './hooks/runs';
 import { HookServer } from './hooks/server';
+import { standInKeys } from './hooks/stand-in-keys';
 import { HookVariables } from './hooks/variables';
 import { type ProxyRoute, startProxies } from './proxies';
+import { readEnvFiles } from './secrets/env-files';
 import type { Environment } from './upstreams';
 
 export interface RecorderOptions {
@@ -24,6 +25,8 @@ export interface RecorderOptions {
   port?: number;
   /** The logs whose replies answer the model calls. With an empty list, every call gets a stand-in. */
   replay?: string[];
+  /** With `false`, hooks do not watch which lines run. */
+  lines?: boolean;
   /** A folder inside `.cacheblame`, for a log that should not count among the workspace's own. */
   subfolder?: string;
   /** Holds `hook.js` and `python/`. The build puts them beside the bundle. */
@@ -61,8 +64,8 @@ export async function startRecorder(options: RecorderOptions): Promise<Recorder>
     port,
     replaying,
     log: {
-      write: (exchange) => log.write({ ...exchange, request: dispatcher.withHookFacts(exchange.request) }),
-      answer: (request: SentRequest) => log.answer(dispatcher.withHookFacts(request)),
+      write: (exchange) => dispatcher.logProxied(exchange.request, (request) => log.write({ ...exchange, request })),
+      answer: (sent) => dispatcher.logProxied(sent, (request) => log.answer(request)),
       openSocket: (opening) => log.openSocket(opening),
       safeUrl: (url) => log.safeUrl(url),
     },
@@ -83,14 +86,23 @@ export async function startRecorder(options: RecorderOptions): Promise<Recorder>
   };
   const learnEnvironment = (seen: Environment) => log.learnEnvironment(seen);
   await server
-    .listen({ workspace, learnEnvironment, dispatcher, runs, variables, observations })
+    .listen({
+      workspace,
+      watchLines: options.lines !== false,
+      learnEnvironment,
+      dispatcher,
+      runs,
+      variables,
+      observations,
+    })
     .catch(async (error) => {
       await close();
       throw error;
     });
 
+  const keys = options.replay && standInKeys([env, ...readEnvFiles(folder)], options.replay.length > 0);
   return {
-    env: { ...proxies.env, ...variables.loading(env) },
+    env: { ...keys, ...proxies.env, ...variables.loading(env) },
     additions: variables.additions,
     routes: proxies.routes,
     logPath: log.path,

@@ -1,6 +1,5 @@
 /** Puts together the pieces of a call that a hook sends. */
 
-import type { Execution } from '../../common/recorded';
 import type { Exchange, HeaderMap, SentRequest } from '../exchange';
 import { readWireMessage } from './http1';
 import type { End, Open } from './protocol';
@@ -15,9 +14,6 @@ export interface CopiedCall {
   end(how: Ending): void;
 }
 
-/** Hands over what the program did before the request, or before the newest message of a WebSocket. */
-export type TakeExecution = () => Execution | undefined;
-
 /** More than the longest line that a log may have. The log reports a call that is cut here as unread. */
 const MOST_BYTES = 130e6;
 
@@ -29,13 +25,8 @@ export class CopiedExchange implements CopiedCall {
   constructor(
     private readonly request: RequestHead,
     private readonly format: Open['format'],
-    readonly takeExecution: TakeExecution,
     private readonly onEnd: (exchange: Exchange, unsent: boolean) => void,
   ) {}
-
-  get run(): RequestHead['run'] {
-    return this.request.run;
-  }
 
   add(direction: Direction, bytes: Buffer): void {
     this.length += bytes.length;
@@ -57,7 +48,7 @@ export class CopiedExchange implements CopiedCall {
     const response =
       this.format === 'wire' ? readWireMessage(bytes) : this.reply && { ...this.reply, body: bytes, whole: !aborted };
     const exchange = {
-      request: { ...this.request, body, execution: this.takeExecution() },
+      request: { ...this.request, body },
       response,
       end: Date.now(),
       aborted: response?.whole ? undefined : true,

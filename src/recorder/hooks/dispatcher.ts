@@ -2,12 +2,14 @@
 
 import { tryParse } from '../../common/json';
 import type { RunInfo } from '../../common/recorded';
+import type { CallLog } from '../call-log';
 import { headerOf, type SentRequest } from '../exchange';
 import { isModelUrl, recognise } from '../model-routes';
-import type { CallSink } from '../proxy/forward';
+import type { CallSocket } from '../socket-calls';
 import { AnswerServers, type Answers } from './answer-server';
-import { type CopiedCall, CopiedExchange, type RequestHead, type TakeExecution } from './copied-call';
+import { type CopiedCall, CopiedExchange, type RequestHead } from './copied-call';
 import { copySocket } from './copied-socket';
+import type { CallEvidence } from './execution/reader';
 import { headerMap } from './http1';
 import type { Observations } from './observations';
 import type { Instruction, Open } from './protocol';
@@ -17,17 +19,17 @@ type Decision = Omit<Instruction, 'copy'> & { call?: CopiedCall };
 export class Dispatcher {
   /** The recorder's own proxies. They write a call themselves, so a hook's copy of it is not written. */
   readonly proxyOrigins = new Set<string>();
-  private readonly proxiedCalls = new Set<CopiedExchange>();
+  private readonly proxiedCalls = new Map<CopiedExchange, { run?: RunInfo; evidence: CallEvidence }>();
   private readonly answerServers = new AnswerServers();
 
   constructor(
-    private readonly log: CallSink,
+    private readonly log: CallLog,
     private readonly replaying: boolean,
     private readonly observations: Observations,
   ) {}
 
   /** `body` is empty except in a replay, and even then a hook may have only a part of it, or none. */
-  async dispatch(open: Open, body: Buffer, run: RunInfo, takeExecution: TakeExecution): Promise<Decision> {
+  async dispatch(open: Open, body: Buffer, run: RunInfo, evidence: CallEvidence): Promise<Decision> {
     if (!URL.canParse(open.url)) return {};
     const url = new URL(open.url);
     const request: RequestHead = { start: Date.now(), method: open.method, url, headers: headerMap(open.headers), run };
@@ -36,58 +38,66 @@ export class Dispatcher {
 
     if (this.answerServers.expects(url)) return {};
     if (this.proxyOrigins.has(url.origin.replace(/^ws/, 'http')))
-      return isModel && !isSocket ? this.accompany(request, open, takeExecution) : {};
+      return isModel && !isSocket ? this.accompany(request, open, evidence) : {};
     if (isSocket) url.protocol = url.protocol.replace(/^http/, 'ws');
 
-    const answers = this.replaying ? this.answersFor({ ...request, body }, isSocket, takeExecution) : undefined;
+    const answers = this.replaying ? this.answersFor({ ...request, body }, isSocket, evidence) : undefined;
     if (answers) return { divert: await this.answerServers.open(answers, Boolean(open.http2)), explain: true };
     if (isSocket)
-      return isModel
-        ? { call: copySocket(this.log.openSocket(request), open.format, takeExecution), explain: true }
-        : {};
+      return isModel ? { call: copySocket(this.openSocket(request, evidence), open.format), explain: true } : {};
 
     if (!isModel && open.method === 'POST') this.observations.otherHosts.add(url.host);
     // A gateway may take prompts on a path of its own, and only the body can show that.
     if (!isModel && (open.method !== 'POST' || !mayBeJson(request))) return {};
-    const call = new CopiedExchange(request, open.format, takeExecution, (exchange, unsent) => {
+    const call = new CopiedExchange(request, open.format, (exchange, unsent) => {
       const kind = (unsent || this.replaying) && recognise(exchange.request)?.kind;
       if (unsent && (isModel || kind)) this.observations.unreachable.set(url.host, exchange.error ?? 'no connection');
-      if (unsent) return;
-      if (kind && kind !== 'possible') this.observations.escaped.add(url.host);
-      this.log.write(exchange);
+      if (!unsent && kind && kind !== 'possible') this.observations.escaped.add(url.host);
+      this.logWith(evidence, exchange.request, (sent) => unsent || this.log.write({ ...exchange, request: sent }));
     });
     return { call, explain: isModel };
   }
 
   /** Adds what only a hook knows to a call that a proxy has seen. */
-  withHookFacts(request: SentRequest): SentRequest {
-    const call = [...this.proxiedCalls].find((candidate) => candidate.requestBody().equals(request.body));
-    if (!call) return request;
-    this.proxiedCalls.delete(call);
-    return { ...request, run: call.run, execution: call.takeExecution() };
+  logProxied<Result>(request: SentRequest, log: (request: SentRequest) => Result): Result {
+    for (const [call, { run, evidence }] of this.proxiedCalls) {
+      if (!call.requestBody().equals(request.body)) continue;
+      this.proxiedCalls.delete(call);
+      return this.logWith(evidence, { ...request, run }, log);
+    }
+    return log(request);
   }
 
   close(): void {
     this.answerServers.close();
   }
 
-  private accompany(request: RequestHead, open: Open, takeExecution: TakeExecution): Decision {
-    const call: CopiedExchange = new CopiedExchange(request, open.format, takeExecution, () =>
+  private logWith<Result>(evidence: CallEvidence, request: SentRequest, log: (request: SentRequest) => Result): Result {
+    const { recorded } = this.log.counts;
+    const result = log({ ...request, execution: evidence.take() });
+    if (this.log.counts.recorded === recorded) evidence.giveBack();
+    return result;
+  }
+
+  private openSocket(request: RequestHead, evidence: CallEvidence): CallSocket {
+    const socket = this.log.openSocket(request);
+    return { ...socket, sent: (text) => socket.sent(text, evidence.take()) };
+  }
+
+  private accompany(request: RequestHead, open: Open, evidence: CallEvidence): Decision {
+    const call: CopiedExchange = new CopiedExchange(request, open.format, () =>
       // The proxy may learn only a moment later that the program has hung up.
       setTimeout(() => this.proxiedCalls.delete(call), 100).unref(),
     );
-    this.proxiedCalls.add(call);
+    this.proxiedCalls.set(call, { run: request.run, evidence });
     return { call, explain: true };
   }
 
   /** Returns nothing for a request that a replay sends on, such as one from the program's own tools. */
-  private answersFor(request: SentRequest, isSocket: boolean, takeExecution: TakeExecution): Answers | undefined {
+  private answersFor(request: SentRequest, isSocket: boolean, evidence: CallEvidence): Answers | undefined {
     const answers: Answers = {
-      reply: (body) => this.log.answer({ ...request, body, execution: takeExecution() }),
-      socket: () => {
-        const socket = this.log.openSocket(request);
-        return { ...socket, sent: (text) => socket.sent(text, takeExecution()) };
-      },
+      reply: (body) => this.logWith(evidence, { ...request, body }, (sent) => this.log.answer(sent)),
+      socket: () => this.openSocket(request, evidence),
     };
     if (isSocket || (mayBeJson(request) && !hasWholeBody(request)))
       return isModelUrl(request.method, request.url) ? answers : undefined;

@@ -1,9 +1,9 @@
 /** The recorder's side of the conversation with one hook. */
 
-import type { Execution } from '../../common/recorded';
 import type { CopiedCall } from './copied-call';
 import type { Dispatcher } from './dispatcher';
-import { ExecutionReader } from './execution';
+import { ExecutionReader } from './execution/reader';
+import { mayCallModels } from './execution/sdk-scan';
 import { headerMap } from './http1';
 import type { Observations } from './observations';
 import {
@@ -21,6 +21,7 @@ import type { HookVariables } from './variables';
 export interface HookContext {
   /** A real path. */
   workspace: string;
+  watchLines: boolean;
   learnEnvironment(env: Variables): void;
   dispatcher: Dispatcher;
   runs: Runs;
@@ -32,7 +33,6 @@ export class HookedProcess {
   private run: LiveRun;
   private readonly executionReader: ExecutionReader;
   private readonly calls = new Map<number, CopiedCall>();
-  private readonly executions = new Map<number, Execution>();
 
   constructor(private readonly context: HookContext) {
     this.run = context.runs.main;
@@ -52,7 +52,7 @@ export class HookedProcess {
           ? {}
           : { ...variables.forChild(message.env), [RUN_VARIABLE]: this.run.info.id };
       case 'evidence':
-        this.executions.set(message.id, this.executionReader.read(message, this.executions.get(message.id)));
+        this.executionReader.gather(message);
         break;
       case 'request':
       case 'response':
@@ -85,19 +85,21 @@ export class HookedProcess {
     const { workspace, runs, variables } = this.context;
     this.run = runs.of(hello);
     this.context.learnEnvironment(hello.env);
-    return { workspace, env: { ...variables.forHookedProcess(hello.env), [RUN_VARIABLE]: this.run.info.id } };
+    // Watching lines slows Node down, so it is kept for the programs that may call a model.
+    const watchLines = this.context.watchLines && (hello.entry === undefined || mayCallModels(hello.entry, workspace));
+    return {
+      workspace,
+      watchLines,
+      env: { ...variables.forHookedProcess(hello.env), [RUN_VARIABLE]: this.run.info.id },
+    };
   }
 
   private async open(open: Open, body: Buffer): Promise<Instruction> {
     if (open.env) this.context.learnEnvironment(open.env);
     // Every record holds the run's source version. Only a program's first moments can be too early for that.
     await this.run.described;
-    const takeExecution = () => {
-      const execution = this.executions.get(open.id);
-      this.executions.delete(open.id);
-      return execution;
-    };
-    const { call, ...instruction } = await this.context.dispatcher.dispatch(open, body, this.run.info, takeExecution);
+    const evidence = this.executionReader.evidenceOf(open.id);
+    const { call, ...instruction } = await this.context.dispatcher.dispatch(open, body, this.run.info, evidence);
     if (call) this.calls.set(open.id, call);
     return { ...instruction, copy: call !== undefined };
   }

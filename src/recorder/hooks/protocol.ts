@@ -26,12 +26,15 @@ export interface Hello {
   pid: number;
   argv: string[];
   cwd: string;
+  /** From Node: the script that the process or the worker thread runs. It is empty for code on the command line. */
+  entry?: string;
   env: Variables;
 }
 
 export interface Welcome {
   /** The real path of the folder whose code is worth watching. */
   workspace: string;
+  watchLines: boolean;
   /** The variables that the hook must set in its own process. */
   env: Variables;
 }
@@ -68,10 +71,20 @@ export interface Evidence {
   id: number;
   /** Innermost first. */
   stack?: LoadedPlace[];
-  /** From Python: by file, the lines that ran. */
-  lines?: Record<string, number[]>;
-  /** From Node: by file, V8's ranges as `[start, end, ran]` in UTF-16 units. An inner range overrides an outer one. */
-  ranges?: Record<string, [start: number, end: number, ran: 0 | 1][]>;
+  /** From Python: by file, the lines that ran. `WHOLE_FILE` among them means that any line may have. */
+  lines?: Record<string, number[]> | null;
+  /** From Node. */
+  scripts?: CoveredScript[];
+}
+
+export const WHOLE_FILE = -1;
+
+export interface CoveredScript {
+  file: string;
+  /** V8's ranges, in UTF-16 units. An inner range overrides an outer one. */
+  ranges: [start: number, end: number, ran: 0 | 1][];
+  /** Sent once for a script that a loader such as tsx has compiled in memory. */
+  compiled?: { map: object; lineLengths: number[] };
 }
 
 export interface End {

@@ -42,7 +42,7 @@ export class Runs {
 
   private start(command: string[] | undefined, cwd: string | undefined): LiveRun {
     const info: RunInfo = {
-      id: randomBytes(6).toString('hex'),
+      id: randomBytes(4).toString('hex'),
       started: new Date().toISOString(),
       command,
       folder: cwd && (path.relative(this.workspace, cwd).replaceAll(path.sep, '/') || '.'),

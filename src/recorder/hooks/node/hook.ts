@@ -4,6 +4,18 @@ import type { Channel } from './channel';
 export type Outgoing = Pick<Open, 'method' | 'url' | 'headers' | 'http2'>;
 type Method = (this: never, ...args: never[]) => unknown;
 
+/** Says what the program did before a call. */
+export interface Witness {
+  stack(): Evidence['stack'];
+  /** Absent if lines are not watched. */
+  takeScripts?: () => Evidence['scripts'];
+}
+
+/** Taking coverage needs several milliseconds. After this pause, the program is most likely waiting for the model. */
+const COVERAGE_DELAY_MS = 4;
+// These are taken now, because a program's tests may replace them later.
+const { setTimeout, clearTimeout } = globalThis;
+
 /** Nothing listens on this port, so a call that is diverted to it fails as a refused connection. */
 const CLOSED_PORT = 1;
 
@@ -11,8 +23,7 @@ const CLOSED_PORT = 1;
 export class Hook {
   /** Set in a nested `cacheblame record`, whose own proxy would otherwise be recorded a second time. */
   paused = false;
-  /** Says what the program did before a call. */
-  explain: (id: number) => Evidence = (id) => ({ type: 'evidence', id });
+  witness?: Witness;
   private lastId = 0;
   private lastEnvironment = '';
 
@@ -69,6 +80,7 @@ export class Hook {
 /** A call that the recorder wants a copy of, or wants to answer. */
 export class WatchedCall {
   private ended = false;
+  private coverageTimer?: NodeJS.Timeout;
 
   constructor(
     private readonly hook: Hook,
@@ -82,7 +94,24 @@ export class WatchedCall {
   }
 
   explain(): void {
-    if (this.instruction.explain) this.hook.safely(() => this.hook.channel.tell(this.hook.explain(this.id)));
+    const { witness } = this.hook;
+    if (!this.instruction.explain || !witness) return;
+    this.tellEvidence(() => ({ stack: witness.stack() }));
+    if (!witness.takeScripts) return;
+    this.coverageTimer ??= setTimeout(() => this.takeCoverage(), COVERAGE_DELAY_MS).unref();
+    if (this.divert) this.takeCoverage();
+  }
+
+  /** Must come before the program sees a reply, or the lines that handle the reply would count for this call. */
+  takeCoverage(): void {
+    if (!this.coverageTimer) return;
+    clearTimeout(this.coverageTimer);
+    this.coverageTimer = undefined;
+    this.tellEvidence(() => ({ scripts: this.hook.witness?.takeScripts?.() }));
+  }
+
+  private tellEvidence(gather: () => Omit<Evidence, 'type' | 'id'>): void {
+    this.hook.safely(() => this.hook.channel.tell({ type: 'evidence', id: this.id, ...gather() }));
   }
 
   copy(type: 'request' | 'response', chunk: unknown, encoding?: unknown): void {
@@ -91,10 +120,12 @@ export class WatchedCall {
   }
 
   head(status: number, headers: HeaderList): void {
+    this.takeCoverage();
     this.hook.channel.tell({ type: 'head', id: this.id, status, headers });
   }
 
   end(how: Omit<End, 'type' | 'id'> = {}): void {
+    this.takeCoverage();
     if (!this.ended) this.hook.channel.tell({ type: 'end', id: this.id, ...how });
     this.ended = true;
   }

@@ -1,21 +1,22 @@
 /** The entry of the Node hook. `NODE_OPTIONS` loads it before the program, in each process and worker thread. */
 
 import { syncBuiltinESMExports } from 'node:module';
+import path from 'node:path';
 import { HOOK_GLOBAL, type OuterRecording } from '../nesting';
-import { RECORDER_VARIABLE, REPLAY_VARIABLE, type Welcome } from '../protocol';
+import { type Hello, RECORDER_VARIABLE, REPLAY_VARIABLE, type Welcome } from '../protocol';
 import { Channel } from './channel';
 import { watchChildren } from './children';
-import { Hook } from './hook';
+import { watchCoverage } from './coverage';
+import { Hook, type Witness } from './hook';
 import { watchHttp } from './http';
 import { watchHttp2 } from './http2';
+import { Stacks } from './stacks';
 import { watchUndici } from './undici';
+import { workspaceFiles } from './workspace-files';
 
 function install(address: string): void {
   const hook = new Hook(new Channel(address), Boolean(process.env[REPLAY_VARIABLE]));
-  const argv = [process.argv0, ...process.execArgv, ...process.argv.slice(1)];
-  const welcome = hook.safely(() =>
-    hook.channel.ask<Welcome>({ type: 'hello', pid: process.pid, argv, cwd: process.cwd(), env: { ...process.env } }),
-  );
+  const welcome = hook.safely(() => hook.channel.ask<Welcome>(hello()));
   if (!welcome && !hook.replaying) return;
   Object.assign(process.env, welcome?.env);
 
@@ -29,6 +30,20 @@ function install(address: string): void {
   Object.defineProperty(globalThis, HOOK_GLOBAL, { value: outer });
   for (const watch of [watchUndici, watchHttp, watchHttp2, watchChildren]) hook.safely(() => watch(hook));
   syncBuiltinESMExports();
+  if (welcome) hook.witness = hook.safely(() => witnessOf(welcome));
+}
+
+function hello(): Hello {
+  const { pid, argv0, execArgv, argv, env } = process;
+  const command = [path.basename(argv0), ...execArgv, ...argv.slice(1)];
+  return { type: 'hello', pid, argv: command, cwd: process.cwd(), entry: argv[1] ?? '', env: { ...env } };
+}
+
+function witnessOf({ workspace, watchLines }: Welcome): Witness {
+  const ownFile = workspaceFiles(workspace);
+  const stacks = new Stacks(ownFile);
+  if (watchLines) stacks.followPromises();
+  return { stack: () => stacks.current(), takeScripts: watchLines ? watchCoverage(ownFile) : undefined };
 }
 
 const address = process.env[RECORDER_VARIABLE];

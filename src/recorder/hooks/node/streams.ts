@@ -25,6 +25,8 @@ export function copyWebSocket(hook: Hook, call: WatchedCall, socket: Duplex, ear
       explained = false;
     });
     call.explain();
+    // The recorder needs the evidence before the message.
+    call.takeCoverage();
   });
   copyWrites(hook, call, socket);
   copyArrivals(hook, call, socket, () => call.end());

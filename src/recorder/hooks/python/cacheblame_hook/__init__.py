@@ -6,8 +6,13 @@ import os
 import sys
 
 from .channel import Channel
+from .execution import Execution
 from .hook import Hook
 from .imports import ImportWatcher
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 # For each module of a library: the module of this package that patches it, and the function there.
 PATCHES = {
@@ -22,6 +27,7 @@ PATCHES = {
     "websocket._core": ("web_sockets", "patch_websocket_client"),
     "subprocess": ("children", "patch_subprocess"),
 }
+SDKS = ("anthropic", "openai", "google.genai", "boto3", "litellm", "mistralai", "cohere", "groq", "ollama")
 
 
 def install() -> None:
@@ -32,15 +38,26 @@ def install() -> None:
     welcome = hook.channel.connect()
     if welcome is None and not hook.replaying:
         return
+
+    patches = {name: _loaded_on_use(hook, *patch) for name, patch in PATCHES.items()}
     if welcome is not None:
         os.environ.update(welcome["env"])
+        execution = Execution(hook, welcome["workspace"], welcome["watchLines"])
+        hook.explain = execution.explain
+        patches.update(dict.fromkeys(SDKS, execution.expect_calls))
+        patches["asyncio.base_events"] = execution.stacks.follow_tasks
+        patches["threading"] = execution.stacks.follow_threads
+        patches["concurrent.futures.thread"] = execution.stacks.follow_pools
 
     def patch(name: str) -> None:
         with hook.safely:
-            module, function = PATCHES[name]
-            getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)(hook, sys.modules[name])
+            patches[name](sys.modules[name])
 
-    sys.meta_path.insert(0, ImportWatcher(set(PATCHES), patch))
+    sys.meta_path.insert(0, ImportWatcher(set(patches), patch))
     # A .pth file may have imported a library already.
-    for name in PATCHES.keys() & sys.modules.keys():
+    for name in patches.keys() & sys.modules.keys():
         patch(name)
+
+
+def _loaded_on_use(hook: Hook, module: str, function: str) -> Callable[[object], None]:
+    return lambda library: getattr(__import__(f"{__name__}.{module}", fromlist=[function]), function)(hook, library)

@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
-from typing import Any
 
-from .hook import Hook, replace_method
+from .hook import replace_method
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from .hook import Hook
 
 # Where `env` stands among the arguments of Popen, after `self`.
 ENV_POSITION = 10

@@ -1,0 +1,75 @@
+/** What `record` says before the program starts, and about calls that are missing from the log. */
+
+import type { ProxyRoute } from '../recorder/proxies';
+import type { Recorder } from '../recorder/recorder';
+import { requests } from './numbers';
+
+type Outcome = Pick<Recorder, 'counts' | 'observations' | 'routes'>;
+
+const MOST_NAMED = 3;
+
+function someOf(names: Iterable<string>): string {
+  const all = [...names];
+  const rest = all.length - MOST_NAMED;
+  return all.slice(0, MOST_NAMED).join(', ') + (rest > 0 ? ` and ${rest} more` : '');
+}
+
+export function replayNote(hasLog: boolean): string {
+  const reply = hasLog ? 'its recorded reply' : 'a short stand-in reply';
+  return `Each model call gets ${reply}, so the figures are predicted. The program’s own tools really run.`;
+}
+
+/** Says where each variable now leads. `named` means that the user gave the upstream. */
+export function proxyNotes(routes: ProxyRoute[], { alone, named }: { alone: boolean; named: boolean }): string[] {
+  return routes.map(({ variable, from, to }) => {
+    if (alone) return `Set ${variable}=${from} for your program. Its calls then go on to ${to}.`;
+    const route = `${variable} leads to ${to} through the proxy at ${from}.`;
+    return named ? route : `For programs other than Node and Python, ${route}`;
+  });
+}
+
+/** What the log lacks. The report itself names the calls that were not read. */
+export function gapsIn({ counts: { lost }, observations: { failures, escaped } }: Outcome): string[] {
+  return [
+    lost && `${requests(lost.calls)} could not be logged: ${lost.reason}`,
+    failures.size > 0 && `Cacheblame’s hook failed, so calls may be missing from the log: ${someOf(failures)}`,
+    escaped.size > 0 &&
+      `A model call was really sent to ${someOf(escaped)}. Its path is unusual and its body came as a stream, so the replay did not know it in time.`,
+  ].filter((gap) => typeof gap === 'string');
+}
+
+/** Gives the reason and the next step. Returns nothing if `gapsIn` has already given the reason. */
+export function whyNothingWasRecorded(
+  outcome: Outcome,
+  run: { command?: string[]; status: number; replaying: boolean },
+): string | undefined {
+  return outcome.counts.lost ? undefined : `No model call was recorded. ${reasonOf(outcome, run)}`;
+}
+
+function reasonOf(
+  { counts: { unread }, observations, routes }: Outcome,
+  { command, status, replaying }: Parameters<typeof whyNothingWasRecorded>[1],
+): string {
+  const [firstUnread] = unread;
+  if (firstUnread)
+    return `${requests(unread.length)} went to ${someOf(new Set(unread.map(({ url }) => url)))} and could not be read: ${firstUnread.reason}. If the provider or a gateway keeps a log of these calls, open that with cacheblame report.`;
+  const [unreachable] = observations.unreachable;
+  if (unreachable)
+    return `The program could not connect to ${unreachable[0]} (${unreachable[1]}). Check the address and the network, or run with --offline.`;
+  if (!command) return 'No model call reached the proxy. Check that your program uses the base URL above.';
+  if (status !== 0)
+    return `The program ended with exit code ${status} before a model call was seen. See its output above.`;
+
+  const otherPrograms =
+    routes.length > 0
+      ? `Any other program must take its base URL from ${someOf(routes.map(({ variable }) => variable))}.`
+      : 'For any other program, set its base URL variable, such as OPENAI_BASE_URL, or give --upstream URL.';
+  const caution = replaying ? ' A call that the recorder cannot see is not replayed: it goes to its provider.' : '';
+  if (observations.processes === 0)
+    return `No Node or Python process loaded Cacheblame’s hook. It needs Node 20 or Python 3.10, NODE_OPTIONS and PYTHONPATH left in place, and Python started without -E, -I or -S. ${otherPrograms}${caution}`;
+  const seen =
+    observations.otherHosts.size > 0
+      ? `The program sent requests to ${someOf(observations.otherHosts)}, but none held a prompt.`
+      : 'The Node and Python processes that had the hook called no model.';
+  return `${seen} If a script sets NODE_OPTIONS or PYTHONPATH, make it add to the value that is already there. ${otherPrograms}${caution}`;
+}
