@@ -47,7 +47,7 @@ test('every command that the manifest or a link names is registered', () => {
   const named = [
     ...contributes.commands.map(({ command }) => command.replace('cacheblame.', '')),
     ...captures(read('package.nls.json'), /command:cacheblame\.(\w+)/g),
-    ...captures(sourceOf('extension'), /'cacheblame\.((?:show|select|explain|choose|open)\w+)'/g),
+    ...captures(sourceOf('extension'), /'cacheblame\.((?:show|select|explain|copy|replay)\w*)'/g),
   ];
   expect(sorted(captures(table, /^ {4}(\w+)[:,]/gm))).toEqual(sorted(named));
 });
@@ -87,7 +87,10 @@ describe('cacheblame.logs', () => {
     '../project-2/x',
   ])('a workspace cannot name %s, but the user can', (name) => {
     const root = '/home/someone/project';
-    expect(resolveLogs([{ root, byUser: [], byWorkspace: [name] }])).toEqual({ sources: [], refused: [name] });
+    expect(resolveLogs([{ root, byUser: [], byWorkspace: [name] }])).toEqual({
+      sources: [],
+      ignored: [{ name, reason: 'outside' }],
+    });
     expect(resolveLogs([{ root, byUser: [name], byWorkspace: [] }]).sources).toHaveLength(1);
   });
 
@@ -98,6 +101,21 @@ describe('cacheblame.logs', () => {
       '/var/a.jsonl',
       '/b/logs',
     ]);
-    expect(resolveLogs([named]).sources).toEqual(['/var/a.jsonl']);
+    expect(resolveLogs([named])).toEqual({
+      sources: ['/var/a.jsonl'],
+      ignored: [{ name: 'logs', reason: 'no-folder' }],
+    });
+  });
+
+  test('takes exclusions and the editor’s variables', () => {
+    const byWorkspace = ['${workspaceFolder}/logs', '!logs/old/**', '${workspaceFolder:b}/x', '${nothing}/y'];
+    const named = [
+      { root: '/a', byUser: [], byWorkspace },
+      { root: '/b', byUser: [], byWorkspace: [] },
+    ];
+    expect(resolveLogs(named)).toEqual({
+      sources: ['/a/logs', '!/a/logs/old/**', '/b/x'],
+      ignored: [{ name: '${nothing}/y', reason: 'unknown-variable' }],
+    });
   });
 });

@@ -2,13 +2,39 @@
 
 import type { Evidence, Finding } from '../analysis/results';
 import type { Usage } from '../providers/call';
+import type { Filter, LogLine } from './reports/types';
 
 /** A turn's id lasts while the same logs stay open. Every answer is `undefined` for an id that names no turn. */
 export interface Inspection {
-  turn(id: number): TurnDetail | undefined;
-  /** Both prompts as text. Without `against`, the turn is compared with its parent. */
-  diff(id: number, options?: { against?: number; problem?: string }): PromptDiff | undefined;
-  promptMap(id: number): PromptMap | undefined;
+  turn(id: number, viewpoint?: Viewpoint): TurnDetail | undefined;
+  /** Both prompts as text. */
+  diff(id: number, viewpoint?: Viewpoint): PromptDiff | undefined;
+  promptMap(id: number, viewpoint?: Viewpoint): PromptMap | undefined;
+  /** A name for the turn that still holds when the logs are opened again, unlike its id. */
+  turnKey(id: number): string | undefined;
+  turnWithKey(key: string): number | undefined;
+  /** The turn's record in its log. There is none once that log was cut short, rewritten or deleted. */
+  record(id: number): LoggedRecord | undefined;
+  fits(id: number, filter: Filter): boolean;
+  /** The number that users see, from 1. Where the filter chooses runs, each run's requests are counted by themselves. */
+  requestNumber(id: number, filter: Filter): number | undefined;
+  /** The nearest fault in that direction among the filter's turns or, with no fault, the nearest note. It wraps round. */
+  nextBreak(from: number | undefined, direction: 1 | -1, filter: Filter): number | undefined;
+}
+
+/** By default, a turn is compared with its parent, at the first place where the cache broke. */
+export interface Viewpoint {
+  /** The id of another turn to compare it with. */
+  against?: number;
+  /** The id of the problem to look at, where the turn has several. */
+  problem?: string;
+}
+
+export interface LoggedRecord extends LogLine {
+  /** Whether `file` still has the record on `line`. */
+  isInPlace: boolean;
+  /** Indented, for reading. */
+  text: string;
 }
 
 /** The first byte at which a prompt differs from another. */

@@ -2,7 +2,8 @@ import { plainText } from '../analysis/compare/difference';
 import { cacheable, scaleOf, surviving } from '../analysis/cache/edit-cost';
 import type { Money } from '../analysis/ledger/money';
 import { Pair } from '../analysis/compare/pair';
-import { findingOf, problemId } from '../analysis/ledger/problems';
+import type { Ledger } from '../analysis/ledger/ledger';
+import { problemId } from '../analysis/ledger/problems';
 import { excerpt } from '../analysis/compare/text';
 import type { Obstacle, Turn } from '../analysis/turn';
 import { visibleLine } from '../common/visible';
@@ -25,15 +26,14 @@ export class Inspector {
   constructor(
     private readonly store: Store,
     private readonly money: Money,
+    private readonly ledger: Ledger,
   ) {}
 
-  detail(turn: Turn): TurnDetail {
+  detail(turn: Turn, against?: Turn, problem?: string): TurnDetail {
     const { usage, time, route, rare } = turn.facts;
     const origin = this.store.index.originOf(turn);
     const bill = usage && this.money.bill(turn, usage);
-    const pair = turn.diverges ? Pair.of(turn, this.store.prompts) : undefined;
-    const finding = findingOf(turn, this.money);
-    const change = pair?.divergences[0];
+    const finding = !against || against === turn.parent ? this.ledger.finding(turn, problem) : undefined;
     return {
       id: turn.id,
       index: turn.index,
@@ -50,7 +50,7 @@ export class Inspector {
       costUsd: bill?.total ?? null,
       uncachedCostUsd: bill?.withoutCache ?? null,
       finding,
-      divergence: divergenceOf(finding) ?? divergenceOf(change && pair.describe(change)),
+      divergence: divergenceOf(finding) ?? divergenceOf(this.parting(turn, against, problem)?.described),
       providerReason: rare?.missReason,
     };
   }
@@ -60,12 +60,12 @@ export class Inspector {
       against && against.index > chosen.index ? [chosen, against] : [against ?? chosen.parent, chosen];
     const pair = other && Pair.of(turn, this.store.prompts, other);
     if (!pair) return undefined;
-    const obstacle = other === turn.parent ? obstacleOf(turn, problem) : undefined;
+    const obstacle = other === turn.parent ? this.ledger.obstacle(turn, problem) : undefined;
     const setting = obstacle?.path === undefined ? obstacle?.evidence.name : undefined;
     const change = changeFor(pair, obstacle) ?? (setting === undefined ? pair.changes[0] : undefined);
     const [before, after] = diffSides(pair, [other, turn], change, setting);
 
-    const finding = obstacle && findingOf(turn, this.money);
+    const finding = obstacle && this.ledger.finding(turn, problem);
     const { cache } = this.store.timeline;
     const scale = scaleOf(turn, pair.later, cache);
     const kept = change ? surviving(turn, pair.later, cache, scale, change.position, change.weight) : Infinity;
@@ -75,12 +75,12 @@ export class Inspector {
       before,
       after,
       divergence: divergenceOf(change && pair.describe(change)) ?? divergenceOf(obstacle),
-      finding: finding && { ...finding, ...obstacle, problem: problemId(turn, obstacle) },
+      finding,
       lostTokens: finding?.lostTokens ?? (change ? Math.max(0, reusable - (read ?? kept)) : 0),
     };
   }
 
-  map(turn: Turn): PromptMap | undefined {
+  map(turn: Turn, against?: Turn, problem?: string): PromptMap | undefined {
     const prompt = this.store.prompts.prompt(turn);
     if (!prompt) return undefined;
     const scale = scaleOf(turn, prompt, this.store.timeline.cache);
@@ -102,7 +102,7 @@ export class Inspector {
         breakpoint: marked.has(i + 1),
       };
     });
-    const change = turn.diverges ? Pair.of(turn, this.store.prompts)?.divergences[0] : undefined;
+    const change = this.parting(turn, against, problem)?.change;
     const { usage } = turn.facts;
     const staticWeight = this.staticWeight(turn);
     return {
@@ -115,6 +115,15 @@ export class Inspector {
           ? undefined
           : scale.atWeight(Math.min(staticWeight, prompt.weightAt(prompt.historyStart))),
     };
+  }
+
+  /** Where a prompt first differs from a chosen one, or where it diverges from its parent's. */
+  private parting(turn: Turn, against: Turn | undefined, problem: string | undefined) {
+    const pair = against || turn.diverges ? Pair.of(turn, this.store.prompts, against) : undefined;
+    if (!pair) return undefined;
+    const obstacle = problem === undefined ? undefined : this.ledger.obstacle(turn, problem);
+    const change = against ? pair.changes[0] : ((obstacle && changeFor(pair, obstacle)) ?? pair.divergences[0]);
+    return change && { change, described: pair.describe(change) };
   }
 
   /** The weight that this prompt shares with every variant of its agent's. Unknown if it is the agent's only request. */

@@ -25,7 +25,11 @@ export async function readLogLine(file: string, line: number): Promise<string> {
     size += part.length;
     if (end >= 0 || size > MAX_BYTES) break;
   }
-  const text = new TextDecoder().decode(Buffer.concat(parts, Math.min(size, MAX_BYTES)));
-  const record = tryParse(text);
-  return record === undefined ? text : JSON.stringify(record, null, 2);
+  return indented(new TextDecoder().decode(Buffer.concat(parts, Math.min(size, MAX_BYTES))));
+}
+
+/** A line of a log, indented if it is JSON and not too long for an editor. */
+export function indented(line: string): string {
+  const record = line.length > MAX_BYTES ? undefined : tryParse(line);
+  return record === undefined ? line.slice(0, MAX_BYTES) : JSON.stringify(record, null, 2);
 }

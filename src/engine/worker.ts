@@ -6,10 +6,14 @@ import { paced } from '../common/paced';
 import { abridge } from './abridge';
 import type { Engine, EngineEvents } from './api';
 import { createEngine } from './engine';
+import { findLogs } from './find-logs';
 import { readLogLine } from './log-line';
+import { sessionTitle } from './log-titles';
 
-export interface WorkerApi extends Engine {
+export interface WorkerApi extends Omit<Engine, 'findLogs'> {
   readLogLine: typeof readLogLine;
+  sessionTitle: typeof sessionTitle;
+  findLogs: typeof findLogs;
   abridgedDiff(note: string, ...args: Parameters<Engine['diff']>): ReturnType<typeof abridge> | undefined;
 }
 
@@ -22,6 +26,8 @@ async function serve(): Promise<void> {
   const api: WorkerApi = {
     ...engine,
     readLogLine,
+    sessionTitle,
+    findLogs,
     abridgedDiff(note, ...args) {
       const diff = engine.diff(...args);
       return diff && abridge(diff, note);

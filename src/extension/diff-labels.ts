@@ -7,11 +7,11 @@ import type { Blame, PromptDiff } from '../engine/api';
 import type { Target } from '../webview/protocol';
 import { exact, money, tokens } from '../wording/numbers';
 import { advice, position, summary, title } from '../wording/problems';
-import { likelyPlace, shortPlace } from '../wording/sources';
+import { changedSinceRun, likelyPlace, shortPlace, whyBlamed } from '../wording/sources';
 import { literal, withoutIcons } from './text';
 
-/** One opened diff. The blame arrives later, and a comparison of two chosen turns has none. */
-export interface Shown {
+/** The blame arrives later, and follows edits. A comparison of two chosen turns has none. */
+export interface OpenDiff {
   target: Target;
   generation: number;
   diff: PromptDiff & { abridged?: boolean };
@@ -45,20 +45,15 @@ function label(icon: string, text: string, command = '', ...args: unknown[]): vs
   };
 }
 
-export function causeLabels({ target, diff }: Shown): vscode.Command[] {
+export function causeLabels({ target, diff }: OpenDiff): vscode.Command[] {
   const text = [heading(diff), loss(diff)].filter(Boolean).join(' · ');
-  const cause = label(
-    diff.finding?.severity === 'fault' ? 'warning' : 'info',
-    text,
-    'cacheblame.selectTurn',
-    target.turn,
-  );
+  const cause = label(diff.finding?.severity === 'fault' ? 'warning' : 'info', text, 'cacheblame.selectTurn', target);
   return diff.abridged
-    ? [cause, label('unfold', t('Load the whole prompts'), 'cacheblame.showDivergence', target, { whole: true })]
+    ? [cause, label('unfold', t('Load the whole prompts'), 'cacheblame.showDiff', target, { whole: true })]
     : [cause];
 }
 
-export function placeLabels({ target, diff, blame }: Shown): vscode.Command[] {
+export function placeLabels({ target, diff, blame }: OpenDiff): vscode.Command[] {
   const place = diff.divergence
     ? position(diff.divergence)
     : changesKey(diff.finding)
@@ -68,17 +63,29 @@ export function placeLabels({ target, diff, blame }: Shown): vscode.Command[] {
   if (!blame) return labels;
   const { sources, tied } = blame;
   const [best] = sources;
+  if (!best && blame.changedFiles?.length) {
+    const changed = label('debug-restart', t('The code has changed since this run: replay it'), 'cacheblame.replay');
+    return [...labels, { ...changed, tooltip: changedSinceRun(blame) }];
+  }
   if (!best)
     return [...labels, label('json', t('No source found: open the log line'), 'cacheblame.showLogLine', target.turn)];
   if (tied <= 1) {
-    labels.push(label('code', likelyPlace(best), 'cacheblame.showSource', best));
+    labels.push({ ...label('code', likelyPlace(best), 'cacheblame.showSource', target), tooltip: whyBlamed(best) });
     const origin = best.computedAt;
     if (origin)
-      labels.push(label('symbol-variable', t('computed at {0}', shortPlace(origin)), 'cacheblame.showSource', origin));
+      labels.push(
+        label('symbol-variable', t('computed at {0}', shortPlace(origin)), 'cacheblame.showSource', target, 'computed'),
+      );
   }
   if (tied > 1 || (sources.length > 1 && best.confidence !== 'high')) {
     labels.push(
-      label('list-selection', t('{0} candidates', exact(sources.length)), 'cacheblame.chooseSource', sources),
+      label(
+        'list-selection',
+        t('{0} candidates', exact(sources.length)),
+        'cacheblame.showSource',
+        target,
+        'candidates',
+      ),
     );
   }
   return labels;

@@ -5,7 +5,8 @@ import type { Section } from '../engine/api';
 import { money, tokens } from '../wording/numbers';
 import { sectionBreaks, sectionCost } from '../wording/sections';
 import { Disposables } from './disposables';
-import type { Session } from './session';
+import type { EngineClient } from './engine-client';
+import type { Results } from './results';
 import { isEnabled } from './settings';
 import { isSource, type SourceSync } from './source-sync';
 import { commandUri, literal } from './text';
@@ -21,7 +22,8 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
   private asked?: { uri: string; section: Section; until: number };
 
   constructor(
-    private readonly session: Session,
+    private readonly engine: EngineClient,
+    results: Results,
     sources: SourceSync,
   ) {
     super();
@@ -31,7 +33,7 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
     );
     this.own(vscode.languages.registerCodeLensProvider({ scheme: 'file' }, this));
     this.own(vscode.languages.registerHoverProvider({ scheme: 'file' }, this));
-    this.own(session.onDidChange(() => session.isReading || refresh()));
+    this.own(results.onDidChange(() => results.isReading || refresh()));
     this.own(sources.onDidChange(refresh));
     this.own(
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('cacheblame') && refresh()),
@@ -40,7 +42,7 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
 
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     if (!isEnabled('lenses') || !isSource(document)) return [];
-    const { api, report } = this.session.engine;
+    const { api, report } = this.engine;
     const sections = (await api.sections(document.uri.fsPath).catch(report)) ?? [];
     return sections.flatMap((section) => {
       const lens = (title: string, command: string, ...args: unknown[]) =>
@@ -49,7 +51,7 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
       const { breaks } = section;
       if (!breaks) return [cost];
       const target = { turn: breaks.example, problem: breaks.id };
-      return [cost, lens(`$(warning)\u00a0${sectionBreaks(section)}`, 'cacheblame.showDivergence', target)];
+      return [cost, lens(`$(warning)\u00a0${sectionBreaks(section)}`, 'cacheblame.showDiff', target)];
     });
   }
 
@@ -69,7 +71,7 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
     if (!lineOf(asked.section).contains(position)) return undefined;
     const markdown = new vscode.MarkdownString(reasons(asked.section).map(literal).join('\n\n'));
     if (asked.section.turn !== undefined) {
-      const link = commandUri('cacheblame.selectTurn', asked.section.turn).toString(true);
+      const link = commandUri('cacheblame.selectTurn', { turn: asked.section.turn }).toString(true);
       markdown.appendMarkdown(`\n\n[${t('Show that request in the timeline')}](${link})`);
       markdown.isTrusted = { enabledCommands: ['cacheblame.selectTurn'] };
     }
@@ -88,28 +90,23 @@ function reasons(section: Section): string[] {
     return [
       size,
       t(
-        'No open log has it, so only the {0} tokens that the source shows are counted. Tools and history that follow it would be lost too.',
+        'No open log has this text. So only the {0} tokens in the source are counted here. An edit would also invalidate the tools and messages that follow it.',
         lost,
       ),
     ];
   }
   if (section.invalidates === 0)
-    return [size, t('It lies after the last cache entry, so an edit costs nothing extra.')];
+    return [size, t('It comes after the last cached part of the prompt, so an edit costs nothing extra.')];
   const where = section.editedLine === undefined ? t('An edit here') : t('Your edit on line {0}', section.editedLine);
   return [
     size,
     t(
-      'A cache holds prefixes. {0} loses everything back to the last entry before it, and everything after it: about {1} tokens in the latest request that has this section.',
+      'The cache matches a prompt from its start. {0} invalidates this part of the prompt and all that follows it. That is about {1} tokens in the newest request.',
       where,
       lost,
     ),
     ...(section.invalidatesUsd === null
       ? []
-      : [
-          t(
-            'Sending them again costs about {0} more, once for each running conversation.',
-            money(section.invalidatesUsd),
-          ),
-        ]),
+      : [t('Each running conversation then pays about {0} more, once.', money(section.invalidatesUsd))]),
   ];
 }

@@ -1,21 +1,28 @@
-import { config, t } from '@vscode/l10n';
+import { config } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import type { Source } from '../engine/api';
-import type { Action } from '../webview/protocol';
-import { Culprits } from './culprits';
+import type { Action, PageActions, ProblemAction, Target } from '../webview/protocol';
+import { Breaks } from './breaks';
 import { DiffView } from './diff-view';
 import { EngineClient } from './engine-client';
 import { Faults } from './faults';
 import { Lenses } from './lenses';
 import { LogLines } from './log-lines';
 import { pickLog } from './log-picker';
+import { McpServers } from './mcp';
+import { OpenLogs, type PickedLogs } from './open-logs';
+import { ProblemActions } from './problem-actions';
 import { Recordings } from './recordings';
+import { Replay } from './replay';
+import { Results } from './results';
 import { copySample } from './sample';
-import { type PickedLogs, Session } from './session';
+import { ScopePicker } from './scope-picker';
+import { Snapshots } from './snapshots';
 import { SourceJump } from './source-jump';
 import { SourceSync } from './source-sync';
 import { StatusBar } from './status-bar';
-import { TimelineView } from './timeline-view';
+import { withoutLinks } from './text';
+import { Timelines } from './timelines';
+import { ViewState } from './view-state';
 import { Warnings } from './warnings';
 
 /** Only registers. The engine's thread starts when there is a log, a source file or a timeline to serve. */
@@ -25,77 +32,132 @@ export function activate(context: vscode.ExtensionContext): void {
     context.subscriptions.push(item);
     return item;
   };
+  const { version } = context.extension.packageJSON as { version: string };
 
+  // The state: which logs are open, what the user chose in them, and what the engine says of that.
   const engine = own(new EngineClient(own(vscode.window.createOutputChannel('Cacheblame', { log: true }))));
-  const session = own(new Session(engine, context.workspaceState));
-  const sources = own(new SourceSync(session));
-  const culprits = own(new Culprits(session, sources));
-  const logLines = own(new LogLines(engine));
-  const jump = own(new SourceJump(logLines));
-  const diffs = own(new DiffView(session, jump));
-  const lenses = own(new Lenses(session, sources));
-  const warnings = own(new Warnings(engine, sources, culprits));
-  const recordings = own(new Recordings());
-  own(new Faults(session, culprits));
-  own(new StatusBar(session));
+  const logs = own(new OpenLogs(engine, context.workspaceState));
+  const sources = own(new SourceSync(engine, logs));
+  const view = own(new ViewState(engine, logs, context.workspaceState));
+  const results = own(new Results(engine, logs, view, sources));
 
-  const show = async (logs: PickedLogs | undefined) => {
-    await session.pick(logs);
-    await timeline.open();
+  // The views of that state, and what the user can do in them.
+  const logLines = own(new LogLines(engine));
+  const jump = own(new SourceJump(engine, sources, logLines));
+  const diffs = own(new DiffView(engine, logs, results, sources, jump));
+  const lenses = own(new Lenses(engine, results, sources));
+  const faults = own(new Faults(results));
+  const warnings = own(new Warnings(engine, sources, faults));
+  const recordings = own(new Recordings());
+  const replay = own(new Replay(logs, view, results));
+  const breaks = new Breaks(engine, view, results, diffs, jump);
+  const scopes = new ScopePicker(engine, view, results);
+  const problems = new ProblemActions(engine, logs, results);
+  own(new StatusBar(results));
+  own(new McpServers(version));
+
+  const show = async (picked: PickedLogs | undefined) => {
+    logs.pick(picked, logsIn('cancelled').length > 0);
+    await timelines.open();
   };
-  const openLog = async () => {
-    const picked = await pickLog(engine);
-    if (picked) await show({ sources: picked });
-  };
-  const actions: Record<Action, () => PromiseLike<unknown>> = {
-    openLog,
-    openSample: async () => show(await copySample(context)),
+  const logsIn = (state: string) => results.overview?.logs.filter((log) => log.state === state) ?? [];
+  const openSetting = (name: string) => vscode.commands.executeCommand('workbench.action.openSettings', name);
+  const actions: Record<Action, () => unknown> = {
+    openLog: async () => {
+      const picked = await pickLog(engine);
+      if (picked) await show({ sources: picked });
+    },
+    openSample: async () => show(await copySample(context, version)),
     closeLog: () => show(undefined),
     record: async () => {
       const terminal = await recordings.start();
       if (!terminal) return;
       await show(undefined);
+      view.setScope({});
       terminal.show();
     },
+    replay: () => replay.start(),
+    chooseRun: () => scopes.chooseRun(),
+    showNewestRun: () => view.setScope({}),
+    filter: () => scopes.chooseFilter(),
+    clearFilters: () => scopes.clear('conversation', 'model', 'cause'),
     cancel: () => engine.api.cancel(),
-    readAgain: async () => session.update(true),
-    setPrices: () => vscode.commands.executeCommand('workbench.action.openSettings', 'cacheblame.prices'),
+    readAgain: () => logs.update(true),
+    dropDeleted: () => logs.drop(logsIn('missing').map(({ path }) => path)),
+    editLogs: () => openSetting('cacheblame.logs'),
+    editProjectFile: () => {
+      const file = results.overview?.projectErrors[0]?.file;
+      return file && vscode.window.showTextDocument(vscode.Uri.file(file));
+    },
+    setPrices: () => openSetting('cacheblame.prices'),
   };
-
-  const timeline: TimelineView = own(
-    new TimelineView(vscode.Uri.joinPath(context.extensionUri, 'dist'), session, culprits, {
-      run: explained((action) => actions[action]()),
-      prepareDivergence: (turn) => diffs.prepare(turn),
-      showDivergence: explained((target) => diffs.show(target)),
-      showSource: explained(async ({ turn, problem }) =>
-        jump.showOrExplain(await engine.api.blame(turn, problem), turn),
-      ),
-      showBlock: explained(async (turn, block) => jump.showOrExplain(await engine.api.blameBlock(turn, block), turn)),
-      showLogLine: explained((turn) => logLines.showTurn(turn)),
-      showSkipped: explained(async (index) => {
-        const skipped = session.overview?.skipped[index];
-        if (skipped) await logLines.show(skipped);
-      }),
+  const problemActions: Record<ProblemAction, (id: string) => unknown> = {
+    replay: (id) => replay.start(problems.runOf(id)),
+    copyFixRequest: (id) => problems.copyFixRequest(id),
+    copyFix: (id) => problems.copyFix(id),
+    accept: (id) => problems.accept(id),
+    unaccept: (id) => problems.unaccept(id),
+  };
+  const pageActions: PageActions = {
+    reveal: explained((target, anyDiff) => breaks.reveal(target, anyDiff)),
+    step: explained(async (direction) => {
+      const next = await breaks.selectNext(direction);
+      if (next) await breaks.reveal(next);
     }),
-  );
+    prepareDiff: (turn) => diffs.prepare(turn),
+    showDiff: explained((target) => diffs.show(target)),
+    showSource: explained((target, part) => jump.show(target, part)),
+    showBlock: explained((turn, block) => jump.showBlock(turn, block)),
+    showLogLine: explained((turn) => logLines.showTurn(turn)),
+    showSkipped: explained((index) => logLines.showSkipped(results.overview?.skipped[index])),
+    clearFilter: explained((field) => scopes.clear(field)),
+    includeTurn: explained((turn) => scopes.include(turn)),
+    run: explained((action) => actions[action]()),
+    runOnProblem: explained((action, id) => problemActions[action](id)),
+  };
+  const assets = vscode.Uri.joinPath(context.extensionUri, 'dist');
+  const snapshots = own(new Snapshots(engine, logs, results));
+  const timelines: Timelines = own(new Timelines({ assets, engine, view, snapshots, actions: pageActions }));
 
-  const commands: Record<string, (...args: never[]) => PromiseLike<unknown>> = {
-    openTimeline: () => timeline.open(),
-    openLog,
+  /** A button on a diff passes that diff's address, and steps from there. A break with no diff shows in the timeline. */
+  const step = (direction: 1 | -1) => async (diff?: unknown) => {
+    const next = await breaks.selectNext(direction, diff instanceof vscode.Uri ? diffs.targetOf(diff) : undefined);
+    if (next && !(await breaks.reveal(next, true))) await timelines.open({ preserveFocus: true });
+  };
+  const commands: Record<string, (...args: never[]) => unknown> = {
+    openTimeline: () => timelines.open(),
+    openTimelineTab: () => timelines.openTab(),
+    openLog: actions.openLog,
     openFile: (uri: vscode.Uri, all?: vscode.Uri[]) =>
       show({ sources: (all?.length ? all : [uri]).map((file) => file.fsPath) }),
     openSample: actions.openSample,
     closeLog: actions.closeLog,
     record: actions.record,
-    previousBreak: () => timeline.tell((page) => page.onStep(-1)),
-    nextBreak: () => timeline.tell((page) => page.onStep(1)),
+    replay: actions.replay,
+    chooseRun: actions.chooseRun,
+    filter: actions.filter,
+    previousBreak: step(-1),
+    nextBreak: step(1),
     // The rest are the targets of lenses and links.
-    selectTurn: (turn: number) => timeline.tell((page) => page.onSelect(turn)),
-    showDivergence: diffs.show.bind(diffs),
+    showFirstProblem: async () => {
+      const problem = results.overview?.problems.find(({ accepted, fixed }) => !accepted && !fixed);
+      if (!problem) return timelines.open();
+      const target = { turn: problem.example, problem: problem.id };
+      view.select(target);
+      await breaks.reveal(target);
+    },
+    selectTurn: (target: Target) => {
+      view.select(target);
+      return timelines.open();
+    },
+    showDiff: (target: Target, options?: { whole: boolean }) => {
+      view.select(target);
+      return diffs.show(target, options);
+    },
     showSource: jump.show.bind(jump),
-    chooseSource: (candidates: Source[]) => jump.choose(candidates, t('Places that may have written this, best first')),
     showLogLine: logLines.showTurn.bind(logLines),
     explainSection: lenses.explain.bind(lenses),
+    copyFixRequest: problemActions.copyFixRequest,
   };
   for (const [name, run] of Object.entries(commands)) {
     own(vscode.commands.registerCommand(`cacheblame.${name}`, explained(run)));
@@ -103,28 +165,26 @@ export function activate(context: vscode.ExtensionContext): void {
 
   // The view introduces itself once, when there is first something in it.
   own(
-    session.onDidChange(() => {
-      if (!session.overview?.turns || context.globalState.get('introduced')) return;
+    results.onDidChange(() => {
+      if (!results.overview?.turns || context.globalState.get('introduced')) return;
       void context.globalState.update('introduced', true);
-      void timeline.open({ preserveFocus: true });
+      void timelines.open({ preserveFocus: true });
     }),
   );
 
   setTimeout(() => {
-    session.update();
+    logs.update();
     warnings.check();
   });
 }
 
 /** Tells the user why something that they asked for could not be done. */
-function explained<Args extends unknown[]>(action: (...args: Args) => PromiseLike<unknown>) {
+function explained<Args extends unknown[]>(action: (...args: Args) => unknown) {
   return async (...args: Args): Promise<void> => {
     try {
       await action(...args);
     } catch (error) {
-      // A notification would draw a Markdown link, and an error may quote a file's name.
-      const message = (error instanceof Error ? error.message : String(error)).replaceAll('](', '] (');
-      void vscode.window.showWarningMessage(message);
+      void vscode.window.showWarningMessage(withoutLinks(error instanceof Error ? error.message : String(error)));
     }
   };
 }

@@ -1,10 +1,11 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { Disposables } from './disposables';
-import type { Session } from './session';
+import type { EngineClient } from './engine-client';
+import type { OpenLogs } from './open-logs';
 
 const MAX_SOURCE_LENGTH = 2 << 20;
-const NOT_SOURCE = /[\\/](\.git|\.cacheblame|node_modules)([\\/]|$)|\.(jsonl|ndjson|log)$/;
+const NOT_SOURCE = /[\\/](\.git|\.cacheblame|node_modules)([\\/]|$)|\.(jsonl|ndjson|log)(\.[\d._-]+)?(\.gz)?$/;
 
 /** Whether a document may hold a prompt. */
 export function isSource(document: vscode.TextDocument): boolean {
@@ -21,10 +22,13 @@ export class SourceSync extends Disposables {
   private readonly touched = new Set<string>();
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly session: Session) {
+  constructor(
+    private readonly engine: EngineClient,
+    private readonly logs: OpenLogs,
+  ) {
     super();
     this.own(
-      session.onDidConfigure(() => {
+      logs.onDidConfigure(() => {
         this.watch();
         for (const document of vscode.workspace.textDocuments) if (document.isDirty) this.sendBuffer(document);
       }),
@@ -32,10 +36,26 @@ export class SourceSync extends Disposables {
     this.own(vscode.workspace.onDidChangeTextDocument(({ document }) => this.sendBuffer(document)));
     this.own(vscode.workspace.onDidCloseTextDocument((document) => this.sendBuffer(document)));
     this.own(vscode.workspace.onDidSaveTextDocument((document) => this.touch(document.uri)));
+    // A watcher tells of a rename too, but later than the user's next click.
+    this.own(
+      vscode.workspace.onDidRenameFiles(({ files }) => {
+        for (const { oldUri, newUri } of files) for (const uri of [oldUri, newUri]) this.touch(uri);
+      }),
+    );
+  }
+
+  /** Tells the engine now of the changes on disk that are still being gathered. */
+  flush(): void {
+    if (this.touched.size === 0) return;
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    this.engine.api.sourcesChanged([...this.touched]).catch(this.engine.report);
+    this.touched.clear();
+    this.changed.fire();
   }
 
   private sendBuffer(document: vscode.TextDocument): void {
-    const { engine } = this.session;
+    const { engine } = this;
     if (!engine.isStarted || !isSource(document)) return;
     const text = document.isDirty && !document.isClosed ? document.getText() : undefined;
     engine.api.setBuffer(document.uri.fsPath, text).catch(engine.report);
@@ -44,7 +64,7 @@ export class SourceSync extends Disposables {
 
   private watch(): void {
     this.stopWatching();
-    this.watchers = this.session.roots.map((root) => {
+    this.watchers = this.logs.roots.map((root) => {
       const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(root, '**'));
       for (const event of [watcher.onDidCreate, watcher.onDidChange, watcher.onDidDelete])
         event((uri) => this.touch(uri));
@@ -54,15 +74,9 @@ export class SourceSync extends Disposables {
 
   private touch(uri: vscode.Uri): void {
     const file = path.normalize(uri.fsPath);
-    const { engine, overview } = this.session;
-    if (!engine.isStarted || NOT_SOURCE.test(file) || overview?.logs.some((log) => log.path === file)) return;
+    if (!this.engine.isStarted || NOT_SOURCE.test(file) || this.logs.sources.includes(file)) return;
     this.touched.add(file);
-    this.timer ??= setTimeout(() => {
-      engine.api.sourcesChanged([...this.touched]).catch(engine.report);
-      this.touched.clear();
-      this.timer = undefined;
-      this.changed.fire();
-    }, 100);
+    this.timer ??= setTimeout(() => this.flush(), 100);
   }
 
   private stopWatching(): void {

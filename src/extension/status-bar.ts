@@ -1,51 +1,72 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { duration, money, percent, requests } from '../wording/numbers';
+import type { LatestTurn } from '../engine/api';
+import { duration, money, percent, requests, tokens } from '../wording/numbers';
+import { shownTotals } from '../wording/runs';
 import { Disposables } from './disposables';
-import type { Session } from './session';
+import type { Results } from './results';
 
 const MINUTE = 60_000;
 /** An entry that ran out longer ago than this belongs to an old log, and is no news. */
-const NEWS_MS = 60 * MINUTE;
+const NEWS_MS = 24 * 60 * MINUTE;
 
-/** The newest request's hit ratio, and the time until its cache entry runs out. */
+/** The newest request's hit ratio, the time until its cache entry runs out, and the cost of going on after that. */
 export class StatusBar extends Disposables {
   private readonly item = this.own(vscode.window.createStatusBarItem('status', vscode.StatusBarAlignment.Right));
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly session: Session) {
+  constructor(private readonly results: Results) {
     super();
     this.item.name = 'Cacheblame';
     this.item.command = 'cacheblame.openTimeline';
-    this.own(session.onDidChange(() => this.render()));
+    this.own(results.onDidChange(() => this.render()));
   }
 
   private render(): void {
     clearTimeout(this.timer);
-    const { overview } = this.session;
+    const { overview, run } = this.results;
     if (!overview?.latest) return this.item.hide();
-    const { latest, totals } = overview;
-    const leftMs = (latest.expiresAt ?? -Infinity) - Date.now();
-    const parts = [latest.hitRatio === null ? t('Cache hits unknown') : t('Cache {0}', percent(latest.hitRatio))];
-    if (leftMs > 0) {
-      // It wakes only when the text has to change, and not at all once the entry has run out.
-      const step = leftMs > MINUTE ? MINUTE : 1000;
-      parts.push(t('{0} left', duration(Math.floor(leftMs / step) * step || 1000)));
-      this.timer = setTimeout(() => this.render(), (leftMs % step) + 1);
-    } else if (leftMs > -NEWS_MS) parts.push(t('expired'));
+    const { latest } = overview;
+    const { hitRatio, wastedUsd } = shownTotals(overview.totals);
+    const overall = t(
+      'In the timeline: {0}, with a hit ratio of {1} and {2} wasted.',
+      requests(overview.turns),
+      percent(hitRatio),
+      wastedUsd === null ? t('unknown') : money(wastedUsd),
+    );
+    // A replay has left nothing in a real cache.
+    const { parts, sentences } = run?.replayOf
+      ? { parts: [t('Cache {0}', percent(hitRatio)), t('predicted')], sentences: [] }
+      : this.live(latest);
     const text = parts.join(' · ');
     this.item.text = `$(database) ${text}`;
     this.item.accessibilityInformation = { label: `Cacheblame: ${text}`, role: 'button' };
-    this.item.tooltip = [
-      t('Hit ratio of the newest request: {0}', percent(latest.hitRatio)),
-      t(
-        'Over {0}: {1}, with {2} wasted',
-        requests(overview.turns),
-        percent(totals.hitRatio),
-        totals.wastedUsd === null ? t('unknown') : money(totals.wastedUsd),
-      ),
-    ].join('\n');
+    this.item.tooltip = [...sentences, overall].join('\n');
     this.item.show();
+  }
+
+  private live({ hitRatio, expiresAt, coldTokens, coldUsd }: LatestTurn): { parts: string[]; sentences: string[] } {
+    const parts = [hitRatio === null ? t('Cache hits unknown') : t('Cache {0}', percent(hitRatio))];
+    const sentences = [t('Hit ratio of the newest request: {0}', percent(hitRatio))];
+    const leftMs = (expiresAt ?? -Infinity) - Date.now();
+    if (leftMs < -NEWS_MS) return { parts, sentences };
+    const extra = coldUsd === null ? t('{0} tokens', tokens(coldTokens)) : money(coldUsd);
+    if (leftMs > 0) {
+      // It wakes only when the text has to change, and not at all once the entry has run out.
+      const step = leftMs > MINUTE ? MINUTE : 1000;
+      parts.push(t('{0} left, then +{1}', duration(Math.floor(leftMs / step) * step || 1000), extra));
+      this.timer = setTimeout(() => this.render(), (leftMs % step) + 1);
+    } else parts.push(t('expired: +{0} to resume', extra));
+    sentences.push(
+      coldUsd === null
+        ? t('After the cache expires, the next request pays for {0} tokens again.', tokens(coldTokens))
+        : t(
+            'After the cache expires, the next request pays for {0} tokens again: {1} more.',
+            tokens(coldTokens),
+            extra,
+          ),
+    );
+    return { parts, sentences };
   }
 
   override dispose(): void {

@@ -3,9 +3,9 @@ import * as vscode from 'vscode';
 import { paced } from '../common/paced';
 import type { Warning } from '../engine/api';
 import { warning as sentence } from '../wording/sections';
-import type { Culprits } from './culprits';
 import { Disposables } from './disposables';
 import type { EngineClient } from './engine-client';
+import { type Faults, isOnLines } from './faults';
 import { isEnabled } from './settings';
 import { isSource, type SourceSync } from './source-sync';
 import { rangeOf } from './text';
@@ -18,7 +18,7 @@ export class Warnings extends Disposables implements vscode.CodeActionProvider {
   constructor(
     private readonly engine: EngineClient,
     sources: SourceSync,
-    private readonly culprits: Culprits,
+    private readonly faults: Faults,
   ) {
     super();
     const providedCodeActionKinds = [vscode.CodeActionKind.QuickFix];
@@ -49,8 +49,11 @@ export class Warnings extends Disposables implements vscode.CodeActionProvider {
   );
 
   provideCodeActions(document: vscode.TextDocument, range: vscode.Range): vscode.CodeAction[] {
-    const places = [...(this.found.get(document) ?? []), ...this.culprits.in(document.uri.fsPath)];
-    const accept = places.find((place) => place.accept && rangeOf(place).intersection(range))?.accept;
+    const blamed = this.faults.blamed().flatMap(({ source }) => (source.path === document.uri.fsPath ? source : []));
+    const places = [...(this.found.get(document) ?? []), ...blamed].filter(
+      (place) => place.accept && isOnLines(place, range),
+    );
+    const accept = (places.find((place) => rangeOf(place).intersection(range)) ?? places[0])?.accept;
     if (!accept) return [];
     // The reason is left empty: until the user has typed one, the comment accepts nothing.
     const comment = new vscode.SnippetString().appendText(accept.prefix).appendTabstop(1).appendText(accept.suffix);

@@ -2,53 +2,95 @@ import { t } from '@vscode/l10n';
 import type { ComponentChildren } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { visibleLine } from '../common/visible';
-import type { Reading } from '../engine/api';
+import type { LogStatus, Reading } from '../engine/api';
 import { logTrouble } from '../wording/logs';
 import { exact, percent } from '../wording/numbers';
 import { fileSize } from '../wording/sizes';
 import { ActionLink, Icon } from './controls';
-import { fileName } from './log-names';
-import type { Snapshot } from './protocol';
+import { fileName } from './file-name';
+import type { IgnoredLog, Snapshot } from './protocol';
 
 /** A shorter read is over before a progress bar could be read. */
 const LONG_READ_MS = 300;
-const MAX_TROUBLES = 3;
+const MAX_LISTED = 3;
 
 /** What stands between the user and a whole, live view. */
 export function Banners({ snapshot }: { snapshot: Snapshot }) {
-  const logs = snapshot.overview?.logs ?? [];
-  const troubled = logs.filter((log) => log.state === 'missing' || log.state === 'unreadable');
+  const { overview, run, ignored, unmatched } = snapshot;
+  const logs = overview?.logs ?? [];
+  const isDeleted = (log: LogStatus) => log.state === 'missing' && log.bytesRead > 0;
+  const deleted = logs.filter(isDeleted).map((log) => fileName(log.path));
+  const troubled = logs.filter((log) => !isDeleted(log) && (log.state === 'missing' || log.state === 'unreadable'));
+  const [projectError] = overview?.projectErrors ?? [];
+  const hasNewerRun = run?.recorded && run.id !== overview?.runs.at(-1)?.id && snapshot.filter.conversation;
+  const editLogs = snapshot.showing === 'workspace' && (
+    <ActionLink action="editLogs">{t('Edit the setting')}</ActionLink>
+  );
   if (snapshot.failure !== undefined) {
     return <Banner icon="error">{t('The analysis stopped ({0}). It restarts by itself.', snapshot.failure)}</Banner>;
   }
   return (
     <>
-      {logs.some((log) => log.state === 'reading') && <Progress logs={logs} analysed={snapshot.overview?.analysed} />}
+      {logs.some((log) => log.state === 'reading') && <Progress logs={logs} analysed={overview?.analysed} />}
       {logs.some((log) => log.state === 'cancelled') && (
         <Banner icon="debug-pause">
           {t('Reading was cancelled, so this is only part of the log.')}{' '}
           <ActionLink action="readAgain">{t('Read it all')}</ActionLink>
         </Banner>
       )}
-      {troubled.slice(0, MAX_TROUBLES).map((log) => (
+      {deleted.length > 0 && (
+        <Banner icon="trash">
+          {t('Deleted, but still shown: {0}.', listed(deleted))}{' '}
+          <ActionLink action="dropDeleted">{t('Drop deleted logs')}</ActionLink>
+        </Banner>
+      )}
+      {troubled.slice(0, MAX_LISTED).map((log) => (
         <Banner key={log.path} icon="warning">
-          {t('{0}: {1}. It will be read as soon as it can be.', fileName(log.path), logTrouble(log) ?? '')}
+          {t('{0}: {1}. It will be read as soon as it can be.', fileName(log.path), logTrouble(log) ?? '')} {editLogs}
         </Banner>
       ))}
-      {troubled.length > MAX_TROUBLES && (
-        <Banner icon="warning">{t('More logs that cannot be read: {0}', exact(troubled.length - MAX_TROUBLES))}</Banner>
+      {troubled.length > MAX_LISTED && (
+        <Banner icon="warning">{t('More logs that cannot be read: {0}', exact(troubled.length - MAX_LISTED))}</Banner>
       )}
-      {snapshot.refused.length > 0 && (
-        <Banner icon="shield">
-          {t(
-            'Not read, as a workspace’s settings cannot name logs outside it: {0}',
-            visibleLine(snapshot.refused.join(', ')),
-          )}{' '}
-          <ActionLink action="openLog">{t('Open Log…')}</ActionLink>
+      {unmatched.length > 0 && (
+        <Banner icon="info">
+          {t('No log was found in {0}. A log that appears there will be read.', listed(unmatched))} {editLogs}
+        </Banner>
+      )}
+      {ignored.map(({ name, reason }) => (
+        <Banner key={name} icon={reason === 'outside' ? 'shield' : 'warning'}>
+          {whyIgnored(visibleLine(name), reason)} {editLogs}
+        </Banner>
+      ))}
+      {projectError && (
+        <Banner icon="warning">
+          {`${fileName(projectError.file)}: ${visibleLine(projectError.message)}`}{' '}
+          <ActionLink action="editProjectFile">{t('Open the file')}</ActionLink>
+        </Banner>
+      )}
+      {hasNewerRun && (
+        <Banner icon="history">
+          {t('There is a newer run.')} <ActionLink action="showNewestRun">{t('Show it')}</ActionLink>
         </Banner>
       )}
     </>
   );
+}
+
+function listed(names: string[]): string {
+  const more = names.length > MAX_LISTED ? ` ${t('and {0} more', exact(names.length - MAX_LISTED))}` : '';
+  return visibleLine(names.slice(0, MAX_LISTED).join(t(', '))) + more;
+}
+
+function whyIgnored(name: string, reason: IgnoredLog['reason']): string {
+  switch (reason) {
+    case 'outside':
+      return t('{0} is not read, because a workspace’s settings cannot name logs outside it.', name);
+    case 'no-folder':
+      return t('{0} is not read, because no folder is open. Give its full path.', name);
+    case 'unknown-variable':
+      return t('{0} is not read, because it has a variable with no value.', name);
+  }
 }
 
 function Progress({ logs, analysed }: Pick<Reading, 'logs' | 'analysed'>) {

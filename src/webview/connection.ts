@@ -18,7 +18,7 @@ declare function acquireVsCodeApi(): {
 const editor = acquireVsCodeApi();
 
 /** Each event has one listener at a time. */
-export const events: PageEvents = { onSnapshot() {}, onRows() {}, onSelect() {}, onStep() {} };
+export const events: PageEvents = { onSnapshot() {}, onRows() {}, onSelect() {} };
 
 export const host = createBirpc<Host, PageEvents>(events, {
   post: (message) => editor.postMessage(message),

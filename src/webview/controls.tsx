@@ -6,7 +6,7 @@ export function Icon({ name }: { name: string }) {
   return <span class={`codicon codicon-${name}`} aria-hidden="true" />;
 }
 
-export function IconButton(props: { icon: string; label: string; disabled?: boolean; onClick(this: void): void }) {
+export function IconButton(props: { icon: string; label: string; disabled?: boolean; onClick(this: void): unknown }) {
   const { icon, label, ...rest } = props;
   return (
     <button type="button" class="icon-button" title={label} aria-label={label} {...rest}>
@@ -47,28 +47,14 @@ export function Switch<T extends string>(props: {
   );
 }
 
-/** A filter. With no value it lets everything through. */
-export function Filter(props: {
-  label: string;
-  all: string;
-  value: string | undefined;
-  options: { value: string; label: string }[];
-  onChange(value: string | undefined): void;
-}) {
+/** A sentence with an icon in its margin. Without a sentence there is nothing. */
+export function Aside({ icon, text, title }: { icon: string; text: string | undefined; title?: string }) {
+  if (!text) return null;
   return (
-    <select
-      class={props.value === undefined ? 'filter' : 'filter active'}
-      aria-label={props.label}
-      value={props.value ?? ''}
-      onChange={(event) => props.onChange(event.currentTarget.value || undefined)}
-    >
-      <option value="">{props.all}</option>
-      {props.options.map(({ value, label }) => (
-        <option key={value} value={value}>
-          {label}
-        </option>
-      ))}
-    </select>
+    <p class="aside" title={title}>
+      <Icon name={icon} />
+      <span>{text}</span>
+    </p>
   );
 }
 

@@ -2,21 +2,36 @@ import { t } from '@vscode/l10n';
 import { useState } from 'preact/hooks';
 import type { Overview, Totals } from '../engine/api';
 import { modelNote, variants } from '../wording/problems';
-import { skipReason } from '../wording/logs';
-import { exact, money, requests } from '../wording/numbers';
-import { fileName, logsName } from './log-names';
+import { internalError, skipReason } from '../wording/logs';
+import { duration, exact, money, requests } from '../wording/numbers';
+import { replayNote } from '../wording/runs';
 import { host } from './connection';
 import { ActionLink, Link } from './controls';
-import type { Snapshot } from './protocol';
+import { fileName } from './file-name';
+import type { Snapshot, Target } from './protocol';
 
 const MAX_VARIANTS = 10;
+const MAX_ERRORS = 3;
 
 /** Patterns across conversations, what the figures rest on, and the totals. */
-export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(turn: number): void }) {
+export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(target: Target): void }) {
   const { snapshot, overview } = props;
   const { totals } = overview;
   const models = overview.models.flatMap((model) => modelNote(model) ?? []);
-  const hasCaveats = snapshot.showing === 'sample' || models.length > 0 || totals.requestsWithoutUsage > 0;
+  const unbilled =
+    totals.requestsWithoutUsage > 0 &&
+    t(
+      'The log has no usage for {0}. Their figures are predicted, and their bars are faint.',
+      requests(totals.requestsWithoutUsage),
+    );
+  const caveats = [
+    snapshot.showing === 'sample' && t('The sample is generated: no model was called.'),
+    (snapshot.run && replayNote(snapshot.run)) ?? unbilled,
+    ...models,
+    ...overview.internalErrors
+      .slice(0, MAX_ERRORS)
+      .map((error) => `${fileName(error.file)}:${error.line}: ${internalError(error)}`),
+  ];
   return (
     <>
       {overview.variants.length > 0 && (
@@ -27,8 +42,8 @@ export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(
               {variants(split)}{' '}
               <Link
                 onClick={() => {
-                  props.onSelect(split.example);
-                  return host.showDivergence({ turn: split.example });
+                  props.onSelect({ turn: split.example });
+                  return host.showDiff({ turn: split.example });
                 }}
               >
                 {t('Show diff')}
@@ -40,31 +55,18 @@ export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(
       <section class="notes" aria-label={t('About this log')}>
         <h3>{t('About this log')}</h3>
         <p>
-          {logsName(overview.logs)}{' '}
+          {snapshot.names.logs}{' '}
           {snapshot.showing !== 'workspace' && <ActionLink action="closeLog">{t('Back to Workspace Logs')}</ActionLink>}
         </p>
-        {hasCaveats && (
-          <div class="muted">
-            {snapshot.showing === 'sample' && <p>{t('The sample is generated: no model was called.')}</p>}
-            {totals.requestsWithoutUsage > 0 && (
-              <p>
-                {t(
-                  'No usage was logged for {0}. Their reads are predicted, drawn faint, and left out of the totals.',
-                  requests(totals.requestsWithoutUsage),
-                )}
-              </p>
-            )}
-            {models.map((note) => (
-              <p key={note}>{note}</p>
-            ))}
-            {totals.unpricedRequests > 0 && (
-              <p>
-                {t('Costs leave out {0}.', requests(totals.unpricedRequests))}{' '}
-                <ActionLink action="setPrices">{t('Set prices')}</ActionLink>
-              </p>
-            )}
-          </div>
-        )}
+        <div class="muted">
+          {caveats.map((caveat) => caveat && <p key={caveat}>{caveat}</p>)}
+          {totals.unpricedRequests > 0 && (
+            <p>
+              {t('No price is known for {0}, so the costs leave them out.', requests(totals.unpricedRequests))}{' '}
+              <ActionLink action="setPrices">{t('Set prices')}</ActionLink>
+            </p>
+          )}
+        </div>
         {overview.skippedCount > 0 && <SkippedLines overview={overview} />}
         <TotalsTable totals={totals} open={overview.problems.length === 0} />
       </section>
@@ -100,6 +102,7 @@ function TotalsTable({ totals, open }: { totals: Totals; open: boolean }) {
     [t('Read from the cache'), totals.hitRatio === null ? t('unknown') : exact(totals.cacheRead)],
     [t('Written to the cache'), exact(totals.cacheWrite)],
     [t('Lost to misses'), exact(totals.lostTokens)],
+    ...(totals.lostMs === null ? [] : [[t('Time lost to misses'), duration(totals.lostMs)]]),
     [t('Output tokens'), exact(totals.output)],
     [t('Cost'), money(totals.costUsd)],
     [t('Cost with no cache'), money(totals.uncachedCostUsd)],

@@ -8,8 +8,8 @@ import { Key } from './controls';
 /** Blocks thinner than this share of the prompt are drawn together with their neighbours. */
 const MIN_SHARE = 0.008;
 
-interface Run {
-  /** The largest block of the run, to which a click leads. */
+interface Stretch {
+  /** The largest block of the stretch, to which a click leads. */
   block: MapBlock;
   index: number;
   count: number;
@@ -17,21 +17,21 @@ interface Run {
   tokens: number;
 }
 
-function runsOf({ blocks, total }: PromptMap): Run[] {
-  const runs: Run[] = [];
+function stretchesOf({ blocks, total }: PromptMap): Stretch[] {
+  const stretches: Stretch[] = [];
   const isThin = (size: number) => size < MIN_SHARE * total;
   blocks.forEach((block, index) => {
-    const run = runs.at(-1);
-    if (run && run.block.tier === block.tier && isThin(run.tokens) && isThin(block.tokens)) {
-      run.count++;
-      run.tokens += block.tokens;
-      if (block.tokens > run.block.tokens) Object.assign(run, { block, index });
-    } else runs.push({ block, index, count: 1, start: block.start, tokens: block.tokens });
+    const stretch = stretches.at(-1);
+    if (stretch && stretch.block.tier === block.tier && isThin(stretch.tokens) && isThin(block.tokens)) {
+      stretch.count++;
+      stretch.tokens += block.tokens;
+      if (block.tokens > stretch.block.tokens) Object.assign(stretch, { block, index });
+    } else stretches.push({ block, index, count: 1, start: block.start, tokens: block.tokens });
   });
-  return runs;
+  return stretches;
 }
 
-function nameOf({ block, count, tokens: size }: Run): string {
+function nameOf({ block, count, tokens: size }: Stretch): string {
   const kind = { tools: t('tool'), system: t('system'), messages: visibleLine(block.role) }[block.tier];
   const others = count > 1 && t('and {0} more', exact(count - 1));
   return [`${kind}: ${visibleLine(block.label)}`, others, t('~{0} tokens', tokens(size))].filter(Boolean).join(' · ');
@@ -49,7 +49,7 @@ export function PromptMapView({
   if (!map || map.total === 0) return <div class="map" />;
   const { total, read, divergence, staticEnd } = map;
   const at = (position = 0) => `${(100 * Math.min(position, total)) / total}%`;
-  const runs = runsOf(map);
+  const stretches = stretchesOf(map);
   const breakpoints = map.blocks.filter((block) => block.breakpoint);
   const onKeyDown = (event: KeyboardEvent) => {
     const button = event.target as HTMLElement;
@@ -63,26 +63,26 @@ export function PromptMapView({
     messages: has('messages') && t('messages'),
     read: read !== null && t('read {0} of {1}', tokens(read), tokens(total)),
     breakpoint: breakpoints.length > 0 && t('breakpoint'),
-    static: !!staticEnd && t('static up to ~{0}', tokens(staticEnd)),
-    break: divergence !== undefined && t('diverges at ~{0}', tokens(divergence)),
+    static: !!staticEnd && t('never changes up to ~{0}', tokens(staticEnd)),
+    break: divergence !== undefined && t('changed at ~{0}', tokens(divergence)),
   };
   return (
     <div class="map">
       <div class="strip">
         <div role="toolbar" aria-label={t('Prompt map: a block leads to its source')} onKeyDown={onKeyDown}>
-          {runs.map((run, index) => (
+          {stretches.map((stretch, index) => (
             <button
               type="button"
-              key={run.index}
-              class={run.block.tier}
-              style={{ left: at(run.start), width: at(run.tokens) }}
-              title={nameOf(run)}
-              aria-label={nameOf(run)}
-              tabIndex={index === Math.min(focused, runs.length - 1) ? 0 : -1}
+              key={stretch.index}
+              class={stretch.block.tier}
+              style={{ left: at(stretch.start), width: at(stretch.tokens) }}
+              title={nameOf(stretch)}
+              aria-label={nameOf(stretch)}
+              tabIndex={index === Math.min(focused, stretches.length - 1) ? 0 : -1}
               onFocus={() => setFocused(index)}
-              onClick={() => onOpen(run.index)}
+              onClick={() => onOpen(stretch.index)}
             >
-              <span>{visibleLine(run.block.label)}</span>
+              <span>{visibleLine(stretch.block.label)}</span>
             </button>
           ))}
         </div>

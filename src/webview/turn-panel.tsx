@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import { useRef } from 'preact/hooks';
 import { visibleLine } from '../common/visible';
-import type { TurnDetail } from '../engine/api';
+import type { Finding, TurnDetail } from '../engine/api';
 import { exact, money, percent, tokens } from '../wording/numbers';
 import { position, summary, title, waste } from '../wording/problems';
 import { likelyPlace } from '../wording/sources';
@@ -9,65 +9,86 @@ import { clock } from './clock';
 import { host, useAnswer } from './connection';
 import { Icon, IconButton, Link } from './controls';
 import { PromptMapView } from './prompt-map';
-import { hasDiff } from './reveal';
+import type { Snapshot, Target } from './protocol';
 
 /** Long enough that the diff goes first, and that holding an arrow key asks for nothing. */
 const SETTLE_MS = 200;
 
+/** The selected request, or the selected pair of requests. */
 export function TurnPanel(props: {
-  id: number;
-  revision: number;
+  target: Target;
+  turn: TurnDetail | undefined;
+  places: Snapshot['places'];
+  /** A request of a run that is not shown has no number. */
+  numberOf(this: void, turn: number): number | undefined;
+  /** The filter hides the request's bar. */
+  isHidden: boolean;
   onCompare(this: void): void;
   onClose(this: void): void;
 }) {
-  const { id } = props;
-  const turn = useAnswer(() => host.turn(id), id, props.revision);
-  const map = useAnswer(() => host.promptMap(id), id, turn?.usage?.input, SETTLE_MS);
-  const source = useAnswer(
-    async () => (turn?.finding ? (await host.blame({ turn: id })).sources[0] : undefined),
-    id,
-    turn?.finding?.cause,
-    SETTLE_MS,
-  );
+  const { target, turn, numberOf } = props;
+  const map = useAnswer(() => host.promptMap(target), target, turn?.usage?.input, SETTLE_MS);
+  // The problem's place moves when its file is edited, and then this request's place has moved too.
+  const problemPlace = JSON.stringify(turn?.finding && (props.places[turn.finding.problem] ?? turn.finding.cause));
+  const source = useAnswer(async () => turn?.finding && host.source(target), target, problemPlace, SETTLE_MS);
   // The last request stays until the next has come, so that the chart above does not jump.
-  const shown = useLatest(turn);
-  if (!shown) return null;
+  const latest = useRef<{ turn: TurnDetail; against?: number } | undefined>(undefined);
+  if (turn) latest.current = { turn, against: target.against };
+  if (!latest.current) return null;
+  const { turn: shown, against } = latest.current;
   const { finding } = shown;
-  const story = storyOf(shown);
+  const [number, other] = [numberOf(shown.id), against === undefined ? undefined : numberOf(against)];
+  const story = other === undefined || finding ? storyOf(shown) : pairStory(shown, other);
+  const facts = factsOf(shown);
   return (
     <section class="turn" aria-label={t('Selected request')}>
       <header>
-        <h3>{t('Request {0}', exact(shown.index + 1))}</h3>
-        <span class="facts muted">{factsOf(shown)}</span>
+        <h3>{heading(number, other)}</h3>
+        <span class="facts muted" title={facts}>
+          {facts}
+        </span>
         <span class="links">
           {source && (
-            <Link title={source.file} onClick={() => host.showSource({ turn: id })}>
+            <Link title={source.file} onClick={() => host.showSource(target)}>
               {likelyPlace(source)}
             </Link>
           )}
-          {hasDiff(shown) && <Link onClick={() => host.showDivergence({ turn: id })}>{t('Show diff')}</Link>}
+          {shown.hasPrompt && (against ?? shown.parent) !== undefined && (
+            <Link onClick={() => host.showDiff(target)}>{t('Show diff')}</Link>
+          )}
           {shown.hasPrompt && <Link onClick={props.onCompare}>{t('Compare…')}</Link>}
-          <Link onClick={() => host.showLogLine(id)}>{t('Log line')}</Link>
+          <Link onClick={() => host.showLogLine(target.turn)}>{t('Log line')}</Link>
         </span>
         <IconButton icon="close" label={t('Close')} onClick={props.onClose} />
       </header>
-      <p class="story" title={story} aria-live="polite">
+      {props.isHidden && (
+        <p class="outside">
+          <Icon name="filter" /> {t('The filter hides this request.')}{' '}
+          <Link onClick={() => host.includeTurn(target.turn)}>{t('Show it in the chart')}</Link>
+        </p>
+      )}
+      <p class="story" title={[finding && title(finding), story].filter(Boolean).join('\n')} aria-live="polite">
         {finding && (
           <strong>
-            <Icon name={finding.severity === 'fault' ? 'warning' : 'circle-large'} /> {title(finding)}{' '}
+            <Icon name={finding.severity === 'fault' ? 'warning' : 'circle-large'} /> {headline(finding)}{' '}
           </strong>
         )}
         {story}
       </p>
-      {shown.hasPrompt && <PromptMapView map={map} onOpen={(block) => void host.showBlock(id, block)} />}
+      {shown.hasPrompt && <PromptMapView map={map} onOpen={(block) => void host.showBlock(target.turn, block)} />}
     </section>
   );
 }
 
-function useLatest<T>(value: T | undefined): T | undefined {
-  const latest = useRef(value);
-  latest.current = value ?? latest.current;
-  return latest.current;
+function heading(number: number | undefined, other: number | undefined): string {
+  if (number === undefined) return t('Request of another run');
+  return other === undefined ? t('Request {0}', exact(number)) : t('Requests {0} and {1}', exact(other), exact(number));
+}
+
+/** The loss comes before the explanation, which is the part that a narrow view cuts off. */
+function headline(finding: Finding): string {
+  if (finding.wastedUsd === 0) return title(finding);
+  return `${title(finding)} · ${t('Lost: {0} tokens, {1}.', tokens(finding.lostTokens), waste(finding))}`;
 }
 
 function factsOf({ usage, estimatedInput, expectedRead, costUsd, time, model }: TurnDetail): string {
@@ -81,14 +102,17 @@ function factsOf({ usage, estimatedInput, expectedRead, costUsd, time, model }: 
   return [...counts, visibleLine(model), clock(time, 'full')].filter(Boolean).join(' · ');
 }
 
+function pairStory({ divergence, hasPrompt }: TurnDetail, other: number): string {
+  if (!hasPrompt) return t('The log does not hold their prompts, so they cannot be compared.');
+  return divergence
+    ? t('It first differs from request {0} at {1}.', exact(other), position(divergence))
+    : t('It has all of request {0}, and only adds to it.', exact(other));
+}
+
 function storyOf({ finding, divergence, parent, hasPrompt, providerReason }: TurnDetail): string {
-  if (finding) {
-    if (finding.wastedUsd === 0) return summary(finding);
-    const lost = t('Lost: {0} tokens, {1}.', tokens(finding.lostTokens), waste(finding));
-    return `${summary(finding)} ${lost}`;
-  }
+  if (finding) return summary(finding);
   if (providerReason) return t('Provider’s reason: {0}.', visibleLine(providerReason));
-  if (divergence) return t('Differs from an earlier request at {0}, at little or no cost.', position(divergence));
-  if (parent === undefined) return t('The first of its kind: there was nothing earlier to read.');
-  return hasPrompt ? t('Only adds to an earlier request.') : t('No miss was found.');
+  if (divergence) return t('It differs from an earlier request at {0}, but little was lost.', position(divergence));
+  if (parent === undefined) return t('No similar request came before it, so the cache had nothing to give.');
+  return hasPrompt ? t('It only adds to an earlier request.') : t('No miss was found.');
 }

@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import { fileName } from './log-names';
+import { fileName } from './file-name';
 import { host } from './connection';
 import { ActionLink } from './controls';
 import { SkippedLines } from './notes';
@@ -7,8 +7,8 @@ import type { Action, Snapshot } from './protocol';
 
 /** The view while there is no request to draw. */
 export function Welcome({ snapshot }: { snapshot: Snapshot }) {
-  const { overview, showing, canRecord } = snapshot;
-  if (!overview || overview.turns > 0 || overview.logs.some((log) => log.state === 'reading')) {
+  const { overview, showing, trusted } = snapshot;
+  if (!overview || overview.allTurns > 0 || overview.logs.some((log) => log.state === 'reading')) {
     return <p class="welcome loading">{snapshot.failure === undefined && t('Reading…')}</p>;
   }
   const log = overview.logs.findLast(({ state }) => state === 'ready');
@@ -29,14 +29,14 @@ export function Welcome({ snapshot }: { snapshot: Snapshot }) {
         {log
           ? t('The log is being watched. Each request appears here as it is written.')
           : t(
-              'See each cache miss, its cost, and the line of code behind it. Logs in .cacheblame/ appear here by themselves.',
+              'Record your program to see each cache miss, its cost, and the line of code behind it. Then fix the line and replay, for free.',
             )}
       </p>
       {overview.skippedCount > 0 && <SkippedLines overview={overview} open />}
       <div class="actions">
         {button('openSample', t('Open Sample'), !log)}
         {button('openLog', t('Open Log…'))}
-        {canRecord && button('record', t('Record in New Terminal'))}
+        {trusted && button('record', t('Record in New Terminal'))}
       </div>
       {showing !== 'workspace' && <ActionLink action="closeLog">{t('Back to Workspace Logs')}</ActionLink>}
     </section>

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
+import { Mark } from '../../src/common/marks';
 import { barAt, buildScene } from '../../src/webview/chart/scene';
-import { buildSeries, nextBreak } from '../../src/webview/chart/series';
-import { panned, rangeOf, scaled, showing } from '../../src/webview/chart/zoom';
-import { Mark, rowOf, withPage } from '../../src/webview/rows';
+import { buildSeries, numberAt } from '../../src/webview/chart/series';
+import { anchored, panned, placed, rangeOf, scaled, showing } from '../../src/webview/chart/zoom';
+import { requestNumber, rowOf, withPage } from '../../src/webview/rows';
 
 const blank = {
   id: 0,
@@ -35,8 +36,8 @@ function page(count, rowAt = (_index) => ({}), from = 0) {
   return { generation: 1, revision: 1, from, total: from + count, columns };
 }
 
-const seriesOf = (count, rowAt?, filters = {}, axis = 'turns') =>
-  buildSeries(withPage(undefined, page(count, rowAt)), filters, axis);
+const seriesOf = (count, rowAt?, subset = {}, axis = 'turns') =>
+  buildSeries(withPage(undefined, page(count, rowAt)), { filter: {}, ...subset }, axis);
 const sceneOf = (series) => buildScene(series, rangeOf(series, undefined), 'tokens', 850, 200);
 
 test('a page replaces the rows from its first on', () => {
@@ -60,9 +61,9 @@ test('an unknown read is left out of the hit ratio, and its tokens are drawn as 
 });
 
 test('side calls have their own lane, unless only they are shown', () => {
-  const rowAt = (index) => ({ side: index % 2, conversation: index % 2 });
+  const rowAt = (index) => ({ side: index % 2 });
   expect(sceneOf(seriesOf(6, rowAt)).side).toHaveLength(3);
-  expect(sceneOf(seriesOf(6, rowAt, { conversation: 1 })).main).toHaveLength(3);
+  expect(sceneOf(seriesOf(6, rowAt, { shown: Uint32Array.of(1, 3, 5) })).main).toHaveLength(3);
 });
 
 test('by time, a request with no time stands with the one before it', () => {
@@ -71,22 +72,26 @@ test('by time, a request with no time stands with the one before it', () => {
   expect(seriesOf(4, undefined, {}, 'time').axis).toBe('turns');
 });
 
-test('stepping visits faults, or else notes, and goes round the ends', () => {
-  const series = seriesOf(5, (index) => ({ mark: [0, Mark.fault, Mark.note, Mark.fault, 0][index] }));
-  expect([
-    nextBreak(series, -1, 1),
-    nextBreak(series, 1, 1),
-    nextBreak(series, 3, 1),
-    nextBreak(series, -1, -1),
-  ]).toEqual([1, 3, 1, 3]);
-  expect(
-    nextBreak(
-      seriesOf(3, (mark) => ({ mark })),
-      -1,
-      1,
-    ),
-  ).toBe(2);
-  expect(nextBreak(seriesOf(3), -1, 1)).toBe(-1);
+test('a request is numbered within its run', () => {
+  const inRun = Uint32Array.of(1, 3, 5);
+  const series = seriesOf(6, undefined, { inRun, shown: Uint32Array.of(3, 5, 6) });
+  expect([...series.row].map((_, position) => numberAt(series, position))).toEqual([2, 3]);
+  expect(requestNumber(series.subset, 2)).toBeUndefined();
+});
+
+test('a filter by cause draws no pauses', () => {
+  expect(seriesOf(3, undefined, { filter: { cause: 'volatile-time' } }).showsPauses).toBe(false);
+  expect(seriesOf(3, undefined, { filter: { model: 'a' } }).showsPauses).toBe(true);
+});
+
+test('a panned view stays on its requests when earlier ones arrive', () => {
+  const before = seriesOf(100, (index) => ({ time: 1000 * (index >> 1) }));
+  const after = seriesOf(104, (index) => ({ time: 1000 * ((index - 4) >> 1) }));
+  const zoom = anchored(before, { span: 20, end: 40.5 });
+  expect([placed(before, zoom), placed(after, zoom)]).toEqual([
+    { span: 20, end: 40.5 },
+    { span: 20, end: 44.5 },
+  ]);
 });
 
 test('zooming keeps its anchor, and only a view that reaches the end follows the tail', () => {

@@ -5,7 +5,7 @@ import { valuesAt } from '../rows';
 import { draw } from './draw';
 import { readPalette, watchDisplay } from './palette';
 import { barAt, buildScene, type Scene, type Unit } from './scene';
-import type { Series } from './series';
+import { numberAt, type Series } from './series';
 import { describe, Tooltip } from './tooltip';
 import { panned, rangeOf, scaled, type Zoom } from './zoom';
 
@@ -13,7 +13,7 @@ const DRAG_THRESHOLD = 4;
 const LISTED = 80;
 const REST_MS = 80;
 
-interface Props {
+interface ChartProps {
   series: Series;
   zoom: Zoom;
   unit: Unit;
@@ -28,7 +28,7 @@ interface Props {
   onKeyDown(this: void, event: KeyboardEvent): void;
 }
 
-export function Chart(props: Props) {
+export function Chart(props: ChartProps) {
   const { series, zoom, unit, selected, pinned } = props;
   const box = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
@@ -132,7 +132,7 @@ function Column({ scene, position, kind }: { scene: Scene; position: number; kin
 }
 
 /** The bars as a list, which takes the keyboard. Each item lies over its bar, for magnifiers and touch readers. */
-function BarList({ scene, selected, onKeyDown }: { scene: Scene; selected: number } & Pick<Props, 'onKeyDown'>) {
+function BarList({ scene, selected, onKeyDown }: { scene: Scene; selected: number } & Pick<ChartProps, 'onKeyDown'>) {
   const { series } = scene;
   const inView = selected >= scene.first && selected < scene.last;
   const last = inView ? Math.min(scene.last, Math.max(selected + LISTED / 2, scene.first + LISTED)) : scene.last;
@@ -155,7 +155,7 @@ function BarList({ scene, selected, onKeyDown }: { scene: Scene; selected: numbe
           key={index}
           id={`bar-${first + index}`}
           role="option"
-          aria-label={describe(row, valuesAt(series.rows, row))}
+          aria-label={describe(numberAt(series, first + index), valuesAt(series.rows, row))}
           aria-selected={first + index === selected}
           aria-posinset={first + index + 1}
           aria-setsize={series.row.length}

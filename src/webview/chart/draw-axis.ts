@@ -3,6 +3,7 @@ import { duration, exact } from '../../wording/numbers';
 import { clock } from '../clock';
 import type { Palette } from './palette';
 import type { Scene } from './scene';
+import { numberAt } from './series';
 
 type Context = CanvasRenderingContext2D;
 
@@ -30,7 +31,7 @@ export function drawAxis(context: Context, scene: Scene, palette: Palette): void
   for (const { x, label } of ticksOf(scene)) {
     const pixel = scene.toPixel(x);
     if (pixel >= left && pixel + context.measureText(label).width / 2 <= right + 4)
-      context.fillText(label, pixel, floor + 12);
+      context.fillText(label, pixel, floor + 11);
   }
   // When zoomed in, a thumb shows which part of the log is in view.
   const share = (range.end - range.start) / (series.max - series.min);
@@ -50,7 +51,7 @@ function ticksOf({ series, range, left, right, first, last }: Scene): { x: numbe
   if (series.axis === 'turns') {
     const step = wholeStep(least);
     for (let position = Math.ceil((first + 1) / step) * step - 1; position < last; position += step) {
-      ticks.push({ x: series.x[position]!, label: exact(series.row[position]! + 1) });
+      ticks.push({ x: series.x[position]!, label: exact(numberAt(series, position)) });
     }
     return ticks;
   }

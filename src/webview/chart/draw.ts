@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
+import { Mark } from '../../common/marks';
 import { money, tokens } from '../../wording/numbers';
-import { Mark } from '../rows';
 import { drawAxis, drawPauses, roundUp } from './draw-axis';
 import type { Palette } from './palette';
 import type { Bar, Lane, Scene } from './scene';
@@ -42,7 +42,7 @@ export function draw(context: Context, scene: Scene, palette: Palette): void {
   // Side calls share the main scale, and shrink only if they would not fit.
   const sideCeiling = (ceiling * (lanes.side.bottom - lanes.side.top)) / (lanes.main.bottom - lanes.main.top);
   drawBars(context, scene, palette, scene.side, lanes.side, Math.max(sideCeiling, tallest(scene.side)));
-  drawPauses(context, scene, palette);
+  if (scene.series.showsPauses) drawPauses(context, scene, palette);
   drawRatio(context, scene, palette);
   drawMarks(context, scene, palette);
   context.restore();

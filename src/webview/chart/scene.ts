@@ -1,7 +1,8 @@
 /** Turns the rows in view into bars. Where they crowd, one bar stands for a column two pixels wide. */
 
-import { Mark } from '../rows';
-import { lowerBound, type Series } from './series';
+import { Mark } from '../../common/marks';
+import { lowerBound } from '../rows';
+import type { Series } from './series';
 import type { Range } from './zoom';
 
 export type Unit = 'tokens' | 'money';
@@ -44,7 +45,7 @@ export interface Scene {
 }
 
 const GUTTER = 46;
-const AXIS_HEIGHT = 20;
+const AXIS_HEIGHT = 18;
 const MIN_BAR_WIDTH = 2;
 const MAX_BAR_WIDTH = 44;
 

@@ -1,17 +1,11 @@
-import { Mark, type Rows } from '../rows';
+import { lowerBound, requestNumber, type Rows, type Subset } from '../rows';
 
 export type Axis = 'turns' | 'time';
-
-/** Each is a value of the column of the same name. */
-export interface Filters {
-  conversation?: number;
-  model?: number;
-  cause?: number;
-}
 
 /** The rows that pass the filters, placed along the axis. A "position" is an index into its arrays. */
 export interface Series {
   rows: Rows;
+  subset: Subset;
   axis: Axis;
   row: Uint32Array;
   x: Float64Array;
@@ -21,26 +15,26 @@ export interface Series {
   step: number;
   /** Side calls get a lane of their own, unless there is nothing else. */
   hasSideLane: boolean;
+  /** A filter by cause hides requests that kept the cache alive, so the gaps that it leaves are not pauses. */
+  showsPauses: boolean;
 }
 
 /** A short log starts at the left with bars of a usual width, and grows to the right. */
 const MIN_SLOTS = 16;
 
-export function buildSeries(rows: Rows, filters: Filters, axis: Axis): Series {
-  const { conversation, model, cause, side, time } = rows.columns;
-  const passing = new Uint32Array(rows.length);
-  let count = 0;
+export function buildSeries(rows: Rows, subset: Subset, axis: Axis): Series {
+  const { side, time } = rows.columns;
+  // The subset may be a moment newer than the rows.
+  const row = subset.shown?.subarray(0, lowerBound(subset.shown, rows.length)) ?? new Uint32Array(rows.length);
+  const count = row.length;
   let sideCount = 0;
-  for (let row = 0; row < rows.length; row++) {
-    if (filters.conversation !== undefined && conversation[row] !== filters.conversation) continue;
-    if (filters.model !== undefined && model[row] !== filters.model) continue;
-    if (filters.cause !== undefined && cause[row] !== filters.cause) continue;
-    passing[count++] = row;
-    if (side[row] === 1) sideCount++;
+  for (let position = 0; position < count; position++) {
+    if (!subset.shown) row[position] = position;
+    if (side[row[position]!] === 1) sideCount++;
   }
-  const row = passing.subarray(0, count);
   const x = new Float64Array(count);
-  const common = { rows, row, x, hasSideLane: sideCount > 0 && sideCount < count };
+  const hasSideLane = sideCount > 0 && sideCount < count;
+  const common = { rows, subset, row, x, hasSideLane, showsPauses: subset.filter.cause === undefined };
   const firstTimed = axis === 'time' ? row.find((index) => !Number.isNaN(time[index])) : undefined;
   if (firstTimed === undefined) {
     for (let position = 0; position < count; position++) x[position] = position + 0.5;
@@ -66,31 +60,12 @@ function usualGap(x: Float64Array): number {
   return gaps.sort((a, b) => a - b)[gaps.length >> 2] ?? 1000;
 }
 
-/** The first index of a sorted array whose value is at least `value`. */
-export function lowerBound(sorted: ArrayLike<number>, value: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle]! < value) low = middle + 1;
-    else high = middle;
-  }
-  return low;
-}
-
 export function positionOf(series: Series, row: number): number {
   const position = lowerBound(series.row, row);
   return series.row[position] === row ? position : -1;
 }
 
-/** The next fault in that direction or, with no faults, the next note. It goes round the ends; -1 if there is none. */
-export function nextBreak(series: Series, from: number, direction: 1 | -1): number {
-  const count = series.row.length;
-  const start = from < 0 && direction < 0 ? count : from;
-  for (const wanted of [Mark.fault, Mark.note]) {
-    for (let steps = 1; steps <= count; steps++) {
-      const position = (start + steps * direction + count) % count;
-      if (series.rows.columns.mark[series.row[position]!] === wanted) return position;
-    }
-  }
-  return -1;
+/** The number that users see for the request at a position. */
+export function numberAt(series: Series, position: number): number {
+  return requestNumber(series.subset, series.row[position] ?? -1) ?? NaN;
 }

@@ -1,12 +1,14 @@
 import { t } from '@vscode/l10n';
 import { causes } from '../../common/causes';
+import { Mark } from '../../common/marks';
 import { visibleLine } from '../../common/visible';
 import type { ModelNote, RowColumn } from '../../engine/api';
 import { exact, money, percent, requests, tokens } from '../../wording/numbers';
 import { causeName } from '../../wording/problems';
 import { clock } from '../clock';
-import { Mark, valuesAt } from '../rows';
+import { valuesAt } from '../rows';
 import type { Bar, Scene } from './scene';
+import { numberAt } from './series';
 
 type Values = Record<RowColumn, number>;
 
@@ -15,13 +17,13 @@ const WIDTH = 230;
 function breakOf({ mark, cause, lostTokens }: Values): string | undefined {
   const known = causes[cause];
   if (mark >= Mark.note && known) return `${causeName(known)} · ${t('{0} tokens lost', tokens(lostTokens))}`;
-  return mark === Mark.divergence ? t('Diverges, at little cost') : undefined;
+  return mark === Mark.divergence ? t('Changed, but little was lost') : undefined;
 }
 
 /** A bar in words, for a screen reader. */
-export function describe(row: number, values: Values): string {
+export function describe(number: number, values: Values): string {
   const parts = [
-    t('Request {0}', exact(row + 1)),
+    t('Request {0}', exact(number)),
     values.side === 1 && t('side call'),
     t('{0} tokens', tokens(values.input)),
     t('{0} read', percent(values.cacheRead / values.input)),
@@ -47,7 +49,7 @@ export function Tooltip({ scene, bar, models }: { scene: Scene; bar: Bar; models
   return (
     <div class="tooltip" role="tooltip" style={{ left: `${left}px`, width: `${WIDTH}px` }}>
       <p class="spread">
-        <strong>{t('Request {0}', exact(row + 1))}</strong>
+        <strong>{t('Request {0}', exact(numberAt(scene.series, bar.position)))}</strong>
         <span>{t('{0} read', percent(cacheRead / input))}</span>
       </p>
       <p class="muted">
@@ -64,7 +66,7 @@ export function Tooltip({ scene, bar, models }: { scene: Scene; bar: Bar; models
           </p>
         ))}
       </div>
-      {values.predicted === 1 && <p class="muted">{t('Predicted: the log has no usage for it.')}</p>}
+      {values.predicted === 1 && <p class="muted">{t('These counts are predicted, not billed.')}</p>}
       {broke && <p class={values.mark === Mark.fault ? 'fault' : undefined}>{broke}</p>}
       {bar.count > 1 && (
         <p class="muted">{t('One of {0} in this column. Zoom in for the rest.', requests(bar.count))}</p>

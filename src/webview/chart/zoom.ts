@@ -1,7 +1,11 @@
+import { lowerBound } from '../rows';
 import type { Series } from './series';
 
 /** How much of the axis is in view, and where that ends. With no end it follows the tail; with no zoom, all is in view. */
 export type Zoom = { span: number; end?: number } | undefined;
+
+/** A zoom whose end is measured from a request's time, so that it stays on the same bars when earlier requests arrive. */
+export type AnchoredZoom = { span: number; end?: number; from?: number } | undefined;
 
 export interface Range {
   start: number;
@@ -14,6 +18,21 @@ export function rangeOf(series: Series, zoom: Zoom): Range {
   const span = Math.min(zoom?.span ?? Infinity, series.max - series.min);
   const end = Math.max(series.min + span, Math.min(zoom?.end ?? Infinity, series.max));
   return { start: end - span, end };
+}
+
+export function anchored(series: Series, zoom: Zoom): AnchoredZoom {
+  if (zoom?.end === undefined || series.axis === 'time') return zoom;
+  const from = series.rows.columns.time[series.row[Math.floor(zoom.end) - 1] ?? -1] ?? NaN;
+  return Number.isNaN(from) ? zoom : { span: zoom.span, end: zoom.end - firstPositionAt(series, from), from };
+}
+
+export function placed(series: Series, zoom: AnchoredZoom): Zoom {
+  if (zoom?.end === undefined || zoom.from === undefined) return zoom;
+  return { span: zoom.span, end: zoom.end + firstPositionAt(series, zoom.from) };
+}
+
+function firstPositionAt({ rows, row }: Series, time: number): number {
+  return lowerBound(row, rows.columns.time.indexOf(time));
 }
 
 function zoomOf(series: Series, span: number, end: number): Zoom {

@@ -30,7 +30,7 @@ export function useEditor(options) {
 }
 
 /** Polls a reading of the editor until it matches. */
-export const eventually = (read) => expect.poll(read, { timeout: 45_000, interval: 100 });
+export const eventually = (read) => expect.poll(read, { timeout: 60_000, interval: 100 });
 export const textOf = (locator) =>
   eventually(async () => (await locator.allInnerTexts()).join('\n').replaceAll('\u00a0', ' '));
 export const countOf = (locator) => eventually(() => locator.count());

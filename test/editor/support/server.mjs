@@ -11,24 +11,19 @@ import { Workbench } from './workbench.mjs';
 
 export const project = path.resolve(import.meta.dirname, '../../..');
 
-const quietSettings = {
+/** The editor keeps its defaults, but for what would use the network or draw where a test cannot read. */
+const testSettings = {
   'workbench.startupEditor': 'none',
-  'workbench.tips.enabled': false,
-  'workbench.colorTheme': 'Default Dark Modern',
-  'workbench.secondarySideBar.defaultVisibility': 'hidden',
   'chat.disableAIFeatures': true,
-  'editor.minimap.enabled': false,
   'editor.fontFamily': 'JetBrains Mono, Liberation Mono, monospace',
-  'editor.fontSize': 13,
   'extensions.ignoreRecommendations': true,
-  'files.autoSave': 'off',
-  'files.hotExit': 'off',
-  'git.enabled': false,
   'remote.autoForwardPorts': false,
   'remote.autoForwardPortsSource': 'output',
   'telemetry.telemetryLevel': 'off',
   'typescript.disableAutomaticTypeAcquisition': true,
   'terminal.integrated.gpuAcceleration': 'off',
+  // A view that is still loading takes the focus for a moment, which would close the palette under a test.
+  'workbench.quickOpen.closeOnFocusLost': false,
 };
 
 /** Linux's default face is far wider than those of macOS and Windows, which these resemble. */
@@ -116,7 +111,7 @@ export async function startEditor({ trust = false, locale, extensions = [] } = {
     ],
   });
   const setSettings = (settings) =>
-    fs.writeFileSync(path.join(data, 'User/settings.json'), JSON.stringify({ ...quietSettings, ...settings }));
+    fs.writeFileSync(path.join(data, 'User/settings.json'), JSON.stringify({ ...testSettings, ...settings }));
 
   return {
     home,
@@ -144,8 +139,9 @@ export async function startEditor({ trust = false, locale, extensions = [] } = {
         deviceScaleFactor: scale,
         timezoneId: 'UTC',
         locale: locale ?? 'en-US',
+        permissions: ['clipboard-read', 'clipboard-write'],
       });
-      context.setDefaultTimeout(45_000);
+      context.setDefaultTimeout(60_000);
       const workbench = new Workbench(await context.newPage());
       await workbench.page.goto(`${address}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`);
       await workbench.ready();

@@ -8,6 +8,8 @@ export class Timeline {
     this.bars = this.chart.getByRole('option');
     this.selectedBar = this.chart.getByRole('option', { selected: true });
     this.selected = this.root.getByRole('region', { name: 'Selected request' });
+    this.scope = this.root.getByRole('group', { name: 'Shown requests' });
+    this.main = this.root.getByRole('main');
     this.tooltip = this.root.getByRole('tooltip');
   }
 
@@ -26,16 +28,12 @@ export class Timeline {
     await this.page.mouse.up();
   }
 
-  button(name) {
-    return this.root.getByRole('button', { name });
+  button(name, options) {
+    return this.root.getByRole('button', { name, ...options });
   }
 
   group(name) {
     return this.root.getByRole('region', { name, exact: true });
-  }
-
-  filter(name) {
-    return this.root.getByRole('combobox', { name });
   }
 
   text(text) {

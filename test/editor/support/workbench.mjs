@@ -1,17 +1,5 @@
 import { Timeline } from './timeline.mjs';
 
-/** Tries a step again until it succeeds, for those that race the editor's start-up. */
-export async function retry(step, timeoutMs = 60_000) {
-  const deadline = Date.now() + timeoutMs;
-  for (;;) {
-    try {
-      return await step();
-    } catch (error) {
-      if (Date.now() > deadline) throw error;
-    }
-  }
-}
-
 /** One window of the editor. */
 export class Workbench {
   constructor(page) {
@@ -24,7 +12,9 @@ export class Workbench {
     this.hover = page.locator('.monaco-hover:visible');
   }
 
+  /** Until the extensions are loaded, the palette lacks their commands. */
   async ready() {
+    await this.page.waitForFunction(() => performance.getEntriesByName('code/didLoadExtensions').length > 0);
     await this.page.locator('.monaco-workbench .statusbar-item').first().waitFor();
   }
 
@@ -36,7 +26,10 @@ export class Workbench {
     await this.ready();
   }
 
+  /** Leaving the page ends its extension host, which would otherwise wait for hours to be connected again. */
   async close() {
+    this.page.on('dialog', (dialog) => dialog.accept());
+    await this.page.goto('about:blank');
     await this.page.context().close();
   }
 
@@ -51,19 +44,44 @@ export class Workbench {
   }
 
   async #choose(query, label) {
-    await retry(async () => {
-      // Keys pressed in a webview reach the workbench late, so the palette is opened with the mouse.
-      if (!(await this.quickPick.isVisible()))
-        await this.page.locator('.command-center-center').click({ timeout: 3000 });
-      const input = this.quickPick.locator('input[type=text]');
-      await input.fill('', { timeout: 3000 });
-      await input.fill(query, { timeout: 3000 });
-      await this.quickPick
-        .getByRole('option')
-        .filter({ has: this.page.getByText(label, { exact: true }) })
-        .first()
-        .click({ timeout: 4000 });
-    });
+    // Keys pressed in a webview reach the workbench late, so the palette is opened with the mouse.
+    await this.quickPick.waitFor({ state: 'hidden' });
+    await this.page.locator('.command-center-center').click();
+    await this.quickPick.locator('input[type=text]').fill(query);
+    await this.quickPick
+      .getByRole('option')
+      .filter({ has: this.page.getByText(label, { exact: true }) })
+      .first()
+      .click();
+  }
+
+  /** Chooses from the quick pick that is open or about to open. */
+  async choose(name) {
+    await this.quickPick.getByRole('option', { name }).click();
+  }
+
+  /** Answers the input box with this title. Without `text`, it takes what is there. Returns what was there. */
+  async answer(title, text) {
+    await this.quickPick.locator('.quick-input-title', { hasText: title }).waitFor();
+    const input = this.quickPick.locator('input[type=text]');
+    const offered = await input.inputValue();
+    if (text !== undefined) await input.fill(text);
+    await input.press('Enter');
+    await this.quickPick.waitFor({ state: 'hidden' });
+    return offered;
+  }
+
+  async filter(name) {
+    await this.timeline.button('Filter', { exact: true }).click();
+    await this.choose(name);
+  }
+
+  /** Puts the cursor in a line of an open file. */
+  async clickLine(file, text) {
+    await this.editor(file)
+      .locator('.view-line', { hasText: text })
+      .first()
+      .click({ position: { x: 2, y: 5 } });
   }
 
   async openTimeline() {
@@ -73,12 +91,17 @@ export class Workbench {
   }
 
   async contextMenu(target, item) {
-    await retry(async () => {
-      await this.page.keyboard.press('Escape');
-      await target.click({ button: 'right' });
-      // A menu ignores a click that comes at once after it opens.
-      await this.page.getByRole('menuitem', { name: item }).click({ delay: 200, timeout: 3000 });
-    });
+    await target.click({ button: 'right' });
+    // A menu ignores a click that comes at once after it opens, but it always takes a key.
+    const entry = this.page.getByRole('menuitem', { name: item });
+    await entry.hover();
+    await entry.and(this.page.locator(':focus')).waitFor();
+    await this.page.keyboard.press('Enter');
+  }
+
+  /** The tab that is in front in its group. */
+  activeTab(name) {
+    return this.tab(name).and(this.page.locator('.active'));
   }
 
   tab(name) {
