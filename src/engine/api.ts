@@ -44,8 +44,6 @@ export interface Engine extends Inspection {
   /** Stops reading, and keeps what has been read. */
   cancel(): void;
   close(): void;
-  /** The logs that belong to the workspace folders, newest first. Their content is not read. */
-  findLogs(): Promise<FoundLog[]>;
 
   /** The part of the overview that takes no time to work out. */
   reading(): Reading;

@@ -101,7 +101,6 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       opening = undefined;
       session.close();
     },
-    findLogs: async () => (await import('./find-logs')).findLogs(settings.roots),
 
     reading,
     overview(filter) {

@@ -7,7 +7,6 @@ import type { LogFile, LogListener } from '../log/types';
 import { Prices } from '../providers/prices';
 import type { LogStatus, Settings, Skipped } from './api';
 import { Estimates } from './estimates';
-import { Inspector } from './inspector';
 import { type InternalError, Scheduler } from './scheduler';
 import { SkippedLines } from './skipped-lines';
 import type { Store } from './store';
@@ -109,10 +108,6 @@ export class Session {
 
   get revision(): number {
     return this.store.timeline.revision;
-  }
-
-  get inspector(): Inspector {
-    return new Inspector(this.store, this.money);
   }
 
   get summary(): Summary {

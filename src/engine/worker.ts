@@ -10,7 +10,7 @@ import { findLogs } from './find-logs';
 import { readLogLine } from './log-line';
 import { sessionTitle } from './log-titles';
 
-export interface WorkerApi extends Omit<Engine, 'findLogs'> {
+export interface WorkerApi extends Engine {
   readLogLine: typeof readLogLine;
   sessionTitle: typeof sessionTitle;
   findLogs: typeof findLogs;

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { Shell } from '../../src/extension/shell';
 
 test('a POSIX shell takes quoted words as they are', () => {
-  const word = fc.string({ unit: fc.constantFrom(...'ab \'"$`\\;&|*~(){}#!=-商') });
+  const word = fc.string({ unit: fc.constantFrom(...'ab \'"$`\\;&|*~(){}#!=-商'.split('')) });
   const words = fc.sample(word, { seed: 17, numRuns: 200 });
   const printed = execFileSync('sh', ['-c', `printf '%s\\n' ${new Shell('/bin/sh').quote(words)}`], {
     encoding: 'utf8',
