@@ -1,5 +1,6 @@
 /** Turns the options that choose requests into the engine's filter. */
 
+import fs from 'node:fs';
 import type { Engine, Filter, Run } from '../engine/api';
 import { currentRuns, newestRecording } from '../engine/reports/runs';
 import { Failure } from './failure';
@@ -14,6 +15,12 @@ export interface ChoiceOptions {
 
 /** What is shown when no run is named: every run, the newest recording, or the runs of the current code. */
 export type DefaultRuns = 'all' | 'newest' | 'current';
+
+/** Whoever names files wants all that is in them. A folder fills up with runs of code that has since been fixed. */
+export function runsByDefault(named: string[], gated: boolean): DefaultRuns {
+  if (named.some((name) => !fs.statSync(name, { throwIfNoEntry: false })?.isDirectory())) return 'all';
+  return gated ? 'current' : 'newest';
+}
 
 export function chooseRequests(engine: Engine, options: ChoiceOptions, byDefault: DefaultRuns): Filter {
   const { run, model, conversation, since, until } = options;

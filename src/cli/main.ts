@@ -133,6 +133,15 @@ program
   .action(async (file: string, options: SectionsOptions) => (await import('./sections')).sections(file, options));
 
 program
+  .command('mcp')
+  .summary('serve the reports to a coding agent')
+  .description('Serve the reports to a coding agent over the Model Context Protocol, on standard input and output.')
+  .argument('[log...]', 'the logs for questions that name none (default: the recordings in .cacheblame)')
+  .addOption(workspace('the project folder (default: the current folder)'))
+  .addOption(prices)
+  .action(async (logs: string[], options: SessionOptions) => (await import('../mcp/server')).serve(logs, options));
+
+program
   .command('probe')
   .summary('test whether an endpoint or gateway really caches')
   .description('Test whether an endpoint or gateway really caches. States the likely cost, and asks before spending.')

@@ -1,6 +1,5 @@
-import fs from 'node:fs';
 import type { Engine, Filter } from '../engine/api';
-import { type ChoiceOptions, chooseRequests } from './choice';
+import { type ChoiceOptions, chooseRequests, runsByDefault } from './choice';
 import { type GateOptions, gateRules } from './gate';
 import { type OutputOptions, printReport } from './print-report';
 import { openBaseline, recordedProject, type SessionOptions, withEngine } from './session';
@@ -12,11 +11,9 @@ export async function report(named: string[], given: ReportOptions): Promise<num
   const { logs, ...found } = named.length > 0 ? { logs: named } : recordedProject(given);
   const options = { ...given, ...found };
   const gate = gateRules(options);
-  // Whoever names files wants all that is in them. A folder fills up with runs of code that has since been fixed.
-  const namesFiles = named.some((name) => !fs.statSync(name, { throwIfNoEntry: false })?.isDirectory());
   return withEngine(logs, options, async (engine, progress) => {
     if (options.baseline !== undefined) await openBaseline(engine, options.baseline);
-    const filter = chooseRequests(engine, options, namesFiles ? 'all' : gate ? 'current' : 'newest');
+    const filter = chooseRequests(engine, options, runsByDefault(named, gate !== undefined));
     const before = options.baseline === undefined ? sameInRunBefore(engine, filter) : 'baseline';
     return printReport(engine, progress, { filter, before, gate }, options);
   });

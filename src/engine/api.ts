@@ -88,8 +88,8 @@ export interface Engine extends Inspection {
   warnings(path: string): Promise<Warning[]>;
   /** The unsaved text of a source file; `undefined` once it is saved or closed. */
   setBuffer(path: string, text: string | undefined): void;
-  /** These source files or project files were created, changed or deleted. */
-  sourcesChanged(paths: string[]): void;
+  /** These source files or project files were created, changed or deleted. With no paths, any source file may have been. */
+  sourcesChanged(paths?: string[]): void;
 }
 
 export interface EngineEvents {

@@ -174,9 +174,10 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       blames.sourceEdited();
     },
     sourcesChanged(paths) {
-      current?.changed(paths);
+      if (paths) current?.changed(paths);
+      else current = undefined;
       blames.sourceSaved();
-      if (paths.some((file) => path.basename(file) === PROJECT_FILE)) void reloadProject();
+      if (paths?.some((file) => path.basename(file) === PROJECT_FILE)) void reloadProject();
     },
   };
 }
