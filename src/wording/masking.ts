@@ -21,8 +21,8 @@ export function masked<T extends { cause?: Cause; evidence: Evidence; path?: str
   const { before, after, name, providerReason } = evidence;
   // Model names are in every report already.
   const isPublic = cause === 'model-changed';
-  if (before !== undefined) safe.before = isPublic ? before : before && t('<old {0}>', kindOf(before));
-  if (after !== undefined) safe.after = isPublic ? after : after && t('<new {0}>', kindOf(after));
+  if (before !== undefined) safe.before = isPublic ? before : before && t('<old {0}>', kindOf(before, evidence));
+  if (after !== undefined) safe.after = isPublic ? after : after && t('<new {0}>', kindOf(after, evidence));
   // The name of a setting is the provider's, and the name of a tool may be the user's.
   if (name !== undefined) safe.name = cause && traits[cause].about === 'key' ? name : t('<name>');
   if (providerReason !== undefined && /^\w+$/.test(providerReason)) safe.providerReason = providerReason;
@@ -49,12 +49,13 @@ export function maskedReport(report: Report): Report {
   };
 }
 
-function kindOf(text: string): string {
+function kindOf(text: string, { lead = '', trail = '' }: Evidence): string {
   const value = text.trim();
   if (value === '') return t('whitespace');
+  // Only the name may have changed.
+  if (/^\S+@\S+$/.test(`${lead.split(/\s/).at(-1)}${value}${trail.split(/\s/)[0]}`)) return t('email address');
   if (value.length < 60 && /\d:\d\d|\d{4}[-/]\d\d/.test(value)) return t('date or time');
   if (/^[-+$€£]?[\d.,]+%?$/.test(value)) return t('number');
-  if (/^\S+@\S+$/.test(value)) return t('email address');
   if (/^(?=.*\d)[\w-]{6,}$/.test(value)) return t('id');
   if (/^[\p{L}_-]+$/u.test(value) && value.length < 30) return t('word');
   return value.endsWith('…') ? t('long text') : t('text of {0} characters', exact(value.length));

@@ -1,14 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { scratch } from '../recorder/harness';
-import { cli, cliJson, cliPath, clocked, conversation, RULES, run, sample, steady, write } from './run';
-
-function folderWith(files) {
-  const cwd = scratch();
-  for (const [name, content] of Object.entries(files)) write(cwd, name, content);
-  return { cwd };
-}
+import { folderWith } from './loop-support';
+import { cli, cliJson, cliPath, clocked, conversation, RULES, run, sample, steady } from './run';
 
 const prompt = `def system(now, rules):\n\treturn f"It is {now} now. Answer briefly, and name the source of each figure that you give. {rules}"\n`;
 
@@ -80,37 +74,6 @@ describe('input', () => {
   });
 });
 
-describe('gate', () => {
-  const gated = (log, ...args) => cli(['report', 'a.jsonl', ...args], folderWith({ 'a.jsonl': log }));
-
-  test.each([true, false])('with responses: %s', async (answered) => {
-    const [good, bad] = [steady, clocked].map((systems) => conversation(systems, { answered }));
-    expect((await gated(bad)).code).toBe(0);
-    expect((await gated(bad, '--fail-on-fault')).code).toBe(1);
-    expect((await gated(good, '--fail-on-fault', '--min-hit-ratio', '0.7')).code).toBe(0);
-    const low = await gated(good, '--min-hit-ratio', '80%');
-    expect(low.code).toBe(1);
-    expect(low.stdout).toMatch(
-      new RegExp(`gate failed: the ${answered ? '' : 'predicted '}hit ratio of 7[45][.\\d]*% is under 80%`),
-    );
-  });
-
-  test('what cannot be checked fails', async () => {
-    expect((await gated('', '--fail-on-fault')).stdout).toContain('gate failed: there are no requests to check');
-    expect((await gated(conversation(steady), 'gone.jsonl', '--fail-on-fault')).code).toBe(1);
-    const cut = `${conversation(clocked).slice(0, 500)}\n${conversation(steady)}`;
-    expect((await gated(cut, '--fail-on-fault')).stdout).toContain('1 line could not be read');
-    const silent = '{"usage": {"prompt_tokens": 5000, "completion_tokens": 1}}\n';
-    expect((await gated(silent, '--min-hit-ratio', '0')).stdout).toContain('gate failed: the hit ratio is unknown');
-  });
-
-  test('its verdict stays out of a saved report', async () => {
-    const { code, stdout, stderr } = await gated(conversation(clocked), '--fail-on-fault', '--json');
-    expect([code, stderr]).toEqual([1, 'gate failed: 1 fault in 3 requests\n']);
-    expect(JSON.parse(stdout).gate.passed).toBe(false);
-  });
-});
-
 describe('output', () => {
   const blamed = ['report', 'a.jsonl', '--workspace', 'my app'];
   const project = () => folderWith({ 'a.jsonl': conversation(clocked), 'my app/prompt.py': prompt });
@@ -162,14 +125,14 @@ describe('output', () => {
   test.each([[[]], [['--json']], [['--sarif']], [['--markdown']]])(
     'controls in a log stay inert: %j',
     async (format) => {
-      const { stdout } = await cli(['report', '--requests', ...format], hostile());
+      const { stdout } = await cli(['report', '--requests', '--quote', ...format], hostile());
       expect(stdout).toContain('<img>');
       expect(stdout).not.toMatch(/(?!\n)[\p{Cc}\u202e]/u);
     },
   );
 
   test('Markdown keeps log text inside code', async () => {
-    const { stdout } = await cli(['report', '--markdown', '--requests'], hostile());
+    const { stdout } = await cli(['report', '--markdown', '--requests', '--quote'], hostile());
     const prose = stdout.replace(/^```diff\n[^]*?\n```$/gm, '').replace(/(?<!`)(`+)(?!`).*?(?<!`)\1(?!`)/g, '');
     expect(prose).toContain('### System prompt changed');
     expect(prose).not.toMatch(/<img|\]\(|@all|`/);
