@@ -2,11 +2,11 @@
 
 import type { Cause } from '../common/causes';
 import type { Report } from '../engine/api';
-import type { Experiment } from '../recorder/experiments';
+import type { Experiment } from '../recorder/probe/experiments';
 import { exact } from '../wording/numbers';
 import { title } from '../wording/problems';
 
-export interface Outcome {
+export interface ExperimentResult {
   id: Experiment['id'];
   claim: string;
   result: 'pass' | 'fail' | 'unknown';
@@ -15,7 +15,7 @@ export interface Outcome {
   cause?: Cause;
 }
 
-export function outcomes(experiments: Experiment[], report: Report): Outcome[] {
+export function judgeExperiments(experiments: Experiment[], report: Report): ExperimentResult[] {
   let line = 0;
   const judged = experiments.map((experiment) =>
     judge(
@@ -33,7 +33,11 @@ export function outcomes(experiments: Experiment[], report: Report): Outcome[] {
   );
 }
 
-function judge({ id, claim, miss }: Experiment, lines: number[], { requests = [], findings }: Report): Outcome {
+function judge(
+  { id, claim, miss }: Experiment,
+  lines: number[],
+  { requests = [], findings }: Report,
+): ExperimentResult {
   const usages = lines.map((line) => requests.find((request) => request.line === line)?.usage);
   const later = usages.slice(1).map((usage, at) => ({ read: usage?.cacheRead ?? 0, offered: usages[at]?.input ?? 0 }));
   const unreported = requests.every(({ usage }) => !usage || usage.readUnreported);
@@ -48,8 +52,8 @@ function judge({ id, claim, miss }: Experiment, lines: number[], { requests = []
   return { id, claim, result: hit === !miss ? 'pass' : 'fail', detail, cause: finding?.cause };
 }
 
-export function verdict(all: Outcome[], { totals }: Report): { caches: boolean | null; summary: string } {
-  const failed = (id: Outcome['id']) => all.some((outcome) => outcome.id === id && outcome.result === 'fail');
+export function verdict(all: ExperimentResult[], { totals }: Report): { caches: boolean | null; summary: string } {
+  const failed = (id: ExperimentResult['id']) => all.some((outcome) => outcome.id === id && outcome.result === 'fail');
   if (all.every(({ result }) => result === 'unknown')) {
     return {
       caches: null,

@@ -3,18 +3,17 @@ import os from 'node:os';
 import path from 'node:path';
 import readline from 'node:readline';
 import { visibleLine } from '../common/visible';
-import { type Experiment, planExperiments, tokensOf } from '../recorder/experiments';
-import { type ProbeTarget, runProbe } from '../recorder/probe';
-import { apiOf, MAX_OUTPUT, type ProbeApiName, probeApis } from '../recorder/probe-apis';
-import { safeUrl } from '../recorder/secrets';
+import { type Experiment, planExperiments, tokensOf } from '../recorder/probe/experiments';
+import { type ProbeTarget, runProbe } from '../recorder/probe/run';
+import { probeApiFor, MAX_OUTPUT, type ProbeApiName, probeApis } from '../recorder/probe/requests';
 import { baseUrl } from '../recorder/upstreams';
 import { duration, money, requests, tokens } from '../wording/numbers';
 import { Failure, messageOf } from './failure';
-import { print, STDERR, STDOUT } from './output';
-import { type Outcome, outcomes, verdict } from './probe-verdict';
+import { print, STDERR, STDOUT, toJson } from './output';
+import { type ExperimentResult, judgeExperiments, verdict } from './probe-verdict';
 import { shortPath, withEngine } from './session';
 import { styleOf } from './style';
-import { toJson, wrap } from './text';
+import { wrap } from './text';
 
 export interface ProbeOptions {
   model: string;
@@ -49,7 +48,7 @@ export async function probe(options: ProbeOptions): Promise<number> {
   if (stopped && run.done.length === 0) throw stopped;
 
   const report = await withEngine([run.logPath], options, (engine) => engine.report({ requests: true }));
-  const results = outcomes(run.done, report);
+  const results = judgeExperiments(run.done, report);
   const [log, { costUsd }, judged] = [shortPath(run.logPath), report.totals, verdict(results, report)];
   if (options.json) print(toJson({ ...judged, experiments: results, costUsd, log }));
   else print(describeResults(results, stopped ? '' : judged.summary, `Cost: ${money(costUsd)}. Log: ${log}`));
@@ -57,7 +56,7 @@ export async function probe(options: ProbeOptions): Promise<number> {
   return results.every(({ result }) => result === 'pass') ? 0 : 1;
 }
 
-function targetOf({ model, api = apiOf(model), upstream }: ProbeOptions): ProbeTarget {
+function targetOf({ model, api = probeApiFor(model), upstream }: ProbeOptions): ProbeTarget {
   const { sdk, credentials, keyVariable } = probeApis[api];
   const { env } = process;
   let url: URL;
@@ -84,7 +83,7 @@ async function describePlan(
     usd === null
       ? 'The cost is unknown, as this model has no known price.'
       : `It should cost up to about ${money(usd)}.`;
-  const plan = `This sends ${requests(prompts.length)}, about ${tokens(input)} tokens in all, to ${model} at ${safeUrl(url)} (${api} API). ${cost}`;
+  const plan = `This sends ${requests(prompts.length)}, about ${tokens(input)} tokens in all, to ${model} at ${url.origin} (${api} API). ${cost}`;
   return wrap(visibleLine(plan), styleOf(STDERR).width).join('\n');
 }
 
@@ -118,7 +117,7 @@ async function agrees(): Promise<boolean> {
   return /^y(es)?$/i.test(String(value).trim());
 }
 
-function describeResults(results: Outcome[], summary: string, footer: string): string {
+function describeResults(results: ExperimentResult[], summary: string, footer: string): string {
   const { paint, width } = styleOf(STDOUT);
   const looks = { pass: 'green', fail: 'red', unknown: 'yellow' } as const;
   const lines = results.flatMap(({ result, claim, detail }) => [

@@ -7,7 +7,7 @@ import { type ReadExchange, recordLine, unreadLine } from './record-line';
 import type { Replay } from './replay/replay';
 import { readEnvFiles } from './secrets/env-files';
 import { redactCommand, redactRecord, safeUrl } from './secrets/redact';
-import { Secrets } from './secrets/secrets';
+import { credentialsOf, Secrets } from './secrets/secrets';
 import { type CallSocket, readSocketCalls, type SocketOpening } from './socket-calls';
 import type { Environment } from './upstreams';
 import { type LoggedBody, readBody } from './wire/body';
@@ -66,6 +66,11 @@ export class CallLog {
   /** An address as the log would show it. */
   safeUrl(url: URL): string {
     return safeUrl(url, this.secrets);
+  }
+
+  /** An error's text, without the keys of the call that it answers. */
+  safeError(message: string, { headers, url }: SocketOpening): string {
+    return this.secrets.scrub(message, credentialsOf(headers, url));
   }
 
   /** Ignores an exchange that is no model call. */
@@ -143,7 +148,7 @@ export class CallLog {
     if (replayed) this.counts[replayed === 'matched' ? 'matched' : 'standIns']++;
     if (error !== undefined || (response?.status ?? 0) >= 400) {
       this.counts.failed++;
-      this.counts.lastFailure = `${response ? `HTTP ${response.status}` : this.secrets.scrub(error ?? '')} from ${request.url.host}`;
+      this.counts.lastFailure = `${response ? `HTTP ${response.status}` : this.safeError(error ?? '', request)} from ${request.url.host}`;
     }
     this.options.onChange?.();
   }

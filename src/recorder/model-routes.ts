@@ -85,7 +85,7 @@ export function recognise(request: SentRequest): Recognised | undefined {
 
 function atKnownRoute(body: JsonObject, { href, pathname }: URL): 'certain' | 'possible' {
   if (unmistakableRoute.test(pathname)) return 'certain';
-  const namesModel = typeof body.model === 'string' || modelInUrl(href) !== undefined;
+  const namesModel = typeof body.model === 'string' || modelInUrl(pathname) !== undefined;
   return namesModel && apiOf(body, href) && !hasChatAppMessages(body) ? 'certain' : 'possible';
 }
 

@@ -14,9 +14,6 @@ export interface ReadExchange extends Exchange {
   replayed?: ReplayAnswer;
 }
 
-/** An error may quote even a short key. Below this length, a key would match parts of ordinary words. */
-const SHORTEST_KEY_IN_ERROR = 4;
-
 export function recordLine(exchange: ReadExchange, run: RunInfo | undefined, secrets: Secrets): string {
   const { request, response, requestBody, responseBody } = exchange;
   const keys = credentialsOf(request.headers, request.url);
@@ -39,7 +36,7 @@ export function recordLine(exchange: ReadExchange, run: RunInfo | undefined, sec
   const field = (name: string, body?: LoggedBody) => (body ? `,"${name}":${body.json}` : '');
   const line = `${head.slice(0, -1)}${field('request', requestBody)}${field('response', responseBody)}}`;
   const failed = (response?.status ?? 0) >= 400;
-  return redactRecord(line, secrets, failed ? keys.filter((key) => key.length >= SHORTEST_KEY_IN_ERROR) : []);
+  return redactRecord(line, secrets, failed ? keys : []);
 }
 
 /** The line for what looked like a model call and was not read. It holds no body. */

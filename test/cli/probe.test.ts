@@ -89,5 +89,5 @@ test('the first error stops it, and no key is shown', async () => {
   const options = await setUp(startServer((_request, response) => response.writeHead(401).end(error)));
   const { code, stderr } = await cli([...claude, '--yes'], options);
   expect([code, options.upstream.received.length]).toEqual([2, 1]);
-  expect(stderr).toContain('the probe stopped: HTTP 401: REDACTED is ⟨U+001B⟩[31mwrong');
+  expect(stderr).toMatch(/the probe stopped: HTTP 401: REDACTED-\w{8} is ⟨U\+001B⟩\[31mwrong/);
 });

@@ -4,7 +4,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
-import { startRecorder } from '../../src/recorder/recorder';
+import { CallLog } from '../../src/recorder/call-log';
+import { startProxies } from '../../src/recorder/proxies';
 
 export function scratch() {
   const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-')));
@@ -26,13 +27,42 @@ export function readLog(file) {
     .map((line) => JSON.parse(line));
 }
 
-/** A recorder in front of a server on loopback. */
-export async function recording(starting, env = {}) {
+/** A proxy and its log, in front of a server on loopback. */
+export async function recording(starting, env = {}, { replay, ...options } = {}) {
   const upstream = await closedAfter(starting);
   const folder = scratch();
-  const recorder = await closedAfter(startRecorder({ folder, env: { ...upstream.env, ...env } }));
+  const log = new CallLog({ folder, env, replay });
+  const proxies = await closedAfter(
+    startProxies({ log, env: { ...upstream.env, ...env }, replaying: replay !== undefined, ...options }),
+  );
+  const recorder = { ...proxies, logPath: log.path, counts: log.counts };
   const url = `${recorder.env.ANTHROPIC_BASE_URL}/v1/messages`;
   return { upstream, recorder, folder, url, records: () => readLog(recorder.logPath) };
+}
+
+/** A log that is handed exchanges directly, as by a hook. */
+export function callLog(options = {}) {
+  const log = new CallLog({ folder: scratch(), env: {}, ...options });
+  const bytes = (body) =>
+    Buffer.isBuffer(body) ? body : Buffer.from(typeof body === 'string' ? body : JSON.stringify(body));
+  const requestOf = (url, body, { headers = {}, method = 'POST', start = Date.now() } = {}) => ({
+    start,
+    method,
+    url: new URL(url, 'https://api.example'),
+    headers,
+    body: bytes(body),
+  });
+  return {
+    log,
+    write: (url, body, reply = {}, { status = 200, replyHeaders = {}, duration = 5, aborted, ...rest } = {}) => {
+      const request = requestOf(url, body, rest);
+      const response = { status, headers: replyHeaders, body: bytes(reply) };
+      log.write({ request, response, end: request.start + duration, aborted });
+    },
+    answer: (url, body, options) => log.answer(requestOf(url, body, options)),
+    records: () => readLog(log.path),
+    text: () => fs.readFileSync(log.path, 'utf8'),
+  };
 }
 
 /** Unlike `fetch`, this neither adds headers nor decompresses. Resolves when the response begins. */

@@ -50,13 +50,18 @@ export const replies = {
       total_tokens: input + output,
     };
     const response = { id: `resp_${id}`, object: 'response', model };
-    const message = { type: 'message', role: 'assistant', content: [{ type: 'output_text', text, annotations: [] }] };
+    const part = { type: 'output_text', text, annotations: [] };
+    const message = { id: `msg_${id}`, type: 'message', role: 'assistant', content: [part] };
+    const place = { item_id: message.id, output_index: 0, content_index: 0 };
     const body = { ...response, status: 'completed', output: [message], usage };
     return {
       body,
       events: [
         { type: 'response.created', response: { ...response, status: 'in_progress', output: [], usage: null } },
-        { type: 'response.output_text.delta', output_index: 0, content_index: 0, delta: text },
+        { type: 'response.output_item.added', output_index: 0, item: { ...message, content: [] } },
+        { type: 'response.content_part.added', ...place, part: { ...part, text: '' } },
+        { type: 'response.output_text.delta', ...place, delta: text },
+        { type: 'response.output_item.done', output_index: 0, item: message },
         { type: 'response.completed', response: body },
       ],
     };

@@ -1,7 +1,6 @@
 /** Passes a WebSocket's bytes both ways, and reads the model calls in a copy of them. */
 
 import type { IncomingMessage } from 'node:http';
-import { pipeline } from 'node:stream';
 import { isModelUrl } from '../model-routes';
 import type { CallSocket } from '../socket-calls';
 import { websocketReader } from '../wire/websocket';
@@ -34,7 +33,9 @@ export async function tunnel(request: IncomingMessage, head: Buffer, forwarding:
       upstream.on('data', websocketReader((text) => calls.received(text)).write);
       socket.once('close', () => calls.closed());
     }
-    pipeline(socket, upstream, socket, () => upstream.destroy());
+    socket.pipe(upstream).pipe(socket);
+    socket.once('close', () => upstream.destroy());
+    upstream.on('error', () => socket.destroy());
   });
   outgoing.end();
 }

@@ -1,10 +1,83 @@
+import { asArray, type JsonObject } from '../../common/json';
 import type { HttpReply, SentRequest } from '../exchange';
 import type { Recognised } from '../model-routes';
 import type { ReadExchange } from '../record-line';
 import type { SocketCall } from '../socket-calls';
+import { type LoggedBody, readBody } from '../wire/body';
+import { framingOf, jsonReply } from './framing';
+import { Matcher } from './matcher';
+import { outlineOf } from './outline';
+import { describeRequest, type Recording, readRecording } from './recorded-calls';
+import { errorBody, estimateTokens, recordedReply, standIn } from './replies';
 
 /** Answers model calls in place of a provider. */
-export interface Replay {
-  answer(request: SentRequest, call: Recognised): { reply: HttpReply; exchange?: ReadExchange } | undefined;
-  answerOnSocket(call: SocketCall): { messages: string[]; exchange: ReadExchange };
+export class Replay {
+  private readonly matcher: Matcher;
+  private standIns = 0;
+  /** When the latest answered call ended, in the recording's time. A stand-in takes place just after it. */
+  private clock: number;
+
+  /** With no log, every call gets a stand-in. Throws an error whose message tells the user what is wrong with a log. */
+  static load(logs: readonly string[]): Replay {
+    return new Replay(readRecording(logs));
+  }
+
+  private constructor(private readonly recording: Recording) {
+    this.matcher = new Matcher(recording.calls.map(({ outline }) => outline));
+    this.clock = (recording.calls[0]?.start ?? 0) - 1000;
+  }
+
+  get runIds(): string[] {
+    return this.recording.runIds;
+  }
+
+  /** Returns nothing for a request that is no model call. `exchange` is absent where there is no call to log. */
+  answer(request: SentRequest, call: Recognised): { reply: HttpReply; exchange?: ReadExchange } | undefined {
+    const refuse = (message: string, status: number) => ({ reply: jsonReply(errorBody(message), status) });
+    if (call.kind === 'unread') return refuse(`Cacheblame cannot replay this call, because ${call.reason}.`, 400);
+    if (call.kind === 'count') {
+      const tokens = estimateTokens(request.body.length);
+      return { reply: jsonReply({ input_tokens: tokens, inputTokens: tokens, totalTokens: tokens }) };
+    }
+    if (call.kind === 'fetch') {
+      const response = this.recording.fetched.get(call.id);
+      return response ? { reply: jsonReply(response) } : refuse('The replayed log did not fetch this response.', 404);
+    }
+    if (call.kind === 'possible' && !this.recording.paths.has(request.url.pathname)) return undefined;
+    const exchange = this.exchangeFor(request, call.body, call.prompt);
+    return { reply: exchange.response, exchange };
+  }
+
+  answerOnSocket({ request, body, prompt }: SocketCall): { messages: string[]; exchange: ReadExchange } {
+    const exchange = this.exchangeFor(request, body, prompt);
+    const events = asArray(exchange.responseBody?.value) as JsonObject[];
+    return { messages: events.map((event) => JSON.stringify({ ...event, stream_id: prompt.stream_id })), exchange };
+  }
+
+  private exchangeFor(
+    request: SentRequest,
+    body: LoggedBody,
+    prompt: JsonObject,
+  ): ReadExchange & { response: HttpReply } {
+    const { api, model, askedForStreamUsage } = describeRequest(prompt, request.url);
+    const outline = outlineOf(prompt, request.url, api, model);
+    const framing = framingOf(request.url, prompt, api?.name ?? '');
+    const asked = { prompt, bytes: body.json.length, api, outline, framing, askedForStreamUsage };
+    const recorded = this.recording.calls[this.matcher.take(outline) ?? -1];
+    const response = recorded ? recordedReply(recorded, asked) : standIn(asked, ++this.standIns);
+
+    const hasTimes = this.recording.calls[0]?.start !== undefined;
+    const start = recorded?.start ?? Math.max(this.clock + 1, hasTimes ? 0 : request.start);
+    const end = start + (recorded?.durationMs ?? 0);
+    this.clock = Math.max(this.clock, end);
+    const replayed = recorded ? 'matched' : 'stand-in';
+    return {
+      request: { ...request, start },
+      requestBody: body,
+      response,
+      responseBody: readBody(response),
+      end,
+      replayed,
+    };
+  }
 }

@@ -8,7 +8,7 @@ const snakeCase = (name: string) =>
     .toLowerCase();
 
 const secretWord =
-  /(^|_)((api|access|secret)?key|(api|auth|access)?token|secrets?|(pg)?pass(word|wd|phrase)?|\w+_pwd|pat|auth(orization)?|credentials?|cookie|dsn|connection_string)\d*(_|$)/;
+  /(^|_)(key|(api|access|secret)_?keys?|(api|auth|access)?token|secrets?|(pg)?pass(word|wd|phrase)?|\w+_pwd|pat|auth(orization)?|credentials?|cookie|dsn|connection_string)\d*(_|$)/;
 /** These hold a secret word, but name a setting, a place or a marker. */
 const harmless =
   /(^|_)((cache|idempotency|public|publishable|partition|sort|primary|websocket)_key|(eos|bos|pad|unk|stop|page|next|continuation)_token)|_(file|path|dir|url|uri|endpoint|host|sock|name|model|type|mode|method|limit|budget|count|header|provider|region|user|username|domain)$/;

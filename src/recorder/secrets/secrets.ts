@@ -47,10 +47,10 @@ export class Secrets {
 
   learn(value: string, known = this.fromCalls): void {
     if (!isDistinctive(value) || this.fromEnvironment.has(value) || known.has(value)) return;
-    // A prompt may quote the secret inside JSON or a URL.
-    for (const spelling of [value, JSON.stringify(value).slice(1, -1), encodeURIComponent(value.toWellFormed())]) {
-      known.set(spelling, this.placeholder(spelling));
-    }
+    const inUrl = encodeURIComponent(value.toWellFormed());
+    known.set(inUrl, this.placeholder(inUrl));
+    // A tool's arguments are JSON text in a stream and an object in the next request, and must stay equal.
+    for (const spelling of [value, JSON.stringify(value).slice(1, -1)]) known.set(spelling, this.placeholder(value));
     for (const oldest of this.fromCalls.keys()) {
       if (this.fromCalls.size <= MAX_FROM_CALLS) break;
       this.fromCalls.delete(oldest);
@@ -110,12 +110,12 @@ export class Secrets {
 /** A credential without the scheme before it, as in `Bearer …`. */
 export const withoutScheme = (credential: string) => credential.replace(/^(Bearer|Basic|Token|Api-?Key|Key) +/i, '');
 
-/** The credentials that a call carries in its headers and its URL. */
+/** The credentials that a call carries in its headers and its URL. Any under four letters would match ordinary words. */
 export function credentialsOf(headers: HeaderMap, url: URL): string[] {
   const named = [...Object.entries(headers), ...url.searchParams].flatMap(([name, values = []]) =>
     isSecretName(name) ? [values].flat().flatMap((value) => partsOf(name, value)) : [],
   );
-  return [...named, url.password].filter(Boolean);
+  return [...named, url.password].filter(({ length }) => length >= 4);
 }
 
 function partsOf(name: string, value: string): string[] {

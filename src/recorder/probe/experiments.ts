@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
-import type { Cause } from '../common/causes';
-import type { ProbePrompt } from './probe-apis';
+import type { Cause } from '../../common/causes';
+import type { ProbePrompt } from './requests';
 
 /** A few prompts, of which the first only warms the cache. */
 export interface Experiment {
@@ -14,9 +14,9 @@ export interface Experiment {
   waitMs?: number;
 }
 
-/** Above every provider's minimum, the highest of which is 6,144. */
+/** Well above the shortest prompt that any provider caches. */
 const PROMPT_TOKENS = 7000;
-/** Gemini 4 re-bills the end of the previous request when a turn adds under 2,050. */
+/** Gemini 4 bills the end of the previous request again when a turn adds under 2,050 tokens. */
 const TURN_TOKENS = 2200;
 const ASK = 'Reply with the one word OK.';
 
@@ -32,7 +32,7 @@ function filler(tokens: number): string {
   return Array.from({ length: tokens }, () => words[randomInt(words.length)]).join(' ');
 }
 
-/** Generous, as newer Claude models split even common words now and then. */
+/** The estimate is high on purpose, because newer Claude models sometimes split even a common word. */
 export function tokensOf({ system, turns }: ProbePrompt): number {
   return [system, ...turns].join(' ').split(' ').length * 1.25;
 }

@@ -1,10 +1,10 @@
 import { setTimeout } from 'node:timers/promises';
-import { asObject, asString, tryParse } from '../common/json';
+import { asObject, asString, tryParse } from '../../common/json';
+import { CallLog } from '../call-log';
+import { startProxies } from '../proxies';
+import type { Environment } from '../upstreams';
 import type { Experiment } from './experiments';
-import { type ProbeApiName, probeApis } from './probe-apis';
-import { startRecorder } from './recorder';
-import { scrub, secretsInEnvironment } from './secrets';
-import type { Environment } from './upstreams';
+import { type ProbeApiName, probeApis } from './requests';
 
 export interface ProbeTarget {
   api: ProbeApiName;
@@ -25,7 +25,7 @@ export interface ProbeRun {
 
 const TIMEOUT_MS = 120_000;
 
-/** Sends the experiments' prompts through a recorder. */
+/** Sends the experiments' prompts through the proxy, which logs them and obeys `HTTPS_PROXY`. */
 export async function runProbe(
   target: ProbeTarget,
   experiments: Experiment[],
@@ -33,9 +33,10 @@ export async function runProbe(
 ): Promise<ProbeRun> {
   const { api, model, url, env } = target;
   const { sdk, path, credentials, body } = probeApis[api];
-  // Its misses are on purpose, and must not fail a gate over the workspace's logs.
-  const recorder = await startRecorder({ folder, env, upstream: url.origin, subfolder: 'probes' });
-  const endpoint = new URL(recorder.env[sdk.variables[0]] ?? '');
+  // A probe's misses are on purpose, and must not fail a gate over the workspace's logs.
+  const log = new CallLog({ folder, env, subfolder: 'probes' });
+  const proxies = await startProxies({ log, env, upstream: url.origin });
+  const endpoint = new URL(proxies.env[sdk.variables[0]] ?? '');
   Object.assign(endpoint, { pathname: url.pathname.replace(/\/$/, '') + path(model), search: url.search });
   const headers = {
     'content-type': 'application/json',
@@ -44,22 +45,23 @@ export async function runProbe(
     ...credentials(env),
   };
 
-  const run: ProbeRun = { logPath: recorder.logPath, done: [] };
+  const run: ProbeRun = { logPath: log.path, done: [] };
   try {
     for (const experiment of experiments) {
       onStart(experiment);
       for (const [at, prompt] of experiment.prompts.entries()) {
         if (at > 0) await setTimeout(experiment.waitMs ?? pauseMs);
         await post(endpoint, headers, body(model, prompt));
-        const lost = recorder.lost();
+        const { lost } = log.counts;
         if (lost) throw new Error(`the log cannot be written: ${lost.reason}`);
       }
       run.done.push(experiment);
     }
   } catch (error) {
-    run.error = scrub(error instanceof Error ? error.message : String(error), secretsInEnvironment(env), 4);
+    run.error = log.safeError(error instanceof Error ? error.message : String(error), { headers, url }).slice(0, 300);
   }
-  await recorder.close();
+  await proxies.close();
+  log.close();
   return run;
 }
 
@@ -76,5 +78,5 @@ async function post(url: URL, headers: Record<string, string>, body: object): Pr
   const text = await response.text();
   const answer = asObject(tryParse(text));
   if (response.ok && answer && !answer.error) return;
-  throw new Error(`HTTP ${response.status}: ${(asString(asObject(answer?.error)?.message) ?? text).slice(0, 300)}`);
+  throw new Error(`HTTP ${response.status}: ${asString(asObject(answer?.error)?.message) ?? text}`);
 }

@@ -1,6 +1,6 @@
 /** How the probe writes one prompt for each API. */
 
-import { type Environment, sdks } from './upstreams';
+import { type Environment, sdks } from '../upstreams';
 
 export interface ProbePrompt {
   tools: string[];
@@ -109,7 +109,7 @@ export const probeApis = {
 export type ProbeApiName = keyof typeof probeApis;
 
 /** Names with a vendor's prefix, like any unknown name, belong to a gateway that speaks Chat Completions. */
-export function apiOf(model: string): ProbeApiName {
+export function probeApiFor(model: string): ProbeApiName {
   if (model.startsWith('claude')) return 'anthropic';
   if (/^(models\/)?gemini/.test(model)) return 'gemini';
   return /^(gpt-\d|o\d)/.test(model) ? 'responses' : 'chat';
