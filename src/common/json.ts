@@ -27,11 +27,6 @@ export function asCount(value: unknown): number | undefined {
   return typeof count === 'number' && Number.isFinite(count) && count >= 0 ? count : undefined;
 }
 
-/** In place of a spread: in Node 20, one with more fields makes a hidden class each time, which slows all readers. */
-export function merged(...parts: (JsonObject | undefined)[]): Record<string, unknown> {
-  return Object.assign({}, ...parts);
-}
-
 /** The value of JSON text, or `undefined` if it is not JSON. */
 export function tryParse(text: string): unknown {
   try {

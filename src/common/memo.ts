@@ -4,19 +4,6 @@ export function rememberingLast<K, V>(work: (key: K) => V): (key: K) => V {
   return (key) => (last && last.key === key ? last : (last = { key, value: work(key) })).value;
 }
 
-/** Wraps a function of names, of which a log has few. It remembers the first thousand. */
-export function remembering<V>(work: (name: string) => V): (name: string) => V {
-  const known = new Map<string, V>();
-  return (name) => {
-    let value = known.get(name);
-    if (value === undefined) {
-      value = work(name);
-      if (known.size < 1000) known.set(name, value);
-    }
-    return value;
-  };
-}
-
 /** Keeps one large value, for as long as memory allows. */
 export class WeakLast<K, V> {
   /** One box for all values: each target of a `WeakRef` lives to the end of the task, and a task may go through a whole log. */

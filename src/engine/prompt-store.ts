@@ -1,14 +1,17 @@
+import { LRUCache } from 'lru-cache';
 import type { Texts, Turn } from '../analysis/turn';
 import type { JsonObject } from '../common/json';
 import type { Execution } from '../common/recorded';
-import type { Origin } from '../formats/types';
+import type { LoggedCall, Origin } from '../formats/types';
 import { continuesId } from '../providers/apis';
 import type { Block } from '../providers/block';
 import type { Call } from '../providers/call';
 import type { Prompt } from '../providers/prompt';
 import { type Answered, PromptReader, type Stored, storedAfter } from '../providers/read-prompt';
 import { replyOf } from '../providers/response';
-import { RecentPrompts } from './recent-prompts';
+
+/** The tokens of the prompts that are kept. No prompt counts for more than a quarter, so large ones can be compared. */
+const KEPT_TOKENS = 2e6;
 
 /** Where a turn's text is, if the turn's first record does not have all of it. */
 interface Elsewhere {
@@ -16,11 +19,19 @@ interface Elsewhere {
   response?: Origin;
   /** What it takes to read a prompt that is built from other lines or files. */
   built?: Pick<Call, 'loadRequest' | 'url' | 'headers' | 'approximate'>;
-  /** Nobody has tried to build the prompt yet. */
+  approximate?: boolean;
+  /** The prompt is built only when it is needed. Until then it is `untried`, and may prove not to be there. */
+  isDeferred?: boolean;
   untried?: boolean;
+  onlyAdds?: boolean;
   /** The id of the stored response that the turn adds to, and the turn that has that id. */
   continuesId?: string;
   stored?: Turn;
+}
+
+/** A replay answers with the recorded ids, so its ids count only within its own run. */
+function responseKey({ facts }: Turn, id: string): string {
+  return facts.rare?.replayed ? `${facts.run?.id}\n${id}` : id;
 }
 
 /** Gives the text of turns. It keeps a few recent prompts, and reads the others from the logs again. */
@@ -32,7 +43,11 @@ export class PromptStore implements Texts {
   /** The calls that have not been analysed yet. */
   private fresh = new Map<Turn, Call>();
   /** A healthy turn never needs its parent's prompt, and one line gives it again, so few are kept. */
-  private readonly prompts = new RecentPrompts({ prompts: 64, tokens: 2e6 });
+  private readonly prompts = new LRUCache<Turn, Prompt>({
+    max: 64,
+    maxSize: KEPT_TOKENS,
+    sizeCalculation: (prompt) => Math.min(KEPT_TOKENS / 4, 1 + Math.floor(prompt.weightAt(prompt.length))),
+  });
   private readonly reader = new PromptReader();
   /** By turn, what the requests that continue its stored response inherit. It holds no history text. */
   private readonly inherited = new Map<Turn, Stored | undefined>();
@@ -41,20 +56,31 @@ export class PromptStore implements Texts {
 
   constructor(private readonly originOf: (turn: Turn) => Origin) {}
 
-  /** Gives a turn its prompt. `origin` is set if the prompt is not in the turn's first record. */
-  addRequest(turn: Turn, call: Call, body: JsonObject, origin?: Origin): void {
-    const { request, loadRequest, url, headers, approximate } = call;
-    const untried = body === call.outline;
+  /** Gives a turn its prompt, in place of any earlier one. `origin` is set if that is not the turn's first record. */
+  addRequest(turn: Turn, call: LoggedCall, body: JsonObject, origin?: Origin): void {
+    const { request, loadRequest, url, headers, approximate, onlyAdds } = call;
+    const isDeferred = body === call.outline;
     turn.hasPrompt = true;
-    this.hasPrompts ||= !untried;
-    if (!untried) this.fresh.set(turn, request ? call : { ...call, request: body });
-    if (origin) this.note(turn, { request: origin });
-    if (!request) this.note(turn, { built: { loadRequest, url, headers, approximate }, untried });
+    this.hasPrompts ||= !isDeferred;
+    if (!isDeferred) this.fresh.set(turn, request ? call : { ...call, request: body });
+    if (origin || approximate || !request) {
+      const built = request ? undefined : { loadRequest, url, headers, approximate };
+      this.note(turn, { request: origin, built, approximate, isDeferred, untried: isDeferred, onlyAdds });
+    }
     const id = continuesId(body);
-    if (id === undefined) return;
-    this.note(turn, { continuesId: id, stored: this.byResponseId.get(id) });
+    if (id === undefined || this.elsewhere.get(turn)?.continuesId === id) return;
+    this.note(turn, { continuesId: id, stored: this.byResponseId.get(responseKey(turn, id)) });
     // A stored conversation keeps its id, which then stands for its newest turn.
-    if ('conversation' in body) this.byResponseId.set(id, turn);
+    if ('conversation' in body) this.addResponseId(turn, id);
+  }
+
+  /** Whether a call's prompt is to be used in place of the turn's. The wire's is best, then a rebuilt one, then a summary. */
+  isBetter(call: Call, turn: Turn): boolean {
+    const found = this.elsewhere.get(turn);
+    const rank = (approximate?: boolean, isRebuilt?: boolean) => (approximate ? 0 : isRebuilt ? 1 : 2);
+    if (rank(call.approximate, call.outline !== undefined) > rank(found?.approximate, found?.isDeferred)) return true;
+    if (found?.untried) this.requestOf(turn);
+    return !turn.hasPrompt;
   }
 
   /** The turn's response is in a later record than its first. */
@@ -64,13 +90,16 @@ export class PromptStore implements Texts {
 
   /** Lets later requests continue this turn by the id of its response. */
   addResponseId(turn: Turn, id: string): void {
-    this.byResponseId.set(id, turn);
+    this.byResponseId.set(responseKey(turn, id), turn);
     if (this.missingIds.delete(id)) this.inherited.clear();
   }
 
-  /** Finds out whether a prompt that is built from other lines can be built. */
-  tryBuilding(turn: Turn): void {
-    if (this.elsewhere.get(turn)?.untried) this.requestOf(turn);
+  isAtHand(turn: Turn): boolean {
+    return !this.elsewhere.get(turn)?.isDeferred;
+  }
+
+  onlyAdds(turn: Turn): boolean {
+    return this.elsewhere.get(turn)?.onlyAdds === true;
   }
 
   /** Forgets the text of new calls, except for the turns that will be analysed soon. */
@@ -83,7 +112,7 @@ export class PromptStore implements Texts {
     const found = this.elsewhere.get(turn);
     if (found?.continuesId === undefined) return undefined;
     // The response that it names may stand later in the log.
-    const stored = found.stored ?? this.byResponseId.get(found.continuesId);
+    const stored = found.stored ?? this.byResponseId.get(responseKey(turn, found.continuesId));
     if (!stored) this.missingIds.add(found.continuesId);
     return stored && (stored.order - turn.order || stored.id - turn.id) < 0 && stored.hasPrompt ? stored : undefined;
   }

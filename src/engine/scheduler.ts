@@ -1,10 +1,12 @@
-import type { Origin } from '../formats/types';
-import type { Call } from '../providers/call';
+import type { LoggedCall, Origin } from '../formats/types';
+import type { EndpointSettings } from '../providers/endpoints';
 import { Store } from './store';
 
 /** The analysis lets other work in after this long. */
 const SLICE_MS = 100;
 const MAX_ERRORS = 100;
+/** More requests than this could exhaust the memory of a process with Node's default limits. */
+const MAX_REQUESTS = 2_000_000;
 
 /** A fault in Cacheblame, not in the log. The request on that line is left out of the results. */
 export interface InternalError {
@@ -18,18 +20,23 @@ export interface InternalError {
  * order are analysed once all have been read, in slices, so that the engine answers meanwhile.
  */
 export class Scheduler {
-  readonly store: Store = new Store((error, turn) => this.fail(error, this.store.index.originOf(turn)));
+  readonly store: Store;
   /** The first 100. */
   readonly errors: InternalError[] = [];
   /** Set while slices are left. */
   finishing: Promise<void> | undefined;
   isHalted = false;
   /** New calls, and the keys of calls that were withdrawn, in the order of the logs. */
-  private queue: ({ call: Call; origin: Origin } | string)[] = [];
+  private queue: ({ call: LoggedCall; origin: Origin } | string)[] = [];
 
-  constructor(private readonly onChange: () => void) {}
+  constructor(
+    endpoints: EndpointSettings,
+    private readonly onChange: () => void,
+  ) {
+    this.store = new Store(endpoints, (error, turn) => this.fail(error, this.store.index.originOf(turn)));
+  }
 
-  add(call: Call, origin: Origin): void {
+  add(call: LoggedCall, origin: Origin): void {
     this.queue.push({ call, origin });
   }
 
@@ -41,13 +48,17 @@ export class Scheduler {
     if (this.errors.length < MAX_ERRORS) this.errors.push({ file: file.path, line, message: String(error) });
   }
 
-  /** Analyses the queued calls while their text is at hand, unless that would mean starting over. */
-  keepUp(): void {
+  /**
+   * Analyses the queued calls while their text is at hand, unless that would mean starting over. Returns the first call
+   * that was over the limit on requests, if one was.
+   */
+  keepUp(): Origin | undefined {
     const { timeline, prompts } = this.store;
-    this.indexQueue();
+    const refused = this.indexQueue();
     const canCatchUp = !timeline.isFarBehind;
     if (canCatchUp) timeline.catchUp(false, SLICE_MS);
     prompts.dropFresh((turn) => canCatchUp && turn.index < 0 && !turn.withdrawn);
+    return refused;
   }
 
   /** All that is known has been read. */
@@ -65,12 +76,13 @@ export class Scheduler {
     return progress < 1 && (this.finishing || this.isHalted) ? progress : undefined;
   }
 
-  private indexQueue(): void {
+  private indexQueue(): Origin | undefined {
     const { index } = this.store;
     const { queue } = this;
     this.queue = [];
     for (const item of queue) {
       if (typeof item === 'string') index.withdraw(item);
+      else if (index.turns.length >= MAX_REQUESTS) return item.origin;
       else {
         try {
           index.add(item.call, item.origin);
@@ -79,6 +91,7 @@ export class Scheduler {
         }
       }
     }
+    return undefined;
   }
 
   /** Returns true once all turns are analysed. */

@@ -4,6 +4,7 @@ import { SharedState } from '../formats/shared-state';
 import type { CallSink } from '../formats/types';
 import { LogSet } from '../log/log-set';
 import type { LogFile, LogListener } from '../log/types';
+import type { EndpointSettings } from '../providers/endpoints';
 import { Prices } from '../providers/prices';
 import type { LogStatus, Settings, Skipped } from './api';
 import { Estimates } from './estimates';
@@ -11,6 +12,7 @@ import { type InternalError, Scheduler } from './scheduler';
 import { SkippedLines } from './skipped-lines';
 import type { Store } from './store';
 import { Summary } from './summary';
+import { StatedTotals, type UnloggedUsage } from './unlogged';
 
 /** One set of open logs, and all that has been worked out from them. */
 export class Session {
@@ -18,6 +20,7 @@ export class Session {
   readonly estimates: Estimates;
   money: Money;
   private logs: LogSet | undefined;
+  private readonly statedTotals = new StatedTotals();
   private readonly skippedLines = new SkippedLines();
   private readonly scheduler: Scheduler;
   private readonly paths = new Set<string>();
@@ -29,13 +32,21 @@ export class Session {
     prices: Settings['prices'],
     earlierRevision: number,
     private readonly onChange: () => void,
+    endpoints: EndpointSettings = {},
   ) {
-    this.scheduler = new Scheduler(onChange);
+    this.scheduler = new Scheduler(endpoints, onChange);
     this.store = this.scheduler.store;
     this.estimates = new Estimates(this.store);
     this.money = new Money(new Prices(prices));
     this.store.timeline.revision = earlierRevision;
     this.store.timeline.touch(0);
+  }
+
+  private keepUp(): void {
+    const refused = this.scheduler.keepUp();
+    if (!refused) return;
+    this.skippedLines.add(refused.file, 0, 'too-many-requests');
+    this.logs?.cancel();
   }
 
   private sinkFor(file: LogFile): CallSink {
@@ -49,6 +60,7 @@ export class Session {
         isUnknown = false;
         scheduler.add(call, origin);
       },
+      total: (total, line) => this.statedTotals.add(total, { file, line }),
       withdraw: (key) => scheduler.withdraw(key),
       skip(line, reason) {
         skippedLines.add(file, line, reason);
@@ -64,7 +76,7 @@ export class Session {
     const shared = new SharedState();
     const listener: LogListener = {
       open: (file) => readCalls(file, this.sinkFor(file), shared),
-      betweenRecords: () => scheduler.keepUp(),
+      betweenRecords: () => this.keepUp(),
       progress: this.onChange,
       settled: () => scheduler.finish(),
     };
@@ -100,6 +112,10 @@ export class Session {
 
   get skipped(): Skipped[] {
     return this.skippedLines.list();
+  }
+
+  unlogged(): UnloggedUsage[] {
+    return this.statedTotals.unlogged(this.store.timeline.turns);
   }
 
   get internalErrors(): InternalError[] {

@@ -3,12 +3,13 @@ import type { Skipped } from './api';
 
 /** The lines that were left out, under the names and numbers that they have now. */
 export class SkippedLines {
-  private readonly byFile = new Map<LogFile, { edition: number | undefined; lines: Omit<Skipped, 'file'>[] }>();
+  private readonly byFile = new Map<LogFile, { edition: number | undefined; lines: Skipped[] }>();
 
   add(file: LogFile, line: number, reason: SkipReason): void {
+    const skipped = { file: file.path, line, reason };
     const known = this.byFile.get(file);
-    if (known && known.edition === file.edition) known.lines.push({ line, reason });
-    else this.byFile.set(file, { edition: file.edition, lines: [{ line, reason }] });
+    if (known && known.edition === file.edition) known.lines.push(skipped);
+    else this.byFile.set(file, { edition: file.edition, lines: [skipped] });
   }
 
   remove(file: LogFile, reason: SkipReason): void {
@@ -18,8 +19,8 @@ export class SkippedLines {
 
   /** A file that was deleted or written again no longer has its old lines. */
   list(): Skipped[] {
-    return [...this.byFile].flatMap(([file, { edition, lines }]) =>
-      edition !== undefined && edition === file.edition ? lines.map((line) => ({ file: file.path, ...line })) : [],
-    );
+    const present = [...this.byFile].filter(([file, { edition }]) => edition !== undefined && edition === file.edition);
+    for (const [file, { lines }] of present) for (const skipped of lines) skipped.file = file.path;
+    return present.flatMap(([, { lines }]) => lines);
   }
 }

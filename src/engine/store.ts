@@ -1,5 +1,7 @@
 import { Timeline } from '../analysis/timeline';
 import type { Turn } from '../analysis/turn';
+import type { EndpointSettings } from '../providers/endpoints';
+import { Routes } from '../providers/route';
 import { PromptStore } from './prompt-store';
 import { TurnIndex } from './turn-index';
 
@@ -10,8 +12,8 @@ export class Store {
   readonly index: TurnIndex;
 
   /** `onError` hears of a turn that could not be analysed, and was left out. */
-  constructor(onError: (error: unknown, turn: Turn) => void) {
+  constructor(endpoints: EndpointSettings, onError: (error: unknown, turn: Turn) => void) {
     this.timeline = new Timeline(this.prompts, onError);
-    this.index = new TurnIndex(this.timeline, this.prompts);
+    this.index = new TurnIndex(this.timeline, this.prompts, new Routes(endpoints));
   }
 }

@@ -51,6 +51,7 @@ class RolloutReader implements Reader {
   private id: string | undefined;
   private thread: Thread;
   private model: string | undefined;
+  private serviceTier: string | undefined;
   /** A fork or a subagent begins with a copy of its parent's lines, under new timestamps. */
   private replaying = false;
   private lastTime: number | undefined;
@@ -80,10 +81,22 @@ class RolloutReader implements Reader {
     else if (type === 'compacted' || type === 'context_compacted') this.thread.compact();
     else if (type === 'user_message' && !this.replaying) this.thread.hear(payload.message);
     else if (type === 'thread_rolled_back') this.thread.branch();
-    else if (type === 'turn_context') {
-      this.model = asString(payload.model) ?? this.model;
-      this.thread.set('reasoning effort', payload.effort);
-    }
+    else if (type === 'turn_context') this.readContext(payload);
+    else if (type === 'thread_settings_applied') this.readSettings(asObject(payload.thread_settings) ?? {});
+  }
+
+  /** Codex leaves out a setting that has its default value, so that is a value too. */
+  private readContext({ model, effort }: JsonObject): void {
+    this.model = asString(model) ?? this.model;
+    this.thread.set('reasoning effort', effort ?? 'default');
+  }
+
+  private readSettings({ model, reasoning_effort: effort, service_tier: tier }: JsonObject): void {
+    this.model = asString(model) ?? this.model;
+    // Codex's own name for the priority tier is "fast".
+    this.serviceTier = tier === 'fast' ? 'priority' : (asString(tier) ?? 'default');
+    this.thread.set('reasoning effort', effort);
+    this.thread.set('service tier', this.serviceTier);
   }
 
   private isOwnTurn(turn = ''): boolean {
@@ -124,13 +137,15 @@ class RolloutReader implements Reader {
     const usage = toUsage(record.usage);
     const alreadyCounted = !this.hasUsageRecords && usage && isSame(usage, this.counted);
     this.hasUsageRecords = true;
-    if (!alreadyCounted) this.emit(`${asString(record.response_id) ?? time}:${usage?.input}`, usage, time, place);
+    const id = asString(record.response_id);
+    if (!alreadyCounted) this.emit(`${id ?? time}:${usage?.input}`, usage, time, place, id);
   }
 
-  private emit(key: string, usage: Usage | undefined, endTime: number | undefined, place: Place): void {
+  private emit(key: string, usage: Usage | undefined, endTime: number | undefined, place: Place, id?: string): void {
     // After a compaction or an overflow, an event holds only an estimate of the total.
     if (!usage || usage.input + usage.output === 0) return;
-    const call = { key: `${this.id ?? endTime}:${key}`, endTime, model: this.model, usage };
+    const { model, serviceTier } = this;
+    const call = { key: `${this.id ?? endTime}:${key}`, endTime, model, serviceTier, usage, outcome: { id } };
     this.out.call(this.thread.next(call), place);
   }
 }

@@ -26,11 +26,6 @@ export function countsOf(response: unknown): string | undefined {
   return usage && `${usage.input}/${usage.cacheRead}/${usage.output}`;
 }
 
-/** A name for this content of a file, for keys and conversations that mean nothing outside it. */
-export function fileKey(file: LogFile): string {
-  return file.key;
-}
-
 /**
  * Keys for a log whose every record is one whole call. An id alone will not do, as mocks and some gateways repeat
  * theirs, so the time must agree too. Without a believable id, only a copy of the file holds the same call again.

@@ -35,6 +35,7 @@ export class RecordOrigin implements Origin {
       },
       withdraw() {},
       skip() {},
+      total() {},
     };
     const reader = this.source.open(this.file, out, new SharedState());
     reader.read(record, this.place);

@@ -112,6 +112,7 @@ class CallReader implements RecordSink {
     const { file, sink } = this;
     const out: Output = {
       call: (call, place, part = 0) => sink.call(call, new RecordOrigin(file, format, place, part)),
+      total: (total, line) => sink.total(total, line),
       withdraw: (key) => sink.withdraw(key),
       skip: (line, reason) => this.skipRecord(line, reason, this.place),
     };

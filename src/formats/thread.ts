@@ -8,11 +8,10 @@ const detached = (text: string) => ` ${text}`.slice(1);
 
 /** One line of conversation in a log without prompts, and what the log has said of it since its last call. */
 export class Thread {
-  private readonly settings = new Map<string, unknown>();
+  private readonly settings = new Map<string, { now: unknown; lastSent: unknown }>();
   private conversation: string;
   private branches = 0;
   private compacted: true | undefined;
-  private changedSetting: string | undefined;
   private title: string | undefined;
   /** Whether the present branch has had a call. */
   started = false;
@@ -48,12 +47,12 @@ export class Thread {
     this.started = false;
   }
 
+  /** A setting that is part of the cache key. A line that does not give it leaves it as it was. */
   set(setting: string, value: unknown): void {
     if (value == null) return;
-    const before = this.settings.get(setting);
-    if (before === value) return;
-    if (before !== undefined) this.changedSetting = setting;
-    this.settings.set(setting, value);
+    const known = this.settings.get(setting);
+    if (known) known.now = value;
+    else this.settings.set(setting, { now: value, lastSent: value });
   }
 
   /** Fills in what is known of the next call. */
@@ -61,9 +60,13 @@ export class Thread {
     call.conversation = this.conversation;
     call.side = this.side;
     call.compacted = this.started ? this.compacted : undefined;
-    call.changedSetting = this.started ? this.changedSetting : undefined;
+    call.changedSetting = undefined;
+    for (const [name, setting] of this.settings) {
+      if (this.started && setting.now !== setting.lastSent) call.changedSetting = name;
+      setting.lastSent = setting.now;
+    }
     call.title = this.title;
-    this.compacted = this.changedSetting = this.title = undefined;
+    this.compacted = this.title = undefined;
     this.started = true;
     return call;
   }

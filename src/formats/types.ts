@@ -4,9 +4,24 @@ import type { Call } from '../providers/call';
 import type { SharedState } from './shared-state';
 import type { Skimmer } from './skim/skimmer';
 
+export interface LoggedCall extends Call {
+  /** The log says that the request is its conversation's previous one with more messages, and no other change. */
+  onlyAdds?: boolean;
+}
+
+/** A log's own count of a session's input tokens, which may take in calls that the log has no line for. */
+export interface StatedTotal {
+  /** The session's conversations have this id, or go on from it with `/` or `#`. */
+  session: string;
+  input: number;
+  /** The time of the last call that the count can include. */
+  until: number;
+}
+
 /** Takes the calls found in one `LogFile`. */
 export interface CallSink {
-  call(call: Call, origin: Origin): void;
+  call(call: LoggedCall, origin: Origin): void;
+  total(total: StatedTotal, line: number): void;
   /** The call with this key has turned out to be none. */
   withdraw(key: string): void;
   skip(line: number, reason: SkipReason): void;
@@ -44,10 +59,10 @@ export interface Reader {
   caughtUp?(): void;
 }
 
-export interface Output extends Pick<CallSink, 'withdraw' | 'skip'> {
+export interface Output extends Pick<CallSink, 'withdraw' | 'skip' | 'total'> {
   /**
    * `part` tells apart the calls of one record. A fresh reader that is given only the record at `place` must give
    * the same `request` for the same part; a body that needs more than that record goes in `loadRequest`.
    */
-  call(call: Call, place: Place, part?: number): void;
+  call(call: LoggedCall, place: Place, part?: number): void;
 }

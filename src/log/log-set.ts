@@ -96,10 +96,10 @@ export class LogSet {
     const { context, paths } = this;
     const began = performance.now();
     this.listingDue = false;
-    let listing = await listLogs(this.sources);
+    let listing = await listLogs(this.sources, context.follow);
     // A file could have come between the listing of a folder and the start of its watch.
     while (context.follow && !context.stopped && this.watcher.watch(listing.watched)) {
-      listing = await listLogs(this.sources);
+      listing = await listLogs(this.sources, context.follow);
     }
     if (context.stopped) return;
     // When nothing is waited for, a glob without a match is a missing log.

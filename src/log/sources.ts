@@ -23,13 +23,16 @@ export interface Listing {
 
 type Matcher = (pattern: string) => (name: string) => boolean;
 
-/** Finds the logs that these files, folders and globs stand for at present. One that starts with `!` excludes. */
-export async function listLogs(sources: string[]): Promise<Listing> {
+/**
+ * Finds the logs that these files, folders and globs stand for at present. One that starts with `!` excludes. With
+ * `withRelated`, a log comes with its rotated parts, and a Claude Code session with its subagents.
+ */
+export async function listLogs(sources: string[], withRelated: boolean): Promise<Listing> {
   const picomatch = sources.some((source) => GLOB.test(source)) ? (await import('picomatch')).default : undefined;
   const matcher: Matcher = (pattern) => picomatch?.(pattern, { dot: true }) ?? ((name) => name === pattern);
   const isExclusion = (source: string) => source.startsWith('!') && !fs.existsSync(source);
   const exclusions = sources.filter(isExclusion).map((source) => excluding(source.slice(1), matcher));
-  const finder = new LogFinder(matcher, (file) => exclusions.some((excludes) => excludes(file)));
+  const finder = new LogFinder(matcher, withRelated, (file) => exclusions.some((excludes) => excludes(file)));
   for (const source of sources) if (!isExclusion(source)) finder.add(source);
   return finder.listing;
 }
@@ -61,6 +64,7 @@ class LogFinder {
 
   constructor(
     private readonly matcher: Matcher,
+    private readonly withRelated: boolean,
     private readonly isExcluded: (file: string) => boolean,
   ) {}
 
@@ -78,11 +82,11 @@ class LogFinder {
     for (const file of oldestFirst(found)) files.add(file);
   }
 
-  /** A file, with its older parts and, for a Claude Code session, the transcripts of its subagents. */
   private named(file: string, nearestFolder: string): string[] {
     const { watched } = this.listing;
     watched.add(nearestFolder);
     if (attempt(() => fs.lstatSync(file))?.isSymbolicLink()) watched.add(file);
+    if (!this.withRelated) return [file];
     const older = this.entriesOf(path.dirname(file)).filter(
       (other) => other.startsWith(file) && other !== file && other.replace(ROTATED, '') === file,
     );
@@ -102,7 +106,7 @@ class LogFinder {
       const matches = this.matcher([part, ...rest].join('/'));
       return this.filesIn(folder, (file) => {
         const name = relative(folder, file);
-        if (matches(name) || matches(name.replace(ROTATED, ''))) return !isBodyFile(file);
+        if (matches(name) || this.isPartOfMatch(name, matches)) return !isBodyFile(file);
         const names = name.split('/');
         return isLogName(file) && names.some((_, last) => matches(names.slice(0, last).join('/')));
       });
@@ -112,12 +116,16 @@ class LogFinder {
     return this.entriesOf(folder).flatMap((file) => {
       const name = path.basename(file);
       const isMatch = matches(name);
-      if (!isMatch && !matches(name.replace(ROTATED, ''))) return [];
+      if (!isMatch && !this.isPartOfMatch(name, matches)) return [];
       if (!isFolder(file)) return rest.length === 0 && !isBodyFile(file) && this.isFile(file) ? [file] : [];
       if (!isMatch) return [];
       if (rest.length > 0) return this.matches(file, rest);
       return NEVER_ENTERED.has(name) ? [] : this.logsIn(file);
     });
+  }
+
+  private isPartOfMatch(name: string, matches: (name: string) => boolean): boolean {
+    return this.withRelated && ROTATED.test(name) && matches(name.replace(ROTATED, ''));
   }
 
   /** The wanted files at any depth. A folder that cannot be listed is given as a file, so that its error is shown. */

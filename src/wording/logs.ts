@@ -28,7 +28,7 @@ export function skipReason(reason: SkipReason): string {
     case 'unread-call':
       return t('looks like a model call, but the recorder could not read it');
     case 'too-many-requests':
-      return t('only partly read: the limit on requests was reached. Open fewer or shorter logs');
+      return t('only partly read: the limit of 2,000,000 requests was reached. Open fewer or shorter logs');
     case 'wrong-encoding':
       return t('not UTF-8: save the file as UTF-8');
     case 'bad-archive':
@@ -48,6 +48,14 @@ export function internalError({ message }: { message: string }): string {
   return t(
     'Cacheblame failed on this request and left it out. This is a bug in Cacheblame, not in the log: {0}',
     message,
+  );
+}
+
+export function unloggedUsage({ input, statedInput }: { input: number; statedInput: number }): string {
+  return t(
+    'Claude Code counts {0} input tokens in this session, and has no line for {1} of them. It does not log its calls for compaction and titles, so our totals leave those out.',
+    statedInput.toLocaleString('en-US'),
+    input.toLocaleString('en-US'),
   );
 }
 

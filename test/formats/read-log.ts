@@ -42,6 +42,7 @@ export function openLogs({ skim = true } = {}) {
       file,
       {
         call,
+        total() {},
         withdraw: (key) => byKey.delete(key),
         skip: (line, reason) => skipped.push([line, reason]),
         fail(error) {

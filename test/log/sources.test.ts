@@ -112,3 +112,45 @@ test.skipIf(process.platform === 'win32')('a named pipe is read as a stream', as
   const [heard] = await Promise.all([open(pipe), fs.promises.writeFile(pipe, lines(1, 2))]);
   expect(heard.recalled()).toEqual([1, 2]);
 });
+
+test.each([
+  ['old/**', ['a.jsonl', 'new/c.jsonl']],
+  ['old', ['a.jsonl', 'new/c.jsonl']],
+  ['**/b.*', ['a.jsonl', 'new/c.jsonl', 'old/deep/d.jsonl']],
+  ['a.jsonl', ['new/c.jsonl', 'old/b.jsonl.1', 'old/b.jsonl', 'old/deep/d.jsonl']],
+  ['**', []],
+])('!%s excludes', async (pattern, found) => {
+  const folder = tree('a.jsonl', 'old/b.jsonl', 'old/b.jsonl.1', 'old/deep/d.jsonl', 'new/c.jsonl');
+  expect((await open([folder(), `!${folder(pattern)}`])).ids()).toEqual(found);
+  expect((await open([`!${folder(pattern)}`])).ids()).toEqual([]);
+});
+
+test.each(['', 'a.jsonl', '*.jsonl', '**/*.jsonl'])(
+  'following %j reads its rotated parts, oldest first',
+  async (name) => {
+    const parts = ['a.jsonl.10', 'a.jsonl.2.gz', 'a.jsonl.1', 'a.jsonl'];
+    expect((await follow(tree(...parts, 'a.jsonl.bak')(name))).ids()).toEqual(parts);
+    const dated = ['a.jsonl.2026-09-30', 'a.jsonl.2026-10-01_12', 'a.jsonl'];
+    expect((await follow(tree(...dated)(name))).ids()).toEqual(dated);
+  },
+);
+
+test('a file that is read once comes alone', async () => {
+  const folder = tree('a.jsonl', 'a.jsonl.1', 'a/subagents/agent.jsonl');
+  expect((await open(folder('a.jsonl'))).ids()).toEqual(['a.jsonl']);
+});
+
+test('a transcript that is followed gains its subagents as they start', async () => {
+  const folder = tree('session.jsonl', 'other/subagents/agent.jsonl');
+  const heard = await follow(folder('session.jsonl'));
+  write(folder('session/subagents/agent-1.jsonl'), lines('agent'));
+  await heard.sees('session.jsonl', 'agent');
+});
+
+test('an empty folder says so until it has a log', async () => {
+  const folder = tree('logs/notes.txt');
+  const heard = await follow(folder('logs'));
+  expect(heard.states()).toEqual([['logs', 'empty']]);
+  write(folder('logs/a.jsonl'), lines(1));
+  await heard.until(() => expect(heard.states()).toEqual([['a.jsonl', 'ready']]));
+});

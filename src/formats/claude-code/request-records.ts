@@ -1,9 +1,9 @@
 import { asArray, asCount, asObject, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
-import type { Call } from '../../providers/call';
 import { recordAt } from '../envelopes';
 import type { SharedState } from '../shared-state';
 import { toTime } from '../time';
+import type { LoggedCall } from '../types';
 import { withBreakpoints } from './breakpoints';
 import { type HashedPart, PartReader, type MessageSearch } from './hashed-parts';
 import type { RecentLines } from './recent-lines';
@@ -24,7 +24,9 @@ export class RequestRecords {
   private readonly shapes = new Map<unknown, HashedPart>();
   private readonly messages = new Map<unknown, HashedPart>();
   private readonly requests = new Map<unknown, RequestRecord>();
-  private readonly unanswered = new Map<unknown, Call>();
+  private readonly unanswered = new Map<unknown, { call: LoggedCall; request: RequestRecord; params: string }>();
+  /** The request of the latest reply, and its settings as JSON. */
+  private answered: { request: RequestRecord; params: string } | undefined;
   private readonly builder: RequestBuilder;
 
   constructor(
@@ -52,20 +54,23 @@ export class RequestRecords {
     const request = { place, shape, base, keep, tail, named: isWhole ? keep + tail.length : (base?.named ?? 0) };
     this.requests.set(record.id, request);
 
-    const call: Call = { time: toTime(record.timestamp) };
+    const call: LoggedCall = { time: toTime(record.timestamp) };
     if (shape && isWhole && request.named > 0) {
       call.outline = { ...asObject(record.params), anthropic_version: '', messages: [] };
       call.loadRequest = this.builder.loader(request);
     }
-    this.unanswered.set(record.id, call);
+    this.unanswered.set(record.id, { call, request, params: JSON.stringify(record.params) });
   }
 
   /** What is known of the request that a reply names. */
-  take(id: string | undefined): Call | undefined {
-    if (id === undefined) return undefined;
-    const call = this.unanswered.get(id);
+  take(id: string | undefined): LoggedCall | undefined {
+    const before = this.answered;
+    const found = id === undefined ? undefined : this.unanswered.get(id);
     this.unanswered.delete(id);
-    return call;
+    this.answered = found;
+    if (found?.call.loadRequest && before?.params === found.params && addsTo(before.request, found.request))
+      found.call.onlyAdds = true;
+    return found?.call;
   }
 
   /** A message that has no record of its own is among the lines since the last request that had such a one. */
@@ -85,7 +90,6 @@ export class RequestRecords {
 /** Apart from `RequestRecords`, as it lives as long as the calls do. */
 class RequestBuilder {
   private readonly parts: PartReader;
-  private last: { request: RequestRecord; messages: HashedPart[] } | undefined;
 
   constructor(
     private readonly file: LogFile,
@@ -94,29 +98,33 @@ class RequestBuilder {
     this.parts = new PartReader(file, shared);
   }
 
-  loader(request: RequestRecord): Call['loadRequest'] {
+  loader(request: RequestRecord): LoggedCall['loadRequest'] {
     return this.build.bind(this, request);
   }
 
   private build(request: RequestRecord): JsonObject | undefined {
-    const messages = this.parts.load(this.messagesOf(request));
+    const messages = this.parts.load(messagesOf(request));
     const shape = messages && request.shape && this.parts.load([request.shape])?.[0];
     const record = shape && recordAt(this.file, request.place);
     return record && withBreakpoints({ ...asObject(record.params), ...shape, messages }, asArray(record.cacheControl));
   }
+}
 
-  private messagesOf(request: RequestRecord): HashedPart[] {
-    const { last } = this;
-    const tails: HashedPart[][] = [];
-    let from: RequestRecord | undefined = request;
-    let needed = request.named;
-    for (; from && needed > 0 && from !== last?.request; from = from.base) {
-      tails.push(from.tail.slice(0, Math.max(0, needed - from.keep)));
-      needed = Math.min(needed, from.keep);
-    }
-    const messages = last && from === last.request ? last.messages.slice(0, needed) : [];
-    for (const tail of tails.reverse()) for (const part of tail) messages.push(part);
-    this.last = { request, messages };
-    return messages;
+/** Whether a request has the tools, the system prompt and all messages of an earlier one. */
+function addsTo(earlier: RequestRecord, request: RequestRecord): boolean {
+  if (request.shape !== earlier.shape || earlier.named === 0) return false;
+  if (request.base === earlier && request.keep === earlier.named) return true;
+  // A session that is resumed names all of its messages again.
+  const messages = messagesOf(request);
+  return messagesOf(earlier).every((part, index) => messages[index] === part);
+}
+
+function messagesOf(request: RequestRecord): HashedPart[] {
+  const tails: HashedPart[][] = [];
+  let needed = request.named;
+  for (let from: RequestRecord | undefined = request; from && needed > 0; from = from.base) {
+    tails.push(from.tail.slice(0, Math.max(0, needed - from.keep)));
+    needed = Math.min(needed, from.keep);
   }
+  return tails.reverse().flat();
 }

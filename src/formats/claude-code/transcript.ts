@@ -1,6 +1,5 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
-import type { Call } from '../../providers/call';
 import { outcomeOf } from '../../providers/response';
 import { recordAt } from '../envelopes';
 import type { SharedState } from '../shared-state';
@@ -8,7 +7,7 @@ import type { Skimmed } from '../skim/fields';
 import { Skimmer } from '../skim/skimmer';
 import { Thread } from '../thread';
 import { toTime } from '../time';
-import type { Format, Output, Reader } from '../types';
+import type { Format, LoggedCall, Output, Reader } from '../types';
 import { RecentLines } from './recent-lines';
 import { replyKey } from './reply-keys';
 import { RequestRecords } from './request-records';
@@ -28,18 +27,23 @@ const REPLY = [
   'message.usage',
   'message.diagnostics',
 ] as const;
-/** The stream for the SDK has these. Its lines are parsed whole. */
-type StreamFields = ['session_id', 'parent_tool_use_id'];
+/** Only lines that are parsed whole have these: the stream for the SDK, and `cost-state`. */
+type WholeLineFields = ['session_id', 'parent_tool_use_id', 'modelUsage'];
 
 type TranscriptLine = Skimmed<
-  typeof KINDS | typeof BLOB | typeof SHAPE | typeof SUBAGENT | typeof INLINE_SUBAGENT | typeof REPLY | StreamFields
+  typeof KINDS | typeof BLOB | typeof SHAPE | typeof SUBAGENT | typeof INLINE_SUBAGENT | typeof REPLY | WholeLineFields
 >;
 
 /** In 1.0.x a subagent's lines are in the main file, and only the tree of ids tells whose they are. */
 const isInline = (record: TranscriptLine) => record.isSidechain === true && record.agentId === undefined;
 
 function neededFields(record: JsonObject): readonly string[] | undefined {
-  if (record.type === 'api-request' || record.subtype === 'compact_boundary' || 'session_id' in record)
+  if (
+    record.type === 'api-request' ||
+    record.type === 'cost-state' ||
+    record.subtype === 'compact_boundary' ||
+    'session_id' in record
+  )
     return undefined;
   if (record.type === 'api-request-blob') return BLOB;
   if (record.type === 'api-request-shape') return SHAPE;
@@ -66,7 +70,7 @@ export const claudeCode: Format = {
 
 /** One reply is a line per content block, each with the usage so far. */
 interface ReplyLines {
-  call: Call;
+  call: LoggedCall;
   id: string | undefined;
   requestId: string | undefined;
   input: number;
@@ -118,9 +122,19 @@ class TranscriptReader implements Reader {
     if (type === 'api-request') this.requests.addRequest(record, place);
     else if (type === 'api-request-blob') this.requests.addBlob(record.hash, place);
     else if (type === 'api-request-shape') this.requests.addShape(record.shapeHash, place);
+    else if (type === 'cost-state') this.readTotal(record, place);
     else if (record.subtype === 'compact_boundary') (inline ?? this.chain(record)).thread.compact();
     if (type === 'user') this.userLines++;
     this.lines.add(place, type === 'user' ? 'user' : undefined);
+  }
+
+  private readTotal({ sessionId, modelUsage }: TranscriptLine, { line }: Place): void {
+    const counts = Object.values(asObject(modelUsage) ?? {})
+      .filter(isObject)
+      .flatMap((model) => [model.inputTokens, model.cacheReadInputTokens, model.cacheCreationInputTokens]);
+    const input = counts.reduce((sum: number, count) => sum + (asCount(count) ?? 0), 0);
+    const until = this.latest?.chain.reply?.call.endTime ?? Infinity;
+    if (typeof sessionId === 'string') this.out.total({ session: sessionId, input, until }, line);
   }
 
   private chain(record: TranscriptLine): AgentLines {
@@ -183,7 +197,7 @@ class TranscriptReader implements Reader {
       reply = chain.reply = { call, id, requestId, input, output, explained, userLines: this.userLines, place, cached };
     }
     const { model, diagnostics } = message;
-    reply.call.outcome = outcomeOf({ id: reply.call.key, model, usage, diagnostics });
+    reply.call.outcome = outcomeOf({ id, model, usage, diagnostics });
     if (reply !== this.held) this.caughtUp();
     this.held = reply;
   }
@@ -206,7 +220,12 @@ class TranscriptReader implements Reader {
     return named || reply.input === 0 || (id !== undefined && reply.userLines === this.userLines && input === 0);
   }
 
-  private newCall(record: TranscriptLine, id: string | undefined, requestId: string | undefined, place: Place): Call {
+  private newCall(
+    record: TranscriptLine,
+    id: string | undefined,
+    requestId: string | undefined,
+    place: Place,
+  ): LoggedCall {
     const endTime = toTime(record.timestamp);
     const moment = endTime ?? `${this.file.key}:${place.line}`;
     const repeated =
@@ -214,7 +233,7 @@ class TranscriptReader implements Reader {
       this.repeatedIds.has(id) &&
       (endTime === undefined || this.repeatedIds.get(id) !== endTime);
     const key = repeated ? `${id}|${requestId}|${moment}` : replyKey(id, requestId ?? moment);
-    const call: Call = {
+    const call: LoggedCall = {
       key,
       endTime,
       conversation: undefined,
