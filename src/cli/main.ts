@@ -1,6 +1,7 @@
 import { Command, CommanderError, Option } from 'commander';
 import { version } from '../../package.json';
 import { visible } from '../common/visible';
+import { probeApis } from '../recorder/probe/requests';
 import { collect, parseAmount, parsePort, parseRatio, parseTime } from './arguments';
 import type { CompareOptions } from './compare';
 import { Failure } from './failure';
@@ -44,20 +45,20 @@ const record = program
   .summary('run a program, log its model calls, and explain the misses')
   .description('Run a program, log its model calls in .cacheblame/, and report on them.')
   .usage('[options] -- <command> [argument...]')
-  .argument('<command>')
+  .argument('[command]')
   .argument('[argument...]')
   .passThroughOptions()
   .addOption(workspace('the project folder, for the log and for blame (default: the current folder)'))
-  .addOption(prices);
+  .addOption(prices)
+  .option('--no-lines', 'do not watch which lines run, which slows down Node programs that compute a lot');
 addQuoting(record)
   .optionsGroup('Without a model (the figures are predicted; the program’s own tools really run):')
   .option('--replay <log>', 'answer each model call with its reply from this recording; may be repeated', collect)
   .option('--offline', 'answer each model call with a short stand-in reply')
   .optionsGroup('For programs that are not Node or Python:')
-  .option('--proxy', 'record through a proxy, by redirecting the base URL variables that are set')
   .option('--upstream <url>', 'record through a proxy that sends every call to this endpoint')
   .option('--port <number>', 'the proxy’s port; with no command, run the proxy alone', parsePort);
-addGate(record).action(async (command: string, args: string[], options: RecordOptions) => {
+addGate(record).action(async (command: string | undefined, args: string[], options: RecordOptions) => {
   process.exitCode = await (await import('./record')).record(command, args, options);
 });
 
@@ -147,12 +148,7 @@ program
   .description('Test whether an endpoint or gateway really caches. States the likely cost, and asks before spending.')
   .requiredOption('-m, --model <name>', 'the model to call')
   .addOption(
-    new Option('--api <api>', 'the API to speak (default: by the name of the model)').choices([
-      'anthropic',
-      'chat',
-      'responses',
-      'gemini',
-    ]),
+    new Option('--api <api>', 'the API to speak (default: by the name of the model)').choices(Object.keys(probeApis)),
   )
   .option('--upstream <url>', "the endpoint (default: the SDK's base URL)")
   .option('--expiry [minutes]', 'also wait this long and check that an entry has expired (default: 6)', parseAmount)

@@ -1,6 +1,7 @@
 /** What `record` does before and after the program runs: check the options, then report, compare and gate. */
 
 import path from 'node:path';
+import type { Engine, Filter, ReportRequest } from '../engine/api';
 import { isSameProgram, runBefore } from '../engine/reports/runs';
 import { commandLine } from '../wording/runs';
 import { Failure } from './failure';
@@ -34,37 +35,41 @@ export async function prepareJudging(given: JudgingOptions, command?: string[]):
       `cannot compare with ${baseline}. It is a run of another program: ${commandLine(baselineCommand)}`,
     );
   const rules = gateRules(options);
+  const earlierLogs = [...new Set([...recordingsAt(options.workspace), ...replay.map((log) => path.resolve(log))])];
   return {
     gated: rules !== undefined,
     async finish(logs, { lostCalls }) {
       const own = logs.map((log) => path.resolve(log));
-      const run = recordingsIn(own).findLast(({ recorded }) => recorded);
-      const others = new Set([...recordingsAt(options.workspace), ...replay.map((log) => path.resolve(log))]);
-      const earlier = recordingsIn([...others].filter((log) => !own.includes(log))).filter(({ recorded }) => recorded);
-      // A gate that has a baseline must not depend on what else lies in the folder.
-      const previous = run && baseline === undefined ? runBefore(run, earlier) : undefined;
       try {
-        await openLogs(engine, [...(previous?.logs ?? []), ...own]);
-        const hasRequests = ({ id }: { id: string }) => engine.runs().some((one) => one.id === id);
-        const filter = run && previous && { runs: [run.id] };
-        const before =
-          baseline !== undefined
-            ? 'baseline'
-            : run && previous && [run, previous].every(hasRequests)
-              ? { runs: [previous.id] }
-              : undefined;
-        if (previous && !before) await openLogs(engine, own);
+        // A gate that has a baseline must not depend on what else lies in the folder.
+        const runs = baseline === undefined ? await openWithRunBefore(engine, own, earlierLogs) : undefined;
+        if (!runs) await openLogs(engine, own);
         const gate = rules && { ...rules, unloggedCalls: lostCalls };
-        return await printReport(
-          engine,
-          progress,
-          { filter: before && filter, before, gate },
-          { ...options, short: true },
-        );
+        const request: ReportRequest = { ...runs, ...(baseline !== undefined && { before: 'baseline' }), gate };
+        return await printReport(engine, progress, request, { ...options, short: true });
       } finally {
         progress.clear();
         engine.close();
       }
     },
   };
+}
+
+/** Opens a run together with the run before it, and gives the filter of each. Gives nothing if there is no such pair. */
+async function openWithRunBefore(
+  engine: Engine,
+  own: string[],
+  earlierLogs: string[],
+): Promise<{ filter: Filter; before: Filter } | undefined> {
+  const [run, ...nested] = recordingsIn(own);
+  if (!run?.recorded || nested.length > 0) return undefined;
+  const previous = runBefore(
+    run,
+    recordingsIn(earlierLogs).filter(({ recorded }) => recorded),
+  );
+  if (!previous) return undefined;
+  await engine.open([...previous.logs, ...own], { follow: false });
+  const withRequests = engine.runs().map(({ id }) => id);
+  if (!withRequests.includes(run.id) || !withRequests.includes(previous.id)) return undefined;
+  return { filter: { runs: [run.id] }, before: { runs: [previous.id] } };
 }

@@ -3,6 +3,7 @@
 import type { ModelNote, PrefixVariants, Problem } from '../analysis/results';
 import type { Cause } from '../common/causes';
 import type { LogStatus } from '../log/types';
+import type { Usage } from '../providers/call';
 import type { PriceOverride } from '../providers/prices';
 import type { Blame, Warning } from '../source/types';
 import type { Inspection } from './inspection';
@@ -79,12 +80,15 @@ export interface Engine extends Inspection {
    * that file. Resolves to the file's path.
    */
   accept(problem: string, reason: string | undefined): Promise<string>;
+  /** What a call with this usage would cost, in USD. Null if the model has no known price. */
+  priceOf(call: { url: string; model: string; usage: Usage }): number | null;
 
   /** Who wrote this turn's divergence or, given a problem, that problem's break in this turn. */
   blame(id: number, problem?: string): Promise<Blame>;
   /** Who wrote a block of the prompt map. */
   blameBlock(id: number, block: number): Promise<Blame>;
-  sections(path: string): Promise<Section[]>;
+  /** Only the problems in the filter mark a section as breaking the cache. */
+  sections(path: string, filter?: Filter): Promise<Section[]>;
   warnings(path: string): Promise<Warning[]>;
   /** The unsaved text of a source file; `undefined` once it is saved or closed. */
   setBuffer(path: string, text: string | undefined): void;

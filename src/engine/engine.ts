@@ -1,15 +1,18 @@
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { loadHash } from '../common/hash';
-import type { Workspace } from '../source/workspace';
-import type { Engine, EngineEvents, Problem, Reading, Settings } from './api';
+import { Prices } from '../providers/prices';
+import { factsOf } from '../providers/request';
+import { Routes } from '../providers/route';
+import type { Engine, EngineEvents, Reading, Settings } from './api';
 import { inspectionOf } from './inspect';
 import { LogTraffic } from './log-traffic';
 import { Reporter } from './report';
 import type { ComparedRun } from './reports/compare';
 import { latestTurn } from './reports/latest';
-import { ProblemBlames } from './reports/problem-blames';
 import { emptyProject, PROJECT_FILE, readProject, writeAccepted } from './reports/project-file';
 import { rowColumns } from './reports/rows';
+import { SourceAccess } from './reports/source-access';
 import { hitTrend } from './reports/trend';
 import { Session } from './session';
 
@@ -17,56 +20,59 @@ const SKIPPED_SHOWN = 1000;
 
 export async function createEngine(events: EngineEvents): Promise<Engine> {
   await loadHash();
+  const onChange = () => events.onChange();
   let settings: Settings = { roots: [], prices: {} };
   let project = emptyProject();
   let projectRead = Promise.resolve();
-  /** The latest call of `open`. An earlier one that still waits for the project files gives way to it. */
-  let opening: object | undefined;
   let prices = settings.prices;
-  const start = (revision: number) => new Session(prices, revision, () => events.onChange());
-  let session = start(0);
-  const traffic = new LogTraffic(() => session);
-  const buffers = new Map<string, string>();
-  let current: Workspace | undefined;
-  /** The source layer loads on first use, as a plain report never needs it. */
-  const workspace = async () => {
-    const { Workspace } = await import('../source/workspace');
-    if (!current) {
-      current = new Workspace(settings.roots, (path) => traffic.isLog(path));
-      for (const [path, text] of buffers) current.setBuffer(path, text);
-    }
-    return current;
-  };
-  const blameProblem = async ({ example, id }: Problem) => {
-    const [files, found] = [await workspace(), await blame(example, id)];
-    return { blame: found, texts: new Map(found.sources.map(({ path }) => [path, files.text(path) ?? ''])) };
-  };
-  const newBlames = () => new ProblemBlames(blameProblem, () => events.onChange());
-  let blames = newBlames();
+  const newSession = (revision: number) => new Session(prices, revision, onChange, project.endpoints);
+  let session = newSession(0);
+  /** The latest call of `open`. An earlier one that still waits for the project files gives way to it. */
+  let opened: { sources: string[]; follow: boolean } | undefined;
   let baseline: ComparedRun | undefined;
-  const blame: Engine['blame'] = async (id, problem) =>
-    (await import('./blame')).blameTurn(await workspace(), traffic, id, problem);
+  const traffic = new LogTraffic(() => session);
+  const source = new SourceAccess(traffic, onChange);
   const reporter = () =>
     new Reporter(session, {
       acceptedReasons: project.accepted,
       baseline,
-      ...(settings.roots.length > 0 && { blames, blameFinding: blame }),
+      source: source.hasRoots ? source : undefined,
     });
   const projectFolders = () => settings.projectFolders ?? settings.roots;
-  const applyPrices = () => {
+
+  async function open(sources: string[], { follow }: { follow: boolean }): Promise<void> {
+    const request = { sources, follow };
+    opened = request;
+    await projectRead;
+    if (opened !== request) return;
+    session.close();
+    session = newSession(session.revision);
+    source.forgetBlames();
+    await session.open(sources, { follow });
+  }
+
+  function applyPrices(): void {
     const next = { ...project.prices, ...settings.prices };
-    if (JSON.stringify(next) === JSON.stringify(prices)) return;
+    if (isDeepStrictEqual(next, prices)) return;
     prices = next;
     session.reprice(prices);
-    events.onChange();
-  };
+    onChange();
+  }
+
   /** Reads the project files again, after any reading that is under way. */
-  const reloadProject = () =>
-    (projectRead = projectRead.then(async () => {
+  function reloadProject(): Promise<void> {
+    const openBefore = opened;
+    projectRead = projectRead.then(async () => {
+      const { endpoints } = project;
       project = await readProject(projectFolders());
       applyPrices();
-      events.onChange();
-    }));
+      onChange();
+      // An endpoint's rules are applied as each call is read. A later `open` gets the new rules by itself.
+      if (opened && opened === openBefore && !isDeepStrictEqual(endpoints, project.endpoints))
+        void open(opened.sources, opened);
+    });
+    return projectRead;
+  }
 
   const reading = (): Reading => ({
     logs: session.statuses(),
@@ -79,26 +85,17 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
 
   return {
     configure(next) {
-      const moved = JSON.stringify({ ...next, prices: null }) !== JSON.stringify({ ...settings, prices: null });
+      const moved = !isDeepStrictEqual({ ...next, prices: null }, { ...settings, prices: null });
       settings = next;
       applyPrices();
       if (!moved) return;
-      current = undefined;
-      blames.sourceSaved();
+      source.setRoots(next.roots);
       void reloadProject();
     },
-    async open(sources, options) {
-      const request = (opening = {});
-      await projectRead;
-      if (opening !== request) return;
-      session.close();
-      session = start(session.revision);
-      blames = newBlames();
-      await session.open(sources, options);
-    },
+    open,
     cancel: () => session.cancel(),
     close() {
-      opening = undefined;
+      opened = undefined;
       session.close();
     },
 
@@ -150,9 +147,9 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     findings: (page, filter) => reporter().findings(filter, page),
     blamedProblems: (filter, options) => reporter().blamed(filter, options),
     compare: (before, after) => reporter().compare(before, after),
-    async openBaseline(source) {
+    async openBaseline(file) {
       await projectRead;
-      baseline = await (await import('./reports/baseline')).readBaseline(source, start(0), project.accepted);
+      baseline = await (await import('./reports/baseline')).readBaseline(file, newSession(0), project.accepted);
       return baseline.run;
     },
     async accept(problem, reason) {
@@ -163,21 +160,19 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       return file;
     },
 
-    blame,
-    blameBlock: async (id, block) => (await import('./blame')).blameBlock(await workspace(), traffic, id, block),
-    sections: async (path) => (await import('./lenses')).sectionsOf(await workspace(), traffic, path),
-    warnings: async (path) => (await workspace()).warnings(path),
-    setBuffer(path, text) {
-      if (text === undefined) buffers.delete(path);
-      else buffers.set(path, text);
-      current?.setBuffer(path, text);
-      blames.sourceEdited();
+    priceOf(call) {
+      const facts = factsOf(call, undefined, new Routes(project.endpoints))?.facts;
+      return (facts && new Prices(prices).bill(facts, call.usage)?.total) ?? null;
     },
-    sourcesChanged(paths) {
-      if (paths) current?.changed(paths);
-      else current = undefined;
-      blames.sourceSaved();
-      if (paths?.some((file) => path.basename(file) === PROJECT_FILE)) void reloadProject();
+
+    blame: (id, problem) => source.blame(id, problem),
+    blameBlock: async (id, block) => (await import('./blame')).blameBlock(await source.workspace(), traffic, id, block),
+    sections: async (file) => (await import('./lenses')).sectionsOf(await source.workspace(), traffic, file),
+    warnings: async (file) => (await source.workspace()).warnings(file),
+    setBuffer: (file, text) => source.setBuffer(file, text),
+    sourcesChanged(files) {
+      source.changed(files);
+      if (files?.some((file) => path.basename(file) === PROJECT_FILE)) void reloadProject();
     },
   };
 }

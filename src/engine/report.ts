@@ -2,7 +2,7 @@ import type { Turn } from '../analysis/turn';
 import type { Blame } from '../source/types';
 import { type ComparedRun, compareRuns } from './reports/compare';
 import { checkGate } from './reports/gate';
-import type { ProblemBlames } from './reports/problem-blames';
+import type { SourceAccess } from './reports/source-access';
 import type {
   BlamedFinding,
   BlamedProblem,
@@ -25,8 +25,7 @@ const nobody: Blame = { sources: [], tied: 0 };
 export interface ReportContext {
   /** By problem id, from the project files. */
   acceptedReasons: ReadonlyMap<string, string>;
-  blames?: ProblemBlames;
-  blameFinding?: (turn: number) => Promise<Blame>;
+  source?: SourceAccess;
   baseline?: ComparedRun;
 }
 
@@ -79,7 +78,7 @@ export class Reporter {
     const problems = this.session.summary.filtered(filter).problems();
     const blamed: BlamedProblem[] = [];
     for (const problem of problems.filter((one) => id === undefined || one.id === id).slice(0, limit))
-      blamed.push(this.withBlame(problem, (await this.context.blames?.current(problem))?.blame));
+      blamed.push(this.withBlame(problem, (await this.context.source?.blames.current(problem))?.blame));
     return blamed;
   }
 
@@ -104,7 +103,7 @@ export class Reporter {
     for (const turn of this.turnsOn(filter, page)) {
       const finding = summary.ledger.finding(turn);
       if (!finding) continue;
-      const source = this.context.blameFinding && (await this.context.blameFinding(turn.id)).sources[0];
+      const source = this.context.source && (await this.context.source.blame(turn.id)).sources[0];
       findings.push({ turn: turn.id, ...summary.logLineOf(turn), ...finding, source: source ?? null });
     }
     return findings;
@@ -155,7 +154,7 @@ export class Reporter {
 
   private withAcceptance(problem: ListedProblem): ListedProblem {
     const [inComment, inFile] = [
-      this.context.blames?.commentReason(problem),
+      this.context.source?.blames.commentReason(problem),
       this.context.acceptedReasons.get(problem.id),
     ];
     if (inComment !== undefined) return { ...problem, accepted: { reason: inComment, by: 'comment' } };

@@ -1,0 +1,67 @@
+import type { Problem } from '../../analysis/results';
+import type { Blame } from '../../source/types';
+import type { Workspace } from '../../source/workspace';
+import type { Traffic } from '../traffic';
+import { ProblemBlames } from './problem-blames';
+
+/** The engine's way to the source layer. That layer loads on first use, as a plain report never needs it. */
+export class SourceAccess {
+  private roots: string[] = [];
+  private readonly buffers = new Map<string, string>();
+  private current: Workspace | undefined;
+  blames = this.newBlames();
+
+  constructor(
+    private readonly traffic: Traffic,
+    private readonly onAcceptanceChange: () => void,
+  ) {}
+
+  get hasRoots(): boolean {
+    return this.roots.length > 0;
+  }
+
+  setRoots(roots: string[]): void {
+    this.roots = roots;
+    this.changed(undefined);
+  }
+
+  /** Other logs are open, so the problems are other problems. */
+  forgetBlames(): void {
+    this.blames = this.newBlames();
+  }
+
+  setBuffer(path: string, text: string | undefined): void {
+    if (text === undefined) this.buffers.delete(path);
+    else this.buffers.set(path, text);
+    this.current?.setBuffer(path, text);
+    this.blames.sourceEdited();
+  }
+
+  /** With no paths, any file may have changed. */
+  changed(paths: string[] | undefined): void {
+    if (paths) this.current?.changed(paths);
+    else this.current = undefined;
+    this.blames.sourceSaved();
+  }
+
+  async workspace(): Promise<Workspace> {
+    const { Workspace } = await import('../../source/workspace');
+    if (!this.current) {
+      this.current = new Workspace(this.roots, (path) => this.traffic.isLog(path));
+      for (const [path, text] of this.buffers) this.current.setBuffer(path, text);
+    }
+    return this.current;
+  }
+
+  async blame(turn: number, problem?: string): Promise<Blame> {
+    return (await import('../blame')).blameTurn(await this.workspace(), this.traffic, turn, problem);
+  }
+
+  private newBlames(): ProblemBlames {
+    const find = async ({ example, id }: Problem) => {
+      const [workspace, blame] = [await this.workspace(), await this.blame(example, id)];
+      return { blame, texts: new Map(blame.sources.map(({ path }) => [path, workspace.text(path) ?? ''])) };
+    };
+    return new ProblemBlames(find, () => this.onAcceptanceChange());
+  }
+}
