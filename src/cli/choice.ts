@@ -16,9 +16,10 @@ export interface ChoiceOptions {
 /** What is shown when no run is named: every run, the newest recording, or the runs of the current code. */
 export type DefaultRuns = 'all' | 'newest' | 'current';
 
-/** Whoever names files wants all that is in them. A folder fills up with runs of code that has since been fixed. */
+/** Whoever names files or several folders wants all that is in them. One folder fills up with runs of code that has since been fixed. */
 export function runsByDefault(named: string[], gated: boolean): DefaultRuns {
-  if (named.some((name) => !fs.statSync(name, { throwIfNoEntry: false })?.isDirectory())) return 'all';
+  if (named.length > 1 || named.some((name) => !fs.statSync(name, { throwIfNoEntry: false })?.isDirectory()))
+    return 'all';
   return gated ? 'current' : 'newest';
 }
 

@@ -39,7 +39,7 @@ export async function printJsonReport(report: ShownReport, engine: Engine, withR
     };
     await printList('conversations', conversationCount, conversationsOn, CONVERSATION_PAGE);
   } else write(`,"conversations":${toJson(report.conversations)}`);
-  const { variants, models, logs, runs, internalErrors } = report;
+  const { variants, models, logs, runs, internalErrors, unlogged } = report;
   const rest = {
     conversationCount,
     variants,
@@ -47,6 +47,7 @@ export async function printJsonReport(report: ShownReport, engine: Engine, withR
     logs,
     runs,
     internalErrors,
+    unlogged,
     comparison: comparison && jsonComparison(report),
     gate: gate && { ...gate, checks: gate.checks.map((check) => ({ ...check, message: checkMessage(check) })) },
   };

@@ -2,7 +2,7 @@
 
 import { isOpenFault, shownTotals } from '../common/reported';
 import type { BlamedProblem, Comparison, Filter, Report, Run, Source, SourceRange, TrendCell } from '../engine/api';
-import { internalError, logTrouble, skipReason, usageOnlyHint } from '../wording/logs';
+import { internalError, logTrouble, skipReason, unloggedUsage, usageOnlyHint } from '../wording/logs';
 import { duration, exact, money, percent, requests, tokens } from '../wording/numbers';
 import * as words from '../wording/problems';
 import * as runWords from '../wording/runs';
@@ -149,12 +149,13 @@ export function warnings({
 }
 
 /** What the figures assume or leave out, and patterns across conversations. */
-export function remarks({ totals, models, variants, hasPrompts, runs }: ShownReport): string[] {
+export function remarks({ totals, models, variants, hasPrompts, runs, unlogged }: ShownReport): string[] {
   const { requestsWithoutUsage, mockedRequests, unpricedRequests, costUsd } = totals;
   const unpriced = costUsd === null ? 'Give' : `The costs leave out ${requests(unpricedRequests)}. Give`;
   const replayed = new Set(runs.map(runWords.replayNote));
   return [
     ...replayed,
+    ...unlogged.slice(0, 3).map((usage) => `${logPlace({ ...usage, line: 0 })}: ${unloggedUsage(usage)}`),
     ...variants.map(words.variants),
     ...models.map(words.modelNote),
     models.some(({ name, priced }) => name && !priced) && `${unpriced} prices in cacheblame.json, or with --prices.`,

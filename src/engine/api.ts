@@ -27,6 +27,7 @@ import type {
   TrendCell,
 } from './reports/types';
 import type { InternalError } from './scheduler';
+import type { UnloggedUsage } from './unlogged';
 
 export type * from '../analysis/results';
 export type { LogStatus, SkipReason } from '../log/types';
@@ -148,6 +149,8 @@ export interface Overview {
   skippedCount: number;
   /** Errors of ours. Each one may have left a request out. */
   internalErrors: InternalError[];
+  /** Input that a log counts, and has no requests for. */
+  unlogged: UnloggedUsage[];
   /** The newest turn of a main conversation, whatever the filter. */
   latest?: LatestTurn;
 }

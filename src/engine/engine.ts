@@ -119,6 +119,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
         },
         skippedCount: skipped.length,
         internalErrors: session.internalErrors,
+        unlogged: session.unlogged(),
         latest: latestTurn(summary),
       };
     },

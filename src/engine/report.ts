@@ -54,6 +54,7 @@ export class Reporter {
       models: summary.models(),
       skipped: session.skipped.filter(({ file }) => !leftOut.has(file)),
       internalErrors: session.internalErrors.filter(({ file }) => !leftOut.has(file)),
+      unlogged: session.unlogged().filter(({ file }) => !leftOut.has(file)),
       conversations: list,
       conversationCount: total,
       findings: paged ? [] : await this.findings(filter, ALL),

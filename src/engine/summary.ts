@@ -31,7 +31,7 @@ export class Summary {
     private readonly cause?: Cause,
   ) {
     this.withPrompts = store.prompts.hasPrompts ? turns : [];
-    this.ledger = whole?.ledger ?? new Ledger(turns, money);
+    this.ledger = whole?.ledger ?? new Ledger(turns, money, store.index.failures);
   }
 
   filtered(filter: Filter = {}): Summary {

@@ -7,6 +7,7 @@ import type { LogStatus, SkipReason } from '../../log/types';
 import type { Usage } from '../../providers/call';
 import type { Blame, Source } from '../../source/types';
 import type { InternalError } from '../scheduler';
+import type { UnloggedUsage } from '../unlogged';
 
 /** Picks requests. A request must fit every field that is given. The values stay valid when the logs are reopened. */
 export interface Filter {
@@ -158,6 +159,7 @@ export interface Report {
   models: ModelNote[];
   skipped: Skipped[];
   internalErrors: InternalError[];
+  unlogged: UnloggedUsage[];
   /** The costliest 20, or with `requests` all of them. */
   conversations: ListedConversation[];
   conversationCount: number;
