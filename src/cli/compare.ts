@@ -5,7 +5,7 @@ import { runNamed } from './choice';
 import { Failure } from './failure';
 import { print, STDOUT, toJson } from './output';
 import { type OutputOptions, shown, whileSearching } from './print-report';
-import { recordingsIn } from './recordings';
+import { namesLogs, recordingsIn } from './recordings';
 import { openBaseline, recordedProject, type SessionOptions, withEngine } from './session';
 import { styleOf } from './style';
 
@@ -69,7 +69,7 @@ function chooseSides([before, after]: [string?, string?], options: SessionOption
     run: recorded ? id : undefined,
   });
   const named = (name: string): Side => {
-    if (name === '-' || fs.existsSync(name) || /[./\\*]/.test(name)) return { logs: [name] };
+    if (namesLogs(name)) return { logs: [name] };
     return sideFor(runNamed(recordings(), name));
   };
   if (before !== undefined) return [named(before), named(after ?? 'latest')];

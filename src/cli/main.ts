@@ -53,13 +53,20 @@ const record = program
   .option('--no-lines', 'do not watch which lines run, which slows down Node programs that compute a lot');
 addQuoting(record)
   .optionsGroup('Without a model (the figures are predicted; the program’s own tools really run):')
-  .option('--replay <log>', 'answer each model call with its reply from this recording; may be repeated', collect)
+  .option(
+    '--replay <log>',
+    'answer each model call from this recording: a log, a run’s id, or latest; may be repeated',
+    collect,
+  )
   .option('--offline', 'answer each model call with a short stand-in reply')
   .optionsGroup('For programs that are not Node or Python:')
   .option('--upstream <url>', 'record through a proxy that sends every call to this endpoint')
   .option('--port <number>', 'the proxy’s port; with no command, run the proxy alone', parsePort);
 addGate(record).action(async (command: string | undefined, args: string[], options: RecordOptions) => {
-  process.exitCode = await (await import('./record')).record(command, args, options);
+  const replay =
+    options.replay &&
+    (await import('./recordings')).logsToReplay(options.replay, [command ?? '', ...args], options.workspace);
+  process.exitCode = await (await import('./record')).record(command, args, { ...options, replay });
 });
 
 const report = program
@@ -124,7 +131,7 @@ program
 
 program
   .command('sections')
-  .summary('list the prompt sections of a source file, and what an edit costs')
+  .summary('list a file’s prompt sections, and what an edit costs')
   .description('List the prompt sections of a source file, and what an edit to each would invalidate.')
   .argument('<file>', 'a source, template or prompt file')
   .option('-l, --log <log>', 'measure against this log; may be repeated', collect)
@@ -165,14 +172,17 @@ program.addHelpText(
   'after',
   `
 The loop:
-  cacheblame record -- python agent.py                     see what breaks the cache, and where
-  cacheblame record --replay LOG -- python agent.py        check a fix, with no model call
-  cacheblame record --offline --fail-on-fault -- pytest    guard it in CI, with no key
+  See what breaks the cache, and where:
+    cacheblame record -- python agent.py
+  Check a fix, with no model call:
+    cacheblame record --replay latest -- python agent.py
+  Guard it in CI, with no key:
+    cacheblame record --offline --fail-on-fault -- pytest
 
-Logs that you already have:
-  cacheblame report calls.jsonl --workspace . --since 7d
+For logs that you already have:
+    cacheblame report calls.jsonl --workspace . --since 7d
 
-Exit codes: 0 done, 1 a gate or a probe failed, 2 bad usage or a file that cannot be used.`,
+Exit codes: 0 done, 1 a gate or a probe failed, 2 bad usage or a bad file.`,
 );
 
 program.parseAsync().catch((error: unknown) => {

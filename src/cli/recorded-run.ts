@@ -44,8 +44,11 @@ export async function prepareJudging(given: JudgingOptions, command?: string[]):
         // A gate that has a baseline must not depend on what else lies in the folder.
         const runs = baseline === undefined ? await openWithRunBefore(engine, own, earlierLogs) : undefined;
         if (!runs) await openLogs(engine, own);
+        // A replayed log that names no run cannot be told apart from its replay, so it is read by itself.
+        const readApart =
+          baseline !== undefined || (!runs && replay.length === 1 && (await openReplayed(engine, replay[0] as string)));
         const gate = rules && { ...rules, unloggedCalls: lostCalls };
-        const request: ReportRequest = { ...runs, ...(baseline !== undefined && { before: 'baseline' }), gate };
+        const request: ReportRequest = { ...runs, ...(readApart && { before: 'baseline' }), gate };
         return await printReport(engine, progress, request, { ...options, short: true });
       } finally {
         progress.clear();
@@ -72,4 +75,12 @@ async function openWithRunBefore(
   const withRequests = engine.runs().map(({ id }) => id);
   if (!withRequests.includes(run.id) || !withRequests.includes(previous.id)) return undefined;
   return { filter: { runs: [run.id] }, before: { runs: [previous.id] } };
+}
+
+/** The recorder has accepted the log already. One that gives no comparison still leaves the report. */
+function openReplayed(engine: Engine, log: string): Promise<boolean> {
+  return engine.openBaseline(log).then(
+    () => true,
+    () => false,
+  );
 }

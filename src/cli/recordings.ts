@@ -3,6 +3,10 @@
 import fs from 'node:fs';
 import { asObject } from '../common/json';
 import type { RunInfo } from '../common/recorded';
+import { runBefore } from '../engine/reports/runs';
+import { runNamed } from './choice';
+import { Failure } from './failure';
+import { recordingsAt } from './session';
 
 export interface Recording extends Pick<RunInfo, 'id' | 'command' | 'replayOf'> {
   /** False for a log that names no run. It stands for a run by itself, and its path is its id. */
@@ -62,4 +66,22 @@ function firstLine(file: string): string {
   } finally {
     fs.closeSync(descriptor);
   }
+}
+
+/** Whether a word on the command line stands for logs, and not for a run. */
+export function namesLogs(name: string): boolean {
+  return name === '-' || fs.existsSync(name) || /[./\\*]/.test(name);
+}
+
+/** The logs for the values of --replay. `latest` is the newest run of this program that called a model. */
+export function logsToReplay(names: string[], command: string[], workspace = '.'): string[] {
+  return names.flatMap((name) => {
+    if (namesLogs(name)) return [name];
+    const recordings = recordingsIn(recordingsAt(workspace));
+    if (name !== 'latest') return runNamed(recordings, name).logs;
+    const real = recordings.filter(({ replayOf }) => !replayOf);
+    const latest = runBefore({ command }, real) ?? real.at(-1);
+    if (latest) return latest.logs;
+    throw new Failure('there is no recording to replay\nTo make one: cacheblame record -- COMMAND');
+  });
 }
