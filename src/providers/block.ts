@@ -76,9 +76,14 @@ function isImage(part: JsonObject): boolean {
   return 'image' in part || (asString(part.type)?.includes('image') ?? false);
 }
 
+/** The object with which a request asks for a breakpoint, in any API's spelling. */
+export function breakpointIn(holder: JsonObject): JsonObject | undefined {
+  return asObject(holder.cache_control ?? holder.prompt_cache_breakpoint ?? holder.cachePoint);
+}
+
 export function markerOf(holder: JsonObject): Marker | undefined {
-  const marker = holder.cache_control ?? holder.prompt_cache_breakpoint ?? holder.cachePoint;
-  if (!isObject(marker)) return undefined;
+  const marker = breakpointIn(holder);
+  if (!marker) return undefined;
   return marker.ttl === '1h' || marker.ttl === '12h' ? 'long' : 'short';
 }
 

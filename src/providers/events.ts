@@ -24,48 +24,54 @@ function serverSentEvents(stream: string): JsonObject[] {
       else if (data.includes('\n')) for (const line of data.split('\n')) events.push(tryParse(line));
     },
   });
-  // The last event counts even if the stream ended before its blank line.
-  parser.feed(`${stream}\n\n`);
+  // Trimming removes a byte order mark. The last event counts even if the stream ended before its blank line.
+  parser.feed(`${stream.trimStart()}\n\n`);
   return events.filter(isObject);
 }
 
-/** Quotes inside a JSON string are escaped, so the text of a reply cannot match these. */
-const countsField = /"(usage|usageMetadata|timings|meta_info|amazon-bedrock-invocationMetrics)"\s*:\s*\{/;
-const errorField = /"error"\s*:\s*[{"]/;
+/** Quotes inside a JSON string are escaped, so the text of a reply cannot match this. */
+const countsField = /"(usage|usageMetadata|timings|meta_info)"\s*:\s*\{/;
 
 /**
- * The events that say how a call went: the first, and those from the last usage on. Most of a stream is text, which
- * takes far longer to parse than to pass over. A stream that is not laid out in the usual way is parsed whole.
+ * The events of a stream that say how the call went: the first two, and those from the last counts on. Most of a
+ * stream is text, which takes far longer to parse than to pass over. A stream in an odd layout is parsed whole.
  */
 export function summaryEventsOf(response: unknown): JsonObject[] {
   if (typeof response !== 'string' || isJsonText(response)) return eventsOf(response);
-  const ending = endingOf(response);
-  if (!ending) return serverSentEvents(response);
-  // The last event of a Responses stream repeats all that the first one said.
-  if (ending.start === 0 || isObject(ending.events[0]?.response)) return ending.events;
-  const firstUsage = response.search(countsField);
-  const isEarly = firstUsage >= 0 && firstUsage < ending.start;
-  const openingEnd = response.indexOf('\n', isEarly ? firstUsage : response.indexOf('data:'));
-  const opening = serverSentEvents(response.slice(0, Math.min(openingEnd < 0 ? Infinity : openingEnd, ending.start)));
-  return opening.length > 0 ? [...opening, ...ending.events] : serverSentEvents(response);
+  return quickSummary(response) ?? serverSentEvents(response);
 }
 
-/** The events with counts or an error, from the last that has usage on, and where the first of them starts. */
-function endingOf(stream: string): { events: JsonObject[]; start: number } | undefined {
-  const events: JsonObject[] = [];
-  let start = stream.length;
-  for (let end = start; end > 0; ) {
-    const lineStart = stream.lastIndexOf('\n', end - 1) + 1;
-    const line = stream.slice(lineStart, end);
-    end = lineStart - 1;
-    const counts = countsField.exec(line)?.[1];
-    if (!counts && !errorField.test(line)) continue;
-    const event = line.startsWith('data:') ? tryParse(line.slice('data:'.length)) : undefined;
-    // After a fallback to another model, the bill depends on events in the middle of the stream.
-    if (!isObject(event) || line.includes('"fallback_message"')) return undefined;
-    events.push(event);
-    start = lineStart;
-    if (counts && counts !== 'amazon-bedrock-invocationMetrics') break;
+function quickSummary(stream: string): JsonObject[] | undefined {
+  const line = lastLineWithCounts(stream);
+  if (!line) return stream.includes('"error"') ? undefined : openingEvents(stream);
+  const text = stream.slice(line.start, line.end);
+  // After a fallback to another model, the bill depends on events in the middle of the stream.
+  if (!text.startsWith('data:') || text.includes('"fallback_message"')) return undefined;
+  const [counted, ...others] = serverSentEvents(text);
+  if (!counted || others.length > 0) return undefined;
+  const ending = [counted, ...serverSentEvents(stream.slice(line.end))];
+  // The last event of a Responses stream repeats all that the first one said.
+  if (isObject(counted.response)) return ending;
+  const opening = openingEvents(stream.slice(0, line.start));
+  if (!opening) return undefined;
+  // Anthropic's last counts only complete those of `message_start`.
+  const lacksStart = counted.type === 'message_delta' && !opening.some(({ type }) => type === 'message_start');
+  return lacksStart ? undefined : [...opening, ...ending];
+}
+
+function lastLineWithCounts(stream: string): { start: number; end: number } | undefined {
+  for (let end = stream.length; end > 0; ) {
+    const start = stream.lastIndexOf('\n', end - 1) + 1;
+    if (countsField.test(stream.slice(start, end))) return { start, end };
+    end = start - 1;
   }
-  return { events: events.reverse(), start };
+  return undefined;
+}
+
+/** Two, as Azure's first event is empty and a gateway may open with a ping. None if an event has several lines. */
+function openingEvents(stream: string): JsonObject[] | undefined {
+  let end = stream.startsWith('data:') ? 0 : stream.indexOf('\ndata:');
+  for (let i = 0; i < 2 && end >= 0; i++) end = stream.indexOf('\ndata:', end + 1);
+  const events = serverSentEvents(end < 0 ? stream : stream.slice(0, end));
+  return end < 0 || events.length >= 2 ? events : undefined;
 }

@@ -17,8 +17,8 @@ export function firstPresent(
   paths: readonly FieldPath[],
 ): { pointer: string; value: unknown } | undefined {
   for (const { pointer, keys } of paths) {
-    let value: unknown = body;
-    for (const key of keys) value = asObject(value)?.[key];
+    let value = body[keys[0] as string];
+    for (let i = 1; value !== undefined && i < keys.length; i++) value = asObject(value)?.[keys[i] as string];
     if (value !== undefined && value !== null) return { pointer, value };
   }
   return undefined;

@@ -2,34 +2,37 @@
 
 import { asArray, asObject, type JsonObject } from '../common/json';
 import type { Api } from './apis';
+import { breakpointIn } from './block';
 import type { Usage } from './call';
 import { firstPresent } from './field-path';
 import { HOUR } from './models';
 import type { Rules } from './rules';
 
-/** The share of a cold request's write that has the longer lifetime, from 0 to 1. */
+/** The share of a request's write that has the longer lifetime, from 0 to 1. `isCold` is whether it read nothing. */
 export function longWriteShare(body: JsonObject, api: Api, { longLifetimeMs }: Rules, isCold: boolean): number {
   if (!longLifetimeMs) return 0;
   const longTtl = `${longLifetimeMs / HOUR}h`;
   const defaultTtl = asObject(body.prompt_cache_options)?.ttl;
-  const elements = [api.tools, api.system, api.history].flatMap((paths) => firstPresent(body, paths)?.value ?? []);
-  // Longer lifetimes must come first, so the last breakpoint of each kind is all that matters.
-  const ttls = [...elements, body].map((element) => ttlIn(element, defaultTtl));
-  const [lastLong, last] = [ttls.lastIndexOf(longTtl), ttls.findLastIndex((ttl) => ttl !== undefined)];
-  if (lastLong < 0) return last < 0 && defaultTtl === longTtl ? 1 : 0;
-  if (lastLong === last) return 1;
+  const lists = [api.tools, api.system, api.history].map((paths) => firstPresent(body, paths)?.value);
+  // Longer lifetimes must come first, so if the last breakpoint has one, all have.
+  const lastTtl = ttlIn(body, defaultTtl) ?? ttlIn(lists, defaultTtl) ?? defaultTtl;
+  if (lastTtl === longTtl) return 1;
   // A request that read anything has most likely read all that has the longer lifetime.
-  if (!isCold) return 0;
+  if (!isCold || lastTtl === undefined) return 0;
+  const elements = [...lists.flat(), { cache_control: body.cache_control }];
+  const lastLong = elements.findLastIndex((element) => ttlIn(element, defaultTtl) === longTtl);
+  if (lastLong < 0) return 0;
+  const last = elements.findLastIndex((element) => ttlIn(element, defaultTtl) !== undefined);
   const sizeUpTo = (index: number) => JSON.stringify(elements.slice(0, index + 1)).length;
-  return sizeUpTo(lastLong) / sizeUpTo(last);
+  return sizeUpTo(lastLong) / sizeUpTo(Math.max(last, lastLong));
 }
 
-/** The lifetime that an element's last breakpoint names. */
+/** The lifetime that the last breakpoint in a list, a message or a part names. */
 function ttlIn(element: unknown, defaultTtl: unknown): unknown {
   const holder = asObject(element);
-  const breakpoint = asObject(holder?.cache_control ?? holder?.prompt_cache_breakpoint ?? holder?.cachePoint);
+  const breakpoint = holder && breakpointIn(holder);
   if (breakpoint) return breakpoint.ttl ?? defaultTtl ?? 'default';
-  const parts = asArray(holder?.content);
+  const parts = asArray(holder ? holder.content : element);
   for (let i = parts.length - 1; i >= 0; i--) {
     const ttl = ttlIn(parts[i], defaultTtl);
     if (ttl !== undefined) return ttl;

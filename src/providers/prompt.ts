@@ -55,8 +55,8 @@ export class Prompt {
   /** All blocks but those of the stored history, which stand at `historyStart`. */
   readonly ownBlocks: readonly Block[];
   /** After each of `ownBlocks`: the weight of the prompt so far, and its hash, which starts anew with the history. */
-  private readonly weights: number[] = [];
-  private readonly hashes: number[] = [];
+  private readonly weights: number[];
+  private readonly hashes: number[];
   /** The weight that the stored history starts from. */
   private readonly weightBeforeHistory: number;
   private readonly scopes: Record<Tier, number>;
@@ -64,12 +64,15 @@ export class Prompt {
 
   constructor(readonly parts: PromptParts) {
     const { lists, stored, rules } = parts;
-    const { breakpoints, weights, hashes } = this;
+    const { breakpoints } = this;
     const own: Block[] = [];
     let beforeLastList = 0;
     for (const { elements } of lists) {
       beforeLastList = own.length;
-      for (const blocks of elements) for (const block of blocks) own.push(block);
+      for (let i = 0; i < elements.length; i++) {
+        const blocks = elements[i] as readonly Block[];
+        for (let j = 0; j < blocks.length; j++) own.push(blocks[j] as Block);
+      }
     }
     const firstDynamic = stored.length > 0 ? beforeLastList : own.findIndex((block) => !isStatic(block));
     const historyStart = firstDynamic < 0 ? own.length : firstDynamic;
@@ -77,21 +80,15 @@ export class Prompt {
     this.length = own.length + stored.length;
     this.historyStart = historyStart;
 
-    let { hasImage } = stored;
-    const addUp = (from: number, to: number, hash: number, weight: number, shift: number) => {
-      for (let i = from; i < to; i++) {
-        const block = own[i] as Block;
-        hashes.push((hash = chain(hash, block.hash)));
-        weights.push((weight += block.weight));
-        hasImage ||= block.hasImage;
-        if (block.marker) this.addBreakpoint(i + 1 + shift, block.marker);
-      }
-    };
-    addUp(0, historyStart, 0, 0, 0);
-    this.staticHash = hashes.at(-1) ?? 0;
-    this.weightBeforeHistory = (weights.at(-1) ?? 0) + (own[0]?.kind === 'tool' ? (rules.tokens.toolChoice ?? 0) : 0);
+    this.hashes = Array<number>(own.length);
+    this.weights = Array<number>(own.length);
+    const imageInStatic = this.addUp(0, historyStart, 0, 0);
+    this.staticHash = this.hashAt(historyStart);
+    const toolChoice = own[0]?.kind === 'tool' ? (rules.tokens.toolChoice ?? 0) : 0;
+    this.weightBeforeHistory = this.weightAt(historyStart) + toolChoice;
     const storedWeight = this.weightBeforeHistory + stored.weightAt(stored.length);
-    addUp(historyStart, own.length, stored.hashAt(stored.length), storedWeight, stored.length);
+    const imageInHistory = this.addUp(historyStart, own.length, stored.hashAt(stored.length), storedWeight);
+    const hasImage = imageInStatic || stored.hasImage || imageInHistory;
 
     const marked = breakpoints.length > 0 ? rules.whenMarked : undefined;
     this.rules = marked ? { ...rules, ...marked } : rules;
@@ -106,8 +103,20 @@ export class Prompt {
     this.scopes = scopesOf(parts.scope, this.settings);
   }
 
-  private addBreakpoint(end: number, marker: Marker): void {
-    this.breakpoints.push({ end, marker: marker === 'long' ? 'long' : (this.parts.defaultMarker ?? 'short') });
+  /** Works out the hashes, weights and breakpoints of some of `ownBlocks`. Returns whether any has an image. */
+  private addUp(from: number, to: number, startHash: number, startWeight: number): boolean {
+    const { ownBlocks, hashes, weights, parts } = this;
+    let [hash, weight, hasImage] = [startHash, startWeight, false];
+    for (let i = from; i < to; i++) {
+      const block = ownBlocks[i] as Block;
+      hashes[i] = hash = chain(hash, block.hash);
+      weights[i] = weight += block.weight;
+      hasImage ||= block.hasImage;
+      if (!block.marker) continue;
+      const end = i + 1 + (i < this.historyStart ? 0 : parts.stored.length);
+      this.breakpoints.push({ end, marker: block.marker === 'long' ? 'long' : (parts.defaultMarker ?? 'short') });
+    }
+    return hasImage;
   }
 
   /** All blocks. With a stored history this copies the whole chain, so work on every turn must use `blockAt`. */

@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, type JsonObject } from '../common/json';
 import { apiOf, continuesId } from './apis';
-import { type Block, isBareMarker, isReply, markerOf, messageBlocks, partBlocks, toolBlocks } from './block';
+import { type Block, isBareMarker, isReply, markerOf, messageBlocks, partBlocks, toolBlocks, weightOf } from './block';
 import type { Call } from './call';
 import { type FieldPath, firstPresent } from './field-path';
 import { type BlockList, isStatic, Prompt } from './prompt';
@@ -65,13 +65,15 @@ const readSystem: ReadElement = (element) =>
 
 /** How many system prompts that are plain strings are remembered. */
 const RECENT_SYSTEM_TEXTS = 16;
+/** Hashing a short list again is quicker than remembering it, except for elements of this many tokens. */
+const [SHORT_LIST, LARGE_ELEMENT] = [3, 500];
 
 /** Reads request bodies as prompts. Most of a request was in an earlier one, and is not hashed again. */
 export class PromptReader {
   /** The log reader hands over a repeated element as the same object. */
   private readonly blocksByElement = new WeakMap<object, Block[]>();
   /** A string has no identity, so a system prompt that is one is found by its text. The newest is first. */
-  private systemTexts: { text: string; blocks: Block[] }[] = [];
+  private readonly systemTexts: Block[][] = [];
 
   read(body: JsonObject, call: Call, route: Route, stored?: Stored): Prompt | undefined {
     const api = apiOf(body, call.url ?? '');
@@ -118,29 +120,33 @@ export class PromptReader {
     const field = firstPresent(body, paths);
     const indexed = Array.isArray(field?.value);
     const values = field && !indexed ? [field.value] : asArray(field?.value);
-    const elements: Block[][] = [];
-    for (const element of values) {
-      const blocks = this.blocksOf(element, read);
-      if (blocks.length === 0 && elements.length > 0 && isBareMarker(element))
-        elements.push(withMarker(elements.pop() as Block[], element));
-      elements.push(blocks);
+    const elements = Array<Block[]>(values.length);
+    for (let i = 0; i < values.length; i++) {
+      const element = values[i];
+      const blocks = this.blocksOf(element, read, values.length > SHORT_LIST);
+      if (blocks.length === 0 && i > 0 && isBareMarker(element))
+        elements[i - 1] = withMarker(elements[i - 1] as Block[], element);
+      elements[i] = blocks;
     }
     return { pointer: field?.pointer ?? paths[0]?.pointer ?? '', elements, indexed };
   }
 
-  private blocksOf(element: unknown, read: ReadElement): Block[] {
+  private blocksOf(element: unknown, read: ReadElement, inLongList: boolean): Block[] {
     if (typeof element === 'string' && read === readSystem) return this.systemTextBlocks(element);
     if (typeof element !== 'object' || element === null) return read(element);
     let blocks = this.blocksByElement.get(element);
-    if (!blocks) this.blocksByElement.set(element, (blocks = read(element)));
+    if (blocks) return blocks;
+    blocks = read(element);
+    if (inLongList || weightOf(blocks) > LARGE_ELEMENT) this.blocksByElement.set(element, blocks);
     return blocks;
   }
 
   private systemTextBlocks(text: string): Block[] {
-    const known = this.systemTexts.find((recent) => recent.text === text);
-    if (known) return known.blocks;
+    const { systemTexts } = this;
+    const known = systemTexts.find((blocks) => blocks[0]?.content === text);
+    if (known) return known;
     const blocks = readSystem(text);
-    this.systemTexts = [{ text, blocks }, ...this.systemTexts.slice(0, RECENT_SYSTEM_TEXTS - 1)];
+    if (weightOf(blocks) > LARGE_ELEMENT && systemTexts.unshift(blocks) > RECENT_SYSTEM_TEXTS) systemTexts.pop();
     return blocks;
   }
 }

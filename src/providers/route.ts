@@ -102,6 +102,8 @@ function makeRoute({ asked, endpoint, family, workspace, account }: Destination,
   };
 }
 
+const OLLAMA_PORT = '11434';
+
 interface Service {
   vendor?: string;
   rules: Rules;
@@ -111,14 +113,15 @@ interface Service {
 
 /** Decides whether a company or the user runs a model. `shown` is the server that the response shows. */
 function serviceOf(model: string, endpoint: Endpoint, family: Api['family'], shown: Server | undefined): Service {
-  const { isPrivate, operator, host } = endpoint;
+  const { isPrivate, operator, host, port } = endpoint;
   const server = endpoint.server ?? shown;
   const vendor = vendorOf(model, endpoint, server === 'gateway');
   if (server !== 'gateway') {
     // Vendors run the same servers, but a local one may also be asked for a vendor's model under that name.
     const isOwnServer = endpoint.server ?? (shown && !operator && (isPrivate || !host || !vendor));
     const isOwnModel = !vendor && !operator && (isPrivate || isLocalModel(model));
-    if (isOwnServer || isOwnModel) return { rules: serverRules[server ?? 'other'], certainty: 0 };
+    if (isOwnServer || isOwnModel)
+      return { rules: serverRules[server ?? (port === OLLAMA_PORT ? 'ollama' : 'other')], certainty: 0 };
   }
   const rules = hostedRules(model, vendor, endpoint, family);
   return { vendor: vendor?.name, rules, certainty: vendor ? (rules.assumed ? 1 : 2) : 0 };
