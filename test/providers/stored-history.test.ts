@@ -67,7 +67,10 @@ test('a turn of a chain, forks included, has the prompt of a request that sends 
 test('a chain reads text again only when it is looked at, and shows a gap where the log is gone', () => {
   let rereads = 0;
   const first = prompt({ model: 'gpt-5.2', input: 'Hello.' });
-  const stored = storedAfter({ prompt: first, reply: [] }, () => void rereads++);
+  const stored = storedAfter({ prompt: first, reply: [] }, () => {
+    rereads++;
+    return undefined;
+  });
   const second = prompt({ model: 'gpt-5.2', input: 'More.' }, {}, stored);
   expect([second.keyAt(1), rereads]).toEqual([first.keyAt(1), 0]);
   expect([second.blockAt(0).content, rereads]).toEqual([OMITTED, 1]);
