@@ -1,13 +1,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { agents, late } from './generators/agents.mjs';
+import { chains, usageOnly, users } from './generators/production.mjs';
 import { Random } from './generators/random.mjs';
 import { questions, unrelated } from './generators/single.mjs';
 import { transcripts } from './generators/transcripts.mjs';
 
 const MB = 1e6;
 const agent = (about, megabytes, options) => ({ about, bytes: megabytes * MB, generate: agents, ...options });
-const sessions = { bytes: 500 * MB, generate: transcripts, sessionBytes: 2.5 * MB, peer: 'ccusage' };
+const sessions = { bytes: 500 * MB, generate: transcripts, sessionBytes: 2.5 * MB };
 const inFiles = (about, options) => ({ about, ...sessions, filePerSession: true, ...options });
 
 /** A workload ends at `bytes` or at `requests`. Its other fields are its generator's options. */
@@ -21,7 +22,7 @@ export const workloads = {
   busy: inFiles('The same, with short results and bookkeeping', { isBusy: true, resultLength: [200, 4000] }),
   bulky: inFiles('The same, with long results', { resultLength: [200, 100_000] }),
   rebuilt: inFiles('The same, with the records that prompts are rebuilt from', { withRequests: true }),
-  ten: { about: 'Ten requests', generate: agents, conversations: 1, requests: 10, peer: 'node', fixedSize: true },
+  ten: { about: 'Ten requests', generate: agents, conversations: 1, requests: 10, fixedSize: true },
   chat: agent('OpenAI Chat Completions', 1000, { api: 'chat' }),
   responses: agent('OpenAI Responses', 1000, { api: 'responses' }),
   gemini: agent('Gemini', 1000, { api: 'gemini' }),
@@ -42,9 +43,33 @@ export const workloads = {
   window: agent('A sliding window', 1000, { breakRate: 1, kinds: ['slide'], firstBreak: 30 }),
   crowd: agent('300 conversations at once', 1000, { conversations: 300 }),
   split: agent('A file a conversation, overlapping in time', 1000, { filePerSession: true }),
-  workspace: agent("With blame in this project's source", 1000, { workspace: true }),
   questions: { about: 'Questions about long documents', bytes: 1000 * MB, generate: questions },
-  turns: { about: '100,000 turns of usage only', generate: agents, bodies: false, requests: 100_000 },
+  chain: {
+    about: 'One chain of 10,000 stored responses',
+    generate: chains,
+    conversations: 1,
+    requests: 10_000,
+    textLength: 20,
+  },
+  chains: {
+    about: '300 live chains of 100,000 tokens',
+    generate: chains,
+    conversations: 300,
+    requests: 30_000,
+    textLength: 4000,
+  },
+  million: { about: 'A million lines of usage only', generate: usageOnly, missRate: 0.02, requests: 1e6 },
+  misses: { about: 'The same, nearly all misses', generate: usageOnly, missRate: 1, requests: 1e6 },
+  users: { about: '50,000 users of one agent', generate: users, turns: 2, requests: 100_000 },
+  breaks: { about: '100,000 requests that all break', generate: users, turns: 10, hasClock: true, requests: 100_000 },
+  problems: {
+    about: '20,000 agents that each break',
+    generate: users,
+    turns: 2,
+    hasClock: true,
+    ownRules: true,
+    requests: 40_000,
+  },
 };
 
 /**
@@ -65,7 +90,10 @@ export function generate(name, target, { scale = 1, seed = 1 } = {}) {
   };
   fs.mkdirSync(workload.filePerSession ? target : path.dirname(target), { recursive: true });
 
-  for (const { line, session, usage, broke, earlierLines = 0 } of workload.generate(new Random(seed), workload)) {
+  for (const { line, session, usage, broke, earlierLines = 0 } of workload.generate(new Random(seed), {
+    ...workload,
+    scale,
+  })) {
     const key = workload.filePerSession ? path.join(target, `${session}.jsonl`) : target;
     if (!files.has(key)) files.set(key, { path: key, flag: 'w', lines: 0, pending: [] });
     const file = files.get(key);
