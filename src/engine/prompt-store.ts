@@ -95,7 +95,8 @@ export class PromptStore implements Texts {
   }
 
   isAtHand(turn: Turn): boolean {
-    return !this.elsewhere.get(turn)?.isDeferred;
+    const found = this.elsewhere.get(turn);
+    return !found?.isDeferred && found?.continuesId === undefined;
   }
 
   onlyAdds(turn: Turn): boolean {

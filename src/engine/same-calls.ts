@@ -2,6 +2,7 @@ import type { Turn } from '../analysis/turn';
 import { chain, hashText } from '../common/hash';
 import { HashTable } from '../common/hash-table';
 import { looksGenerated } from '../formats/keys';
+import type { OriginList } from '../formats/origin-list';
 import type { Origin } from '../formats/types';
 import type { Call } from '../providers/call';
 import type { Facts } from '../providers/request';
@@ -18,7 +19,7 @@ export class SameCalls {
 
   constructor(
     private readonly turns: readonly Turn[],
-    private readonly origins: readonly Origin[],
+    private readonly origins: OriginList,
   ) {}
 
   /** A key means something only within one run, so a replay or a second run of a mock never repeats a call. */
@@ -41,7 +42,7 @@ export class SameCalls {
 
   inOtherFormat(responseKey: number | undefined, facts: Facts, origin: Origin): Turn | undefined {
     const turn = this.withKey(responseKey);
-    if (!turn || turn.withdrawn || this.origins[turn.id]?.format === origin.format) return undefined;
+    if (!turn || turn.withdrawn || this.origins.get(turn.id).format === origin.format) return undefined;
     const { time, durationMs } = turn.facts;
     const gap = time === undefined || facts.time === undefined ? 0 : Math.abs(time - facts.time);
     return gap <= MAX_GAP_MS + (durationMs ?? facts.durationMs ?? LONGEST_CALL_MS) ? turn : undefined;

@@ -1,7 +1,9 @@
+import { LRUCache } from 'lru-cache';
 import type { FailedCall } from '../analysis/ledger/ledger';
 import type { Timeline } from '../analysis/timeline';
 import { Turn } from '../analysis/turn';
 import type { JsonObject } from '../common/json';
+import { OriginList } from '../formats/origin-list';
 import type { LoggedCall, Origin } from '../formats/types';
 import type { LogFile } from '../log/types';
 import { mergeFacts } from '../providers/merge-facts';
@@ -18,7 +20,9 @@ export class TurnIndex {
   readonly turns: Turn[] = [];
   /** The model calls that got an error or no answer. */
   readonly failures: FailedCall[] = [];
-  private readonly origins: Origin[] = [];
+  private readonly origins = new OriginList();
+  /** Recent conversation ids, so that the turns of a conversation keep one string between them. */
+  private readonly conversationIds = new LRUCache<string, string>({ max: 1000, memoMethod: (id) => id });
   private readonly sameCalls = new SameCalls(this.turns, this.origins);
   private readonly lastOrder = new Map<LogFile, number>();
   private readonly zeroReads = new ZeroReads();
@@ -66,7 +70,7 @@ export class TurnIndex {
 
   /** The turn's first record. */
   originOf(turn: Turn): Origin {
-    return this.origins[turn.id] as Origin;
+    return this.origins.get(turn.id);
   }
 
   /** Names an analysed turn in a way that holds after a reload and after late lines, which its id and index do not. */
@@ -106,9 +110,10 @@ export class TurnIndex {
   }
 
   private create(origin: Origin, facts: Facts): Turn {
+    facts.conversation &&= this.conversationIds.memo(facts.conversation);
     const turn = new Turn(this.turns.length, facts, this.orderOf(facts.time, origin), false);
     this.turns.push(turn);
-    this.origins.push(origin);
+    this.origins.set(turn.id, origin);
     this.timeline.add(turn);
     return turn;
   }
@@ -132,7 +137,7 @@ export class TurnIndex {
     const { file } = this.originOf(turn);
     // A document that is written again as it grows has its old calls in new places.
     const hasMoved = file.edition === undefined && file.originalKey === origin.file.originalKey && file !== origin.file;
-    if (hasMoved) this.origins[turn.id] = origin;
+    if (hasMoved) this.origins.set(turn.id, origin);
     const isBetter = body !== undefined && prompts.isBetter(call, turn);
     this.merge(turn, call, origin, facts, isBetter);
     if (body && (isBetter || hasMoved)) prompts.addRequest(turn, call, body, origin);

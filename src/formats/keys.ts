@@ -43,13 +43,19 @@ export class RecordKeys {
     private readonly ids: 'of-rows' | 'of-replies' = 'of-replies',
   ) {}
 
-  of(record: JsonObject, place: Place, id: string | undefined, time: number | string | undefined): string {
+  of(record: JsonObject, place: Place, id: string | undefined, time: number | string | undefined): string | undefined {
     if (id !== undefined && id === this.lastId) this.idsRepeat ||= !isDeepStrictEqual(record, this.lastRecord);
     this.lastId = id;
     this.lastRecord = record;
     const believable = this.ids === 'of-rows' ? id !== undefined : looksGenerated(id);
     if (believable && !this.idsRepeat && time !== undefined) return `${id}@${time}`;
-    if (!isInner(place)) return `${this.file.key}@${place.offset}@${place.length}`;
+    // A later line can name a response by its id. Other calls need no key, as a copy's lines are not read twice.
+    return id === undefined && !isInner(place) ? undefined : this.ofPlace(record, place);
+  }
+
+  /** A key that only a copy or a later edition of the file gives again. */
+  ofPlace(record: JsonObject, place: Place): string {
+    if (!isInner(place)) return `${this.file.key}@${place.offset}`;
     // A document is written again as it grows, and then only their content shows which of its records are old.
     const hash = hashText(JSON.stringify(record));
     const count = (this.innerRecords.get(hash) ?? 0) + 1;

@@ -7,9 +7,9 @@ import type { Format, Origin, Output } from './types';
 export class RecordOrigin implements Origin {
   constructor(
     readonly file: LogFile,
-    private readonly source: Format,
-    private readonly place: Place,
-    private readonly part: number,
+    readonly source: Format,
+    readonly place: Place,
+    readonly part: number,
   ) {}
 
   get line(): number {

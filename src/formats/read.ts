@@ -111,7 +111,10 @@ class CallReader implements RecordSink {
   private switchTo(format: Format): void {
     const { file, sink } = this;
     const out: Output = {
-      call: (call, place, part = 0) => sink.call(call, new RecordOrigin(file, format, place, part)),
+      call(call, place, part = 0) {
+        const isCopied = call.key === undefined && place.offset + place.length <= file.copiedBytes;
+        if (!isCopied) sink.call(call, new RecordOrigin(file, format, place, part));
+      },
       total: (total, line) => sink.total(total, line),
       withdraw: (key) => sink.withdraw(key),
       skip: (line, reason) => this.skipRecord(line, reason, this.place),

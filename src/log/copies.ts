@@ -1,5 +1,5 @@
 import { systemCode } from './disk-file';
-import type { ByteSource } from './types';
+import type { ByteSource, LogFile } from './types';
 
 const CHUNK = 64 << 10;
 /** A new file is compared with this many of the latest files that start as it does. */
@@ -10,16 +10,17 @@ export class Copies {
   private readonly byFirstRecord = new Map<number, { source: ByteSource; key: string }[]>();
   private count = 0;
 
-  /** The same key for two files if all bytes of one are the start of the other. */
-  keyOf(source: ByteSource, firstRecord: number): string {
+  /** A file is a copy of another, and gets its key, if all bytes of one are the start of the other. */
+  identify(source: ByteSource, firstRecord: number): Pick<LogFile, 'key' | 'copiedBytes'> {
     const candidates = this.byFirstRecord.get(firstRecord) ?? [];
     const original = candidates.findLast((other) => other.source !== source && startsAlike(source, other.source));
     const key = original?.key ?? `file${++this.count}`;
+    const copiedBytes = original?.source.size ?? 0;
     // A short copy is the start of many files that are not copies of each other, so the longest stands for all.
     if (!original) candidates.push({ source, key });
     else if (source.size > original.source.size) original.source = source;
     this.byFirstRecord.set(firstRecord, candidates.slice(-MAX_CANDIDATES));
-    return key;
+    return { key, copiedBytes };
   }
 }
 

@@ -103,7 +103,7 @@ export class FileReading implements RecordTaker {
       return undefined;
     }
 
-    const place: Place = hash === undefined ? { line, offset, length } : { line, offset, length, hash };
+    const place: Place = { line, offset, length, hash };
     const skimmed = this.started && !this.isCopy() && this.content?.sink?.skim?.(bytes, start, place);
     const value = skimmed ? undefined : context.parser.parse(bytes, start, end);
     if (value === NOT_JSON) return 'not-json';
@@ -209,7 +209,7 @@ export class FileReading implements RecordTaker {
     const { contents, copies } = this.context;
     const content = this.content ?? this.open();
     if (!contents.has(firstHash)) contents.set(firstHash, content);
-    content.key = copies.keyOf(this.source, firstHash);
+    Object.assign(content, copies.identify(this.source, firstHash));
     content.delivered.key ??= content.key;
     this.started = true;
     return content;

@@ -16,8 +16,9 @@ export class DeliveredRecords {
 export class LogContent implements LogFile {
   /** Gone once no more records can come, and with it all that its reader remembered. */
   sink: RecordSink | undefined;
-  /** Set when the first record is read. */
+  /** These two are set when the first record is read. */
   key = '';
+  copiedBytes = 0;
   private editions = 0;
 
   constructor(

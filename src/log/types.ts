@@ -14,6 +14,8 @@ export interface LogFile {
   readonly path: string;
   /** Names this content in keys that mean nothing outside it. A copy of the file has the same name. */
   readonly key: string;
+  /** For a copy, how many of its bytes were read in the original. Otherwise 0. */
+  readonly copiedBytes: number;
   /** The `key` of the first content that this log had. It stays the same when the file is written again. */
   readonly originalKey: string;
   /** Changes when the file is written again, which voids its skipped lines. Unset while no file holds this content. */
