@@ -23,7 +23,7 @@ export const plain: Format = {
         const asks: boolean = isRequestBody(record);
         if (asks) {
           const call = callOf(record, record);
-          call.key = keys.of(record, place, undefined, call.time);
+          call.key = keys.ofPlace(record, place);
           if (call.response === undefined) unanswered.add({ key: call.key, place });
           return out.call(call, place);
         }
