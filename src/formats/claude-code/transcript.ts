@@ -64,7 +64,7 @@ export const claudeCode: Format = {
       record.type.startsWith('api-request') ||
       record.type === 'file-history-snapshot'),
   tolerates: (record) => typeof record.type === 'string',
-  skimmer: () => new Skimmer({ kinds: KINDS, fields: neededFields }),
+  skimmer: () => new Skimmer({ kinds: KINDS, usageKey: 'input_tokens', fields: neededFields }),
   open: (file, out, shared) => new TranscriptReader(file, out, shared),
 };
 

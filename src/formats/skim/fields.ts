@@ -4,6 +4,8 @@ import type { JsonObject } from '../../common/json';
 export interface NeededFields {
   /** The fields that tell kinds of record apart. `fields` may look at these values, and at which keys there are. */
   readonly kinds: readonly string[];
+  /** The end of a key that every record with usage has. A line with it is never taken for another kind. */
+  readonly usageKey: string;
   /** The other fields that the reader uses in such a record; `undefined` to have the record parsed whole. */
   fields(record: JsonObject): readonly string[] | undefined;
 }

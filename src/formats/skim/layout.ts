@@ -1,4 +1,6 @@
 import { isObject, type JsonObject } from '../../common/json';
+import { closingBracket, closingQuote, QUOTE } from '../../log/json/syntax';
+import type { NeededFields } from './fields';
 import { ANY, type Lines } from './literal';
 import { MAX_SCALAR, Scalar } from './scalar';
 import { Segment } from './segment';
@@ -36,35 +38,53 @@ export class Layout {
   name = '';
   private readonly record = new Container({});
   private readonly segments: Segment[] = [];
-  /** Whether fields are taken from past a value that is stepped over. */
-  private hasLateFields = false;
+  /** The lines that hold usage are followed byte by byte. Of the others, only both ends are read. */
+  private readonly holdsUsage: boolean;
+  private readonly usageMark: Buffer;
+  private readonly kinds: readonly string[];
   /** The segment that is being learnt. */
   private open = { literals: [''], scalars: [] as Scalar[], isNeeded: true };
 
   constructor(
     sample: JsonObject,
-    private readonly kinds: readonly string[],
+    { kinds, usageKey }: NeededFields,
     private readonly fields: readonly string[],
     /** What follows a colon or a comma. */
     private readonly space: string,
   ) {
+    this.kinds = kinds;
+    this.usageMark = Buffer.from(`${usageKey}":`);
+    this.holdsUsage = JSON.stringify(sample).includes(`${usageKey}":`);
     this.learnMembers(sample, (key) => this.learnMember(sample[key], this.record, key, key));
     this.endSegment();
   }
 
-  /** The wanted fields of a line with this layout. The line is read from both ends, past the long values between. */
+  /** The wanted fields of a line with this layout. */
   match(lines: Lines, start: number, end: number): JsonObject | undefined {
+    const headEnd = (this.segments[0] as Segment).from(lines, start, end);
+    if (headEnd < 0) return undefined;
+    const isExact = this.holdsUsage || this.segments.length === 1;
+    const fits = isExact ? this.fitsForwards(lines, headEnd, end) : this.fitsAtEnds(lines, headEnd, end);
+    return fits ? this.record.valueIn(lines.bytes) : undefined;
+  }
+
+  private fitsForwards(lines: Lines, headEnd: number, end: number): boolean {
+    const { bytes } = lines;
+    let at = headEnd;
+    for (let i = 1; i < this.segments.length && at >= 0; i++) {
+      const close = bytes[at - 1] === QUOTE ? closingQuote(bytes, at) : closingBracket(bytes, at, end);
+      at = close < 0 ? -1 : (this.segments[i] as Segment).from(lines, close, end);
+    }
+    return at === end;
+  }
+
+  private fitsAtEnds(lines: Lines, headEnd: number, end: number): boolean {
     const { segments } = this;
-    const head = segments[0] as Segment;
-    const last = segments.length - 1;
-    const headEnd = head.from(lines, start, end);
-    if (headEnd < 0 || last === 0) return headEnd === end ? this.record.valueIn(lines.bytes) : undefined;
-    const tailStart = (segments[last] as Segment).upTo(lines, end, headEnd);
+    const tailStart = (segments.at(-1) as Segment).upTo(lines, end, headEnd);
     let at = tailStart < 0 ? -1 : headEnd;
-    for (let i = 1; i < last && at >= 0; i++) at = (segments[i] as Segment).search(lines, at, tailStart);
-    // After a crash a record may follow a cut one on its line, and the head of one must not get the tail of the other.
-    const next = at >= 0 && this.hasLateFields ? lines.bytes.indexOf(head.opening, headEnd) : -1;
-    return at < 0 || (next >= 0 && next < end) ? undefined : this.record.valueIn(lines.bytes);
+    for (let i = 1; i < segments.length - 1 && at >= 0; i++) at = (segments[i] as Segment).search(lines, at, tailStart);
+    // After a crash or a lost newline, a line may hide a whole other record between its ends.
+    return at >= 0 && !lines.bytes.subarray(headEnd, end).includes(this.usageMark);
   }
 
   private learnMembers(value: object, visit: (key: string) => void): void {
@@ -99,7 +119,6 @@ export class Layout {
 
   private learnWanted(value: unknown, parent: Container, key: string): void {
     if (typeof value !== 'object' || value === null) {
-      this.hasLateFields ||= this.segments.length > 0;
       return this.addScalar(parent.add(key, new Scalar()));
     }
     const inner = parent.add(key, new Container((Array.isArray(value) ? [] : {}) as Record<string, unknown>));
@@ -119,7 +138,7 @@ export class Layout {
   private stepOver(opening: string, closing: string): void {
     this.write(opening);
     // What lies between two such values is stepped over with them, unless it is needed.
-    if (this.open.isNeeded) this.endSegment();
+    if (this.open.isNeeded || this.holdsUsage) this.endSegment();
     this.open = { literals: [closing], scalars: [], isNeeded: false };
   }
 

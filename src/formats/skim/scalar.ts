@@ -1,5 +1,5 @@
 import { tryParse } from '../../common/json';
-import { closingQuote, countAt, isEscaped, QUOTE } from '../../log/json/syntax';
+import { closingQuote, countAt, openingQuote, QUOTE } from '../../log/json/syntax';
 
 /** A longer value is not taken: a layout that steps over it does better. */
 export const MAX_SCALAR = 400;
@@ -26,11 +26,8 @@ export class Scalar {
   upTo(bytes: Buffer, end: number, limit: number): number {
     const stop = Math.max(limit, end - MAX_SCALAR);
     let start = end;
-    if (bytes[end - 1] !== QUOTE) {
-      while (start > stop && IN_TOKEN[bytes[start - 1] as number] === 1) start--;
-    } else {
-      for (start -= 2; start > stop && (bytes[start] !== QUOTE || isEscaped(bytes, stop, start)); ) start--;
-    }
+    if (bytes[end - 1] === QUOTE) start = openingQuote(bytes, end - 1, stop);
+    else while (start > stop && IN_TOKEN[bytes[start - 1] as number] === 1) start--;
     this.start = start;
     this.end = end;
     return start < end && start > stop ? start : -1;

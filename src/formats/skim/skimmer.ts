@@ -28,7 +28,7 @@ export class Skimmer {
   learn(record: JsonObject): void {
     const fields = --this.pause < 0 && this.needed.fields(record);
     if (!fields) return;
-    const layout = new Layout(record, this.needed.kinds, fields, this.space);
+    const layout = new Layout(record, this.needed, fields, this.space);
     const isKnown = this.layouts.some(({ name }) => name === layout.name);
     if (isKnown || ++this.learnt > MAX_LAYOUTS) this.pause = PAUSE;
     if (!isKnown) this.layouts = [...this.layouts.slice(0, MAX_LAYOUTS - 1), layout];

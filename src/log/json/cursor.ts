@@ -3,11 +3,11 @@ import {
   COLON,
   COMMA,
   closes,
+  closingBracket,
   closingQuote,
   countAt,
   LINE_FEED,
   MAX_DEPTH,
-  opens,
   QUOTE,
   SPACE,
 } from './syntax';
@@ -88,19 +88,9 @@ export class Cursor {
 
   /** The elements from here to the end of an array, which is at this depth. */
   protected restOfArray(depth: number): unknown[] {
-    const { bytes, end } = this;
-    for (let at = this.at, open = 0; at < end; at++) {
-      const byte = bytes[at];
-      if (byte === QUOTE) {
-        at = closingQuote(bytes, at + 1);
-      } else if (opens(byte)) {
-        if (depth + ++open > MAX_DEPTH) throw new RangeError();
-      } else if (closes(byte) && open-- === 0) {
-        // The elements follow a comma, so there must be at least one.
-        if (at === this.at) break;
-        return this.parseUpTo(at + 1, '[') as unknown[];
-      }
-    }
-    throw new SyntaxError();
+    const bracket = closingBracket(this.bytes, this.at, this.end, MAX_DEPTH - depth);
+    // The elements follow a comma, so there must be at least one.
+    if (bracket <= this.at) throw new SyntaxError();
+    return this.parseUpTo(bracket + 1, '[') as unknown[];
   }
 }

@@ -6,7 +6,7 @@ import {
   COMMA,
   closes,
   closingQuote,
-  isEscaped,
+  openingQuote,
   OPEN_ARRAY,
   OPEN_OBJECT,
   opens,
@@ -54,10 +54,8 @@ function startOfLastValue(line: Buffer): number {
   let depth = 0;
   for (let at = line.length - 1; at >= 0; at--) {
     const byte = line[at];
-    if (byte === QUOTE) {
-      do at = at > 0 ? line.lastIndexOf(QUOTE, at - 1) : -1;
-      while (at > 0 && isEscaped(line, 0, at));
-    } else if (closes(byte)) depth++;
+    if (byte === QUOTE) at = openingQuote(line, at, 0);
+    else if (closes(byte)) depth++;
     else if (opens(byte) && --depth === 0) return at;
   }
   return -1;

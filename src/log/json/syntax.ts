@@ -41,6 +41,31 @@ export function closingQuote(bytes: Buffer, from: number): number {
   return quote < 0 ? bytes.length : quote;
 }
 
+/**
+ * The index of the bracket that closes the array or object which `from` is in, or -1 unless that is before `end`. It
+ * throws a `RangeError` past `levels` more levels.
+ */
+export function closingBracket(bytes: Buffer, from: number, end: number, levels = Infinity): number {
+  for (let at = from, depth = 0; at < end; at++) {
+    const byte = bytes[at];
+    if (byte === QUOTE) {
+      at = closingQuote(bytes, at + 1);
+      // Where a line was cut inside a string, what looks like a string's end is the start of the next record's key.
+      const next = bytes[at + 1] ?? 0;
+      if (next !== COMMA && next !== COLON && !closes(next) && next > SPACE) break;
+    } else if (closes(byte) && depth-- === 0) return at;
+    else if (opens(byte) && ++depth > levels) throw new RangeError();
+  }
+  return -1;
+}
+
+/** The index of the quote that opens the string which ends at `quote`, or -1 unless that is from `limit` on. */
+export function openingQuote(bytes: Buffer, quote: number, limit: number): number {
+  let at = quote - 1;
+  while (at >= limit && (bytes[at] !== QUOTE || isEscaped(bytes, limit, at))) at--;
+  return at < limit ? -1 : at;
+}
+
 /** The plain whole number that these bytes spell, or -1. Most tokens are such counts, which need no decoding. */
 export function countAt(bytes: Buffer, start: number, end: number): number {
   // With more digits it could be rounded in another way than `JSON.parse` does.
