@@ -2,6 +2,7 @@
 
 import { isOpenFault, shownTotals } from '../common/reported';
 import type { BlamedProblem, Comparison, Filter, Report, Run, Source, SourceRange, TrendCell } from '../engine/api';
+import { isSameProgram } from '../engine/reports/runs';
 import { internalError, logTrouble, skipReason, unloggedUsage, usageOnlyHint } from '../wording/logs';
 import { duration, exact, money, percent, requests, tokens } from '../wording/numbers';
 import * as words from '../wording/problems';
@@ -207,22 +208,22 @@ export function comparisonHeading({ comparison, againstBaseline }: ShownReport):
 /** A heading row, then the figures before and after. */
 export function comparisonRows(comparison: Comparison): string[][] {
   const { before, after } = comparison.likeForLike ?? comparison;
+  const { inputCostUsd } = comparison;
   const sides = [before, after];
-  const row = (label: string, cell: (figures: NonNullable<typeof before.predicted>) => string) => [
-    label,
-    ...sides.map((side) => cell(shownTotals(side))),
-  ];
-  const priced = sides.every((side) => shownTotals(side).costUsd !== null);
+  const dollars = (label: string, amounts: (number | null)[]) =>
+    amounts.includes(null) ? [] : [[label, ...amounts.map(money)]];
+  const wasted = dollars(
+    'wasted',
+    sides.map((side) => shownTotals(side).wastedUsd),
+  );
   return [
     ['', before.predicted ? 'before (predicted)' : 'before', after.predicted ? 'after (predicted)' : 'after'],
     ['requests', ...sides.map((side) => exact(side.requests + side.requestsWithoutUsage))],
-    row('hit ratio', ({ hitRatio }) => percent(hitRatio)),
-    ...(priced
-      ? [
-          row('cost', ({ costUsd }) => money(costUsd)),
-          row('wasted', ({ wastedUsd }) => (wastedUsd === null ? 'unknown' : money(wastedUsd))),
-        ]
-      : [['lost tokens', ...sides.map((side) => tokens(side.lostTokens))]]),
+    ['hit ratio', ...sides.map((side) => percent(shownTotals(side).hitRatio))],
+    ...(inputCostUsd
+      ? dollars('input cost', [inputCostUsd.before, inputCostUsd.after])
+      : dollars('cost', [before.costUsd, after.costUsd])),
+    ...(wasted.length > 0 ? wasted : [['lost tokens', ...sides.map((side) => tokens(side.lostTokens))]]),
   ];
 }
 
@@ -250,7 +251,10 @@ export function comparisonNotes(comparison: Comparison): string[] {
   const [was, is] = [before, after].map((side) => side.requests + side.requestsWithoutUsage);
   const unequal =
     was !== is && !likeForLike && 'The runs differ in length, so compare the hit ratios and not the costs.';
-  return [runWords.likeForLikeNote(comparison), unequal].filter((note) => typeof note === 'string');
+  const [first, second] = [comparison.beforeRun?.command, comparison.afterRun?.command];
+  const unrelated =
+    first && second && !isSameProgram(first, second) && 'The two runs seem to be of different programs.';
+  return [runWords.likeForLikeNote(comparison), unequal, unrelated].filter((note) => typeof note === 'string');
 }
 
 /** None where they would only repeat the totals, list single requests or have no figures. */

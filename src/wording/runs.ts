@@ -17,14 +17,13 @@ export function commandLine(command: string[]): string {
 
 /** "47% → 86%, $0.21 → $0.08", on the requests that both runs have. */
 export function change(comparison: Comparison): string {
-  const sides = comparison.likeForLike ?? comparison;
-  const [before, after] = [shownTotals(sides.before), shownTotals(sides.after)];
-  const ratios = `${percent(before.hitRatio)} → ${percent(after.hitRatio)}`;
-  const figures =
-    before.costUsd === null || after.costUsd === null
-      ? ratios
-      : `${ratios}, ${money(before.costUsd)} → ${money(after.costUsd)}`;
-  return sides.before.predicted || sides.after.predicted ? t('{0} (predicted)', figures) : figures;
+  const { before, after } = comparison.likeForLike ?? comparison;
+  const ratios = `${percent(shownTotals(before).hitRatio)} → ${percent(shownTotals(after).hitRatio)}`;
+  const { inputCostUsd } = comparison;
+  const usd = inputCostUsd ?? { before: before.costUsd, after: after.costUsd };
+  const costs = usd.before !== null && usd.after !== null && `${money(usd.before)} → ${money(usd.after)}`;
+  if (!inputCostUsd) return costs ? `${ratios}, ${costs}` : ratios;
+  return t('{0} (predicted)', costs ? t('{0}, {1} for input', ratios, costs) : ratios);
 }
 
 /** "47% → 86%, $0.21 → $0.08. Fixed: Clock in the system prompt. Nothing new." Notes and accepted problems are left out. */

@@ -2,7 +2,7 @@ import type { Turn } from '../../analysis/turn';
 import { append } from '../../common/maps';
 import { shownTotals } from '../../common/reported';
 import type { Summary } from '../summary';
-import { reportTotals } from './spend';
+import { inputCost, reportTotals } from './spend';
 import type { BlamedProblem, Comparison, ReportTotals, Run, UnconfirmedProblem } from './types';
 
 /** One side of a comparison. A saved report has no `summary`, as it keeps no requests. */
@@ -28,7 +28,7 @@ export function compareRuns(
     afterRun: after.run,
     before: before.totals,
     after: after.totals,
-    likeForLike: before.summary && likeForLike(before.summary, after.summary),
+    ...fairFigures(before, after.summary),
     fixed: [],
     remaining: [],
     introduced: [],
@@ -78,20 +78,37 @@ function doubtAbout(
   return version !== undefined && version === afterRun?.sourceVersion ? 'same-source' : undefined;
 }
 
-/** A longer run has a better hit ratio by itself, so each conversation is cut to the length of its counterpart. */
-function likeForLike(before: Summary, after: Summary): Comparison['likeForLike'] {
-  if (before.turns.length === after.turns.length) return undefined;
-  const [earlier, later] = [conversationsIn(before), conversationsIn(after)];
-  // A fix can split or join what the analysis takes for conversations. Then only the order of the requests is common.
-  const paired = earlier.length === later.length || lengthsMatch(earlier, later);
-  const [first, second] = paired
-    ? [cutTo(earlier, later), cutTo(later, earlier)]
-    : [before.turns.slice(0, after.turns.length), after.turns.slice(0, before.turns.length)];
+function fairFigures(before: ComparedRun, after: Summary): Pick<Comparison, 'likeForLike' | 'inputCostUsd'> {
+  const { summary, totals } = before;
+  const isPredicted = totals.predicted !== undefined || after.totals().predicted !== undefined;
+  if (!summary) {
+    // A saved report has the cost of its input alone only if none of it was billed.
+    const saved = totals.requests === 0 ? (totals.predicted?.costUsd ?? null) : null;
+    return isPredicted ? { inputCostUsd: { before: saved, after: inputCost(after.turns, after.money) } } : {};
+  }
+  const isEqual = summary.turns.length === after.turns.length;
+  const [first, second] = isEqual ? [summary.turns, after.turns] : commonTurns(summary, after);
   return {
-    requests: first.length,
-    before: reportTotals(first, before.ledger, before.money),
-    after: reportTotals(second, after.ledger, after.money),
+    likeForLike: isEqual
+      ? undefined
+      : {
+          requests: first.length,
+          before: reportTotals(first, summary.ledger, summary.money),
+          after: reportTotals(second, after.ledger, after.money),
+        },
+    inputCostUsd: isPredicted
+      ? { before: inputCost(first, summary.money), after: inputCost(second, after.money) }
+      : undefined,
   };
+}
+
+/** A longer run has a better hit ratio by itself, so each conversation is cut to the length of its counterpart. */
+function commonTurns(before: Summary, after: Summary): [Turn[], Turn[]] {
+  const [earlier, later] = [conversationsIn(before), conversationsIn(after)];
+  if (earlier.length === later.length || lengthsMatch(earlier, later))
+    return [cutTo(earlier, later), cutTo(later, earlier)];
+  // A fix can split or join what the analysis takes for conversations. Then only the order of the requests is common.
+  return [before.turns.slice(0, after.turns.length), after.turns.slice(0, before.turns.length)];
 }
 
 function conversationsIn({ turns }: Summary): Turn[][] {

@@ -31,6 +31,16 @@ export function reportTotals(turns: readonly Turn[], ledger: Ledger, money: Mone
   return { ...totals, predicted: { ...predicted, hitRatio: knownInput ? predicted.cacheRead / knownInput : null } };
 }
 
+/** What the input of these turns cost, or is predicted to cost. */
+export function inputCost(turns: readonly Turn[], money: Money): number | null {
+  let sum: number | null = null;
+  for (const turn of turns) {
+    const bill = money.bill(turn, usageOrPrediction(turn));
+    sum = add(sum, bill ? bill.total - bill.output : null);
+  }
+  return sum;
+}
+
 /** Returns a function that puts a problem's waste in proportion to these turns, which are in time order. */
 export function proportions(
   turns: readonly Turn[],

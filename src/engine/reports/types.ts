@@ -94,6 +94,11 @@ export interface Comparison {
   after: ReportTotals;
   /** Given when the runs differ in length: the totals of the requests that both have, which are the fair ones to compare. */
   likeForLike?: { requests: number; before: ReportTotals; after: ReportTotals };
+  /**
+   * Given when either run is predicted, which leaves its output unknown: the cost of the input alone, of the requests
+   * that both runs have. These are then the fair costs to compare.
+   */
+  inputCostUsd?: { before: number | null; after: number | null };
   /** Gone, although the later run had requests that would have shown them. They are given as they were before. */
   fixed: BlamedProblem[];
   /** In both runs. They are given as they are now. */
