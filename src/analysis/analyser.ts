@@ -1,20 +1,20 @@
 import { hashText } from '../common/hash';
 import { lazily } from '../common/lazily';
 import type { Prompt } from '../providers/prompt';
-import { Cache, isAlive, lifetimeOf } from './cache/cache';
-import { estimateSize, expectedRead, isMocked, Reruns } from './cache/predict';
-import type { Scale } from './cache/scale';
-import { droppedThinkingAt } from './causes/content';
-import { judge } from './causes/judge';
-import { replayedDifferently } from './causes/reply';
-import { judgeByUsage, leftInCache } from './causes/usage-only';
+import { Cache, isAlive, leftInCache } from './cache/cache';
+import { lifetimeOf } from './cache/entry';
+import { cacheModelOf } from './cache/models';
+import { estimateSize, isMocked, wholeWeight } from './cache/size';
+import { droppedThinkingAt } from './cache/thinking';
+import { Judge } from './causes/judge';
 import { isOtherAgent } from './compare/overlap';
 import { Pair } from './compare/pair';
 import { parentBySize } from './lineage/by-size';
-import { KnownTurns } from './lineage/known-turns';
+import { parentByUsage } from './lineage/by-usage';
+import { isNamed, KnownTurns } from './lineage/known-turns';
 import { findParent, type Link, remember } from './lineage/lineage';
-import { Kind, Memory } from './memory';
-import { fallsShort, type Texts, type Turn } from './turn';
+import { Memory } from './memory';
+import type { Shape, Texts, Turn } from './turn';
 
 /** The state to go back to, to analyse again from a turn on. */
 export interface Checkpoint {
@@ -29,7 +29,11 @@ export class Analyser {
   readonly cache: Cache;
   private readonly memory = new Memory();
   private readonly known: KnownTurns;
-  private readonly reruns: Reruns;
+  private readonly judge: Judge;
+  /** By route: the agent of the turns that have no prompt, for main calls and for side calls. */
+  private readonly unseenAgents = { main: this.memory.table(), side: this.memory.table() };
+  /** The indexes of the turns that were placed without their prompts, and have been read since. */
+  private readonly readLater = this.memory.table();
   private conversations = 0;
   private agents = 0;
 
@@ -37,9 +41,9 @@ export class Analyser {
     turns: readonly Turn[],
     private readonly texts: Texts,
   ) {
-    this.reruns = new Reruns(this.memory, turns);
-    this.cache = new Cache(this.memory, (conversation) => this.known.tipOf(conversation));
     this.known = new KnownTurns(this.memory, turns, texts);
+    this.cache = new Cache(this.memory, this.known);
+    this.judge = new Judge(this.memory, this.known, this.cache);
   }
 
   checkpoint(): Checkpoint {
@@ -59,23 +63,17 @@ export class Analyser {
   }
 
   analyse(turn: Turn): void {
+    const { known, texts } = this;
     turn.reset();
-    const prompt = turn.hasPrompt ? this.texts.prompt(turn) : undefined;
-    if (prompt && !(prompt.parts.partial && !this.texts.stored(turn))) this.withPrompt(turn, prompt);
+    // A call that only stores a prompt for later calls has no read to judge.
+    const hasPrompt = turn.hasPrompt && !turn.facts.rare?.createsCache;
+    const parent = hasPrompt && !texts.isAtHand(turn) ? parentByUsage(known, turn) : undefined;
+    const prompt = hasPrompt && !parent ? texts.prompt(turn) : undefined;
+    if (parent) this.withoutReading(turn, parent);
+    else if (prompt && (!prompt.parts.partial || texts.stored(turn))) this.withPrompt(turn, prompt);
     else this.withUsage(turn, prompt);
-    this.known.advance(turn);
-
-    const usage = turn.pass;
-    const { scope } = turn.facts.route;
-    const { hasCached, misses } = this.routeRecord(turn);
-    if (hasCached) return;
-    if (usage && usage.cacheRead + usage.cacheWrite > 0) this.memory.set(Kind.routeHasCached, scope, 1);
-    else if (turn.verdict) this.memory.set(Kind.routeMisses, scope, misses + 1);
-  }
-
-  private routeRecord({ facts: { route } }: Turn): { hasCached: boolean; misses: number } {
-    const hasCached = this.memory.get(Kind.routeHasCached, route.scope) > 0;
-    return { hasCached, misses: hasCached ? 0 : Math.max(0, this.memory.get(Kind.routeMisses, route.scope)) };
+    known.advance(turn);
+    this.judge.observe(turn);
   }
 
   private place(turn: Turn, parent: Turn | undefined, continues: boolean, agent = parent?.agent): void {
@@ -86,102 +84,113 @@ export class Analyser {
   }
 
   private withPrompt(turn: Turn, prompt: Prompt): void {
-    const { cache, texts } = this;
-    describePrompt(turn, prompt);
-    turn.mocked = isMocked(turn, prompt);
-    const link = findParent(this.known, turn, prompt);
+    const { cache, known, texts } = this;
+    const shape = (turn.shape = shapeOf(prompt));
+    shape.mocked = isMocked(turn.pass, prompt);
+    turn.lifetimeMs = lifetimeOf(prompt.breakpoints.at(-1)?.marker, turn, prompt.rules);
+    const link = this.linkOf(turn, prompt);
+    const parent = link?.parent;
     const pair = lazily(() => {
       const earlier = link && texts.prompt(link.parent);
       return link && earlier && new Pair(earlier, prompt, link);
     });
-    const parent = link?.parent;
-    const staticChanged = parent !== undefined && parent.staticHash !== turn.staticHash;
-    const earlier = link?.continues && staticChanged ? pair()?.earlier : undefined;
-    turn.borrows = earlier !== undefined && isOtherAgent(earlier, prompt);
-    if (turn.borrows) this.place(turn, parent, false, this.agentOf(turn));
-    else this.place(turn, parent, link?.continues ?? false);
-    turn.diverges =
-      link !== undefined && !link.intact && (link.continues ? (pair()?.changes.length ?? 0) > 0 : staticChanged);
 
-    const parentEnd = prompt.historyStart + (parent?.historyBlocks ?? 0);
+    const staticChanged = parent !== undefined && parent.staticHash !== shape.staticHash;
+    const earlier = link?.continues && staticChanged ? pair()?.earlier : undefined;
+    shape.borrows = earlier !== undefined && isOtherAgent(earlier, prompt);
+    // A side call that borrows a history belongs with the earlier side calls of its kind.
+    if (shape.borrows)
+      this.place(turn, parent, false, known.byStaticPart.get(turn, shape.staticHash)?.agent ?? this.agents++);
+    else this.place(turn, parent, link?.continues ?? false);
+    if (link && !link.intact) turn.diverges = link.continues ? (pair()?.changes.length ?? 0) > 0 : staticChanged;
+
+    const parentEnd = prompt.historyStart + (parent?.shape.historyBlocks ?? 0);
     const hit = cache.hit(turn, prompt, link?.continues ? droppedThinkingAt(prompt, parentEnd) : undefined);
     turn.size = turn.pass?.input ?? estimateSize(prompt, hit, parent);
     const scale = cache.scale(turn, prompt, hit);
-    turn.staticSize = scale.at(prompt.historyStart);
-    turn.expectedRead = Math.max(expectedRead(turn, prompt, hit, link, pair), this.reruns.expectedRead(turn, prompt));
-    this.reruns.observe(turn, prompt, hit);
-    if (link) this.judge(turn, prompt, scale, link, pair);
+    shape.staticSize = scale.at(prompt.historyStart);
+    turn.expectedRead = cacheModelOf(prompt.rules).predict({ turn, prompt, hit, intact: link?.intact ?? false, pair });
+    if (link) turn.verdict = this.judge.withPrompts(turn, link, prompt, scale, pair);
 
     cache.record(turn, prompt, scale, hit);
-    remember(this.known, turn, prompt);
+    remember(known, turn, prompt);
     if (parent && turn.continues) texts.release(parent);
   }
 
-  /** A side call that borrows a history belongs with the earlier side calls of its kind. */
-  private agentOf(turn: Turn): number {
-    return this.known.get(Kind.staticPart, turn.staticHash)?.agent ?? this.agents++;
+  /** The true parent may be a turn that was placed without its prompt, which has to be read before it can be found. */
+  private linkOf(turn: Turn, prompt: Prompt): Link | undefined {
+    const { known } = this;
+    this.readIfUnread(this.texts.stored(turn) ?? known.namedBefore(turn), turn);
+    const link = findParent(known, turn, prompt);
+    const isStale = link !== undefined && this.readIfUnread(known.tipOf(link.parent.conversation), turn);
+    return isStale ? findParent(known, turn, prompt) : link;
   }
 
-  private judge(turn: Turn, prompt: Prompt, scale: Scale, link: Link, pairOf: () => Pair | undefined): void {
-    const { cache, texts } = this;
-    const { parent } = link;
-    const usage = turn.pass;
-    const route = this.routeRecord(turn);
-    const predicted = !usage || usage.readUnreported === true;
-    const read = predicted ? (turn.expectedRead ?? 0) : usage.cacheRead;
-    if (fallsShort(read, link.continues ? parent.size : Math.min(parent.size, turn.size))) {
-      const pair = pairOf();
-      if (pair) turn.verdict = judge({ turn, parent, prompt, pair, scale, cache, texts, read, route, predicted });
-      else if (link.continues) turn.verdict = judgeByUsage(turn, parent, route.hasCached);
-    }
-    if (turn.verdict) return;
-    if (!predicted && link.continues && link.intact)
-      turn.verdict = replayedDifferently(turn, parent, prompt, scale, read, texts);
-    else if (usage && predicted && fallsShort(0, read)) {
-      const obstacle = {
-        cause: 'cache-ignored',
-        severity: 'note',
-        ceiling: 0,
-        evidence: { variant: 'unreported', doubtful: true },
-      } as const;
-      turn.verdict = { ideal: read, read: 0, predicted, obstacles: [obstacle] };
-    }
+  /** Lets the lineage and the simulator see an earlier turn's prompt. Returns whether that was still to do. */
+  private readIfUnread(earlier: Turn | undefined, turn: Turn): boolean {
+    if (!earlier?.shape.inherited || earlier.index < 0 || earlier.index >= turn.index) return false;
+    const prompt = this.readLater.set(earlier.index, 1) === undefined ? this.texts.prompt(earlier) : undefined;
+    if (!prompt) return false;
+    earlier.shape = { ...shapeOf(prompt), inherited: true };
+    const scale = this.cache.scale(earlier, prompt, undefined);
+    earlier.shape.staticSize = scale.at(prompt.historyStart);
+    this.cache.record(earlier, prompt, scale, undefined);
+    remember(this.known, earlier, prompt);
+    return true;
+  }
+
+  /** For a turn whose prompt would be slow to build, and could add nothing to what its usage shows. */
+  private withoutReading(turn: Turn, parent: Turn): void {
+    turn.shape = parent.shape.inherited ? parent.shape : { ...parent.shape, borrows: false, inherited: true };
+    turn.diverges = turn.facts.rare?.compacted === true;
+    this.followByUsage(turn, parent, parent.agent);
   }
 
   /** For a turn whose prompt is not in the log, or begins with something that is not. */
   private withUsage(turn: Turn, prompt: Prompt | undefined): void {
-    const { known, memory } = this;
-    const { conversation, route, rare } = turn.facts;
+    const { known } = this;
+    const { route, rare } = turn.facts;
     turn.size = turn.pass?.input ?? 0;
-
-    const parent =
-      conversation !== undefined ? known.tipOf(conversation) : prompt ? undefined : parentBySize(known, turn);
+    if (prompt) turn.shape = shapeOf(prompt);
+    const mayGuess = !prompt && !isNamed(turn) && !rare?.createsCache;
+    const parent = known.namedBefore(turn) ?? (mayGuess ? parentBySize(known, turn) : undefined);
 
     // Without text, agents can be told apart only by their model and by what the log says of them.
-    const kind = rare?.side ? Kind.sideAgent : Kind.mainAgent;
-    let agent = parent?.agent ?? memory.get(kind, route.scope);
-    if (agent < 0) memory.set(kind, route.scope, (agent = this.agents++));
-    this.place(turn, parent, parent !== undefined, agent);
-    turn.lifetimeMs = turn.pass?.cacheWrite || !parent ? lifetimeOf(undefined, turn, route.rules) : parent.lifetimeMs;
-    if (prompt) describePrompt(turn, prompt);
+    const agents = rare?.side ? this.unseenAgents.side : this.unseenAgents.main;
+    let agent = parent?.agent ?? agents.get(route.scope);
+    if (agent === undefined) agents.set(route.scope, (agent = this.agents++));
 
     const resource = prompt?.parts.resource;
-    if (resource !== undefined) turn.expectedRead = known.set(Kind.resource, hashText(resource), turn)?.pass?.cacheRead;
-    else if (parent) {
-      const alive =
-        parent.facts.route.scope === route.scope &&
-        isAlive({ user: parent, lifetimeMs: parent.lifetimeMs }, turn, route.rules);
-      turn.expectedRead = alive ? leftInCache(parent) : 0;
-      turn.verdict = judgeByUsage(turn, parent, this.routeRecord(turn).hasCached);
-    }
+    if (parent && resource === undefined && !rare?.createsCache) return this.followByUsage(turn, parent, agent);
+    this.place(turn, parent, parent !== undefined, agent);
+    turn.lifetimeMs = lifetimeOf(prompt?.breakpoints.at(-1)?.marker, turn, route.rules);
+    if (resource !== undefined) turn.expectedRead = known.byResource.set(turn, hashText(resource))?.pass?.cacheRead;
+  }
+
+  private followByUsage(turn: Turn, parent: Turn, agent: number): void {
+    const { route } = turn.facts;
+    this.place(turn, parent, true, agent);
+    turn.size = turn.pass?.input ?? 0;
+    // A request that writes nothing does not show which lifetime it asks for.
+    turn.lifetimeMs = turn.pass?.cacheWrite ? lifetimeOf(undefined, turn, route.rules) : parent.lifetimeMs;
+    const entry = { user: parent, lifetimeMs: parent.lifetimeMs };
+    const isWarm = parent.facts.route.scope === route.scope && isAlive(entry, turn, route.rules);
+    turn.expectedRead = isWarm ? leftInCache(parent) : 0;
+    turn.verdict = this.judge.byUsage(turn, parent);
   }
 }
 
-function describePrompt(turn: Turn, prompt: Prompt): void {
-  turn.historyBlocks = prompt.length - prompt.historyStart;
-  turn.weight = Math.round(prompt.weightAt(prompt.length));
-  turn.staticWeight = Math.round(prompt.weightAt(prompt.historyStart));
-  turn.staticHash = prompt.staticHash;
-  turn.scope = prompt.scope;
-  turn.lifetimeMs = lifetimeOf(prompt.breakpoints.at(-1), turn, prompt.rules);
+function shapeOf(prompt: Prompt): Shape {
+  return {
+    weight: Math.round(wholeWeight(prompt)),
+    historyBlocks: prompt.length - prompt.historyStart,
+    breakpointDepth: Math.max(0, prompt.markedEnd - prompt.historyStart),
+    staticHash: prompt.staticHash,
+    scope: prompt.scope,
+    staticSize: 0,
+    staticWeight: Math.round(prompt.weightAt(prompt.historyStart)),
+    borrows: false,
+    mocked: false,
+    inherited: false,
+  };
 }

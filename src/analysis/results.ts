@@ -2,6 +2,21 @@
 
 import type { Cause, Severity } from '../common/causes';
 import type { RunInfo } from '../common/recorded';
+import type { Server } from '../providers/endpoints';
+import type { MissingPrice } from '../providers/prices';
+import type { Assumption } from '../providers/rules';
+
+/** Something that a verdict takes to be true, although neither the log nor the provider says so. */
+export type Guess =
+  | Assumption
+  /** That the changed setting, account or port is a part of the cache key. */
+  | 'key'
+  /** That the parent, which was chosen by its size, is the true one. */
+  | 'parent'
+  /** That two requests overlapped, where the log has no durations. */
+  | 'overlap'
+  /** That the cache counts are true, where a gateway may have zeroed them or left them out. */
+  | 'counts';
 
 /** The facts behind a finding. Which are present depends on the cause. */
 export interface Evidence {
@@ -28,21 +43,32 @@ export interface Evidence {
     | 'best-effort'
     | 'batch'
     | 'usage-only'
-    | 'per-conversation';
+    | 'per-conversation'
+    | 'between-runs'
+    | 'inserted'
+    | 'moved'
+    | 'server-dropped'
+    | 'endpoint'
+    | 'turned-off'
+    | 'template'
+    | 'evicted';
   /** A count of messages, blocks or tokens, and the provider's limit on it. */
   count?: number;
   limit?: number;
   gapMs?: number;
   lifetimeMs?: number;
-  /** The loss may not be real: the read is hidden, or the parent is a guess that no hit bears out. */
+  /** The guesses that the finding rests on. */
+  assumed?: Guess[];
+  /** The loss itself rests on one of those guesses, so it has no price. */
   doubtful?: boolean;
+  /** The self-hosted server that answered; `other` where the log does not show which it is. */
+  server?: Server | 'other';
   /** The provider's own reason for the miss. */
   providerReason?: string;
 }
 
 /** A miss that the program accepts on purpose. */
-export type Design =
-  'handoff' | 'side-call' | 'fallback' | 'summary' | 'bulk-trim' | 'tenants' | 'key-per-conversation' | 'deploy';
+export type Design = 'handoff' | 'fallback' | 'summary' | 'bulk-trim' | 'tenants' | 'key-per-conversation' | 'deploy';
 
 /** Why a miss is a note and not a fault. */
 export type NoteReason =
@@ -76,8 +102,13 @@ export interface Finding {
   problem: string;
 }
 
-/** The log replayed with one more problem fixed. Savings add up across problems. */
+/** How a fix deals with text that the program now takes out of its history. */
+export type TrimFix = 'keep' | 'trim-in-bulk' | 'breakpoint';
+
+/** The requests replayed with one more problem fixed. The saving is net of what the fix adds. */
 export interface WhatIf {
+  /** For a problem that trims the history: the fix that saves the most. */
+  fix?: TrimFix;
   hitRatioBefore: number;
   hitRatioAfter: number;
   savedUsd: number | null;
@@ -105,6 +136,8 @@ export interface Problem {
   /** The latest turn that shows it. */
   example: number;
   whatIf?: WhatIf;
+  /** For a trim that pays: what keeping the text would have added to the bill, as a share of its input part. */
+  keepingAdds?: number;
   /** It costs nothing yet, because this other problem breaks the cache earlier in the same requests. */
   behind?: string;
   /** How many requests in a row have been free of it, where chance is unlikely to explain that. It proves no fix. */
@@ -114,9 +147,9 @@ export interface Problem {
    * code could have shown the problem, and did not.
    */
   fixed?: { hitRatioBefore: number; hitRatioAfter: number };
-  /** The value went back to an earlier one (A, B, A), so it should be latched. */
+  /** The value went back to an earlier one (A, B, A), so it should be chosen once. */
   flaps?: boolean;
-  /** For expiries: the longer lifetime on offer, and what it would have saved after its dearer writes. */
+  /** For expiries: the longer lifetime on offer, and what it would have saved after its more expensive writes. */
   longerLifetime?: { lifetimeMs: number; savedUsd: number | null; pays: boolean };
 }
 
@@ -186,4 +219,7 @@ export interface ModelNote {
   priced: boolean;
   /** The model is not in the rules, so its family's rules are assumed. */
   assumed: boolean;
+  selfHosted?: boolean;
+  /** The price that the user could give. */
+  missing?: MissingPrice;
 }

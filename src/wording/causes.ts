@@ -36,12 +36,24 @@ function unseen(evidence: Evidence, sentence: string): string | undefined {
 
 const moveValue = () => t('Move the value to the newest message, and keep that message in the history as it was sent.');
 
-const suspectGateway = () => t('Suspect the gateway: check its bill, or test it with “cacheblame probe”.');
+/** What to do about cache counts that are zero or missing. */
+function checkCounts({ server }: Evidence): string {
+  if (server === 'vllm')
+    return t('Start vLLM with --enable-prompt-tokens-details, so that it reports its cache reads.');
+  if (server === 'sglang') return t('Start SGLang with --enable-cache-report, so that it reports its cache reads.');
+  if (server === 'ollama') return t('Update Ollama. Only newer versions report their cache reads.');
+  if (!server) return t('Compare these counts with the gateway’s bill, or test the gateway with “cacheblame probe”.');
+  return t(
+    'Make the server report its cache reads. vLLM needs --enable-prompt-tokens-details, SGLang needs --enable-cache-report, and Ollama needs a recent version.',
+  );
+}
+
+/** Whether the finding may come only from counts that the endpoint left out or set to zero. */
+const doubtsCounts = ({ assumed }: Evidence) => assumed?.includes('counts') === true;
+
 const neverHitsTitle = ({ variant }: Evidence) => (variant === 'never-hits' ? t('The cache never hits') : undefined);
 const neverHits = ({ variant }: Evidence) =>
-  variant === 'never-hits'
-    ? t('The prompt repeats, yet this endpoint has never read any of it from a cache.')
-    : undefined;
+  variant === 'never-hits' ? t('The prompt repeats, but this endpoint has never reported a cache read.') : undefined;
 
 export const causeWords: Record<Cause, CauseWords> = {
   'volatile-time': {
@@ -49,7 +61,7 @@ export const causeWords: Record<Cause, CauseWords> = {
     title: (e) => (e.tier === 'system' ? t('Clock in the system prompt') : undefined),
     summary: change,
     advice: ({ after = '' }) =>
-      `${moveValue()} ${/\d:\d|\d{10}/.test(after) ? t('Or compute it once per conversation, or give the date alone.') : t('Or compute it once per conversation.')}`,
+      `${moveValue()} ${/\d:\d|\d{10}/.test(after) ? t('You can also compute it once per conversation, or give only the date.') : t('You can also compute it once per conversation.')}`,
   },
   'volatile-id': {
     name: () => t('Changing id in the prompt'),
@@ -63,7 +75,9 @@ export const causeWords: Record<Cause, CauseWords> = {
     summary: (e) => unseen(e, t('The provider reports that the system prompt changed.')) ?? change(e),
     advice(e) {
       if (e.variant === 'usage-only') return t('Keep the system prompt the same for the whole conversation.');
-      if (e.variant === 'reordered') return t('The same items came in another order. Sort them.');
+      if (e.variant === 'reordered') return t('The same items came in another order. Sort them before you send them.');
+      if (e.variant === 'between-runs')
+        return t('Make this text the same in every process, or move it to the first message.');
       if (e.variant === 'per-conversation') {
         return t(
           'Put a placeholder here and give the value in the first message, or move it below the static text and a breakpoint.',
@@ -96,47 +110,75 @@ export const causeWords: Record<Cause, CauseWords> = {
     },
     advice: (e) =>
       e.variant && e.variant !== 'reordered'
-        ? t('Send the same tools on every request. To add some later, defer them; to forbid one, say so in a message.')
+        ? t(
+            'Send the same tools on every request. If a tool is only needed later, use deferred loading. If a tool must not be used, say so in a message.',
+          )
         : t('Keep tool definitions fixed, and put what changes in a tool result or the newest message.'),
   },
   'key-order': {
     name: () => t('JSON keys reordered'),
     summary: (e) =>
       t('Equal JSON came with its keys in another order: {0} became {1}.', quote(e.before), quote(e.after)),
-    advice: () => t('Serialise with sorted keys, or keep the JSON as it was first sent.'),
+    advice: () => t('Keep the JSON exactly as it was first sent, or sort its keys from the first request on.'),
   },
   whitespace: {
     name: () => t('Whitespace changed'),
     summary: (e) => `${t('Only whitespace or Unicode form differs.')} ${change(e)}`,
-    advice: () => t('Trim and normalise text once, before it is first sent, and replay it byte for byte.'),
+    advice: () =>
+      t('Trim and normalise the text once, before you first send it. After that, send exactly the same text.'),
   },
   'history-edited': {
     name: () => t('History edited'),
     title(e) {
-      if (e.variant === 'reply') return t('Reply replayed differently');
-      return e.variant === 'thinking' ? t('Thinking dropped from history') : undefined;
+      if (e.variant === 'reply') return t('Reply sent back changed');
+      if (e.variant === 'moved') return t('Repeated text moves on every turn');
+      if (e.variant === 'inserted') return t('Item inserted into history');
+      return e.variant === 'thinking' || e.variant === 'server-dropped'
+        ? t('Thinking dropped from history')
+        : undefined;
     },
     summary(e) {
       if (e.variant === 'usage-only') return t('The provider reports that an earlier message changed.');
+      if (e.variant === 'server-dropped') return t('The provider reports that it removed reasoning from the input.');
       if (e.variant === 'thinking') return t('Earlier thinking is no longer part of the prompt.');
-      if (e.variant === 'reply')
-        return `${t('A reply was sent back differently from how it was received.')} ${change(e)}`;
+      if (e.variant === 'inserted')
+        return t('{0} was inserted before messages that had already been sent.', quote(e.after));
+      if (e.variant === 'removed') return t('{0} was removed from the history.', quote(e.before));
+      if (e.variant === 'moved')
+        return t(
+          'About {0} tokens left an earlier message and were sent again in the newest one.',
+          exact(e.count ?? 0),
+        );
+      if (e.variant === 'reply') return `${t('A reply was changed before it was sent back.')} ${change(e)}`;
       return `${t('An earlier message was rewritten.')} ${change(e)}`;
     },
-    advice: (e) =>
-      e.variant === 'thinking'
-        ? t('Send thinking blocks back unchanged. Older models drop them at each user turn whatever you send.')
-        : t('Only append to the history: keep each message as it was first sent or received.'),
+    advice(e) {
+      if (e.variant === 'moved')
+        return t('Send this text once, in the system prompt or the first message, and leave it there.');
+      if (e.variant === 'inserted') return t('Add new items only at the end of the history.');
+      if (e.variant === 'server-dropped')
+        return t('Keep the model, the account and safety_identifier the same for the whole conversation.');
+      return e.variant === 'thinking'
+        ? t('Send thinking blocks back unchanged. Older models drop them at each user turn, whatever you send.')
+        : t('Only add to the end of the history. Keep each message as it was first sent or received.');
+    },
   },
   'history-truncated': {
     name: () => t('History truncated'),
-    summary: (e) => t('The oldest messages were dropped, starting with {0}, so all later ones moved.', quote(e.before)),
-    advice: () => t('Let the history grow, then compact it rarely and in bulk, instead of sliding a window.'),
+    summary: (e) =>
+      t(
+        'The oldest messages were dropped, starting with {0}. All later messages moved, so they could not be read from the cache.',
+        quote(e.before),
+      ),
+    advice: () =>
+      t(
+        'Do not drop messages on every turn. Let the history grow, and remove a large part of it at once when it is too long.',
+      ),
   },
   compaction: {
     name: () => t('Compaction'),
-    summary: () => t('The history was replaced by a summary, which had to be cached anew.'),
-    advice: () => t('Nothing to fix, as long as it is rare.'),
+    summary: () => t('The history was summarised, and the new prompt had to be cached again.'),
+    advice: () => t('You do not need to change anything, as long as this is rare.'),
   },
   'model-changed': {
     name: () => t('Model changed'),
@@ -144,15 +186,17 @@ export const causeWords: Record<Cause, CauseWords> = {
       e.before === e.after
         ? t('The provider reports that the model or its speed changed.')
         : t('The model went from {0} to {1}, and each has its own cache.', quote(e.before), quote(e.after)),
-    advice: () => t('Keep one model for a conversation, and hand other work to a subagent.'),
+    advice: () => t('Use one model for the whole conversation. Give work for another model to a subagent.'),
   },
   'params-changed': {
     name: () => t('Setting changed'),
-    title: (e) => (e.name === 'images' ? t('Images came or went') : undefined),
+    title: (e) => (e.name === 'images' ? t('Images added or removed') : undefined),
     summary(e) {
       if (e.name === 'images')
-        return t('The prompt went from no images to some, or back, which resets the cached messages.');
+        return t('The prompt got its first image or lost its last one. That resets the cached messages.');
       if (e.variant === 'usage-only') return t('{0} changed, and it is part of the cache key.', quote(e.name));
+      if (e.assumed?.includes('key'))
+        return t('{0} went from {1} to {2}.', e.name ?? '', value(e.before), value(e.after));
       return t(
         '{0} went from {1} to {2}, and it is part of the cache key.',
         e.name ?? '',
@@ -178,45 +222,61 @@ export const causeWords: Record<Cause, CauseWords> = {
     title: (e) => (e.variant === 'missing' ? t('No cache key') : undefined),
     summary(e) {
       if (e.variant === 'missing')
-        return t('An intact prefix missed, and no prompt_cache_key steers it to one machine.');
+        return t(
+          'The prefix was unchanged, but it was not read. Without a prompt_cache_key, requests may go to different machines.',
+        );
       return (
         unseen(e, t('The provider reports that prompt_cache_key changed.')) ??
         t('{0} went from {1} to {2}.', e.name ?? '', value(e.before), value(e.after))
       );
     },
-    advice: () => t('Send one stable prompt_cache_key for all requests that share a prefix.'),
+    advice: (e) => t('Send the same {0} with all requests that share a prefix.', e.name ?? 'prompt_cache_key'),
   },
   'ttl-expired': {
     name: () => t('Cache expired'),
-    summary({ gapMs = 0, lifetimeMs = 0, variant }) {
+    title: (e) => (e.variant === 'best-effort' || e.assumed ? t('Cache probably expired') : undefined),
+    summary({ gapMs = 0, lifetimeMs = 0, variant, assumed }) {
       const times = [duration(gapMs), duration(lifetimeMs)];
-      return variant === 'best-effort'
-        ? t('The cache sat idle for {0}, and it may go after {1}.', ...times)
-        : t('The cache sat idle for {0}, and it lasts {1}.', ...times);
+      return variant === 'best-effort' || assumed
+        ? t(
+            'The cache was not used for {0}. It may have expired, as the provider can drop an entry after {1}.',
+            ...times,
+          )
+        : t('The cache was not used for {0}, and an entry lasts {1}.', ...times);
     },
-    advice: () => t('Nothing to fix, unless you can shorten the pauses.'),
+    advice: () => t('Make the pauses shorter if you can.'),
   },
   'concurrent-cold': {
     name: () => t('Parallel start on a cold cache'),
     summary: (e) =>
-      t(
-        'The request started {0} after the one that wrote the cache, before that had answered.',
-        duration(e.gapMs ?? 0),
-      ),
-    advice: () => t('Warm the cache with one request, and fan out once its response has begun.'),
+      e.doubtful
+        ? t(
+            'The request started {0} after the request that wrote the cache, perhaps before that one had answered.',
+            duration(e.gapMs ?? 0),
+          )
+        : t(
+            'The request started {0} after the request that wrote the cache, before that one had answered.',
+            duration(e.gapMs ?? 0),
+          ),
+    advice: () => t('Send one request first. Start the others when its response has begun.'),
   },
   'below-minimum': {
     name: () => t('Too short to cache'),
     summary: (e) =>
-      t('The prefix has about {0} tokens, and this model caches from {1}.', exact(e.count ?? 0), exact(e.limit ?? 0)),
-    advice: () => t('Nothing to fix, unless more static text can move before the breakpoint.'),
+      t(
+        'The prefix has about {0} tokens, and this model needs at least {1} to cache it.',
+        exact(e.count ?? 0),
+        exact(e.limit ?? 0),
+      ),
+    advice: () =>
+      t('If more of the prompt repeats, put the breakpoint after that text. A shorter prompt cannot be cached.'),
   },
   'no-breakpoint': {
     name: () => t('No cache breakpoint'),
-    summary: () => t('This provider caches only up to a marker, and the request has none.'),
+    summary: () => t('This provider caches only up to a breakpoint, and the request has none.'),
     advice: () =>
       t(
-        'Put a cache marker on the last static block and another on the newest message. Check that no wrapper drops them.',
+        'Put a breakpoint on the last static block and another on the newest message. Check that no library or gateway removes them.',
       ),
   },
   'breakpoint-misplaced': {
@@ -225,13 +285,15 @@ export const causeWords: Record<Cause, CauseWords> = {
     summary: (e) =>
       e.variant === 'stalled'
         ? t(
-            'The last breakpoint stays behind, so about {0} tokens that repeat after it are never cached.',
+            'The last breakpoint does not move forward, so about {0} repeated tokens after it are never cached.',
             exact(e.count ?? 0),
           )
         : `${t('No breakpoint ends the static part, so it is cached only together with text that changes.')} ${change(e)}`,
     advice: (e) =>
       e.variant === 'stalled'
-        ? t('Move the last breakpoint to the end of what repeats: in a conversation, the newest message.')
+        ? t(
+            'Move the last breakpoint to the end of the text that repeats. In a conversation, put it on the newest message.',
+          )
         : t('Give the static text a block of its own, and put a breakpoint on it.'),
   },
   'lookback-exceeded': {
@@ -246,39 +308,64 @@ export const causeWords: Record<Cause, CauseWords> = {
   },
   'never-cached': {
     name: () => t('Text that is never cached'),
-    summary: (e) =>
-      t(
-        'About {0} tokens are sent again in {1}, and this model never caches that field.',
-        exact(e.count ?? 0),
-        e.name ?? '',
-      ),
-    advice: () => t('Move the text to a developer message at the start of the input.'),
+    summary({ variant, count = 0, name = '' }) {
+      if (variant === 'endpoint')
+        return t('About {0} tokens repeat, but this endpoint never uses the cache.', exact(count));
+      if (variant === 'turned-off')
+        return t('About {0} tokens repeat, but the request turns the cache off.', exact(count));
+      return t('About {0} tokens are sent again in {1}, and this model never caches that field.', exact(count), name);
+    },
+    advice({ variant }) {
+      if (variant === 'endpoint') return t('Call the model through Anthropic’s Messages API, and send breakpoints.');
+      if (variant === 'turned-off') return t('Remove cache_prompt: false or keep_alive: 0 from the request.');
+      return t('Move the text to a developer message at the start of the input.');
+    },
   },
   'cache-ignored': {
     name: () => t('Cache ignored'),
     title: (e) => (e.variant === 'unreported' ? t('Cache use not reported') : undefined),
     summary(e) {
       if (e.variant === 'unreported')
-        return t('The responses have no cache counts, so the endpoint may only be hiding them.');
-      return t('Markers are sent, yet nothing is written or read.');
+        return t('The responses have no cache counts, so the log cannot show whether the cache works.');
+      return t('The requests have breakpoints, but the responses report no cache write and no cache read.');
     },
-    advice: suspectGateway,
+    advice: checkCounts,
   },
   'upstream-changed': {
     name: () => t('Upstream changed'),
-    summary: (e) =>
-      t('The request was served by {0} instead of {1}, and each has its own cache.', quote(e.after), quote(e.before)),
-    advice: () => t('Pin each conversation to one provider and region.'),
+    summary(e) {
+      const values = [e.name ?? '', quote(e.before), quote(e.after)];
+      return e.assumed?.includes('key')
+        ? t('The {0} went from {1} to {2}, and each may have its own cache.', ...values)
+        : t('The {0} went from {1} to {2}, and each has its own cache.', ...values);
+    },
+    advice: () => t('Send all requests of a conversation to the same provider, region, account and server.'),
   },
   'server-side': {
     name: () => t('Provider missed'),
-    title: neverHitsTitle,
-    summary: (e) =>
-      neverHits(e) ??
-      (e.variant === 'batch'
-        ? t('A batch runs in no fixed order, so its cache hits are best effort.')
-        : t('The prefix was intact and recent, and the provider missed it all the same.')),
-    advice: (e) => (e.variant === 'never-hits' ? suspectGateway() : t('Nothing to fix: caches miss now and then.')),
+    title(e) {
+      if (e.variant === 'template') return t('Chat template may rewrite earlier turns');
+      return neverHitsTitle(e) ?? (e.server && t('Server missed'));
+    },
+    summary(e) {
+      if (e.variant === 'batch')
+        return t('A batch runs in no fixed order, so the provider does not promise cache hits.');
+      if (e.variant === 'template')
+        return t(
+          'The request only added messages, but the server computed the earlier tool calls again when a new user message came.',
+        );
+      return neverHits(e) ?? t('The prefix was unchanged and recent, but it was not read from the cache.');
+    },
+    advice(e) {
+      if (e.variant === 'never-hits' || doubtsCounts(e)) return checkCounts(e);
+      if (e.variant === 'template')
+        return t('Use a chat template that writes earlier turns in the same way in every request.');
+      if (e.variant === 'evicted')
+        return t(
+          'The server probably needed the room for other requests. Give it more slots or more memory for its KV cache.',
+        );
+      return t('The requests show nothing to fix. A cache sometimes misses.');
+    },
   },
   unknown: {
     name: () => t('Unknown cause'),
@@ -287,9 +374,12 @@ export const causeWords: Record<Cause, CauseWords> = {
       neverHits(e) ??
       (e.variant === 'best-effort'
         ? t(
-            'The log does not show why less was read. This provider caches on a best-effort basis, so the miss may be its own.',
+            'The log does not show why less was read. This provider does not promise cache hits, so your code may not be the cause.',
           )
         : t('Less was read than the previous request left in the cache, and the log does not show why.')),
-    advice: () => t('Log whole requests with their times, for example with “cacheblame record”.'),
+    advice: (e) =>
+      doubtsCounts(e)
+        ? checkCounts(e)
+        : t('Log whole requests with their times, for example with “cacheblame record”.'),
   },
 };

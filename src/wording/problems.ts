@@ -1,7 +1,7 @@
 /** Sentences about findings and problems. They quote log text, so show them as plain text only. */
 
 import { t } from '@vscode/l10n';
-import type { Divergence, Finding, ModelNote, PrefixVariants, Problem } from '../engine/api';
+import type { Design, Divergence, Finding, Guess, ModelNote, NoteReason, PrefixVariants, Problem } from '../engine/api';
 import type { Cause } from '../common/causes';
 import { visibleLine } from '../common/visible';
 import { causeWords } from './causes';
@@ -18,30 +18,81 @@ export function title({ cause, evidence }: Explained): string {
   return causeWords[cause].title?.(evidence) ?? causeName(cause);
 }
 
-/** What happened, quoting what changed. */
+const guessWords: Record<Guess, () => string> = {
+  family: () => t('This model is not in the cache rules, so the rules of its family are assumed.'),
+  lifetime: () => t('The provider does not publish the cache lifetime, so it is assumed.'),
+  minimum: () => t('The provider does not publish the minimum length, so it is assumed.'),
+  step: () => t('The provider does not publish the steps in which it caches, so they are assumed.'),
+  order: () => t('The order of the tools and the system prompt in the cache is assumed.'),
+  key: () => t('It is assumed that this change caused the miss, because nothing else explains it.'),
+  parent: () => t('This is doubtful: the log has no conversation ids, so the earlier request was chosen by its size.'),
+  overlap: () => t('This is doubtful: the log has no durations, so the overlap is a guess.'),
+  counts: () => t('This is doubtful: the endpoint may use its cache and not report that.'),
+};
+
+/** What happened, quoting what changed, and then each guess that the finding rests on. */
 export function summary({ cause, evidence }: Explained): string {
-  const sentence = causeWords[cause].summary(evidence);
-  const { providerReason, variant } = evidence;
-  return providerReason && variant !== 'usage-only'
-    ? `${sentence} ${t('Provider’s reason: {0}.', visibleLine(providerReason))}`
-    : sentence;
+  const { providerReason, variant, assumed = [] } = evidence;
+  return [
+    variant === 'between-runs' && t('Two runs of the same code sent different prompts.'),
+    causeWords[cause].summary(evidence),
+    providerReason && variant !== 'usage-only' && t('Provider’s reason: {0}.', visibleLine(providerReason)),
+    ...(variant === 'unreported' ? [] : assumed).map((guess) => guessWords[guess]()),
+  ]
+    .filter(Boolean)
+    .join(' ');
 }
 
-/** The first fix that applies. */
-export function advice(problem: Explained & Pick<Problem, 'flaps' | 'longerLifetime'>): string {
-  const { longerLifetime } = problem;
+const designWords: Record<Design, () => string> = {
+  handoff: () => t('The conversation was handed to another agent.'),
+  fallback: () => t('The request went to another model or endpoint after an error, or came back from there.'),
+  summary: () => t('A summary keeps the history short.'),
+  'bulk-trim': () => t('A large part of the history was removed at once, which is the cheapest way to shorten it.'),
+  tenants: () => t('The salt keeps each tenant’s cache apart from the others.'),
+  'key-per-conversation': () => t('Each conversation or user has its own cache key.'),
+  deploy: () => t('A new version of the prompt starts with a cold cache.'),
+};
+
+const isDesign = (reason: NoteReason | undefined): reason is Design => reason !== undefined && reason in designWords;
+
+type Advised = Explained & Partial<Pick<Problem, 'flaps' | 'longerLifetime' | 'noteReason' | 'keepingAdds' | 'whatIf'>>;
+
+/** What to do or, for a note, why nothing needs doing. */
+export function advice(problem: Advised): string {
+  const { cause, evidence, longerLifetime, noteReason, keepingAdds } = problem;
+  if (isDesign(noteReason))
+    return `${designWords[noteReason]()} ${t('This happens once and by design, so you do not need to change anything.')}`;
   if (longerLifetime) return lifetimeAdvice(longerLifetime);
-  const fix = causeWords[problem.cause].advice(problem.evidence);
-  return problem.flaps ? `${t('It flaps between values, so latch it.')} ${fix}` : fix;
+  if (noteReason === 'fix-costs-more') return costlyFixAdvice(keepingAdds);
+  const fix =
+    problem.whatIf?.fix === 'breakpoint'
+      ? t('Put a breakpoint before the message that changes later, so that the history before it is still read.')
+      : problem.whatIf?.fix === 'trim-in-bulk'
+        ? t('Let the prompt grow to about twice its size, and then remove the old text in one step.')
+        : causeWords[cause].advice(evidence);
+  if (noteReason === 'small') return `${t('The loss is small, so a fix is optional.')} ${fix}`;
+  return problem.flaps ? `${t('The value switches back and forth. Choose one value and keep it.')} ${fix}` : fix;
+}
+
+function costlyFixAdvice(keepingAdds: number | undefined): string {
+  return keepingAdds === undefined
+    ? t('A fix would cost more than it saves, so you do not need to change anything.')
+    : t(
+        'This trimming pays. Keeping the text would raise the hit ratio, but it would add about {0} to the cost of the input.',
+        percent(keepingAdds),
+      );
 }
 
 function lifetimeAdvice({ lifetimeMs, savedUsd, pays }: NonNullable<Problem['longerLifetime']>): string {
   const lifetime = duration(lifetimeMs);
   if (!pays)
-    return t('The {0} lifetime would not have paid for its dearer writes. Shorten the pauses if you can.', lifetime);
+    return t(
+      'The {0} lifetime would not save money here, because its writes cost more. Make the pauses shorter if you can.',
+      lifetime,
+    );
   return savedUsd === null
-    ? t('Use the {0} lifetime: it would have paid for its dearer writes.', lifetime)
-    : t('Use the {0} lifetime: it would have saved about {1}, after its dearer writes.', lifetime, money(savedUsd));
+    ? t('Use the {0} lifetime. Its writes cost more, but it would save more than that.', lifetime)
+    : t('Use the {0} lifetime. Its writes cost more, but it would still save about {1}.', lifetime, money(savedUsd));
 }
 
 /** What a finding or a problem wasted. That may be unknown although the model has a price. */
@@ -52,13 +103,19 @@ export function waste({
   return evidence?.doubtful ? t('cost unknown') : money(wastedUsd);
 }
 
-/** "38 requests · 1.6M tokens · $7.70". */
+/** "38 requests · 1.6M tokens · $7.70". A self-hosted server's loss is in time, where the server reports that. */
 export function cost(
-  problem: Pick<Problem, 'requests' | 'lostTokens' | 'wastedUsd'> & Partial<Pick<Problem, 'predicted' | 'evidence'>>,
+  problem: Pick<Problem, 'requests' | 'lostTokens' | 'wastedUsd'> &
+    Partial<Pick<Problem, 'predicted' | 'evidence' | 'lostMs'>>,
 ): string {
-  const parts = [requests(problem.requests), t('{0} tokens', tokens(problem.lostTokens))];
-  if (problem.wastedUsd !== 0) parts.push(waste(problem));
-  return (problem.predicted ? [...parts, t('predicted')] : parts).join(' · ');
+  const { lostTokens, lostMs, wastedUsd, evidence } = problem;
+  const isSelfHosted = evidence?.server !== undefined && !evidence.doubtful;
+  const parts = [requests(problem.requests)];
+  if (evidence?.variant !== 'unreported')
+    parts.push(isSelfHosted ? t('{0} tokens computed again', tokens(lostTokens)) : t('{0} tokens', tokens(lostTokens)));
+  if (lostMs !== undefined) parts.push(duration(lostMs));
+  if (wastedUsd !== 0 && !(isSelfHosted && wastedUsd === null)) parts.push(waste(problem));
+  return (problem.predicted && !evidence?.doubtful ? [...parts, t('predicted')] : parts).join(' · ');
 }
 
 /** "Fixing this lifts the hit ratio from 12% to 93% and saves about $7.70." */
@@ -73,7 +130,7 @@ export function whatIf({ whatIf: replay }: Pick<Problem, 'whatIf'>): string | un
 
 /** For a problem hidden behind another, given that other one. */
 export function behind(first: Explained): string {
-  return t('Hidden behind “{0}”: fix that, and this breaks next.', title(first));
+  return t('“{0}” breaks the cache first. When you have fixed that, this problem will break it.', title(first));
 }
 
 export function stopped({ stoppedFor }: Pick<Problem, 'stoppedFor'>): string | undefined {
@@ -100,11 +157,16 @@ export function variants(split: PrefixVariants): string {
 }
 
 /** What is assumed or missing for a model, if anything. */
-export function modelNote({ name, priced, assumed }: ModelNote): string | undefined {
+export function modelNote({ name, priced, assumed, selfHosted, missing }: ModelNote): string | undefined {
   const model = visibleLine(name) || t('An unnamed model');
-  if (priced)
-    return assumed ? t('{0} is not in the cache rules, so those of its family are assumed.', model) : undefined;
-  return assumed
-    ? t('{0} has no known price, and the cache rules of its family are assumed.', model)
-    : t('{0} has no known price.', model);
+  if (selfHosted)
+    return priced
+      ? undefined
+      : t('{0} is self-hosted, so it has no price. Its losses are given in tokens and time.', model);
+  const price =
+    missing && missing.field !== 'input'
+      ? t('{0} has no known “{1}” price. You can add it to your own prices.', visibleLine(missing.name), missing.field)
+      : t('{0} has no known price. You can add one to your own prices.', visibleLine(missing?.name ?? '') || model);
+  const rules = t('{0} is not in the cache rules, so the rules of its family are assumed.', model);
+  return [(!priced || missing) && price, assumed && rules].filter(Boolean).join(' ') || undefined;
 }

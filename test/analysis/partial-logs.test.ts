@@ -14,7 +14,7 @@ describe('with usage only', () => {
       .send(claude(long(2)), { after: 400 })
       .send(claude(long(3), { model: 'claude-opus-4-8' }))
       .send(claude([user('Summary.')], { model: 'claude-opus-4-8' }));
-    expect(await findings(usageOnly(traffic))).toEqual(['3 ttl-expired', '4 model-changed', '5 compaction?']);
+    expect(await findings(usageOnly(traffic))).toEqual(['3 ttl-expired?', '4 model-changed', '5 compaction?']);
   });
 
   test('anything else is unknown, unless the provider gives its reason', async () => {

@@ -34,7 +34,7 @@ describe('money', () => {
     const traffic = new Traffic().each(2, (i) => chat(history(i), { model: 'house-7b', system: clocked(i) }));
     const report = await analyse(traffic);
     expect(report.totals).toMatchObject({ costUsd: null, wastedUsd: null, unpricedRequests: 2 });
-    expect(report.models).toEqual([{ name: 'house-7b', priced: false, assumed: true }]);
+    expect(report.models).toMatchObject([{ name: 'house-7b', priced: false, assumed: true }]);
     const { totals } = await analyse(traffic, { 'house-7b': { input: 1, cacheRead: 0, output: 0 } });
     expect(totals.costUsd).toBeCloseTo(totals.input / 1e6, 9);
     expect(totals.wastedUsd).toBeCloseTo(totals.lostTokens / 1e6, 9);

@@ -82,12 +82,8 @@ test('a planted edit is found at its byte, and the diff marks it', async () => {
 });
 
 const clockNowAndThen = (step) => `Time: 09:0${Math.floor(step / 3)}\n${prose('system', 3000)}`;
-const conclusions = ({ totals, problems, findings, requests }) => ({
-  totals,
-  problems,
-  findings: findings.map((finding) => ({ ...finding, file: '' })),
-  requests: requests.map((request) => ({ ...request, file: '' })),
-});
+const conclusions = ({ totals, problems, findings, requests }) =>
+  JSON.parse(JSON.stringify({ totals, problems, findings, requests }, (key, value) => (key === 'file' ? '' : value)));
 
 test('tailing in any chunks, with lines in any order, equals one full read', async () => {
   const cuts = fc.array(fc.double({ min: 0, max: 1, noNaN: true }), { maxLength: 6 });

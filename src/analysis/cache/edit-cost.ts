@@ -1,12 +1,13 @@
 import type { Prompt } from '../../providers/prompt';
 import type { Turn } from '../turn';
-import { type Cache, inSteps } from './cache';
+import type { Cache } from './cache';
+import { cacheModelOf } from './models';
 import type { Scale } from './scale';
 
 /** The token positions of a turn that has been analysed, with all that has been learnt since. */
 export function scaleOf(turn: Turn, prompt: Prompt, cache: Cache): Scale {
   const { parent } = turn;
-  return cache.scale(turn, prompt, parent && cache.hit(turn, prompt, prompt.historyStart + parent.historyBlocks));
+  return cache.scale(turn, prompt, parent && cache.hit(turn, prompt, prompt.historyStart + parent.shape.historyBlocks));
 }
 
 /** What a repeat of this turn would still read after an edit in this block, this far into the prompt's weight. */
@@ -18,14 +19,15 @@ export function surviving(
   block: number,
   weight: number,
 ): number {
-  const { rules } = prompt;
-  if (rules.writes === 'anywhere') return inSteps(scale.atWeight(weight), rules);
-  const entry = cache.hit(turn, prompt, block);
-  return entry ? scale.at(entry.end) : 0;
+  const own = cacheModelOf(prompt.rules).readBefore(prompt, scale, block, weight);
+  // An earlier request's breakpoint may lie nearer to the edit than any of this request's.
+  return Math.max(
+    own,
+    cacheModelOf(prompt.rules).readable(scale.at(cache.hit(turn, prompt, block)?.end ?? 0), prompt.rules),
+  );
 }
 
 /** What a repeat of this turn would read with no edit. */
 export function cacheable(turn: Turn, prompt: Prompt, cache: Cache, scale: Scale): number {
-  if (prompt.rules.writes === 'never') return 0;
-  return surviving(turn, prompt, cache, scale, prompt.length, prompt.weightAt(prompt.length) + 0.5);
+  return surviving(turn, prompt, cache, scale, prompt.length, scale.totalWeight);
 }

@@ -1,8 +1,9 @@
-import { weightOf } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
+import { wholeWeight } from './size';
 
 /** Turns a prompt's rough weights into tokens, by interpolating between the positions that usage has fixed. */
 export class Scale {
+  readonly totalWeight: number;
   private readonly weights: number[];
   private readonly counts: number[];
   private readonly exact: number[] = [];
@@ -12,8 +13,8 @@ export class Scale {
     readonly total: number,
   ) {
     // The provider adds a few tokens after the last block, so the end is never a breakpoint's position.
-    const trailing = weightOf(prompt.parts.trailing ?? []);
-    this.weights = [0, prompt.weightAt(prompt.length) + trailing + 0.5];
+    this.totalWeight = wholeWeight(prompt) + 0.5;
+    this.weights = [0, this.totalWeight];
     this.counts = [0, total];
   }
 

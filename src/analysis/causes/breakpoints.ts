@@ -1,58 +1,65 @@
 import { isAlive } from '../cache/cache';
-import { distance, reach } from '../cache/look-back';
-import { fallsShort, type Obstacle } from '../turn';
-import type { Check } from './miss';
+import { fallsShort } from '../thresholds';
+import type { Obstacle } from '../verdict';
+import { type Check, doubt, type PromptMiss } from './miss';
 
-/** Markers that are missing, too early or without effect. */
-export const breakpointsFail: Check = ({ turn, parent, prompt, pair, scale, ideal, matters, route }): Obstacle[] => {
-  const { rules, breakpoints } = prompt;
-  if (rules.writes === 'anywhere' || prompt.parts.approximate) return [];
+/** A breakpoint's position is an estimate. Where usage shows no cache, it may be this much over the true one. */
+const POSITION_MARGIN = 1.15;
+
+/** A log that was rebuilt from a summary of the request does not show the breakpoints that were sent. */
+function showsBreakpoints({ model, prompt }: PromptMiss): boolean {
+  return model.usesBreakpoints && !prompt.parts.approximate;
+}
+
+/** Breakpoints that are missing, too early or without effect. */
+export const breakpointsFail: Check = (miss): Obstacle[] => {
+  if (!showsBreakpoints(miss)) return [];
+  const { turn, parent, prompt, rules, scale } = miss;
+  const repeated = miss.ideal - miss.neverCached - miss.moved;
   const usage = turn.pass;
   const cachedNothing = !usage || usage.cacheRead + usage.cacheWrite === 0;
-  const last = breakpoints.at(-1)?.end;
-  if (last === undefined)
-    return cachedNothing ? [{ cause: 'no-breakpoint', severity: 'fault', ceiling: 0, evidence: {} }] : [];
+  const last = prompt.markedEnd;
+  if (last === 0) return cachedNothing ? [{ cause: 'no-breakpoint', ceiling: 0, evidence: {} }] : [];
 
   const marked = scale.at(last);
-  // The position is an estimate, but usage has the last word on whether it was too short.
-  if (cachedNothing && marked < rules.minimum * (usage && last < prompt.length ? 1.15 : 1)) {
+  if (cachedNothing && marked < rules.minimum * (usage && last < prompt.length ? POSITION_MARGIN : 1)) {
+    // Once the text that is never cached has moved into the prefix, the prefix is long enough.
+    if (miss.neverCached > 0) return [];
     const evidence = { count: Math.min(marked, rules.minimum - 1), limit: rules.minimum };
-    return [{ cause: 'below-minimum', severity: fallsShort(marked, ideal) ? 'fault' : 'note', ceiling: 0, evidence }];
+    const noteReason = fallsShort(marked, repeated) ? undefined : 'unavoidable';
+    return [{ cause: 'below-minimum', noteReason, ceiling: 0, evidence }];
   }
-  const earlier = parent.pass;
-  if (
-    usage &&
-    cachedNothing &&
-    !usage.readUnreported &&
-    (!route.hasCached || (earlier?.cacheRead === 0 && earlier.cacheWrite === 0)) &&
-    rules.writes === 'markers'
-  ) {
-    return [{ cause: 'cache-ignored', severity: 'fault', ceiling: 0, evidence: {} }];
+  if (usage && cachedNothing && !usage.readUnreported && isIgnored(miss)) {
+    const obstacle: Obstacle = { cause: 'cache-ignored', ceiling: 0, evidence: {} };
+    return [turn.facts.route.firstParty ? obstacle : doubt(obstacle, 'counts')];
   }
 
-  if (!pair.markerAdvanced && matters(marked)) {
-    return [
-      {
-        cause: 'breakpoint-misplaced',
-        severity: 'fault',
-        ceiling: marked,
-        evidence: { variant: 'stalled', count: ideal - marked },
-      },
-    ];
-  }
-  return [];
+  const ceiling = marked + miss.ideal - repeated;
+  if (turn.shape.breakpointDepth > parent.shape.breakpointDepth || marked >= repeated || !miss.matters(ceiling))
+    return [];
+  return [{ cause: 'breakpoint-misplaced', ceiling, evidence: { variant: 'stalled', count: repeated - marked } }];
 };
 
+function isIgnored({ parent, model, endpoint }: PromptMiss): boolean {
+  return model.needsBreakpoint && (!endpoint.hasCached || (parent.pass?.cacheRead === 0 && !parent.pass.cacheWrite));
+}
+
 /** An entry that is there, but further behind the next breakpoint than the provider looks. */
-export const outOfReach: Check = ({ turn, prompt, longest, read }) => {
-  const { rules, breakpoints } = prompt;
-  const entry = rules.writes === 'anywhere' || prompt.parts.approximate ? undefined : longest;
-  const next = entry && breakpoints.find(({ end }) => end >= entry.end);
-  if (!entry || !next) return [];
-  const documented = reach(prompt, next.end) > entry.end;
-  // Not every platform counts a run of tool calls as one position, so a live entry that was missed counts each.
-  const count = documented ? distance(prompt, entry.end, next.end) : next.end - entry.end;
-  const observed = turn.pass && count >= rules.lookback && rules.writes === 'markers' && isAlive(entry, turn, rules);
-  if (!documented && !observed) return [];
-  return [{ cause: 'lookback-exceeded', severity: 'fault', ceiling: read, evidence: { count, limit: rules.lookback } }];
+export const outOfReach: Check = (miss) => {
+  const { turn, prompt, rules, model, read } = miss;
+  const entry = showsBreakpoints(miss) ? miss.longest() : undefined;
+  const next = entry && prompt.breakpoints.find(({ end }) => end >= entry.end);
+  if (!entry || !next || entry.tokens <= read) return [];
+  const count = next.end - entry.end;
+  const isFound = model.find(prompt, (position) => (position === entry.end ? entry : undefined)) !== undefined;
+  // Not every platform counts a run of tool calls as one position, so a live entry that was missed counts each block.
+  const wasMissed = turn.pass && model.needsBreakpoint && count >= rules.lookback && isAlive(entry, turn, rules);
+  if (isFound && !wasMissed) return [];
+  return [{ cause: 'lookback-exceeded', ceiling: read, evidence: { count, limit: rules.lookback } }];
+};
+
+/** Static text in a field that the provider does not cache. */
+export const neverCached: Check = ({ ideal, neverCached: count }) => {
+  const evidence = { name: 'instructions', tier: 'system', count } as const;
+  return count > 0 ? [{ cause: 'never-cached', ceiling: ideal - count, path: '/instructions', evidence }] : [];
 };

@@ -1,8 +1,13 @@
+import { traits } from '../../common/causes';
 import { isReply } from '../../providers/block';
-import type { Prompt } from '../../providers/prompt';
-import { type Change, rewrites } from '../compare/changes';
-import type { Obstacle } from '../turn';
-import { type Check, ceilingAt, type Miss } from './miss';
+import { droppedThinkingAt } from '../cache/thinking';
+import type { Change } from '../compare/changes';
+import { textPlaceOf } from '../compare/place';
+import type { Obstacle } from '../verdict';
+import { type Check, ceilingAt, type PromptMiss } from './miss';
+
+/** Text that is sent once and then dropped takes no more than this many blocks at the end of a prompt. */
+const PASSING_BLOCKS = 2;
 
 /** Text that differs from the parent's. */
 export const contentChanged: Check = (miss) =>
@@ -11,63 +16,51 @@ export const contentChanged: Check = (miss) =>
     const ceiling = ceilingAt(miss, change.position, change.weight);
     if (!miss.matters(ceiling)) return [];
     const described = pair.describe(change);
-    if (described.cause === 'compaction') return [{ ...described, severity: 'note', ceiling }];
-    if (isMisplacedBreakpoint(miss, change, ceiling))
-      return [{ ...described, cause: 'breakpoint-misplaced', severity: 'fault', ceiling }];
+    const obstacle: Obstacle = { ...described, ceiling, place: textPlaceOf(change, described, pair) };
+    if (obstacle.cause === 'compaction') return [obstacle];
+    if (isMisplacedBreakpoint(miss, change, ceiling)) return [{ ...obstacle, cause: 'breakpoint-misplaced' }];
     // A new conversation's first message is meant to differ. It is at fault only if static text follows it.
     const opens = !pair.link.continues && change.tier === 'messages';
-    if (opens && !miss.matters(scale.atWeight(change.weight))) return [];
-    return [{ ...described, severity: isFix(miss, described) ? 'note' : 'fault', ceiling }];
+    if (opens && !miss.matters(scale.atWeight(change.weight) + miss.neverCached)) return [];
+    if (!traits[obstacle.cause].needsHistory) return [obstacle];
+
+    if (miss.moved > 0) obstacle.evidence = { ...obstacle.evidence, variant: 'moved', count: miss.moved };
+    const tokens = miss.trimmed;
+    const unchanged = miss.model.usesBreakpoints ? scale.at(change.position) : ceiling;
+    return [tokens > 0 ? { ...obstacle, trim: { tokens, unchanged } } : obstacle];
   });
 
 /** Whether it is mostly the unchanged text before the change that is lost, for want of a breakpoint between the two. */
-function isMisplacedBreakpoint({ prompt, pair, scale, ideal }: Miss, change: Change, ceiling: number): boolean {
-  const { position, tier } = change;
-  const last = prompt.markedEnd;
-  if (prompt.rules.writes === 'anywhere' || prompt.parts.approximate || last <= position || tier === 'tools')
+function isMisplacedBreakpoint(miss: PromptMiss, change: Change, ceiling: number): boolean {
+  const { prompt, pair, scale, ideal, model } = miss;
+  const { position, earlierPosition, tier } = change;
+  if (!model.usesBreakpoints || prompt.parts.approximate || prompt.markedEnd <= position || tier === 'tools')
     return false;
+  if (tier === 'system') {
+    const blockStart = scale.at(position);
+    return blockStart - Math.max(ceiling, scale.at(prompt.startOf('system'))) > ideal - blockStart;
+  }
   const at = scale.atWeight(change.weight);
-  if (tier === 'system')
-    return scale.at(position) - Math.max(ceiling, scale.at(prompt.startOf('system'))) > ideal - scale.at(position);
-  if (at - ceiling <= ideal - at) return false;
+  if (at - ceiling <= ideal - miss.neverCached - at) return false;
   if (!pair.link.continues) return true;
   // In a conversation, that is a last block which is sent once and then dropped.
-  const wasLast =
-    pair.earlier.length - change.earlierPosition <= 2 &&
-    pair.earlier.blocks.slice(change.earlierPosition).every((one) => !isReply(one));
-  return wasLast && !rewrites(change);
+  const rest = pair.earlier.blocks.slice(earlierPosition);
+  return rest.length <= PASSING_BLOCKS && !rest.some(isReply) && !pair.rewrites(change);
 }
 
-/** The first run after a changing value was taken out misses once more, and that is no new fault. */
-function isFix({ parent, pair }: Miss, { cause, path }: Pick<Obstacle, 'cause' | 'path'>): boolean {
-  const wasVolatile = parent.verdict?.obstacles.some((one) => one.cause.startsWith('volatile') && one.path === path);
-  return !pair.link.continues && cause === 'system-changed' && wasVolatile === true;
-}
-
-/** Where the server stops rendering earlier thinking, because this request brings a new user turn. */
-export function droppedThinkingAt({ rules, blocks }: Prompt, parentEnd: number): number | undefined {
-  const startsTurn = (index: number) => blocks[index]?.role === 'user' && blocks[index]?.kind === 'text';
-  if (!rules.dropsThinking || !blocks.some((_, index) => index >= parentEnd && startsTurn(index))) return undefined;
-  let first: number | undefined;
-  for (let index = parentEnd - 1; index >= 0 && !startsTurn(index); index--)
-    if (blocks[index]?.kind === 'thinking') first = index;
-  return first;
-}
-
+/** Thinking that the server leaves out, whatever the request sends. */
 export const thinkingDropped: Check = (miss) => {
   const { prompt, parent, pair } = miss;
-  const position = pair.link.continues
-    ? droppedThinkingAt(prompt, prompt.historyStart + parent.historyBlocks)
-    : undefined;
+  const newFrom = prompt.historyStart + parent.shape.historyBlocks;
+  const position = pair.link.continues ? droppedThinkingAt(prompt, newFrom) : undefined;
   if (position === undefined) return [];
-  const evidence = { variant: 'thinking', tier: 'messages' } as const;
   return [
     {
       cause: 'history-edited',
-      severity: 'note',
+      noteReason: 'unavoidable',
       ceiling: ceilingAt(miss, position),
       path: prompt.locate(position).content,
-      evidence,
+      evidence: { variant: 'thinking', tier: 'messages' },
     },
   ];
 };

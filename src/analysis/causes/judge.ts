@@ -1,114 +1,234 @@
-import { readsLikeSummary } from '../compare/history-change';
-import { fallsShort, LEAST_FAULT, type Obstacle, preventsWrites, type Verdict } from '../turn';
-import { breakpointsFail, outOfReach } from './breakpoints';
-import { contentChanged, thinkingDropped } from './content';
-import { measure } from './measure';
-import type { Check, Miss } from './miss';
-import { reportedCause } from './reported';
-import { routeChanged, settingsChanged } from './scope';
-import { expired, startedCold } from './timing';
-import { unexplained } from './unexplained';
+import { traits } from '../../common/causes';
+import { lazily } from '../../common/lazily';
+import { weightOf } from '../../providers/block';
+import type { Prompt } from '../../providers/prompt';
+import type { Rules } from '../../providers/rules';
+import type { Cache } from '../cache/cache';
+import { cacheModelOf } from '../cache/models';
+import type { Scale } from '../cache/scale';
+import type { Pair } from '../compare/pair';
+import { readsWhatWasLeft } from '../lineage/by-size';
+import { isNamed, type KnownTurns } from '../lineage/known-turns';
+import type { Link } from '../lineage/lineage';
+import type { Memory, MemoryTable } from '../memory';
+import { COLD_START_MS, fallsShort, LEAST_FAULT, LEAST_LOSS } from '../thresholds';
+import type { Turn } from '../turn';
+import type { Obstacle, Verdict } from '../verdict';
+import { measurePrompts, measureUsage } from './measure';
+import { assume, doubt, type Miss, type PromptMiss, type Suspect } from './miss';
+import { obstaclesInPrompts, obstaclesInUsage, slightObstacles } from './obstacles';
+import { type ChangedReply, changeInReply, replyAt } from './reply';
+import { isRerun } from './runs';
 
-/** Between obstacles that lose the same, the earlier check's comes first. */
-const checks: Check[] = [
-  routeChanged,
-  settingsChanged,
-  contentChanged,
-  breakpointsFail,
-  outOfReach,
-  thinkingDropped,
-  expired,
-  startedCold,
-];
+/** Reading a reply again is slow. After this many came back unchanged in a row, only a large loss is worth it. */
+const FAITHFUL_REPLIES = 8;
 
-/** A new conversation this long after the last has simply started cold. */
-const NEW_RUN_MS = 24 * 3_600_000;
+/** Times without a zone repeat for this long at the end of summer time. */
+const REPEATED_HOUR_MS = 3_600_000;
 
-export type Suspect = Omit<Miss, 'ideal' | 'longest' | 'matters'> & { predicted: boolean };
+/** Stands in place of a count of misses. */
+const HAS_CACHED = 2 ** 30;
 
-/** Decides whether a request read less than it could have and, if so, why. Usage is the judge; the diff explains. */
-export function judge(suspect: Suspect): Verdict | undefined {
-  const { turn, parent, prompt, read, predicted } = suspect;
-  const { rules } = prompt;
-  const gap = turn.since(parent.facts.time) ?? 0;
-  const otherModel = parent.facts.route.scope !== turn.facts.route.scope;
-  const startsAnew = !turn.continues && (gap > NEW_RUN_MS || otherModel);
-  if (rules.writes === 'never' || startsAnew) return undefined;
+/**
+ * Decides whether a request read less than it could have and, if so, why. Usage is the judge, and the diff is the
+ * explanation. Whether the miss is a fault is left to the ledger, which sees all requests that share its cause.
+ */
+export class Judge {
+  /** By route: how many misses it has had, until it shows any use of a cache. */
+  private readonly misses: MemoryTable;
+  /** By agent and kind of reply: how many came back unchanged in a row. */
+  private readonly faithfulReplies: MemoryTable;
 
-  const { reusable, undisturbed } = measure(suspect);
-  if (undisturbed < rules.minimum) return tooShort(suspect, reusable);
-  if (!fallsShort(read, undisturbed)) return undefined;
-  const longest = suspect.cache.longest(turn, prompt);
-  const miss: Miss = { ...suspect, ideal: reusable, longest, matters: (ceiling) => fallsShort(ceiling, undisturbed) };
-  const [first, ...rest] = obstaclesOf(miss);
-  if (!first) return undefined;
+  constructor(
+    memory: Memory,
+    private readonly known: KnownTurns,
+    private readonly cache: Cache,
+  ) {
+    this.misses = memory.table();
+    this.faithfulReplies = memory.table();
+  }
 
-  // The call that writes a summary often goes out without the agent's tools and system prompt.
-  if (turn.borrows && prompt.blocks.slice(-1).some(readsLikeSummary)) first.cause = 'compaction';
-  const ideal = first.cause === 'compaction' ? turn.size : reusable;
-  const isSmall = !fallsShort(read, Math.min(undisturbed, turn.size)) || ideal - read < LEAST_FAULT;
-  if (ideal <= read || (isSmall && first.path === undefined && ideal < rules.minimum)) return undefined;
-  const obstacles: Verdict['obstacles'] = [first, ...rest];
-  if (isSmall || turn.borrows) for (const obstacle of obstacles) obstacle.severity = 'note';
-  const providerReason = turn.facts.rare?.missReason;
-  if (providerReason) first.evidence = { ...first.evidence, providerReason };
-  return { ideal, read, predicted, obstacles };
+  /** Learns what a turn, once judged, shows of its endpoint. */
+  observe({ pass, verdict, facts: { route } }: Turn): void {
+    const misses = this.misses.get(route.scope) ?? 0;
+    if (misses === HAS_CACHED) return;
+    if (pass && pass.cacheRead + pass.cacheWrite > 0) this.misses.set(route.scope, HAS_CACHED);
+    else if (verdict) this.misses.set(route.scope, misses + 1);
+  }
+
+  private suspect(turn: Turn, parent: Turn, rules: Rules): Suspect {
+    const usage = turn.pass;
+    const predicted = !usage || usage.readUnreported === true;
+    const misses = this.misses.get(turn.facts.route.scope) ?? 0;
+    const endpoint = { hasCached: misses === HAS_CACHED, misses: misses % HAS_CACHED };
+    const read = predicted ? (turn.expectedRead ?? 0) : usage.cacheRead;
+    return { turn, parent, rules, model: cacheModelOf(rules), read, predicted, endpoint };
+  }
+
+  /** Judges a turn by its counts, its time and whatever the log or the provider says. */
+  byUsage(turn: Turn, parent: Turn): Verdict | undefined {
+    const usage = turn.pass;
+    if (!usage || usage.readUnreported || !parent.pass || !fallsShort(usage.cacheRead, parent.size)) return undefined;
+    const suspect = this.suspect(turn, parent, turn.facts.route.rules);
+    const { read, rules, model } = suspect;
+    const measure = measureUsage(suspect);
+    const { undisturbed } = measure;
+    if (!model.caches || undisturbed < rules.minimum || !fallsShort(read, undisturbed)) return undefined;
+    if (isOutOfOrder(turn, parent)) return undefined;
+
+    const miss: Miss = { ...suspect, ...measure, matters: (ceiling) => fallsShort(ceiling, undisturbed) };
+    const obstacles = obstaclesInUsage(miss);
+    const [first] = obstacles;
+    if (!first || (first.cause !== 'compaction' && !fallsShort(read, miss.ideal))) return undefined;
+    const isStated = first.evidence.variant === 'usage-only';
+    const isGuessed = turn.facts.conversation !== parent.facts.conversation || turn.facts.conversation === undefined;
+    if (!isGuessed || isStated || turn.shape.inherited) return verdictOf(miss, obstacles);
+    // Among many users, a size points to a wrong parent so often that only a parent that was hitting is worth a word.
+    const wasHitting = parent.parent !== undefined && readsWhatWasLeft(parent, parent.parent);
+    const isWorthTelling = read === 0 || (wasHitting && first.noteReason !== 'unexplained');
+    return isWorthTelling ? verdictOf(miss, [doubt(first, 'parent')]) : undefined;
+  }
+
+  /** Judges a turn by its prompt and its parent's. `pairOf` reads the parent's prompt again, which is slow. */
+  withPrompts(
+    turn: Turn,
+    link: Link,
+    prompt: Prompt,
+    scale: Scale,
+    pairOf: () => Pair | undefined,
+  ): Verdict | undefined {
+    const { parent } = link;
+    const suspect = this.suspect(turn, parent, prompt.rules);
+    if (!turn.continues && startsCold(turn, parent)) return undefined;
+    const changedReply = link.intact && link.continues ? this.changedReply(suspect, prompt) : undefined;
+    if (!changedReply && !mayHaveMissed(suspect, link, prompt)) return hiddenCounts(suspect);
+    const pair = pairOf();
+    if (!pair) return link.continues ? this.byUsage(turn, parent) : undefined;
+
+    const { known, cache } = this;
+    const longest = lazily(() => cache.longest(turn, prompt));
+    const evidence = { ...suspect, prompt, pair, scale, known, changedReply, longest };
+    const measure = measurePrompts(evidence);
+    const least = leastLoss(link);
+    const matters = (ceiling: number) => measure.ideal - ceiling >= least || fallsShort(ceiling, measure.undisturbed);
+    const verdict = judgePrompts(Object.assign(evidence, measure, { matters }));
+    return (turn.isInRunOf(parent) ? verdict : betweenRuns(verdict)) ?? hiddenCounts(suspect);
+  }
+
+  private changedReply({ turn, parent, rules, read, predicted }: Suspect, prompt: Prompt): ChangedReply | undefined {
+    if (!rules.cachesReply || predicted) return undefined;
+    const start = prompt.historyStart + parent.shape.historyBlocks;
+    const copy = replyAt(prompt, start);
+    const reachable = parent.size + Math.min(weightOf(copy), parent.facts.usage?.output ?? 0);
+    if (reachable - Math.max(read, parent.size) < LEAST_FAULT) return undefined;
+    const kind = 2 * turn.agent + Number(copy.some((block) => block.kind === 'call'));
+    const faithful = this.faithfulReplies.get(kind) ?? 0;
+    if (faithful >= FAITHFUL_REPLIES && !fallsShort(read, reachable)) return undefined;
+    const changed = changeInReply(this.known.texts.reply(parent), prompt, start);
+    this.faithfulReplies.set(kind, changed ? 0 : faithful + 1);
+    return changed;
+  }
+}
+
+/** The least loss that counts. The first requests of conversations are meant to differ, so theirs is higher. */
+function leastLoss({ continues }: Link): number {
+  return continues ? LEAST_LOSS : LEAST_FAULT;
+}
+
+/** A conversation on another model, after a day, or in a run of other code has nothing to read. */
+function startsCold(turn: Turn, parent: Turn): boolean {
+  if (!turn.isInRunOf(parent)) return !isRerun(turn, parent) || turn.staticHash === parent.staticHash;
+  return (turn.since(parent) ?? 0) > COLD_START_MS || parent.facts.route.scope !== turn.facts.route.scope;
+}
+
+/** A smaller request that the log has before its parent is the earlier one, whatever the clock said. */
+function isOutOfOrder(turn: Turn, parent: Turn): boolean {
+  const isNear = (turn.since(parent) ?? Infinity) <= REPEATED_HOUR_MS;
+  return isNamed(turn) && isNear && turn.id < parent.id && turn.size < parent.size && !turn.facts.rare?.compacted;
+}
+
+/** Tells from counts and hashes alone whether the prompts are worth comparing. */
+function mayHaveMissed({ turn, parent, model, rules, read }: Suspect, link: Link, prompt: Prompt): boolean {
+  if (!model.caches && (rules.neverBecause ?? 'model') === 'model') return false;
+  const most = link.continues ? parent.size : Math.min(parent.size, turn.size);
+  if (fallsShort(read, most)) return true;
+  if (most - read < leastLoss(link)) return false;
+  const [was, is] = [parent.shape, turn.shape];
+  if (was.staticHash !== is.staticHash || was.scope !== is.scope || prompt.parts.trailing?.length) return true;
+  const stalls = model.usesBreakpoints && is.breakpointDepth <= was.breakpointDepth;
+  return link.continues && (turn.diverges || stalls || parent.facts.route !== turn.facts.route);
+}
+
+function judgePrompts(miss: PromptMiss): Verdict | undefined {
+  const { turn, rules, model, read, ideal, undisturbed } = miss;
+  if (undisturbed < rules.minimum) return tooShort(miss);
+  if (!miss.matters(read)) return undefined;
+  if (!model.caches) {
+    const variant = rules.neverBecause === 'request' ? 'turned-off' : 'endpoint';
+    return verdictOf(miss, [{ cause: 'never-cached', ceiling: 0, evidence: { variant, count: ideal } }]);
+  }
+  const isLarge = (ceiling: number) => fallsShort(ceiling, undisturbed);
+  const obstacles = isLarge(read) ? obstaclesInPrompts(miss, isLarge) : slightObstacles(miss);
+  // A trim can disturb much, and yet lose little of what it keeps.
+  const isMinor = !fallsShort(read, Math.min(undisturbed, turn.size)) || ideal - read < LEAST_FAULT;
+  if (isMinor && obstacles[0]?.path === undefined && ideal < rules.minimum) return undefined;
+  for (const obstacle of obstacles) if (isMinor) obstacle.minor ??= isLarge(read) ? 'small' : 'slight';
+  return verdictOf(miss, obstacles);
 }
 
 /** A prompt that repeats but is under the model's minimum. Very short ones, and unmarked ones, are not worth a note. */
-function tooShort({ turn, prompt, read, predicted }: Suspect, reusable: number): Verdict | undefined {
-  const { rules, breakpoints } = prompt;
-  const asked =
-    rules.writes === 'markers'
-      ? breakpoints.length > 0 && !prompt.parts.approximate && reusable >= LEAST_FAULT
-      : reusable >= 2 * LEAST_FAULT;
-  if (!asked || (rules.assumed && rules.writes === 'anywhere') || read > 0 || turn.pass?.cacheWrite) return undefined;
-  const evidence = { count: reusable, limit: rules.minimum };
-  return {
-    ideal: reusable,
-    read,
-    predicted,
-    obstacles: [{ cause: 'below-minimum', severity: 'note', ceiling: 0, evidence }],
-  };
+function tooShort(miss: PromptMiss): Verdict | undefined {
+  const { turn, prompt, rules, model, read, ideal } = miss;
+  const wantsCache = model.needsBreakpoint
+    ? prompt.markedEnd > 0 && !prompt.parts.approximate && ideal >= LEAST_FAULT
+    : ideal >= 2 * LEAST_FAULT && (model.usesBreakpoints || !rules.assumptions.includes('family'));
+  if (!wantsCache || !model.caches || read > 0 || turn.pass?.cacheWrite) return undefined;
+  const evidence = { count: ideal, limit: rules.minimum };
+  return verdictOf(miss, [{ cause: 'below-minimum', noteReason: 'unavoidable', ceiling: 0, evidence }]);
 }
 
-/** Every obstacle that would by itself have caused the miss, the first to strike first. */
-function obstaclesOf(miss: Miss & { predicted?: boolean }): Obstacle[] {
-  const { turn, parent, pair, read } = miss;
-  const all = checks.flatMap((check) => check(miss));
-  const found = all.filter((obstacle) => miss.matters(obstacle.ceiling));
-
-  const compaction = found.find(({ cause }) => cause === 'compaction');
-  // A summary may also be put in the system prompt, and the first change is the place to show.
-  if (compaction) return [{ ...(found.find(({ path }) => path) ?? compaction), cause: 'compaction', severity: 'note' }];
-  // No request could have read anything after so long a pause, so nothing else is to blame.
-  const lapse = found.find(({ cause }) => cause === 'ttl-expired');
-  if (lapse?.severity === 'note' && (turn.since(parent.facts.time) ?? 0) > 2 * parent.lifetimeMs)
-    return found.some(preventsWrites) ? [] : [lapse];
-  if (
-    lapse &&
-    !pair.link.continues &&
-    found.some(({ path, cause }) => path !== undefined && cause !== 'breakpoint-misplaced')
-  )
-    return [lapse];
-
-  const reported = reportedCause(turn, read);
-  const ordered = found.sort((a, b) => precedence(a, read) - precedence(b, read) || a.ceiling - b.ceiling);
-  if (reported && !ordered.some((obstacle) => obstacle !== lapse)) return [reported, ...ordered];
-  if (ordered.length > 0) return ordered;
-  // Some models lose more to a setting than their documented tier.
-  const setting = all.find(({ cause }) => cause === 'params-changed' || cause === 'headers-changed');
-  if (setting) return [{ ...setting, ceiling: read }];
-  // A parent that was never answered may never have reached the provider.
-  return miss.predicted || !parent.pass ? [] : [unexplained(miss)];
+/** Between two runs of the same code, only a static prefix that differs is a miss. The second run may start cold. */
+function betweenRuns(verdict: Verdict | undefined): Verdict | undefined {
+  const [first] = verdict?.obstacles ?? [];
+  if (!verdict || !first || first.minor || first.noteReason || first.path === undefined) return undefined;
+  first.evidence = { ...first.evidence, variant: 'between-runs' };
+  return { ...verdict, obstacles: [first] };
 }
 
-function precedence({ cause, ceiling }: Obstacle, read: number): number {
-  // With nothing cached at all, no change in the text can be the first obstacle.
-  if (cause === 'no-breakpoint' || cause === 'below-minimum') return 0;
-  if (cause === 'model-changed' || cause === 'upstream-changed') return 1;
-  if (cause === 'ttl-expired' || cause === 'concurrent-cold' || cause === 'cache-ignored') return 4;
-  // A setting that the read got past has not done the harm that the rules expect of it.
-  const outrun = /^(params|headers)-changed|^cache-key/.test(cause) && read > 1.1 * ceiling;
-  return outrun ? 3 : 2;
+/** A request that should have read, where the response does not say whether it did. */
+function hiddenCounts(suspect: Suspect): Verdict | undefined {
+  const { turn, read, predicted } = suspect;
+  if (!predicted || !turn.pass || !fallsShort(0, read)) return undefined;
+  const obstacle = doubt({ cause: 'cache-ignored', ceiling: 0, evidence: { variant: 'unreported' } }, 'counts');
+  return verdictOf({ ...suspect, ideal: read, read: 0 }, [obstacle]);
+}
+
+function verdictOf(
+  { turn, rules, read, predicted, ideal }: Suspect & { ideal: number },
+  obstacles: Obstacle[],
+): Verdict | undefined {
+  const [first] = obstacles;
+  if (!first) return undefined;
+  // All of a summarised history has to be cached anew.
+  const most = first.cause === 'compaction' ? turn.size : ideal;
+  if (most <= read) return undefined;
+  const providerReason = turn.facts.rare?.missReason ?? turn.facts.rare?.droppedInput;
+  if (providerReason) first.evidence = { ...first.evidence, providerReason };
+  const { route } = turn.facts;
+  if (rules.selfHosted)
+    first.evidence = { ...first.evidence, server: route.server ?? route.endpoint.server ?? 'other' };
+  for (const obstacle of obstacles)
+    for (const rule of rules.assumptions) if (restsOn(obstacle, rule, predicted)) assume(obstacle, rule);
+  return { ideal: most, read, predicted, obstacles: obstacles.slice() as Verdict['obstacles'] };
+}
+
+/** Whether an obstacle would be another, or none, if this assumed rule were wrong. An expiry names its own guess. */
+function restsOn({ cause, evidence }: Obstacle, rule: Rules['assumptions'][number], predicted: boolean): boolean {
+  if (rule === 'family') return predicted || traits[cause].about === 'layout' || evidence.name !== undefined;
+  if (rule === 'minimum') return cause === 'below-minimum';
+  return (
+    predicted &&
+    traits[cause].about === 'text' &&
+    (rule === 'step' || (rule === 'order' && evidence.tier !== 'messages'))
+  );
 }

@@ -1,42 +1,58 @@
-import { inSteps } from '../cache/cache';
-import { rewrites } from '../compare/changes';
-import type { Miss } from './miss';
+import { weightOf } from '../../providers/block';
+import { leftInCache } from '../cache/cache';
+import { cacheModelOf } from '../cache/models';
+import { repeatedTrailingWeight } from '../compare/overlap';
+import type { Measure, Prompts, Suspect } from './miss';
 
-export interface Measure {
-  /** The part of this prompt that was sent before, and so could have been read. */
-  reusable: number;
-  /** What would have been read had the history only grown. It is more where messages were dropped or shortened. */
-  undisturbed: number;
+/** Whether an endpoint that needs breakpoints has never been seen to cache. */
+export function neverHits({ turn, model, endpoint }: Suspect): boolean {
+  return model.needsBreakpoint && !endpoint.hasCached && !turn.pass?.cacheRead && !turn.pass?.cacheWrite;
 }
 
-/** What a well-built request would have read. */
-export function measure(miss: Pick<Miss, 'turn' | 'parent' | 'prompt' | 'pair' | 'scale' | 'read'>): Measure {
-  const { prompt, pair, scale, read } = miss;
-  const { rules } = prompt;
-  const readable = (tokens: number) =>
-    rules.writes === 'anywhere' && tokens >= rules.minimum ? inSteps(tokens, rules) : tokens;
-  const offered = offeredBy(miss);
-  const weight = pair.reusableWeight();
-  const resent = Math.min(offered, scale.atWeight(weight));
-  const edit = pair.link.continues ? pair.changes.find(({ tier }) => tier === 'messages') : undefined;
+export function measureUsage(suspect: Suspect): Measure {
+  const { turn, parent } = suspect;
+  const left = (neverHits(suspect) ? parent.size : leftInCache(parent)) - unreadTail(suspect);
+  return { ideal: Math.min(left, turn.size), undisturbed: left, moved: 0, neverCached: 0, trimmed: 0 };
+}
+
+export function measurePrompts(suspect: Suspect & Prompts): Measure {
+  const { turn, prompt, pair, scale, read, model, rules, changedReply } = suspect;
+  const inTokens = (weight: number) => Math.round((weight * turn.size) / scale.totalWeight);
+  const neverCached = inTokens(repeatedTrailingWeight(pair.earlier, prompt));
+  const moved = inTokens(pair.movedWeight);
+  const offered = changedReply ? scale.at(changedReply.end) : offeredBy(suspect);
+  const keptWeight = pair.reusableWeight();
+  const kept = changedReply ? offered : Math.min(offered, scale.atWeight(keptWeight));
+  const resent = kept + moved + neverCached;
+  // Under the model's minimum the count stays as it is, so that the finding can say how short the prefix was.
+  const readable = (tokens: number) => model.readable(tokens, rules) || tokens;
+
+  const edit = pair.link.continues ? pair.historyChange : undefined;
   // A last block that is sent once and then left out, such as a reminder, disturbs nothing.
   const disturbs =
-    edit &&
-    (weight > prompt.weightAt(edit.position + 1) ||
-      rewrites(edit) ||
-      /compaction|truncated/.test(pair.describe(edit).cause));
-  if (!disturbs) return { reusable: readable(resent), undisturbed: readable(resent) };
-  return { reusable: readable(resent) > read ? readable(resent) : resent, undisturbed: readable(offered) };
+    edit !== undefined &&
+    (keptWeight > prompt.weightAt(edit.position + 1) || pair.dropsExchanges(edit) || pair.rewrites(edit));
+  const ideal = !disturbs || readable(resent) > read ? readable(resent) : resent;
+  const undisturbed = disturbs ? readable(Math.max(offered + neverCached, resent)) : ideal;
+  return { ideal, undisturbed, moved, neverCached, trimmed: disturbs ? Math.max(0, offered - kept - moved) : 0 };
 }
 
 /** The most that the parent could have left in the cache. */
-function offeredBy({ turn, parent, prompt, pair }: Pick<Miss, 'turn' | 'parent' | 'prompt' | 'pair'>): number {
+function offeredBy(suspect: Suspect & Prompts): number {
+  const { turn, parent, model, pair } = suspect;
   const { earlier } = pair;
-  const marks = prompt.rules.writes !== 'anywhere' && earlier.rules.writes !== 'anywhere';
-  // A marker that trails the newest message is a choice, so long as it keeps up.
-  if (!marks || !pair.markerAdvanced || (earlier.markedEnd === 0 && !turn.pass?.cacheWrite)) return parent.repeatable;
-  const usage = parent.pass;
-  return usage?.cacheWrite
-    ? usage.cacheRead + usage.cacheWrite
-    : Math.round((parent.size * earlier.weightAt(earlier.markedEnd)) / parent.weight);
+  const inTokens = (weight: number) => Math.round((parent.size * weight) / parent.shape.weight);
+  // A breakpoint that trails the newest message is a choice, so long as it keeps up.
+  const trails =
+    model.usesBreakpoints &&
+    cacheModelOf(earlier.rules).usesBreakpoints &&
+    turn.shape.breakpointDepth > parent.shape.breakpointDepth &&
+    (earlier.markedEnd > 0 || Boolean(turn.pass?.cacheWrite));
+  if (!trails) return parent.repeatable - inTokens(weightOf(earlier.parts.trailing ?? [])) - unreadTail(suspect);
+  return parent.pass?.cacheWrite ? leftInCache(parent) : inTokens(earlier.weightAt(earlier.markedEnd));
+}
+
+/** Some caches leave the end of the parent unread when a request adds little to it. */
+function unreadTail({ turn, parent, rules: { uncachedTail = 0 } }: Suspect): number {
+  return turn.continues && turn.size - parent.size < uncachedTail ? uncachedTail : 0;
 }

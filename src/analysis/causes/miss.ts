@@ -1,40 +1,81 @@
 import type { Prompt } from '../../providers/prompt';
-import { type Cache, type Entry, inSteps } from '../cache/cache';
+import type { Rules } from '../../providers/rules';
+import type { Entry } from '../cache/entry';
+import type { CacheModel } from '../cache/model';
 import type { Scale } from '../cache/scale';
 import type { Pair } from '../compare/pair';
-import type { Obstacle, Texts, Turn } from '../turn';
+import type { KnownTurns } from '../lineage/known-turns';
+import type { Guess } from '../results';
+import type { Turn } from '../turn';
+import type { Obstacle } from '../verdict';
+import type { ChangedReply } from './reply';
 
-/** A request that read less than it could have, with all that may explain it. */
-export interface Miss {
+/** A request that may have read less than it could have, as its usage shows it. */
+export interface Suspect {
   turn: Turn;
   parent: Turn;
+  rules: Rules;
+  model: CacheModel;
+  read: number;
+  /** `read` is the simulator's, as the log has no figure. */
+  predicted: boolean;
+  /** What this model and endpoint have shown so far: any use of a cache, or else how many misses. */
+  endpoint: { hasCached: boolean; misses: number };
+}
+
+/** What the log adds where it has both prompts. */
+export interface Prompts {
   prompt: Prompt;
   pair: Pair;
   scale: Scale;
-  cache: Cache;
-  texts: Texts;
-  read: number;
-  /** What a well-built request would have read. */
-  ideal: number;
-  /** The longest entry on its prefix, even if that has expired or is out of reach. */
-  longest: Entry | undefined;
-  /** Whether stopping at this many tokens is by itself enough for a finding. */
-  matters: (ceiling: number) => boolean;
-  /** What this model and endpoint have shown so far. */
-  route: { hasCached: boolean; misses: number };
+  known: KnownTurns;
+  changedReply: ChangedReply | undefined;
+  /** The longest entry on the prompt's prefix, even if that has expired or is out of reach. */
+  longest: () => Entry | undefined;
 }
 
+/** What a well-built request would have read. */
+export interface Measure {
+  /** The part of this prompt that was sent before, and so could have been read. */
+  ideal: number;
+  /** What would have been read had the history only grown. It is more where messages were dropped or shortened. */
+  undisturbed: number;
+  /** The part of `ideal` that the parent sent in another place, and the part in a field that is never cached. */
+  moved: number;
+  neverCached: number;
+  /** What the parent sent and this request leaves out of its history. */
+  trimmed: number;
+}
+
+export interface Miss extends Suspect, Measure {
+  /** Whether stopping at this many tokens is by itself a loss to count. */
+  matters(ceiling: number): boolean;
+}
+
+export type PromptMiss = Miss & Prompts;
+
 /** Looks for one family of causes. */
-export type Check = (miss: Miss) => Obstacle[];
+export type Check<M = PromptMiss> = (miss: M) => Obstacle[];
 
 /** What is still read when the prompt changes at a block, this far into its weight. */
 export function ceilingAt(
-  { prompt, scale }: Pick<Miss, 'prompt' | 'scale'>,
-  position: number,
-  weight = prompt.weightAt(position),
+  { prompt, scale, model }: PromptMiss,
+  block: number,
+  weight = prompt.weightAt(block),
 ): number {
-  const { rules, breakpoints } = prompt;
-  if (rules.writes === 'anywhere') return inSteps(scale.atWeight(weight), rules);
-  const tokens = scale.at(breakpoints.findLast(({ end }) => end <= position)?.end ?? 0);
-  return tokens < rules.minimum ? 0 : tokens;
+  return model.readBefore(prompt, scale, block, weight);
+}
+
+/** Records that an obstacle rests on a guess. */
+export function assume(obstacle: Obstacle, guess: Guess): Obstacle {
+  const { evidence } = obstacle;
+  if (!evidence.assumed?.includes(guess)) evidence.assumed = [...(evidence.assumed ?? []), guess];
+  return obstacle;
+}
+
+/** Records that the loss itself rests on a guess, which makes the obstacle a note of unknown cost. */
+export function doubt(obstacle: Obstacle, guess: Guess): Obstacle {
+  obstacle.noteReason = 'doubtful';
+  obstacle.evidence.doubtful = true;
+  return assume(obstacle, guess);
 }

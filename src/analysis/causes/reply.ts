@@ -1,38 +1,59 @@
-import { isReply } from '../../providers/block';
+/** Some caches keep a reply as it is generated, and lose it if it comes back in other words. */
+
+import { type Block, isReply, tokensIn } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
-import type { Scale } from '../cache/scale';
+import { bringsUserTurn } from '../cache/thinking';
 import { differenceOf } from '../compare/difference';
 import { byteOffset } from '../compare/text';
 import { describeChange } from '../compare/text-change';
-import { fallsShort, LEAST_FAULT, type Texts, type Turn, type Verdict } from '../turn';
+import type { Obstacle } from '../verdict';
+import type { Check } from './miss';
 
-/** Some caches keep the reply as it is generated, and lose it if it comes back in other words. */
-export function replayedDifferently(
-  turn: Turn,
-  parent: Turn,
-  prompt: Prompt,
-  scale: Scale,
-  read: number,
-  texts: Texts,
-): Verdict | undefined {
-  const output = parent.facts.usage?.output ?? 0;
-  if (!prompt.rules.cachesReply || !fallsShort(read, Math.min(parent.size + output, turn.size))) return undefined;
-  const start = prompt.historyStart + parent.historyBlocks;
-  const position = prompt.blocks.findIndex((block, index) => index >= start && isReply(block) && block.kind === 'text');
-  const [received, replayed] = [texts.reply(parent).find(({ kind }) => kind === 'text'), prompt.blocks[position]];
-  const { before, after, index } = (received && replayed && differenceOf(received, replayed)) ?? {};
-  if (before === undefined || after === undefined || index === undefined) return undefined;
-
-  const ideal = scale.at(position + 1);
-  if (ideal < Math.max(LEAST_FAULT, prompt.rules.minimum)) return undefined;
-  if (!fallsShort(scale.atWeight(prompt.weightAt(position) + index / 4), ideal) || !fallsShort(read, ideal))
-    return undefined;
-  const evidence = { ...describeChange(before, after, index).evidence, variant: 'reply', tier: 'messages' } as const;
-  const place = { path: prompt.locate(position).content, byte: byteOffset(before, after, index) };
-  return {
-    ideal,
-    read,
-    predicted: false,
-    obstacles: [{ cause: 'history-edited', severity: 'fault', ceiling: read, evidence, ...place }],
-  };
+/** How a prompt's copy of the parent's reply differs from the reply itself. */
+export interface ChangedReply extends Pick<Obstacle, 'evidence' | 'path' | 'byte'> {
+  /** Where the copy ends, in blocks. */
+  end: number;
+  /** The weight of the prompt before the difference. */
+  weight: number;
 }
+
+/** The blocks that the model wrote, from a position on. */
+export function replyAt(prompt: Prompt, start: number): Block[] {
+  const reply: Block[] = [];
+  for (let block; (block = prompt.blockAt(start + reply.length)) && isReply(block); ) reply.push(block);
+  return reply;
+}
+
+export function changeInReply(received: Block[], prompt: Prompt, start: number): ChangedReply | undefined {
+  const copy = replyAt(prompt, start);
+  const end = start + copy.length;
+  const thinks = (reply: Block[]) => reply.some(({ kind }) => kind === 'thinking');
+  // At a new user turn, servers and chat templates drop earlier thinking themselves.
+  if (thinks(received) && !thinks(copy) && !bringsUserTurn(prompt, start)) {
+    const evidence = { variant: 'thinking', tier: 'messages' } as const;
+    return { end, weight: prompt.weightAt(start), path: prompt.locate(start).element, evidence };
+  }
+  const unmatched = [...received];
+  for (const [offset, block] of copy.entries()) {
+    const at = unmatched.findIndex(({ kind }) => kind === block.kind);
+    const [original] = at < 0 ? [] : unmatched.splice(at, 1);
+    const difference = original && differenceOf(original, block);
+    if (difference?.index === undefined) continue;
+    const { before, after, index, pointer } = difference;
+    return {
+      end,
+      weight: prompt.weightAt(start + offset) + tokensIn(after.slice(0, index)),
+      path: prompt.locate(start + offset).content + pointer,
+      byte: byteOffset(before, after, index),
+      evidence: { ...describeChange(before, after, index).evidence, variant: 'reply', tier: 'messages' },
+    };
+  }
+  return undefined;
+}
+
+export const replyChanged: Check = ({ changedReply, scale, read, ideal }) => {
+  if (!changedReply) return [];
+  const { weight, path, byte, evidence } = changedReply;
+  const ceiling = Math.min(ideal, Math.max(read, scale.atWeight(weight)));
+  return [{ cause: 'history-edited', ceiling, path, byte, evidence }];
+};

@@ -1,5 +1,6 @@
 import type { Cause } from '../../common/causes';
-import type { Obstacle, Turn } from '../turn';
+import type { Obstacle } from '../verdict';
+import type { Suspect } from './miss';
 
 /** Anthropic's and OpenAI's own reasons for a miss, with the setting that each names. */
 const reasons = new Map<string, [Cause, string?]>([
@@ -17,17 +18,17 @@ const reasons = new Map<string, [Cause, string?]>([
 ]);
 
 /** A cause that the provider or the log states outright. */
-export function reportedCause({ facts: { rare } }: Turn, ceiling: number): Obstacle | undefined {
-  const stated: [Cause, string?] | undefined = rare?.compacted
-    ? ['compaction']
-    : (reasons.get(rare?.missReason ?? '') ??
-      (rare?.changedSetting ? ['params-changed', rare.changedSetting] : undefined));
-  if (!stated) return undefined;
-  const [cause, name] = stated;
-  return {
+export function reportedCause({ turn, read: ceiling }: Suspect): Obstacle | undefined {
+  const { rare } = turn.facts;
+  if (!rare) return undefined;
+  const stated = (cause: Cause, name?: string): Obstacle => ({
     cause,
-    severity: cause === 'compaction' ? 'note' : 'fault',
     ceiling,
     evidence: { variant: 'usage-only', name },
-  };
+  });
+  if (rare.compacted) return stated('compaction');
+  const reason = reasons.get(rare.missReason ?? '');
+  if (reason) return stated(...reason);
+  if (rare.changedSetting) return stated('params-changed', rare.changedSetting);
+  return rare.droppedInput ? { cause: 'history-edited', ceiling, evidence: { variant: 'server-dropped' } } : undefined;
 }

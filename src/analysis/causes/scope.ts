@@ -1,30 +1,26 @@
-import type { Cause } from '../../common/causes';
-import { cacheName } from '../../providers/model-name';
-import type { Route } from '../../providers/route';
+import type { Prompt } from '../../providers/prompt';
+import { routeDifference } from '../../providers/route';
 import { excerpt } from '../compare/text';
-import type { Obstacle } from '../turn';
-import { type Check, ceilingAt } from './miss';
+import type { Obstacle } from '../verdict';
+import { assume, type Check, ceilingAt, type Miss } from './miss';
 
-/** Another model or endpoint has another cache. */
-export function routeChange(before: Route, after: Route): Obstacle | undefined {
-  const changed = (cause: Cause, name: string, was: string, is: string): Obstacle => ({
-    cause,
-    severity: 'fault',
-    ceiling: 0,
-    evidence: { name, before: excerpt(was), after: excerpt(is) },
-  });
-  const differ = (was: string, is: string) => was !== is && was !== '' && is !== '';
-  if (differ(cacheName(before.model), cacheName(after.model)))
-    return changed('model-changed', 'model', before.model, after.model);
-  if (differ(before.host, after.host)) return changed('upstream-changed', 'base_url', before.host, after.host);
-  return differ(before.upstream, after.upstream)
-    ? changed('upstream-changed', 'provider', before.upstream, after.upstream)
-    : undefined;
-}
+/** How many characters of a setting's value are quoted. */
+const QUOTED = 100;
 
-export const routeChanged: Check = ({ turn, parent }) => {
-  const obstacle = routeChange(parent.facts.route, turn.facts.route);
-  return obstacle ? [obstacle] : [];
+/** The ceiling of a change that may not be in the cache key. It explains a miss only where nothing else does. */
+export const UNKNOWN_CEILING = Infinity;
+
+/** Another model, endpoint or account has another cache. */
+export const routeChanged: Check<Miss> = ({ turn, parent }) => {
+  const difference = routeDifference(parent.facts.route, turn.facts.route);
+  if (!difference) return [];
+  const { name, before, after, certain } = difference;
+  const obstacle: Obstacle = {
+    cause: name === 'model' ? 'model-changed' : 'upstream-changed',
+    ceiling: certain ? 0 : UNKNOWN_CEILING,
+    evidence: { name, before: excerpt(before), after: excerpt(after) },
+  };
+  return [certain ? obstacle : assume(obstacle, 'key')];
 };
 
 export const settingsChanged: Check = (miss) => {
@@ -32,25 +28,23 @@ export const settingsChanged: Check = (miss) => {
   // Each model has its own settings, so across a switch they cannot be compared.
   if (earlier.parts.scope !== later.parts.scope) return [];
   const settings = new Map([...earlier.settings, ...later.settings].map((setting) => [setting.name, setting]));
-  return [...settings.values()].flatMap(({ name, loses, cause }): Obstacle[] => {
-    const [was, is] = [earlier, later].map(
-      (prompt) => prompt.settings.find((setting) => setting.name === name)?.value ?? '',
-    ) as [string, string];
+  return [...settings.values()].flatMap(({ name, loses, cause, isolates }): Obstacle[] => {
+    const [was, is] = [valueIn(earlier, name), valueIn(later, name)];
     if (was === is) return [];
-    // One key for each conversation is a deliberate choice. One for each request is not.
-    const deliberate = cause === 'cache-key' && !link.continues && (miss.parent.continues || miss.read > 0);
     const [before, after] = cause === 'headers-changed' ? [without(was, is), without(is, was)] : [was, is];
-    const evidence = { name, before: excerpt(before, 100), after: excerpt(after, 100) };
-    return [
-      {
-        cause,
-        severity: deliberate ? 'note' : 'fault',
-        ceiling: loses === 'perhaps' ? Infinity : ceilingAt(miss, later.startOf(loses)),
-        evidence,
-      },
-    ];
+    const obstacle: Obstacle = {
+      cause,
+      noteReason: isolates && !link.continues ? 'tenants' : undefined,
+      ceiling: loses === 'perhaps' ? UNKNOWN_CEILING : ceilingAt(miss, later.startOf(loses)),
+      evidence: { name, before: excerpt(before, QUOTED), after: excerpt(after, QUOTED) },
+    };
+    return [loses === 'perhaps' ? assume(obstacle, 'key') : obstacle];
   });
 };
+
+function valueIn({ settings }: Prompt, name: string): string {
+  return settings.find((setting) => setting.name === name)?.value ?? '';
+}
 
 /** The names in one list that the other lacks. */
 function without(list: string, other: string): string {

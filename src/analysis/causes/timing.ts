@@ -1,42 +1,46 @@
 import type { Rules } from '../../providers/rules';
-import { isPending } from '../cache/cache';
-import { fallsShort, type Obstacle } from '../turn';
-import type { Check } from './miss';
+import { type Entry, isPending } from '../cache/entry';
+import { COLD_START_MS, fallsShort, SURE_OVERLAP_MS } from '../thresholds';
+import type { Obstacle } from '../verdict';
+import { assume, type Check, doubt, type Miss } from './miss';
 
-/** An expiry is the user's to fix only where a longer lifetime could have bridged the pause. */
-export function expiry(gapMs: number | undefined, lifetimeMs: number, rules: Rules, ceiling = 0): Obstacle | undefined {
-  if (gapMs === undefined || gapMs <= lifetimeMs) return undefined;
-  const bridged = gapMs <= (rules.longLifetimeMs ?? 0);
-  return {
-    cause: 'ttl-expired',
-    severity: bridged ? 'fault' : 'note',
-    ceiling,
-    evidence: { gapMs, lifetimeMs, variant: rules.writes === 'anywhere' ? 'best-effort' : undefined },
-  };
+/** Whether the provider's own rules say that an entry was gone. Otherwise its expiry is a guess. */
+export function isSurelyExpired({ evidence: { gapMs = 0, lifetimeMs = 0 } }: Obstacle, rules: Rules): boolean {
+  return gapMs > Math.max(lifetimeMs, rules.assumptions.includes('family') ? COLD_START_MS : rules.maxLifetimeMs);
 }
 
-export const expired: Check = ({ turn, parent, prompt, longest: entry, read, matters }) => {
+/** An expiry is the user's to fix only where a longer lifetime could have bridged the pause. */
+export function expiry(miss: Miss, { user, lifetimeMs }: Pick<Entry, 'user' | 'lifetimeMs'>): Obstacle[] {
+  const { turn, rules, model, read } = miss;
+  const gapMs = turn.since(user);
+  if (gapMs === undefined || gapMs <= lifetimeMs) return [];
+  const canBeBridged = gapMs <= (rules.longLifetimeMs ?? 0);
+  const obstacle: Obstacle = {
+    cause: 'ttl-expired',
+    noteReason: canBeBridged ? undefined : 'unavoidable',
+    ceiling: read,
+    evidence: { gapMs, lifetimeMs, variant: model.promisesLifetime ? undefined : 'best-effort' },
+  };
+  const guess = rules.assumptions.find((rule) => rule === 'lifetime' || rule === 'family');
+  if (!guess || isSurelyExpired(obstacle, rules)) return [obstacle];
+  return [canBeBridged ? doubt(obstacle, guess) : assume(obstacle, guess)];
+}
+
+export const parentExpired: Check<Miss> = (miss) =>
+  expiry(miss, { user: miss.parent, lifetimeMs: miss.parent.lifetimeMs });
+
+export const entryExpired: Check = (miss) => {
+  const entry = miss.longest();
   // If the prefix has changed too, there is no entry on it, and the parent's own would have been the one to read.
-  const { user, lifetimeMs } =
-    entry && !matters(entry.tokens) ? entry : { user: parent, lifetimeMs: parent.lifetimeMs };
-  const obstacle = expiry(turn.since(user.facts.time), lifetimeMs, prompt.rules, read);
-  return obstacle ? [obstacle] : [];
+  return entry && !fallsShort(entry.tokens, miss.undisturbed) ? expiry(miss, entry) : parentExpired(miss);
 };
 
-/** How long a cold request may take to its first byte, given that the one after it has in fact missed. */
-const SLOW_FIRST_BYTE_MS = { marked: 10_000, automatic: 2_500 };
-
-export const startedCold: Check = ({ turn, parent, prompt, pair, longest, read, ideal }) => {
+export const startedCold: Check = ({ turn, parent, model, pair, longest, read, ideal }) => {
   // If the prefix has changed too, the parent would have been the writer.
-  const entry = longest ?? (pair.divergences.length > 0 ? { writer: parent, tokens: ideal } : undefined);
-  const window = SLOW_FIRST_BYTE_MS[prompt.rules.writes === 'anywhere' ? 'automatic' : 'marked'];
-  if (!entry || !fallsShort(read, entry.tokens) || !isPending(entry, turn, window)) return [];
-  return [
-    {
-      cause: 'concurrent-cold',
-      severity: 'fault',
-      ceiling: read,
-      evidence: { gapMs: turn.since(entry.writer.facts.time) },
-    },
-  ];
+  const entry = longest() ?? (pair.divergences.length > 0 ? { writer: parent, tokens: ideal } : undefined);
+  if (!entry || !fallsShort(read, entry.tokens) || !isPending(entry, turn, model.slowFirstByteMs)) return [];
+  const gapMs = turn.since(entry.writer) ?? 0;
+  const obstacle: Obstacle = { cause: 'concurrent-cold', ceiling: read, evidence: { gapMs } };
+  const overlaps = entry.writer.facts.durationMs !== undefined || gapMs < SURE_OVERLAP_MS;
+  return [overlaps ? obstacle : doubt(obstacle, 'overlap')];
 };

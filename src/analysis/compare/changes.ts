@@ -1,8 +1,9 @@
-import { type Block, nameOf } from '../../providers/block';
+import { type Block, nameOf, tokensIn } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Tier } from '../../providers/rules';
+import { PLACE_GAP } from '../thresholds';
 import { type Difference, differenceOf, plainText } from './difference';
-import { characterStart, commonPrefix, isRewrite } from './text';
+import { characterStart, commonPrefix, commonSuffix, isRewrite } from './text';
 
 /** A place where two prompts differ. */
 export interface Change {
@@ -20,7 +21,7 @@ export interface Change {
 
 type Range = [start: number, end: number];
 
-function rangeOf(prompt: Prompt, tier: Tier): Range {
+export function rangeOf(prompt: Prompt, tier: Tier): Range {
   if (tier === 'messages') return [prompt.historyStart, prompt.length];
   let start = 0;
   while (start < prompt.historyStart && prompt.tierOf(start) !== tier) start++;
@@ -33,6 +34,13 @@ function rangeOf(prompt: Prompt, tier: Tier): Range {
 
 export function blocksOf(prompt: Prompt, tier: Tier): Block[] {
   return prompt.blocks.slice(...rangeOf(prompt, tier));
+}
+
+/** Whether both prompts are one text, and the later only adds to the earlier. */
+export function extendsText(earlier: Prompt, later: Prompt): boolean {
+  if (earlier.length !== 1 || later.length !== 1) return false;
+  const [was, is] = [earlier.blockAt(0)?.content, later.blockAt(0)?.content];
+  return typeof was === 'string' && typeof is === 'string' && is.startsWith(was);
 }
 
 /** The first change of each tier, in the provider's order. Adding to the history is no change. */
@@ -85,14 +93,37 @@ export function rewrites({ block, earlierBlock }: Change): boolean {
 }
 
 function weightAt(prompt: Prompt, position: number, { after, index = 0 }: Difference): number {
-  return Math.min(
-    prompt.weightAt(position) + Buffer.byteLength(after.slice(0, index)) / 4,
-    prompt.weightAt(position + 1),
-  );
+  return Math.min(prompt.weightAt(position) + tokensIn(after.slice(0, index)), prompt.weightAt(position + 1));
 }
 
-/** The change that would come first in the same static tier, if this changed value or edited tool were put right. */
-export function changeBehind(change: Change, earlier: Prompt, later: Prompt): Change | undefined {
+/** How many lines after a change are tried, to find where two texts agree again. */
+const LINES_TRIED = 64;
+
+/** Where two texts agree again after a change, for long enough that a further change would be in another place. */
+function agreeAgain({ before, after, index = 0 }: Difference): { was: number; is: number } | undefined {
+  let is = after.indexOf('\n', index);
+  for (let tried = 0; is >= 0 && is + PLACE_GAP <= after.length && tried < LINES_TRIED; tried++) {
+    const was = before.indexOf(after.slice(is, is + PLACE_GAP), index);
+    if (was >= 0) return { was, is };
+    is = after.indexOf('\n', is + 1);
+  }
+  return undefined;
+}
+
+/** Where the changed stretch ends in the later text. */
+export function endOfChange(difference: Difference): number {
+  const { before, after, index = 0 } = difference;
+  return Math.min(after.length - commonSuffix(before, after, index), agreeAgain(difference)?.is ?? Infinity);
+}
+
+/** A clock or an id ends with its line. */
+function agreeAtLineEnd({ before, after, index }: Difference): { was: number; is: number } | undefined {
+  const [was, is] = [before.indexOf('\n', index), after.indexOf('\n', index)];
+  return was < 0 || is < 0 ? undefined : { was, is };
+}
+
+/** The change that would come first in the same static tier, if this one were put right. */
+export function changeBehind(change: Change, earlier: Prompt, later: Prompt, isValue: boolean): Change | undefined {
   const { tier, block, earlierBlock, position, difference } = change;
   if (!block || !earlierBlock || tier === 'messages') return undefined;
   const done = position - rangeOf(later, tier)[0] + 1;
@@ -102,11 +133,15 @@ export function changeBehind(change: Change, earlier: Prompt, later: Prompt): Ch
   }
 
   const { before, after, index } = difference;
-  const [was, is] = [before.indexOf('\n', index), after.indexOf('\n', index)];
-  if (index === undefined || was < 0 || is < 0 || before.slice(was) === after.slice(is))
-    return firstChange(tier, earlier, later, done);
-  const repaired = after.slice(0, is) + before.slice(was);
+  const resumes = index === undefined ? undefined : isValue ? agreeAtLineEnd(difference) : agreeAgain(difference);
+  if (!resumes || before.slice(resumes.was) === after.slice(resumes.is)) {
+    // After a block that was inserted or removed, nothing lines up any more.
+    const linesUp = blocksOf(earlier, tier).length === blocksOf(later, tier).length;
+    return linesUp ? firstChange(tier, earlier, later, done) : undefined;
+  }
+  const repaired = after.slice(0, resumes.is) + before.slice(resumes.was);
   const next = characterStart(after, commonPrefix(repaired, after));
-  const behind = { ...difference, before: repaired, index: next, shift: (difference.shift ?? 0) + was - is };
+  const shift = (difference.shift ?? 0) + resumes.was - resumes.is;
+  const behind = { ...difference, before: repaired, index: next, shift };
   return { ...change, difference: behind, weight: weightAt(later, position, behind) };
 }

@@ -11,12 +11,28 @@ const summaryWords =
 
 /** A window may keep this many opening blocks, such as the task, and drop what follows them. */
 const PINNED = 4;
+/** A summary says that it is one within this many characters. In a system prompt, it is within the last ones. */
+const [SUMMARY_OPENING, SUMMARY_IN_SYSTEM] = [400, 8000];
+/** A summary leaves less than this share of the history that it replaces. */
+const SHRUNK = 0.8;
+/** A block that is more alike than this to the one in its place is that block, edited. */
+const EDITED = 0.5;
 
-export function readsLikeSummary(block: Block): boolean {
-  return (block.kind === 'text' || block.kind === 'other') && summaryWords.test(plainText(block).slice(0, 400));
+/** The start of a text, where a summary would say what it is. */
+export function openingOf(block: Block): string {
+  return plainText(block).slice(0, SUMMARY_OPENING);
 }
 
-/** Tells compaction, truncation and editing apart, by what left the history and what took its place. */
+export function readsLikeSummary(block: Block): boolean {
+  return (block.kind === 'text' || block.kind === 'other') && summaryWords.test(openingOf(block));
+}
+
+/** The new blocks that stand at a change, before the two histories meet again. */
+export function insertedBy({ position, earlierPosition }: Change, earlier: Prompt, later: Prompt): Block[] {
+  return replacement(earlier.blocks.slice(earlierPosition), later.blocks.slice(position)).inserted;
+}
+
+/** Tells compaction, truncation, insertion and editing apart, by what left the history and what took its place. */
 export function historyCause(
   change: Change,
   earlier: Prompt,
@@ -29,33 +45,47 @@ export function historyCause(
   const [before, after] = [earlier.blocks.slice(earlierPosition), later.blocks.slice(position)];
   const { gone, inserted } = replacement(before, after);
   const isNew = inserted.length > 0;
-  const isEdit =
-    isNew && (gone.length === inserted.length || similarity(plainText(earlierBlock), plainText(block)) > 0.5);
-  const lostExchange = gone.some(isReply) && !gone.every(isReply);
-  const lostOldest =
-    earlierPosition === earlier.historyStart &&
-    earlier.locate(earlierPosition + gone.length).element !== earlier.locate(earlierPosition).element;
-
-  if (lostExchange && !isEdit && weightOf(after) < 0.8 * weightOf(before)) {
-    const newSystem = earlier.staticHash === later.staticHash ? [] : blocksOf(later, 'system');
-    const summarisedInSystem =
-      weightOf(newSystem) > weightOf(blocksOf(earlier, 'system')) &&
-      summaryWords.test(newSystem.map(plainText).join().slice(-8000));
-    if (inserted.slice(0, 3).some(readsLikeSummary) || weightOf(inserted) > 60 || summarisedInSystem)
-      return 'compaction';
+  if (gone.length === 0) {
+    Object.assign(evidence, quoteWhole(change), { before: '', variant: 'inserted', count: inserted.length });
+    return 'history-edited';
   }
-  if (
-    (lostExchange && !isEdit && inserted.length < gone.length && earlierPosition - earlier.historyStart <= PINNED) ||
-    (!isNew && lostOldest)
-  ) {
+  const isEdit =
+    isNew && (gone.length === inserted.length || similarity(plainText(earlierBlock), plainText(block)) > EDITED);
+  const lostExchange = gone.some(isReply) && !gone.every(isReply);
+  const hasFewer = inserted.length < gone.length;
+
+  if (lostExchange) {
+    const hasShrunk = !isEdit && weightOf(after) < SHRUNK * weightOf(before);
+    const replacesExchanges = hasShrunk || (hasFewer && weightOf(inserted) < SHRUNK * weightOf(gone));
+    if (replacesExchanges && inserted.some(readsLikeSummary)) return 'compaction';
+    if (hasShrunk && isSummarisedInSystem(earlier, later)) return 'compaction';
+  }
+  const depth = earlierPosition - earlier.historyStart;
+  // Tool calls that leave from between a question and its answer are pruned. The exchange itself stays.
+  const isPruned = !isNew && gone.every(isToolUse) && isReply(block) && block.kind === 'text';
+  const lostOldest =
+    depth === 0 && earlier.locate(earlierPosition + gone.length).element !== earlier.locate(earlierPosition).element;
+  if ((lostExchange && !isEdit && hasFewer && !isPruned && depth <= PINNED) || (!isNew && lostOldest)) {
     Object.assign(evidence, quoteWhole(change), { count: gone.length });
     return 'history-truncated';
   }
   if (kind && (isNew || kind === 'whitespace')) return kind;
-  if (earlierBlock.kind === 'thinking' && block.kind !== 'thinking') evidence.variant = 'thinking';
+  if (earlierBlock.kind === 'thinking' && block.kind !== 'thinking' && !lostExchange) evidence.variant = 'thinking';
+  else if (!isNew) Object.assign(evidence, { variant: 'removed', count: gone.length });
   else if (isReply(earlierBlock)) evidence.variant = 'reply';
   if (!isNew) Object.assign(evidence, quoteWhole(change), { after: '' });
   return 'history-edited';
+}
+
+function isToolUse({ kind }: Block): boolean {
+  return kind === 'call' || kind === 'result' || kind === 'thinking';
+}
+
+function isSummarisedInSystem(earlier: Prompt, later: Prompt): boolean {
+  if (earlier.staticHash === later.staticHash) return false;
+  const system = blocksOf(later, 'system');
+  const hasGrown = weightOf(system) > weightOf(blocksOf(earlier, 'system'));
+  return hasGrown && summaryWords.test(system.map(plainText).join().slice(-SUMMARY_IN_SYSTEM));
 }
 
 /** Blocks that moved are quoted from their start, as what their texts have in common is chance. */

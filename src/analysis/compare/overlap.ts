@@ -1,6 +1,7 @@
-import { isReply, nameOf, weightOf } from '../../providers/block';
+import { type Block, isReply, nameOf, weightOf } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Tier } from '../../providers/rules';
+import { LEAST_FAULT } from '../thresholds';
 import { blocksOf } from './changes';
 import { plainText } from './difference';
 import { similarity } from './text';
@@ -33,7 +34,16 @@ export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
   return { weight, ratio: larger ? weight / larger : 1 };
 }
 
+/** Two prompts have the same text in a tier, more or less, when they share this much of it. */
 const MOST = 0.6;
+/** Subagents often share a base prompt with their caller, but under this share of its tools. */
+const SAME_TOOLS = 0.5;
+/** With other tools, only a system prompt that is this much alike makes one agent. */
+const SAME_SYSTEM = 0.98;
+/** A system prompt that is less alike than this may be another agent's. */
+const OTHER_SYSTEM = 0.3;
+/** Text has moved when this much of what left one place stands in another. Retrieved passages overlap less. */
+const MOVED = 0.9;
 
 /** Retrieved passages overlap by chance, so two conversations' messages count as shared only if most of them are. */
 export function repeatedWeight(earlier: Prompt, later: Prompt): number {
@@ -43,16 +53,44 @@ export function repeatedWeight(earlier: Prompt, later: Prompt): number {
   return ratio >= MOST ? weight : 0;
 }
 
+/** The weight of the text after the later prompt's cached prefix that the earlier prompt had there too. */
+export function repeatedTrailingWeight({ parts: earlier }: Prompt, { parts: later }: Prompt): number {
+  const [[was], [is]] = [earlier.trailing ?? [], later.trailing ?? []];
+  if (!was || !is) return 0;
+  const share = was.hash === is.hash ? 1 : similarity(plainText(was), plainText(is));
+  return share >= MOST ? share * is.weight : 0;
+}
+
+/** The weight of text that the earlier prompt had around its last message, and the later one has around its own. */
+export function movedWeight(earlier: Prompt, later: Prompt, changedFrom: number, keptTo: number): number {
+  const texts = (blocks: Block[]) => blocks.filter((block) => block.kind === 'text' && !isReply(block));
+  const last = texts(earlier.blocks.slice(Math.max(changedFrom, earlier.blocks.findLastIndex(isReply) + 1)));
+  const [fresh, kept] = [texts(later.blocks.slice(keptTo)), later.blocks.slice(0, keptTo)];
+  let weight = 0;
+  for (const block of last) {
+    if (block.weight < LEAST_FAULT || kept.some(({ hash }) => hash === block.hash)) continue;
+    const shares = fresh.map(
+      (other) => similarity(plainText(block), plainText(other)) * Math.max(block.weight, other.weight),
+    );
+    const shared = Math.min(block.weight, Math.max(0, ...shares));
+    // What stayed behind is mostly the user's own words.
+    const stayed = kept.findLast((other) => other.role === block.role && other.kind === 'text');
+    const left = block.weight - (stayed && plainText(block).includes(plainText(stayed)) ? stayed.weight : 0);
+    if (shared >= LEAST_FAULT && shared >= MOVED * left) weight += shared;
+  }
+  return weight;
+}
+
 /** How much two prompts are the work of one agent, and the weight that they share. Unrelated ones share 0. */
 export function resemblance(earlier: Prompt, later: Prompt): number {
   const repeated = repeatedWeight(earlier, later);
   const staticWeight = later.weightAt(later.historyStart);
-  if (earlier.staticHash === later.staticHash) return staticWeight + repeated;
+  if (earlier.staticHash === later.staticHash) return staticWeight + repeated + repeatedTrailingWeight(earlier, later);
   const [tools, system] = [shareOf('tools', earlier, later), shareOf('system', earlier, later)];
   const larger = Math.max(staticWeight, earlier.weightAt(earlier.historyStart));
-  // Subagents often share a base prompt with their caller, but few of its tools.
   const alike =
-    system.ratio >= (tools.ratio >= 0.5 ? 0.6 : 0.98) && tools.weight + system.weight + repeated >= 0.5 * larger;
+    system.ratio >= (tools.ratio >= SAME_TOOLS ? MOST : SAME_SYSTEM) &&
+    tools.weight + system.weight + repeated >= larger / 2;
   return alike ? tools.weight + system.weight + repeated : 0;
 }
 
@@ -75,9 +113,9 @@ export function keptUntil(earlier: Prompt, later: Prompt): { position: number; e
 
 /** Whether a prompt that holds another's history belongs to a different agent, such as a summariser. */
 export function isOtherAgent(earlier: Prompt, later: Prompt): boolean {
-  if (earlier.staticHash === later.staticHash || shareOf('system', earlier, later).ratio >= 0.3) return false;
+  if (earlier.staticHash === later.staticHash || shareOf('system', earlier, later).ratio >= OTHER_SYSTEM) return false;
   const hasTools = [earlier, later].some((prompt) => blocksOf(prompt, 'tools').length > 0);
-  if (hasTools) return shareOf('tools', earlier, later).ratio < 0.5;
+  if (hasTools) return shareOf('tools', earlier, later).ratio < SAME_TOOLS;
   const [was, is] = [earlier.weightAt(earlier.historyStart), later.weightAt(later.historyStart)];
-  return earlier.parts.scope !== later.parts.scope || Math.min(was, is) < 0.5 * Math.max(was, is);
+  return earlier.parts.scope !== later.parts.scope || Math.min(was, is) < Math.max(was, is) / 2;
 }

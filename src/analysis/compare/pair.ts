@@ -1,26 +1,39 @@
+import { traits } from '../../common/causes';
 import type { Prompt } from '../../providers/prompt';
-import type { Link } from '../lineage/lineage';
 import type { Texts, Turn } from '../turn';
 import { type Change, changeBehind, changesBetween, rewrites } from './changes';
 import { type Described, describe } from './describe';
-import { keptUntil, repeatedWeight, shareOf } from './overlap';
+import { keptUntil, movedWeight, repeatedWeight, shareOf } from './overlap';
+
+/** How a request is related to its parent. */
+export interface Relation {
+  /** The request carries the parent's conversation on. Otherwise it starts a new one of the same agent. */
+  continues: boolean;
+  /** The request begins with all that the parent sent. */
+  intact: boolean;
+}
+
+/** How many changes are looked for in one tier. */
+const MOST_IN_TIER = 4;
 
 /** A prompt beside its parent's. Each comparison is made once, and only if asked for. */
 export class Pair {
   private changed: Change[] | undefined;
+  private readonly rewritten = new Map<Change, boolean>();
+  private kept: number | undefined;
   private all: Change[] | undefined;
   private readonly described = new Map<Change, Described>();
 
   constructor(
     readonly earlier: Prompt,
     readonly later: Prompt,
-    readonly link: Pick<Link, 'continues' | 'intact'>,
+    readonly link: Relation,
   ) {}
 
   /** A turn beside its parent or another turn, if the log has both prompts. */
   static of(turn: Turn, texts: Texts, other = turn.parent): Pair | undefined {
     const [earlier, later] = [other && texts.prompt(other), texts.prompt(turn)];
-    const continues = other?.conversation === turn.conversation || (other === turn.parent && turn.borrows);
+    const continues = other?.conversation === turn.conversation || (other === turn.parent && turn.shape.borrows);
     return earlier && later && new Pair(earlier, later, { continues, intact: false });
   }
 
@@ -33,21 +46,24 @@ export class Pair {
     return this.link.continues ? this.changes : this.changes.filter(({ tier }) => tier !== 'messages');
   }
 
-  /** `changes`, each followed by one that it hides in its tier, where that has another cause or place. */
-  get allChanges(): Change[] {
-    return (this.all ??= this.changes.flatMap((change) => {
-      const { cause, path } = this.describe(change);
-      // After text that was inserted or removed, nothing lines up any more.
-      const behind = cause === 'system-changed' ? undefined : changeBehind(change, this.earlier, this.later);
-      const next = behind && this.describe(behind);
-      return behind && (next?.cause !== cause || next.path !== path) ? [change, behind] : [change];
-    }));
+  /** The first change in the history. */
+  get historyChange(): Change | undefined {
+    return this.changes.find(({ tier }) => tier === 'messages');
   }
 
-  /** Whether the last breakpoint is further into the history than it was. */
-  get markerAdvanced(): boolean {
-    const depth = (prompt: Prompt) => Math.max(0, prompt.markedEnd - prompt.historyStart);
-    return depth(this.later) > depth(this.earlier);
+  /** `changes`, each followed by those that it hides in its tier. */
+  get allChanges(): Change[] {
+    if (this.all) return this.all;
+    const all: Change[] = [];
+    for (const first of this.changes) {
+      let change: Change | undefined = first;
+      for (let count = 0; change && count < MOST_IN_TIER; count++) {
+        all.push(change);
+        const isValue = this.describe(change).cause !== 'system-changed';
+        change = changeBehind(change, this.earlier, this.later, isValue);
+      }
+    }
+    return (this.all = all);
   }
 
   describe(change: Change): Described {
@@ -56,7 +72,8 @@ export class Pair {
       described = describe(change, this.earlier, this.later);
       if (!this.link.continues) {
         // There is no history to edit yet, so this is changing text ahead of static text.
-        if (/^history|^compaction/.test(described.cause)) described.cause = 'system-changed';
+        if (traits[described.cause].needsHistory)
+          [described.cause, described.evidence.variant] = ['system-changed', undefined];
         if (described.cause === 'system-changed') described.evidence.variant ??= 'per-conversation';
       }
       this.described.set(change, described);
@@ -64,31 +81,54 @@ export class Pair {
     return described;
   }
 
-  /** The weight of the prefix that both prompts have. */
-  get sharedWeight(): number {
-    return this.changes[0]?.weight ?? this.historySharedWeight;
+  /** Whether the block at a change is the earlier block, edited, rather than another in its place. */
+  rewrites(change: Change): boolean {
+    let isRewrite = this.rewritten.get(change);
+    if (isRewrite === undefined) this.rewritten.set(change, (isRewrite = rewrites(change)));
+    return isRewrite;
   }
 
-  /** The weight of the later prompt that a well-built request would have read. */
+  /** Whether whole exchanges left the history at a change. */
+  dropsExchanges(change: Change): boolean {
+    const { cause } = this.describe(change);
+    return cause === 'compaction' || cause === 'history-truncated';
+  }
+
+  /** Where the part of the later prompt that the earlier one had ends, in blocks. */
+  get keptUntil(): number {
+    const { earlier, later, historyChange: edit } = this;
+    return (this.kept ??= edit
+      ? this.keptPast(edit)
+      : Math.min(later.length, later.historyStart + earlier.length - earlier.historyStart));
+  }
+
+  private keptPast(edit: Change): number {
+    const { position } = keptUntil(this.earlier, this.later);
+    return position > edit.position ? position : edit.position + Number(this.rewrites(edit));
+  }
+
+  /** The weight of the prefix that both prompts have. */
+  get sharedWeight(): number {
+    return this.changes[0]?.weight ?? this.later.weightAt(this.keptUntil);
+  }
+
+  /** The weight of text that has moved on from the parent's last message to this request's. */
+  get movedWeight(): number {
+    const edit = this.link.continues ? this.historyChange : undefined;
+    return edit ? movedWeight(this.earlier, this.later, edit.earlierPosition, this.keptUntil) : 0;
+  }
+
+  /** The weight of the later prompt that the earlier one had too, and that a well-built request would have read. */
   reusableWeight(): number {
-    const { earlier, later } = this;
-    const edit = this.changes.find(({ tier }) => tier === 'messages');
-    const shared = edit?.weight ?? this.historySharedWeight;
-    if (this.link.continues) {
-      const kept = edit ? Math.max(keptUntil(earlier, later).position, rewrites(edit) ? edit.position + 1 : 0) : 0;
-      return Math.max(shared, later.weightAt(kept));
-    }
+    const { earlier, later, historyChange: edit } = this;
+    if (this.link.continues) return Math.max(edit?.weight ?? 0, later.weightAt(this.keptUntil));
 
     const staticWeight = later.weightAt(later.historyStart);
     const kept =
       earlier.staticHash === later.staticHash
         ? staticWeight
         : shareOf('tools', earlier, later).weight + shareOf('system', earlier, later).weight;
-    return kept + Math.max(shared - staticWeight, edit ? repeatedWeight(earlier, later) : 0);
-  }
-
-  private get historySharedWeight(): number {
-    const { earlier, later } = this;
-    return later.weightAt(Math.min(later.length, later.historyStart + earlier.length - earlier.historyStart));
+    if (!edit) return kept + later.weightAt(this.keptUntil) - staticWeight;
+    return kept + Math.max(edit.weight - staticWeight, repeatedWeight(earlier, later));
   }
 }

@@ -1,5 +1,11 @@
 /** Measures of how two strings relate. */
 
+/** How many characters of a long text stand for all of it. */
+const SEARCHED = 16_384;
+/** A text that keeps more than this share of another is a rewrite of it. */
+const REWRITTEN = 0.6;
+const PHRASE_WORDS = 5;
+
 /** The length of the common start. Comparing slices first lets the runtime do the bulk. */
 export function commonPrefix(a: string, b: string): number {
   const most = Math.min(a.length, b.length);
@@ -53,7 +59,22 @@ export function similarity(a: string, b: string): number {
 
 /** Whether one text is the other, edited, rather than something else in its place. */
 export function isRewrite(a: string, b: string): boolean {
-  return a !== '' && b !== '' && (a.includes(b) || b.includes(a) || similarity(a, b) > 0.6);
+  if (a === '' || b === '') return false;
+  return a.includes(b) || b.includes(a) || similarity(a, b) > REWRITTEN || phrasesShared(a, b) > REWRITTEN;
+}
+
+/** The share of one text's phrases that the other has too. It sees through a change to every line, such as trimming. */
+function phrasesShared(a: string, b: string): number {
+  const [was, is] = [a, b].map((text) => {
+    const words =
+      text
+        .slice(0, SEARCHED)
+        .toLowerCase()
+        .match(/\p{sc=Han}|[\p{L}\p{N}]+/gu) ?? [];
+    return words.slice(PHRASE_WORDS - 1).map((_, i) => words.slice(i, i + PHRASE_WORDS).join(' '));
+  }) as [string[], string[]];
+  const known = new Set(was);
+  return is.filter((phrase) => known.has(phrase)).length / Math.max(1, was.length, is.length);
 }
 
 /** Lines, or sentences where there are hardly any lines. */
@@ -66,4 +87,15 @@ function pieces(text: string): string[] {
 export function excerpt(text: string, limit = 60): string {
   const cut = text.length > limit ? `${text.slice(0, characterStart(text, limit))}…` : text;
   return JSON.parse(JSON.stringify(cut)) as string;
+}
+
+/** The longest line is the likeliest to be static prose, and to be unlike another prompt's. */
+export function longestLine(text: string): string {
+  let [start, length] = [0, 0];
+  for (let from = 0; from < Math.min(text.length, SEARCHED); ) {
+    const end = (text.indexOf('\n', from) + 1 || text.length + 1) - 1;
+    if (end - from > length) [start, length] = [from, end - from];
+    from = end + 1;
+  }
+  return text.slice(start, start + length);
 }

@@ -1,33 +1,22 @@
+/** How a problem went on over time, and whether a later run shows that it is gone. */
+
+import { traits } from '../../common/causes';
+import { isRerun } from '../causes/runs';
 import type { Problem } from '../results';
+import { RECURRENCES } from '../thresholds';
 import type { Turn } from '../turn';
 import { usageOrPrediction } from './money';
+import type { Occurrence } from './occurrence';
 
-/** A problem has stopped once at least this many requests that could have shown it did not. */
-const QUIET = 3;
-
-const latchable = /^(model|params|headers|upstream|tools|system)-changed$/;
-
-/**
- * How a problem went on over time. `struck` are the turns that have it, in time order, and `related` all turns of
- * their agents.
- */
-export function courseOf(
-  problem: Problem,
-  struck: Turn[],
-  related: Turn[],
-): Pick<Problem, 'flaps' | 'stoppedFor' | 'fixed'> {
-  related.sort((a, b) => a.index - b.index);
-  return {
-    ...(latchable.test(problem.cause) && flaps(problem, struck, related) && { flaps: true }),
-    ...stop(problem, struck, related),
-  };
-}
+/** Another run is comparable if it is expected to show this share of what it takes to see the problem. */
+const COMPARABLE = 0.5;
 
 /** Whether a changed value came back. The return is often no finding, as the old entry may still be alive. */
-function flaps({ path }: Problem, struck: Turn[], related: Turn[]): boolean {
-  const state = (turn: Turn) =>
-    path === undefined ? `${turn.scope} ${turn.facts.route.model} ${turn.facts.route.upstream}` : turn.staticHash;
-  const isStruck = new Set(struck);
+export function flaps(occurrences: Occurrence[], related: Turn[]): boolean {
+  const inText = occurrences[0]?.obstacle.path !== undefined;
+  const state = ({ shape, facts: { route } }: Turn) =>
+    inText ? shape.staticHash : `${shape.scope} ${route.model} ${route.upstream}`;
+  const isStruck = new Set(occurrences.map(({ turn }) => turn));
   const left = new Set<string>();
   for (const turn of related) {
     const { parent, continues, conversation, agent } = turn;
@@ -39,29 +28,60 @@ function flaps({ path }: Problem, struck: Turn[], related: Turn[]): boolean {
   return false;
 }
 
-function stop({ cause, evidence }: Problem, struck: Turn[], related: Turn[]): Pick<Problem, 'stoppedFor' | 'fixed'> {
-  const inConversations = struck.some(({ continues }) => continues);
-  const couldShow = (turn: Turn) =>
-    turn.continues === inConversations &&
-    (cause !== 'ttl-expired' || (turn.since(turn.parent?.facts.time) ?? 0) > (evidence.lifetimeMs ?? 0));
-  const isStruck = new Set(struck);
-  let [quiet, longestLull] = [0, 0];
-  let begun = false;
-  for (const turn of related) {
-    if (isStruck.has(turn)) [quiet, longestLull, begun] = [0, Math.max(longestLull, quiet), true];
-    else if (begun && couldShow(turn)) quiet++;
-  }
-  // A problem that comes and goes has to stay away for longer than it ever did.
-  if (quiet < QUIET || quiet <= longestLull) return {};
-  const [first, last] = [struck[0]?.index ?? 0, struck.at(-1)?.index ?? 0];
-  const since = related.filter(({ index }) => index > last);
-  const during = related.filter(({ index }) => index >= first && index <= last);
-  const fixed = { hitRatioBefore: hitRatio(during), hitRatioAfter: hitRatio(since) };
-  // If the ratio has not risen, another problem has taken over, and the figures say nothing of this one.
-  return { stoppedFor: since.length, fixed: fixed.hitRatioAfter > fixed.hitRatioBefore ? fixed : undefined };
+/** How many requests of its conversation came before a turn, counted up to a limit. */
+function depthOf(turn: Turn, limit: number): number {
+  let depth = 0;
+  for (let step = turn; depth < limit && step.continues && step.parent; step = step.parent) depth++;
+  return depth;
 }
 
-function hitRatio(turns: Turn[]): number {
+/** Tells whether a turn is like those that had the problem, and so had a chance to show it. */
+function chanceTest(occurrences: Occurrence[]): (turn: Turn) => boolean {
+  const { cause, evidence } = (occurrences[0] as Occurrence).obstacle;
+  const needsLength = traits[cause].needsHistory || evidence.variant === 'stalled';
+  const kinds = new Set(occurrences.map(({ turn }) => turn.continues));
+  const acrossRuns = occurrences.every(({ turn }) => turn.parent && !turn.isInRunOf(turn.parent));
+  let [leastSize, leastDepth, leastGapMs] = [Infinity, needsLength ? Infinity : 0, Infinity];
+  for (const { turn, obstacle } of occurrences) {
+    leastSize = Math.min(leastSize, turn.size);
+    leastDepth = depthOf(turn, leastDepth);
+    leastGapMs = Math.min(leastGapMs, obstacle.evidence.lifetimeMs ?? -Infinity);
+  }
+  return (turn) => {
+    const { parent } = turn;
+    if (!parent || !kinds.has(turn.continues) || turn.size < COMPARABLE * leastSize) return false;
+    if (acrossRuns ? !isRerun(turn, parent) : !turn.isInRunOf(parent)) return false;
+    return (turn.since(parent) ?? 0) > leastGapMs && depthOf(turn, leastDepth) === leastDepth;
+  };
+}
+
+/** Whether other turns would have shown the problem. `related` are the turns among which it occurred. */
+export function wouldShow(occurrences: Occurrence[], related: Turn[], others: readonly Turn[]): boolean {
+  const hasChance = chanceTest(occurrences);
+  const rate = occurrences.length / Math.max(occurrences.length, related.filter(hasChance).length);
+  // A stray break also stays away by luck, so only changed code can take the credit.
+  const isStray = occurrences.length < RECURRENCES && rate < 0.5;
+  const [was, is] = [occurrences.at(-1)?.turn, others[0]].map((turn) => turn?.facts.run?.sourceVersion);
+  if (isStray && (was === undefined || is === undefined || was === is)) return false;
+  let wanted = (COMPARABLE * Math.min(RECURRENCES, occurrences.length)) / rate;
+  return others.some((turn) => hasChance(turn) && --wanted <= 0);
+}
+
+/** How many requests have come since a recurring problem's last, if it has never stayed away for half as long. */
+export function stoppedFor(occurrences: Occurrence[], related: Turn[]): Problem['stoppedFor'] {
+  if (occurrences.length < RECURRENCES) return undefined;
+  const hasChance = chanceTest(occurrences);
+  const isStruck = new Set(occurrences.map(({ turn }) => turn));
+  let [quiet, longestLull, since] = [0, 0, 0];
+  for (const turn of related) {
+    since++;
+    if (isStruck.has(turn)) [quiet, longestLull, since] = [0, Math.max(longestLull, quiet), 0];
+    else if (turn.index > (occurrences[0]?.turn.index ?? 0) && hasChance(turn)) quiet++;
+  }
+  return quiet >= RECURRENCES && quiet > 2 * longestLull ? since : undefined;
+}
+
+export function hitRatio(turns: readonly Turn[]): number {
   let [input, read] = [0, 0];
   for (const usage of turns.map(usageOrPrediction)) [input, read] = [input + usage.input, read + usage.cacheRead];
   return input ? read / input : 0;

@@ -1,38 +1,30 @@
 import type { Usage } from '../../providers/call';
-import { type Bill, type Prices, type Rates, wasteOf } from '../../providers/prices';
-import type { Totals } from '../results';
-import { preventsWrites, type Turn, type Verdict } from '../turn';
+import type { Bill, Prices, Rates } from '../../providers/prices';
+import { cacheModelOf } from '../cache/models';
+import type { ModelNote, Totals } from '../results';
+import type { Turn } from '../turn';
+import { preventsWrites } from '../verdict';
 
 /** A turn's usage or, where the log has none, the simulator's prediction of it. */
 export function usageOrPrediction(turn: Turn): Usage {
   const { usage, route } = turn.facts;
   if (usage && turn.pass) return usage;
   const cacheRead = Math.min(turn.size, turn.expectedRead ?? 0);
-  const uncacheable = turn.verdict?.obstacles.some(preventsWrites);
-  const writes = route.rules.writeFactor > 1 && !uncacheable && turn.size >= route.rules.minimum;
-  return { input: turn.size, cacheRead, cacheWrite: writes ? turn.size - cacheRead : 0, output: 0 };
+  const cannotWrite = turn.verdict?.obstacles.some(preventsWrites);
+  const cacheWrite = cannotWrite ? 0 : cacheModelOf(route.rules).written(turn.size, cacheRead, route.rules);
+  return { input: turn.size, cacheRead, cacheWrite, output: 0 };
 }
 
-/** No request could have done better after a summary, under the minimum, or past the longest lifetime. */
-function isUnavoidable({ obstacles: [{ cause, severity }] }: Verdict): boolean {
-  return severity === 'note' && (cause === 'compaction' || cause === 'below-minimum' || cause === 'ttl-expired');
-}
-
-const isDoubtful = ({ verdict }: Turn) => verdict?.obstacles[0].evidence.doubtful === true;
-
-interface Sums extends Totals {
-  inDoubt: boolean;
-  /** The input of the requests whose reads are known. */
-  knownInput: number;
-  predicted: Pick<Totals, 'lostTokens' | 'wastedUsd'>;
-}
+/** The part of the totals that does not depend on findings. */
+export type Spending = Omit<Totals, 'wastedUsd' | 'lostTokens' | 'lostMs'>;
 
 /** Puts prices on turns. */
 export class Money {
   constructor(private readonly prices: Prices) {}
 
-  rates(turn: Turn): Rates | undefined {
-    return this.prices.rates(turn.facts, turn.size);
+  /** The price of a token. It may depend on the size of the prompt. */
+  rates(turn: Turn, size = turn.size): Rates | undefined {
+    return this.prices.rates(turn.facts, size);
   }
 
   /** `undefined` where the model has no known price. */
@@ -40,50 +32,15 @@ export class Money {
     return this.prices.bill(turn.facts, usage);
   }
 
-  /** What the turn's finding cost: 0 without one, and null where the price or the loss itself is unknown. */
-  waste(turn: Turn): number | null {
-    const { verdict } = turn;
-    const rates = this.rates(turn);
-    if (!rates || isDoubtful(turn)) return null;
-    return verdict && !isUnavoidable(verdict)
-      ? wasteOf(verdict.ideal - verdict.read, turn.pass ?? usageOrPrediction(turn), rates)
-      : 0;
+  /** What is assumed or missing for a turn's model. */
+  noteOn(turn: Turn): ModelNote {
+    const { model, rules } = turn.facts.route;
+    const [priced, assumed] = [this.rates(turn) !== undefined, rules.assumptions.includes('family')];
+    return { name: model, priced, assumed, selfHosted: rules.selfHosted, missing: this.prices.missing(turn.facts) };
   }
 
-  /** Adds a turn to running totals. */
-  private count(turn: Turn, totals: Sums): void {
-    const { usage } = turn.facts;
-    const { verdict } = turn;
-    if (isDoubtful(turn)) totals.inDoubt = true;
-    else if (verdict && !isUnavoidable(verdict)) {
-      const loss = verdict.predicted ? totals.predicted : totals;
-      loss.lostTokens += verdict.ideal - verdict.read;
-      loss.wastedUsd = add(loss.wastedUsd, this.waste(turn));
-    }
-    if (!usage || usage.input + usage.output === 0) {
-      totals.requestsWithoutUsage++;
-      return;
-    }
-    totals.requests++;
-    totals.input += usage.input;
-    totals.cacheRead += usage.cacheRead;
-    totals.cacheWrite += usage.cacheWrite;
-    totals.output += usage.output;
-    const known = !usage.readUnreported && !turn.mocked;
-    if (known) totals.knownInput += usage.input;
-    if (turn.mocked) totals.mockedRequests++;
-    const bill = this.bill(turn, usage);
-    if (!bill) {
-      totals.unpricedRequests++;
-      return;
-    }
-    totals.costUsd = add(totals.costUsd, bill.total);
-    totals.uncachedCostUsd = add(totals.uncachedCostUsd, bill.withoutCache ?? null);
-    if (known) totals.wastedUsd ??= 0;
-  }
-
-  totals(turns: readonly Turn[]): Totals {
-    const sums: Sums = {
+  spending(turns: readonly Turn[]): Spending {
+    const sums: Spending = {
       requests: 0,
       input: 0,
       cacheRead: 0,
@@ -92,29 +49,32 @@ export class Money {
       hitRatio: null,
       costUsd: null,
       uncachedCostUsd: null,
-      wastedUsd: null,
-      lostTokens: 0,
-      lostMs: null,
       unpricedRequests: 0,
       requestsWithoutUsage: 0,
       mockedRequests: 0,
-      inDoubt: false,
-      knownInput: 0,
-      predicted: { lostTokens: 0, wastedUsd: null },
     };
-    for (const turn of turns) this.count(turn, sums);
-    return finished(sums);
+    let inputWithKnownReads = 0;
+    for (const turn of turns) {
+      const { usage } = turn.facts;
+      if (!usage || usage.input + usage.output === 0) {
+        sums.requestsWithoutUsage++;
+        continue;
+      }
+      sums.requests++;
+      sums.input += usage.input;
+      sums.cacheRead += usage.cacheRead;
+      sums.cacheWrite += usage.cacheWrite;
+      sums.output += usage.output;
+      if (turn.shape.mocked) sums.mockedRequests++;
+      else if (!usage.readUnreported) inputWithKnownReads += usage.input;
+      const bill = this.bill(turn, usage);
+      if (!bill) sums.unpricedRequests++;
+      sums.costUsd = add(sums.costUsd, bill?.total ?? null);
+      sums.uncachedCostUsd = add(sums.uncachedCostUsd, bill?.withoutCache ?? null);
+    }
+    sums.hitRatio = inputWithKnownReads ? sums.cacheRead / inputWithKnownReads : null;
+    return sums;
   }
-}
-
-function finished({ knownInput, predicted, inDoubt, ...totals }: Sums): Totals {
-  if (inDoubt && totals.wastedUsd === 0) totals.wastedUsd = null;
-  // Waste is a part of the bill, so predicted waste stands in for it only where nothing was billed.
-  return {
-    ...totals,
-    ...(totals.requests === 0 && predicted),
-    hitRatio: knownInput ? totals.cacheRead / knownInput : null,
-  };
 }
 
 /** A sum of the known amounts; null if none is known. */

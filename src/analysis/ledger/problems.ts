@@ -1,156 +1,144 @@
+/** Sums up the occurrences of each problem, and ranks the problems. */
+
+import { traits } from '../../common/causes';
 import { append } from '../../common/maps';
-import type { Finding, Problem } from '../results';
-import type { Obstacle, Turn, Verdict } from '../turn';
-import { courseOf } from './course';
-import { add, type Money, usageOrPrediction } from './money';
-import { gainOf, longerLifetime, savingOf } from './what-if';
+import type { Problem } from '../results';
+import type { Turn } from '../turn';
+import { flaps, hitRatio, stoppedFor, wouldShow } from './course';
+import { lostMs, lostTokens, wastedUsd } from './loss';
+import { add, type Money } from './money';
+import { measured, type Occurrence, type Ruling } from './occurrence';
+import type { Runs } from './runs';
+import { type Effect, judgedUsage, type WhatIfs } from './what-if';
 
-/** Names the problem that an obstacle belongs to: its cause and its place. */
-export function problemId(turn: Turn, { cause, severity, path, evidence }: Obstacle): string {
-  const inHistory = evidence.tier === 'messages' && turn.continues;
-  const place =
-    path === undefined || cause === 'compaction'
-      ? ''
-      : `${turn.agent}:${inHistory || evidence.tier === 'tools' ? evidence.tier : path}`;
-  const name = path === undefined ? (evidence.name ?? '') : '';
-  const variant = /stalled|missing|unreported|thinking|reply/.exec(evidence.variant ?? '')?.[0] ?? '';
-  return [cause, severity, place, name, variant, evidence.doubtful && 'doubtful'].filter(Boolean).join(' ');
-}
+/** Following a problem over time takes a pass over its agents' turns, so only the first faults get that. */
+const FOLLOWED = 200;
 
-export function findingOf(turn: Turn, money: Money): Finding | undefined {
-  if (!turn.verdict) return undefined;
-  const { ideal, read, predicted, obstacles } = turn.verdict;
-  const { cause, severity, path, byte, evidence } = obstacles[0];
-  const problem = problemId(turn, obstacles[0]);
-  return {
-    cause,
-    severity,
-    path,
-    byte,
-    lostTokens: ideal - read,
-    wastedUsd: money.waste(turn),
-    predicted,
-    evidence,
-    problem,
-  };
-}
-
-/** A turn in which a problem occurs, as its finding (index 0) or behind it. */
-interface Occurrence {
-  turn: Turn;
-  verdict: Verdict;
-  index: number;
+export interface Selection {
+  turns: readonly Turn[];
+  /** The reported occurrences in those turns, by problem. */
+  occurrences: Map<string, Occurrence[]>;
+  /** The index of the newest run that has a problem, in these turns or in others. */
+  lastRunOf: (problem: string) => number;
+  /** The problem of a turn's finding. */
+  findingOf: (turn: Turn) => string | undefined;
+  whatIfs: WhatIfs;
+  runs: Runs;
+  money: Money;
 }
 
 interface Draft {
   problem: Problem;
-  /** The tokens and money that fixing it wins. */
-  gain: number;
-  savedUsd: number | null;
-  /** How many obstacles stand before it. */
+  occurrences: Occurrence[];
+  effect: Effect | undefined;
   depth: number;
 }
 
-/** The problems of a log, by waste. Those that are hidden come right after the one that hides them. */
-export function problemsOf(turns: readonly Turn[], money: Money): Problem[] {
-  const groups = new Map<string, Occurrence[]>();
-  const byAgent = new Map<number, Turn[]>();
-  let [input, read] = [0, 0];
-  for (const turn of turns) {
-    const { verdict } = turn;
-    const usage = usageOrPrediction(turn);
-    input += usage.input;
-    read += verdict?.predicted ? verdict.read : usage.cacheRead;
-    if (turn.parent || byAgent.has(turn.agent)) append(byAgent, turn.agent, turn);
-    verdict?.obstacles.forEach((obstacle, index) => {
-      // What stands behind a note would stay hidden whatever the user fixed.
-      if (index > 0 && verdict.obstacles.slice(0, index + 1).some(({ severity }) => severity === 'note')) return;
-      const id = problemId(turn, obstacle);
-      if (groups.get(id)?.at(-1)?.turn !== turn) append(groups, id, { turn, verdict, index });
-    });
-  }
-
+/** Faults come first, by what their fix saves. A problem that is hidden comes right after the one that hides it. */
+export function problemsOf(selection: Selection): Problem[] {
   const levels = new Map<string | undefined, Draft[]>();
-  for (const [id, occurrences] of groups) {
-    const one = draft(id, occurrences, byAgent, turns, money);
+  for (const occurrences of selection.occurrences.values()) {
+    const one = draft(occurrences, selection);
     append(levels, one.problem.behind, one);
   }
-  const replay = ({ problem, gain, savedUsd }: Draft, readBefore: number) => {
-    if (problem.severity === 'fault' && gain > 0 && problem.longerLifetime?.pays !== false && (savedUsd ?? 1) > 0) {
-      problem.whatIf = { hitRatioBefore: readBefore / input, hitRatioAfter: (readBefore + gain) / input, savedUsd };
-    }
-    return problem;
-  };
-  return (levels.get(undefined) ?? []).sort(byWaste).flatMap((first) => {
-    let reached = read + first.gain;
-    const hidden = (levels.get(first.problem.id) ?? []).sort((a, b) => a.depth - b.depth);
-    const problems = [replay(first, read)];
-    for (const next of hidden) {
-      problems.push(replay(next, reached));
-      reached += next.gain;
-    }
-    return problems;
-  });
-}
-
-function byWaste({ problem: a }: Draft, { problem: b }: Draft): number {
-  return (b.wastedUsd ?? 0) - (a.wastedUsd ?? 0) || b.lostTokens - a.lostTokens;
-}
-
-function draft(
-  id: string,
-  all: Occurrence[],
-  byAgent: Map<number, Turn[]>,
-  turns: readonly Turn[],
-  money: Money,
-): Draft {
-  const findings = all.filter(({ index }) => index === 0);
-  const shown = findings.length > 0 ? findings : all;
-  const { turn: example, verdict, index } = shown.at(-1) as Occurrence;
-  const { cause, severity, path, byte, evidence } = verdict.obstacles[index] as Obstacle;
-
-  let [lostTokens, gain] = [0, 0];
-  let wastedUsd: number | null = findings.length === 0 && money.rates(example) ? 0 : null;
-  let savedUsd: number | null = null;
-  for (const { turn, verdict, index } of shown) {
-    const rates = money.rates(turn);
-    gain += gainOf(verdict, index);
-    savedUsd = add(savedUsd, rates ? savingOf(turn, verdict, index, rates) : null);
-    if (index > 0) continue;
-    lostTokens += verdict.ideal - verdict.read;
-    wastedUsd = add(wastedUsd, money.waste(turn));
+  if (levels.size === 0) return [];
+  const sums = { input: 0, read: 0 };
+  for (const turn of selection.turns) {
+    const { input, cacheRead } = judgedUsage(turn);
+    sums.input += input;
+    sums.read += cacheRead;
   }
-  const predicted = shown.some((one) => one.verdict.predicted);
+
+  const ranked = (levels.get(undefined) ?? []).sort(byWorth).flatMap((first) => {
+    const hidden = first.problem.severity === 'fault' ? (levels.get(first.problem.id) ?? []) : [];
+    const drafts = [first, ...hidden.filter((one) => !echoes(one, first)).sort((a, b) => a.depth - b.depth)];
+    const reached = { ...sums, owed: 0 };
+    for (const one of drafts) addWhatIf(one, reached);
+    return drafts;
+  });
+  for (const one of ranked.filter(({ problem }) => problem.severity === 'fault').slice(0, FOLLOWED))
+    addCourse(one, selection);
+  return ranked.map(({ problem }) => problem);
+}
+
+/** Settings that only ever change together are one decision in the code, and so one problem. */
+function echoes({ problem: hidden }: Draft, { problem: first }: Draft): boolean {
+  return (
+    traits[hidden.cause].about === 'key' && traits[first.cause].about === 'key' && hidden.requests === first.requests
+  );
+}
+
+function byWorth(a: Draft, b: Draft): number {
+  const isFault = ({ problem }: Draft) => Number(problem.severity === 'fault');
+  // The waste is what the fix saves once the problems behind it are fixed too, unless the fix has a cost of its own.
+  const worth = ({ problem, effect }: Draft) =>
+    effect?.isPriced && (effect.trimFix || problem.longerLifetime?.pays) ? effect.saved : (problem.wastedUsd ?? 0);
+  return isFault(b) - isFault(a) || worth(b) - worth(a) || b.problem.lostTokens - a.problem.lostTokens;
+}
+
+function draft(all: Occurrence[], { whatIfs, runs, money, findingOf }: Selection): Draft {
+  const occurrences = measured(all);
+  const last = occurrences.at(-1) as Occurrence;
+  const ruling = (occurrences.findLast((one) => one.ruling?.severity === 'fault') ?? last).ruling as Ruling;
+  const isTypical = (one: Occurrence) => one.ruling === ruling && one.obstacle.cause === ruling.cause;
+  const { turn: example, obstacle, depth } = occurrences.findLast(isTypical) ?? last;
   const problem: Problem = {
-    id,
-    cause,
-    severity,
-    runs: [...new Set(shown.map(({ turn }) => turn.facts.run?.id ?? 'version-1'))],
-    path,
-    byte,
-    evidence,
-    requests: shown.length,
-    lostTokens,
-    wastedUsd,
-    predicted,
+    ...ruling,
+    runs: [...new Set(all.map(({ turn }) => runs.idOf(turn)))],
+    path: obstacle.path,
+    byte: obstacle.byte,
+    evidence: obstacle.evidence,
+    requests: occurrences.length,
+    lostTokens: 0,
+    wastedUsd: depth > 0 && money.rates(example) ? 0 : null,
+    predicted: occurrences.some(({ verdict }) => verdict.predicted),
     example: example.id,
   };
-  if (index > 0) problem.behind = problemId(example, verdict.obstacles[0]);
-  if (severity === 'note') return { problem, gain, savedUsd, depth: index };
+  if (depth > 0) problem.behind = findingOf(example);
+  else
+    for (const finding of occurrences) {
+      problem.lostTokens += lostTokens(finding);
+      problem.wastedUsd = add(problem.wastedUsd, wastedUsd(finding, money));
+      const ms = lostMs(finding);
+      if (ms !== null) problem.lostMs = (problem.lostMs ?? 0) + ms;
+    }
 
-  const struck = all.map(({ turn }) => turn);
-  // `flatMap` takes several times as long over a whole log's turns.
-  const related: Turn[] = [];
-  for (const agent of new Set(struck.map((turn) => turn.agent)))
-    for (const turn of byAgent.get(agent) ?? []) related.push(turn);
-  Object.assign(problem, courseOf(problem, struck, related));
-  if (cause === 'ttl-expired') {
-    problem.longerLifetime = longerLifetime(
-      shown.map(({ turn }) => turn),
-      turns,
-      money,
-    );
-    savedUsd = problem.longerLifetime.savedUsd;
+  const hasFix = ruling.severity === 'fault' || ruling.noteReason === 'fix-costs-more';
+  const effect = hasFix ? whatIfs.effectOf(occurrences) : undefined;
+  if (effect && ruling.cause === 'ttl-expired') {
+    const lifetimeMs = example.facts.route.rules.longLifetimeMs ?? 0;
+    problem.longerLifetime = { lifetimeMs, savedUsd: effect.isPriced ? effect.saved : null, pays: effect.saved > 0 };
   }
-  return { problem, gain, savedUsd, depth: index };
+  if (ruling.severity === 'note' && effect?.savedByKeeping !== undefined && effect.savedByKeeping < 0)
+    problem.keepingAdds = -effect.savedByKeeping / effect.bill;
+  return { problem, occurrences: all, effect, depth };
+}
+
+/** `reached` holds the totals with the problems before this one fixed, and is moved on past this one. */
+function addWhatIf({ problem, effect }: Draft, reached: { input: number; read: number; owed: number }): void {
+  if (problem.severity === 'note' || !effect) return;
+  const hitRatioBefore = reached.read / reached.input;
+  reached.input += effect.input;
+  reached.read += effect.read;
+  // A fix that only pays together with the next one passes its cost on to that one.
+  const saved = effect.saved - reached.owed;
+  reached.owed = Math.max(0, -saved);
+  if (effect.read <= 0 || saved <= 0) return;
+  const savedUsd = effect.isPriced ? saved : null;
+  if (problem.longerLifetime) problem.longerLifetime.savedUsd = savedUsd;
+  problem.whatIf = { hitRatioBefore, hitRatioAfter: reached.read / reached.input, savedUsd, fix: effect.trimFix };
+}
+
+function addCourse({ problem, occurrences }: Draft, { whatIfs, runs, lastRunOf }: Selection): void {
+  const related = whatIfs.turnsOfAgents(occurrences);
+  if (traits[problem.cause].mayFlap && flaps(occurrences, related)) problem.flaps = true;
+  problem.stoppedFor = stoppedFor(occurrences, related);
+
+  const later = runs.list().slice(lastRunOf(problem.id) + 1);
+  if (later.length === 0) return;
+  const during = related.filter((turn) => problem.runs.includes(runs.idOf(turn)));
+  const proof = later.findLast(({ turns }) => wouldShow(occurrences, during, turns));
+  if (!proof) return;
+  problem.fixed = { hitRatioBefore: hitRatio(during), hitRatioAfter: hitRatio(proof.turns) };
+  problem.stoppedFor ??= proof.turns.length;
 }

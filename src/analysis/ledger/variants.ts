@@ -1,19 +1,25 @@
+import { traits } from '../../common/causes';
 import { append } from '../../common/maps';
 import { wasteOf } from '../../providers/prices';
+import { isAlive } from '../cache/cache';
 import { Pair } from '../compare/pair';
 import type { PrefixVariants } from '../results';
-import { LEAST_FAULT, type Texts, type Turn } from '../turn';
-import { add, type Money, usageOrPrediction } from './money';
+import { LEAST_FAULT } from '../thresholds';
+import type { Texts, Turn } from '../turn';
+import type { Ledger } from './ledger';
+import { add, usageOrPrediction } from './money';
 
 /** Each needs two prompts re-read, so only the costliest are told. */
 const MOST = 10;
 
 /** The agents whose conversations do not all start with the same tools and system prompt. */
-export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): PrefixVariants[] {
+export function variantsOf(turns: readonly Turn[], texts: Texts, ledger: Ledger): PrefixVariants[] {
   const openers = new Map<number, Turn[]>();
-  for (const turn of turns)
-    if (!turn.continues && !turn.borrows && turn.parent?.agent === turn.agent && turn.staticHash)
-      append(openers, turn.agent, turn);
+  for (const turn of turns) {
+    const { parent, agent } = turn;
+    if (turn.continues || turn.shape.borrows || parent?.agent !== agent || !turn.staticHash) continue;
+    if (ledger.runOf(parent) === ledger.runOf(turn)) append(openers, agent, turn);
+  }
 
   const found = [...openers].flatMap(([agent, later]) => {
     const splits = later.filter((turn) => turn.diverges);
@@ -25,13 +31,13 @@ export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): 
     for (const turn of splits) {
       const usage = usageOrPrediction(turn);
       // A shared prefix helps only while an earlier conversation's entry is alive.
-      const alive =
-        (turn.since(turn.parent?.facts.time) ?? 0) <= turn.lifetimeMs &&
-        turn.staticSize >= turn.facts.route.rules.minimum;
-      const tokens = alive ? Math.max(0, turn.staticSize - usage.cacheRead) : 0;
-      const rates = money.rates(turn);
+      const { rules } = turn.facts.route;
+      const { staticSize } = turn.shape;
+      const helps = isAlive({ user: turn.parent ?? turn, lifetimeMs: turn.lifetimeMs }, turn, rules);
+      const tokens = helps && staticSize >= rules.minimum ? Math.max(0, staticSize - usage.cacheRead) : 0;
+      const rates = ledger.money.rates(turn);
       savedTokens += tokens;
-      if (tokens >= LEAST_FAULT && !turn.verdict) counted = false;
+      if (tokens >= LEAST_FAULT && !ledger.obstacle(turn)) counted = false;
       savedUsd = add(savedUsd, rates ? wasteOf(tokens, usage, rates) : null);
     }
     const variants = new Set([later[0]?.parent, ...later].map((turn) => turn?.staticHash)).size;
@@ -48,7 +54,7 @@ export function variantsOf(turns: readonly Turn[], texts: Texts, money: Money): 
       if (!change) return [];
       const { cause, path, byte, evidence } = pair.describe(change);
       // A value that differs on every request is a problem already, not a set of variants.
-      if (cause.startsWith('volatile')) return [];
+      if (traits[cause].volatile) return [];
       return [{ ...counts, example: example.id, path, byte, evidence }];
     });
 }

@@ -1,9 +1,11 @@
 import { isReply } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import { keptUntil } from '../compare/overlap';
-import { Kind } from '../memory';
 import type { Turn } from '../turn';
 import { CANDIDATES, type KnownTurns, mayBeOne } from './known-turns';
+
+/** A block of no more weight than this, such as "continue", is in many conversations. */
+export const STOCK_PHRASE = 8;
 
 /** The turn whose history this one holds, whole or edited. `replied` is where its newest reply ends. */
 export function continued(known: KnownTurns, turn: Turn, prompt: Prompt, replied: number): Turn | undefined {
@@ -21,9 +23,9 @@ export function continued(known: KnownTurns, turn: Turn, prompt: Prompt, replied
   const consider = (candidate: Turn | undefined) => {
     if (candidate && candidate !== ancestor && mayBeOne(candidate, turn)) candidates.add(candidate);
   };
-  consider(known.tipOf(ancestor?.conversation));
+  if (ancestor) consider(known.tipOf(ancestor.conversation));
   for (let i = replied - 1; i >= position && candidates.size < CANDIDATES; i--)
-    consider(known.get(Kind.lastBlock, prompt.blocks[i]?.hash ?? 0));
+    consider(known.byLastBlock.get(turn, prompt.blocks[i]?.hash ?? 0));
   let best = ancestor;
   let furthest = position;
   for (const candidate of candidates) {
@@ -40,14 +42,15 @@ export function continued(known: KnownTurns, turn: Turn, prompt: Prompt, replied
 function bestTwin(known: KnownTurns, turn: Turn, prompt: Prompt, position: number, replied: number): Turn | undefined {
   let best: Turn | undefined;
   let most = 0;
-  const twins = known.twinsAt(prompt, position);
+  const twins = known.twinsAt(turn, prompt, position);
   for (const twin of twins) {
     // Without a reply after it, the same history is a retry, which only a running conversation can have.
     if (!mayBeOne(twin, turn) || (position >= replied && !twin.continues)) continue;
     const same = twin.staticHash === prompt.staticHash;
     const alike = same || (twins.length > 1 && known.isSameAgent(twin, prompt));
-    const score =
-      1 + (alike ? 8 : 0) + (known.isTip(twin) ? 4 : 0) + (same ? 2 : 0) + (twin.scope === prompt.scope ? 1 : 0);
+    // Each sign outweighs all those after it.
+    const signs = [alike, known.isTip(twin), same, twin.shape.scope === prompt.scope];
+    const score = signs.reduce((sum, sign) => 2 * sum + Number(sign), 1);
     if (score > most) [best, most] = [twin, score];
   }
   return best;
@@ -61,18 +64,17 @@ function keptOf(known: KnownTurns, candidate: Turn, prompt: Prompt): number {
   const last = earlier.blocks[earlierPosition - 1];
   if (!last || earlierPosition === earlier.historyStart) return 0;
   if (candidate.continues) {
-    const inherited = earlier.historyStart + (candidate.parent?.historyBlocks ?? 0);
+    const inherited = earlier.historyStart + (candidate.parent?.shape.historyBlocks ?? 0);
     const ownReply = earlier.blocks.findLastIndex(isReply) + 1;
     if (earlierPosition < Math.min(inherited + 1, ownReply)) return 0;
   } else if (!isReply(prompt.blocks[position] ?? last) || earlierPosition < earlier.length - 1) return 0;
-  // One short block, such as "continue", is in many conversations.
   const kept = earlier.blocks
     .slice(Math.max(earlier.historyStart, earlierPosition - 4), earlierPosition)
     .filter(({ hash }) => prompt.blocks.findLast((block) => block.hash === hash));
   const telling = candidate.continues
-    ? kept.some((block) => isReply(block) && block.weight > 8) ||
+    ? kept.some((block) => isReply(block) && block.weight > STOCK_PHRASE) ||
       kept.length >= 3 ||
       kept.some(({ kind }) => kind === 'result')
-    : last.weight > 8 && known.isSameAgent(candidate, prompt);
+    : last.weight > STOCK_PHRASE && known.isSameAgent(candidate, prompt);
   return telling ? position : 0;
 }

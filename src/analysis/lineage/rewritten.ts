@@ -1,10 +1,10 @@
 import { type Block, isReply } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import { plainText } from '../compare/difference';
-import { readsLikeSummary } from '../compare/history-change';
+import { openingOf, readsLikeSummary } from '../compare/history-change';
 import { isRewrite } from '../compare/text';
-import { Kind } from '../memory';
 import type { Turn } from '../turn';
+import { STOCK_PHRASE } from './continued';
 import { CANDIDATES, type KnownTurns, mayBeOne } from './known-turns';
 
 const ofConversation =
@@ -13,15 +13,15 @@ const ofConversation =
 /** The turn that this one follows although it keeps none of its messages: an edited first turn, or a compaction. */
 export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied: number): Turn | undefined {
   const opening = prompt.blocks.slice(prompt.historyStart, prompt.historyStart + 3);
-  const named = known.tipOf(turn.facts.conversation);
+  const named = known.namedBefore(turn);
   if (named && turn.facts.rare?.compacted) return named;
 
   const recent = known.turns.slice(Math.max(0, turn.index - CANDIDATES), turn.index).reverse();
-  const candidates = [named, known.get(Kind.staticPart, prompt.staticHash), ...recent];
+  const candidates = [named, known.byStaticPart.get(turn, prompt.staticHash), ...recent];
   if (!replied && !candidates.some((candidate) => candidate?.continues)) return undefined;
   for (const candidate of new Set(candidates)) {
     if (!candidate?.hasPrompt || !mayBeOne(candidate, turn)) continue;
-    const shrank = candidate.continues && candidate.historyBlocks > prompt.length - prompt.historyStart;
+    const shrank = candidate.continues && candidate.shape.historyBlocks > prompt.length - prompt.historyStart;
     if ((!replied && !shrank) || !known.isTip(candidate)) continue;
     if (!known.isSameAgent(candidate, prompt)) continue;
     if (shrank && opening.some(summarisesConversation)) return candidate;
@@ -33,7 +33,7 @@ export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied
 
 function carriesReplyOf(known: KnownTurns, candidate: Turn, prompt: Prompt): boolean {
   const reply = known.texts.reply(candidate).findLast(({ kind }) => kind !== 'thinking');
-  if (!reply || reply.weight < 8) return false;
+  if (!reply || reply.weight < STOCK_PHRASE) return false;
   const start = plainText(reply).trim().slice(0, 200);
   const history = prompt.blocks.slice(prompt.historyStart);
   const carrier = history.findLast(
@@ -58,5 +58,5 @@ function editsOpeningOf(known: KnownTurns, candidate: Turn, prompt: Prompt): boo
 
 /** A user may open a new conversation by asking for the summary of something else. */
 function summarisesConversation(block: Block): boolean {
-  return block.weight > 20 && readsLikeSummary(block) && ofConversation.test(plainText(block).slice(0, 400));
+  return block.weight > 20 && readsLikeSummary(block) && ofConversation.test(openingOf(block));
 }

@@ -1,0 +1,139 @@
+/** Sorts obstacles into problems, by cause and place, and names each problem after its content. */
+
+import { type Cause, traits } from '../../common/causes';
+import { hashText } from '../../common/hash';
+import { append } from '../../common/maps';
+import type { Evidence, NoteReason } from '../results';
+import { PLACE_GAP } from '../thresholds';
+import type { Obstacle, TextPlace } from '../verdict';
+import type { Occurrence } from './occurrence';
+
+export interface Group {
+  id: string;
+  cause: Cause;
+  /** Set where each of its requests has this reason to be a note. */
+  noteReason: NoteReason | undefined;
+  /** In time order. */
+  occurrences: Occurrence[];
+}
+
+/** These kinds of a cause have a fix of their own, so they are problems of their own. */
+const separateVariants = new Set<Evidence['variant']>([
+  'stalled',
+  'missing',
+  'unreported',
+  'endpoint',
+  'turned-off',
+  'template',
+]);
+
+const placeOf = ({ obstacle }: Occurrence) => obstacle.place as TextPlace;
+
+export class Grouping {
+  /** By everything but the place in the text, which is only known once all changes of a block are. */
+  private readonly lists = new Map<string, { noteReason: NoteReason | undefined; occurrences: Occurrence[] }>();
+
+  add(occurrence: Occurrence, noteReason: NoteReason | undefined): void {
+    const { obstacle, turn } = occurrence;
+    const where = obstacle.place ? `${turn.agent} ${obstacle.evidence.tier} ${obstacle.place.block}` : keyOf(obstacle);
+    const key = noteReason ? `${where} ${noteReason}` : where;
+    const list = this.lists.get(key);
+    if (list) list.occurrences.push(occurrence);
+    else this.lists.set(key, { noteReason, occurrences: [occurrence] });
+  }
+
+  groups(): Group[] {
+    const groups = new Map<string, Group>();
+    const merged = new Set<Group>();
+    for (const { noteReason, occurrences: list } of this.lists.values()) {
+      for (const occurrences of list[0]?.obstacle.place ? byPlace(list) : [list]) {
+        const cause = commonestCause(occurrences);
+        const id = idOf(cause, occurrences, noteReason);
+        const group = groups.get(id);
+        if (!group) groups.set(id, { id, cause, noteReason, occurrences });
+        else {
+          for (const occurrence of occurrences) group.occurrences.push(occurrence);
+          merged.add(group);
+        }
+      }
+    }
+    for (const { occurrences } of merged) occurrences.sort(inTimeOrder);
+    return [...groups.values()];
+  }
+}
+
+function inTimeOrder(a: Occurrence, b: Occurrence): number {
+  return a.turn.index - b.turn.index || a.depth - b.depth;
+}
+
+/** What tells problems apart outside the static text. The history and the list of tools are one place each. */
+function keyOf({ cause, path, evidence }: Obstacle): string {
+  const { tier, name, variant } = evidence;
+  if (cause === 'compaction') return cause;
+  const isNamed = path === undefined || traits[cause].volatile;
+  return `${cause} ${path === undefined ? '' : tier} ${isNamed ? name : ''} ${separateVariants.has(variant) ? variant : ''}`;
+}
+
+function idOf(cause: Cause, occurrences: Occurrence[], noteReason: NoteReason | undefined): string {
+  const { obstacle } = occurrences[0]?.obstacle.place
+    ? occurrences.reduce(earlierInText)
+    : (occurrences[0] as Occurrence);
+  const { place, evidence } = obstacle;
+  const content = place ? `${evidence.tier} ${place.label} ${place.signature}` : keyOf(obstacle);
+  return `${cause}-${(hashText(`${content} ${noteReason}`) % 2 ** 32).toString(16).padStart(8, '0')}`;
+}
+
+/** What stands before the earliest change is the same in all requests, so that change gives a place its name. */
+function earlierInText(a: Occurrence, b: Occurrence): Occurrence {
+  const [first, second] = [placeOf(a), placeOf(b)];
+  return (first.start - second.start || first.label - second.label || first.signature - second.signature) <= 0 ? a : b;
+}
+
+/** One value may look like an id in some requests and like plain text in others. */
+function commonestCause(occurrences: Occurrence[]): Cause {
+  const counts = new Map<Cause, number>();
+  for (const { obstacle } of occurrences) counts.set(obstacle.cause, (counts.get(obstacle.cause) ?? 0) + 1);
+  return [...counts].reduce((best, next) => (next[1] >= best[1] ? next : best))[0];
+}
+
+interface Region {
+  start: number;
+  end: number;
+  occurrences: Occurrence[];
+}
+
+/**
+ * Splits the changes of one block by place. A clock or an id is a place by its label. Free text, such as recalled
+ * notes, first differs at another byte in each request, so its changes are one place where they lie close together.
+ */
+function byPlace(list: Occurrence[]): Occurrence[][] {
+  const values = new Map<number, Occurrence[]>();
+  const texts: Occurrence[] = [];
+  for (const occurrence of list)
+    if (traits[occurrence.obstacle.cause].volatile) append(values, placeOf(occurrence).label, occurrence);
+    else texts.push(occurrence);
+
+  const regions: Region[] = [];
+  const byLabel = new Map<number, Region>();
+  for (const occurrence of texts.sort((a, b) => placeOf(a).start - placeOf(b).start)) {
+    const { start, end, label } = placeOf(occurrence);
+    const last = regions.at(-1);
+    let region = last && start < last.end + PLACE_GAP ? last : byLabel.get(label);
+    if (!region) regions.push((region = { start, end, occurrences: [] }));
+    if (region === regions.at(-1)) region.end = Math.max(region.end, end);
+    region.occurrences.push(occurrence);
+    byLabel.set(label, region);
+  }
+
+  const places = regions.map(({ occurrences }) => occurrences);
+  for (const [label, changes] of values) {
+    const { start } = placeOf(changes[0] as Occurrence);
+    const holds = (region: Region) =>
+      region.start <= start && start < region.end && region.occurrences.length >= changes.length;
+    const region = byLabel.get(label) ?? regions.find(holds);
+    if (region) for (const change of changes) region.occurrences.push(change);
+    else places.push(changes);
+  }
+  for (const { occurrences } of regions) occurrences.sort(inTimeOrder);
+  return places;
+}
