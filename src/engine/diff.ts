@@ -1,7 +1,8 @@
 import { blocksOf, type Change } from '../analysis/compare/changes';
 import type { Pair } from '../analysis/compare/pair';
 import { commonPrefix } from '../analysis/compare/text';
-import type { Obstacle, Turn } from '../analysis/turn';
+import type { Turn } from '../analysis/turn';
+import type { Obstacle } from '../analysis/verdict';
 import { type Block, nameOf } from '../providers/block';
 import { fieldsOf } from '../providers/fields';
 import type { Prompt } from '../providers/prompt';

@@ -3,9 +3,9 @@ import { cacheable, scaleOf, surviving } from '../analysis/cache/edit-cost';
 import type { Money } from '../analysis/ledger/money';
 import { Pair } from '../analysis/compare/pair';
 import type { Ledger } from '../analysis/ledger/ledger';
-import { problemId } from '../analysis/ledger/problems';
+import { cacheModelOf } from '../analysis/cache/models';
 import { excerpt } from '../analysis/compare/text';
-import type { Obstacle, Turn } from '../analysis/turn';
+import type { Turn } from '../analysis/turn';
 import { visibleLine } from '../common/visible';
 import { nameOf } from '../providers/block';
 import type { Divergence, MapBlock, PromptDiff, PromptMap, TurnDetail } from './inspection';
@@ -14,12 +14,6 @@ import type { Store } from './store';
 
 /** How many of an agent's variants are compared to find where its static text ends. */
 const VARIANTS = 8;
-
-/** A turn's obstacle for a problem, or its finding. */
-export function obstacleOf(turn: Turn, problem?: string): Obstacle | undefined {
-  const obstacles = turn.verdict?.obstacles;
-  return obstacles?.find((obstacle) => problemId(turn, obstacle) === problem) ?? obstacles?.[0];
-}
 
 /** Answers questions about one turn, reading its text again. */
 export class Inspector {
@@ -84,7 +78,7 @@ export class Inspector {
     const prompt = this.store.prompts.prompt(turn);
     if (!prompt) return undefined;
     const scale = scaleOf(turn, prompt, this.store.timeline.cache);
-    const marked = new Set(prompt.rules.writes === 'anywhere' ? [] : prompt.breakpoints.map(({ end }) => end));
+    const marked = new Set(cacheModelOf(prompt.rules).usesBreakpoints ? prompt.breakpoints.map(({ end }) => end) : []);
     const pointers = prompt.pointers();
     const blocks = prompt.blocks.map((block, i): MapBlock => {
       const label =

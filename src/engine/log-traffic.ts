@@ -1,4 +1,5 @@
 import { cacheable, scaleOf, surviving } from '../analysis/cache/edit-cost';
+import { cacheModelOf } from '../analysis/cache/models';
 import { usageOrPrediction } from '../analysis/ledger/money';
 import { Pair } from '../analysis/compare/pair';
 import type { Turn } from '../analysis/turn';
@@ -10,7 +11,6 @@ import { wasteOf } from '../providers/prices';
 import type { Prompt } from '../providers/prompt';
 import type { BlameQuery, PromptText } from '../source/types';
 import { changeFor, keyOf } from './diff';
-import { obstacleOf } from './inspector';
 import type { Session } from './session';
 import type { Traffic } from './traffic';
 
@@ -103,7 +103,7 @@ export class LogTraffic implements Traffic {
   query(id: number, problem?: string): BlameQuery | undefined {
     const { store } = this.session();
     const turn = store.index.turns[id];
-    const obstacle = turn && obstacleOf(turn, problem);
+    const obstacle = turn && this.session().summary.ledger.obstacle(turn, problem);
     if (!turn?.parent || (obstacle ? blameless.has(obstacle.cause) && !turn.diverges : !turn.diverges))
       return undefined;
     const pair = Pair.of(turn, store.prompts);
@@ -173,7 +173,7 @@ export class LogTraffic implements Traffic {
     const long = turn.lifetimeMs === prompt.rules.longLifetimeMs;
     const rewritten = {
       ...usageOrPrediction(turn),
-      cacheWrite: prompt.rules.writes === 'anywhere' ? 0 : tokens,
+      cacheWrite: cacheModelOf(prompt.rules).usesBreakpoints ? tokens : 0,
       longWrite: long ? tokens : 0,
     };
     return { tokens, usd: rates ? wasteOf(tokens, rewritten, rates) : null };

@@ -47,7 +47,7 @@ export class Summary {
   }
 
   readonly totals = lazily(() => reportTotals(this.turns, this.ledger, this.money));
-  readonly variants = lazily(() => variantsOf(this.withPrompts, this.store.prompts, this.money));
+  readonly variants = lazily(() => variantsOf(this.withPrompts, this.store.prompts, this.ledger));
   readonly sideAgents = lazily((): Set<number> => this.whole?.sideAgents() ?? sideAgents(this.withPrompts));
   /** The runs that have any of the turns, oldest first. Each is described as a whole. */
   readonly runs = lazily((): Run[] => {
@@ -72,11 +72,7 @@ export class Summary {
     const firsts = new Map<string, Turn>();
     for (const turn of this.whole ? this.turns : this.store.index.turns)
       if (!turn.withdrawn && !firsts.has(turn.facts.route.model)) firsts.set(turn.facts.route.model, turn);
-    return [...firsts].map(([name, turn]) => ({
-      name,
-      priced: this.money.rates(turn) !== undefined,
-      assumed: turn.facts.route.rules.assumed === true,
-    }));
+    return [...firsts.values()].map((turn) => this.money.noteOn(turn));
   });
 
   /** The first turn of each conversation, by the conversation's number. */

@@ -13,7 +13,7 @@ test('the sample shows a clock, reordered tools and an expiry, and nothing else'
   );
   const lines = (cause) => findings.filter((finding) => finding.cause === cause).map(({ line }) => line);
   expect(problems.map(({ cause }) => cause)).toEqual(['volatile-time', 'tools-reordered', 'ttl-expired']);
-  expect([lines('volatile-time').length, lines('tools-reordered'), lines('ttl-expired')]).toEqual([20, [25, 29], [21]]);
+  expect([lines('volatile-time').length, lines('tools-reordered'), lines('ttl-expired')]).toEqual([21, [25, 29], [21]]);
   expect(lineOf(problems[0].source)).toContain('Current time:');
   expect(problems[0].source.confidence).toBe('high');
   expect(lineOf(problems[1].source)).toContain('tools.sort(');
@@ -35,5 +35,5 @@ test.each(['prompt.mjs', 'tools.mjs', 'prompts/runbook.md', 'log-reader.mjs'])(
 
 test('sections are readable by default', async () => {
   const { stdout } = await cli(['sections', 'prompt.mjs', '--log', '.cacheblame'], options);
-  expect(stdout).toMatch(/^prompt\.mjs:\d+-\d+ +~\d+ tokens · .*broke the cache in 20 requests/m);
+  expect(stdout).toMatch(/^prompt\.mjs:\d+-\d+ +~\d+ tokens · .*broke the cache in 21 requests/m);
 });

@@ -20,7 +20,7 @@ export function filterTurns(
       (runs === undefined || runs.includes(ledger.runOf(turn))) &&
       (model === undefined || turn.facts.route.model === model) &&
       (filter.conversation === undefined || turn.conversation === conversation) &&
-      (cause === undefined || turn.verdict?.obstacles.some((obstacle) => obstacle.cause === cause)) &&
+      (cause === undefined || ledger.hasCause(turn, cause)) &&
       (since === undefined || time >= since) &&
       (until === undefined || time < until)
     );

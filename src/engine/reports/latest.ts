@@ -1,3 +1,4 @@
+import { cacheModelOf } from '../../analysis/cache/models';
 import { usageOrPrediction } from '../../analysis/ledger/money';
 import { wasteOf } from '../../providers/prices';
 import type { Summary } from '../summary';
@@ -10,7 +11,7 @@ export function latestTurn(summary: Summary): LatestTurn | undefined {
   const { usage, time, route } = turn.facts;
   const { rules } = route;
   // Only a cache with breakpoints reports its writes, and promises a lifetime.
-  const usesBreakpoints = rules.writes !== 'anywhere';
+  const usesBreakpoints = cacheModelOf(rules).usesBreakpoints;
   const counts = usageOrPrediction(turn);
   const coldTokens = usesBreakpoints
     ? counts.cacheRead + counts.cacheWrite
