@@ -6,18 +6,23 @@ import { fileURLToPath } from 'node:url';
 export const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-/** Runs a command with an empty home folder, and times the whole process. */
+/** Runs a command with an empty home folder, and times the whole process. Its output goes through a file. */
 export function run([program, ...args], home, env = {}) {
+  const outputFile = path.join(home, 'output');
+  const fd = fs.openSync(outputFile, 'w');
   const options = {
+    cwd: home,
     env: { PATH: process.env.PATH, HOME: home, ...env },
-    stdio: ['ignore', 'pipe', 'pipe', 'pipe'],
-    maxBuffer: 2 ** 30,
+    stdio: ['ignore', fd, 'pipe', 'pipe'],
   };
   const began = performance.now();
   const { status, error, output } = spawnSync(program, args, options);
   const ms = performance.now() - began;
+  fs.closeSync(fd);
+  const stdout = fs.readFileSync(outputFile);
+  fs.rmSync(outputFile);
   if (status !== 0) throw error ?? new Error(`${[program, ...args].join(' ')} failed:\n${String(output[2])}`);
-  return { ms, stdout: output[1], peakMb: (Number(String(output[3])) * 1024) / 1e6 };
+  return { ms, stdout, peakMb: (Number(String(output[3])) * 1024) / 1e6 };
 }
 
 /** What is wrong with a report, given the generator's answer. */

@@ -11,7 +11,7 @@ function report(name, scale, ...flags) {
   return { answer, mistakes: mistakesIn(JSON.parse(stdout), answer) };
 }
 
-test.each(['agents', 'chatty', 'gemini', 'litellm', 'langfuse', 'quoted', 'trace', 'transcripts', 'rebuilt'])(
+test.each(['agents', 'chatty', 'gemini', 'litellm', 'langfuse', 'quoted', 'trace', 'transcripts', 'rebuilt', 'chains'])(
   'the benchmark’s %s log has exact totals, every break and no false alarm',
   (name) => {
     const { answer, mistakes } = report(name, 0.03);
