@@ -28,13 +28,13 @@ const STOPPING = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
  * Returns the program's exit code, or 1 if only a gate failed.
  */
 export async function record(program: string | undefined, args: string[], options: RecordOptions): Promise<number> {
-  const { upstream, port, lines } = options;
+  const outer = outerRecording();
+  const { upstream = outer?.upstream, port, lines } = options;
   if (program === undefined && port === undefined)
     throw new Failure('give a command to run after --, or give --port to run the proxy alone');
   const command = program === undefined ? undefined : [program, ...args];
   const workspace = existing(options.workspace ?? '.', 'folder');
   const replay = options.replay ?? (options.offline ? [] : undefined);
-  const outer = outerRecording();
   if (outer?.replaying && !replay && command) {
     say('note', 'This command runs inside a replay, which answers and records its model calls.');
     return run(command, {});
@@ -50,7 +50,7 @@ export async function record(program: string | undefined, args: string[], option
     replay,
     lines,
   }).catch((error) => {
-    throw new Failure(`cannot ${replay ? 'replay' : 'record'}: ${messageOf(error)}`);
+    throw new Failure(messageOf(error).replace(/^(?!cannot )/, 'cannot record: '));
   });
   outer?.handOver(recorder.logPath);
   if (replay) say('note', replayNote(replay.length > 0));

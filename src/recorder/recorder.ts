@@ -9,6 +9,7 @@ import { HookServer } from './hooks/server';
 import { standInKeys } from './hooks/stand-in-keys';
 import { HookVariables } from './hooks/variables';
 import { type ProxyRoute, startProxies } from './proxies';
+import { Replay } from './replay/replay';
 import { readEnvFiles } from './secrets/env-files';
 import type { Environment } from './upstreams';
 
@@ -27,8 +28,6 @@ export interface RecorderOptions {
   replay?: string[];
   /** With `false`, hooks do not watch which lines run. */
   lines?: boolean;
-  /** A folder inside `.cacheblame`, for a log that should not count among the workspace's own. */
-  subfolder?: string;
   /** Holds `hook.js` and `python/`. The build puts them beside the bundle. */
   hooksFolder?: string;
   /** Called whenever `counts` has changed. */
@@ -50,11 +49,12 @@ export interface Recorder {
 }
 
 export async function startRecorder(options: RecorderOptions): Promise<Recorder> {
-  const { folder, env, command, upstream, port, subfolder, hooksFolder = __dirname, onChange } = options;
+  const { folder, env, command, upstream, port, hooksFolder = __dirname, onChange } = options;
   const workspace = fs.realpathSync(folder);
-  const replaying = options.replay !== undefined;
-  const runs = new Runs(workspace, command, undefined);
-  const log = new CallLog({ folder, subfolder, env, run: runs.main.info, onChange });
+  const replay = options.replay && Replay.load(options.replay);
+  const replaying = replay !== undefined;
+  const runs = new Runs(workspace, command, replay?.runIds);
+  const log = new CallLog({ folder, env, run: runs.main.info, replay, onChange });
   const observations = new Observations();
   const dispatcher = new Dispatcher(log, replaying, observations);
 
@@ -89,6 +89,7 @@ export async function startRecorder(options: RecorderOptions): Promise<Recorder>
     .listen({
       workspace,
       watchLines: options.lines !== false,
+      upstream,
       learnEnvironment,
       dispatcher,
       runs,

@@ -21,16 +21,22 @@ export function replayNote(hasLog: boolean): string {
 
 /** Says where each variable now leads. `named` means that the user gave the upstream. */
 export function proxyNotes(routes: ProxyRoute[], { alone, named }: { alone: boolean; named: boolean }): string[] {
-  return routes.map(({ variable, from, to }) => {
-    if (alone) return `Set ${variable}=${from} for your program. Its calls then go on to ${to}.`;
-    const route = `${variable} leads to ${to} through the proxy at ${from}.`;
-    return named ? route : `For programs other than Node and Python, ${route}`;
-  });
+  if (alone) return routes.map(({ variable, from, to }) => `Set ${variable}=${from}. Its calls go on to ${to}.`);
+  if (routes.length === 0) return [];
+  const who = named
+    ? 'A local proxy records calls'
+    : 'For programs other than Node and Python, a local proxy records calls';
+  return [`${who} and sends them on: ${routes.map(({ variable, to }) => `${variable} to ${to}`).join(', ')}.`];
 }
 
-/** What the log lacks. The report itself names the calls that were not read. */
-export function gapsIn({ counts: { lost }, observations: { failures, escaped } }: Outcome): string[] {
+/** What the log lacks. */
+export function gapsIn({ counts: { lost, unread }, observations: { failures, escaped } }: Outcome): string[] {
+  const unreadByReason = [...new Set(unread.map(({ reason }) => reason))].map((reason) => {
+    const urls = unread.filter((call) => call.reason === reason).map(({ url }) => url);
+    return `${requests(urls.length)} to ${someOf(new Set(urls))} could not be read: ${reason}.`;
+  });
   return [
+    ...unreadByReason,
     lost && `${requests(lost.calls)} could not be logged: ${lost.reason}`,
     failures.size > 0 && `Cacheblame’s hook failed, so calls may be missing from the log: ${someOf(failures)}`,
     escaped.size > 0 &&
@@ -50,9 +56,8 @@ function reasonOf(
   { counts: { unread }, observations, routes }: Outcome,
   { command, status, replaying }: Parameters<typeof whyNothingWasRecorded>[1],
 ): string {
-  const [firstUnread] = unread;
-  if (firstUnread)
-    return `${requests(unread.length)} went to ${someOf(new Set(unread.map(({ url }) => url)))} and could not be read: ${firstUnread.reason}. If the provider or a gateway keeps a log of these calls, open that with cacheblame report.`;
+  if (unread.length > 0)
+    return 'If the provider or a gateway keeps a log of these calls, open that with cacheblame report.';
   const [unreachable] = observations.unreachable;
   if (unreachable)
     return `The program could not connect to ${unreachable[0]} (${unreachable[1]}). Check the address and the network, or run with --offline.`;

@@ -1,62 +1,120 @@
-/** How much later the first byte of a response comes through the recorder than directly. Exits 1 from 5 ms up. */
+/** What recording adds to a program. Each figure is a median, against the same work with no recorder. Needs python3. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import http from 'node:http';
 import os from 'node:os';
 import path from 'node:path';
-import { buffer } from 'node:stream/consumers';
-import { setTimeout } from 'node:timers/promises';
+import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
-import { startServer } from '../support/upstream.mjs';
 
-const [WARM_UP, PAIRS, LIMIT_MS] = [10, 100, 5];
-const cli = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
-const body = Buffer.from(
-  JSON.stringify({ model: 'm', messages: [{ role: 'user', content: 'word '.repeat(200_000) }] }),
-);
-const agent = new http.Agent({ keepAlive: true });
+const beside = (name) => fileURLToPath(new URL(name, import.meta.url));
+const cli = beside('../../dist/cli.js');
+const folder = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-')));
+process.on('exit', () => fs.rmSync(folder, { recursive: true }));
+fs.cpSync(beside('bench'), folder, { recursive: true });
+fs.symlinkSync(beside('../../node_modules'), path.join(folder, 'node_modules'));
 
-async function firstByteMs(base) {
-  await setTimeout(5);
+/** No model answers sooner. In this time a hook does the work that can wait. */
+const THINKING_MS = 30;
+let replies = 0;
+const server = http.createServer((request, response) => {
+  const usage = { input_tokens: 1, output_tokens: 1 };
+  const reply = JSON.stringify({ id: `msg_${++replies}`, type: 'message', role: 'assistant', content: [], usage });
+  const answer = () => response.setHeader('content-type', 'application/json').end(reply);
+  request.resume().on('end', request.url.startsWith('/thinking') ? () => setTimeout(answer, THINKING_MS) : answer);
+});
+await once(server.listen(0, '127.0.0.1'), 'listening');
+const url = `http://127.0.0.1:${server.address().port}`;
+
+async function run([program, ...args], variables = {}) {
+  const env = { PATH: process.env.PATH, HOME: folder, ...variables };
   const start = performance.now();
-  const [response] = await once(http.request(`${base}/v1/messages`, { method: 'POST', agent }).end(body), 'response');
-  await once(response, 'readable');
-  const elapsed = performance.now() - start;
-  await buffer(response);
-  return elapsed;
+  const child = spawn(program, args, { cwd: folder, env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const printed = once(child.stdout, 'readable').then(() => performance.now() - start);
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
+  if (code !== 0) throw new Error(`${args.join(' ')} failed: ${stderr}`);
+  return { value: Number(stdout), stdout, untilOutput: await printed, elapsed: performance.now() - start };
 }
 
-const upstream = await startServer((_request, response) => {
-  upstream.received.length = 0;
-  response.end('{"usage":{"input_tokens":1,"output_tokens":1}}');
-});
-const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-'));
-const waiting = 'console.log(process.env.ANTHROPIC_BASE_URL); process.stdin.resume()';
-const recorder = spawn(process.execPath, [cli, 'record', '--', process.execPath, '-e', waiting], {
-  cwd: folder,
-  env: { HOME: folder, ...upstream.env },
-  stdio: ['pipe', 'pipe', 'ignore'],
-});
-const proxy = String(await once(recorder.stdout, 'data')).trim();
-
-const added = [];
-for (let pair = -WARM_UP; pair < PAIRS; pair++) {
-  const direct = await firstByteMs(upstream.url);
-  const recorded = await firstByteMs(proxy);
-  if (pair >= 0) added.push(recorded - direct);
+/** Also checks that every call was logged. */
+async function record(command, { calls, flags = [], variables }) {
+  const logs = path.join(folder, '.cacheblame');
+  fs.rmSync(logs, { recursive: true, force: true });
+  const ran = await run([process.execPath, cli, 'record', ...flags, '--', ...command], variables);
+  const log = fs.readdirSync(logs).find((name) => name.endsWith('.jsonl'));
+  const lines = log ? fs.readFileSync(path.join(logs, log), 'utf8').trim().split('\n') : [];
+  if (lines.length !== calls) throw new Error(`${lines.length} of ${calls} calls were logged.`);
+  return { ...ran, lines };
 }
-const logs = fs.readdirSync(path.join(folder, '.cacheblame')).filter((name) => name.endsWith('.jsonl'));
-const logged = fs.readFileSync(path.join(folder, '.cacheblame', logs[0]), 'latin1').split('\n').length - 1;
-recorder.stdin.end();
-await once(recorder, 'exit');
-agent.destroy();
-await upstream.close();
-fs.rmSync(folder, { recursive: true });
 
-const [median, p95] = [0.5, 0.95].map((share) => added.toSorted((a, b) => a - b)[share * PAIRS]);
-console.log(
-  `Recorder, 1 MB request: first byte ${median.toFixed(1)} ms later (median), ${p95.toFixed(1)} ms (p95); must be under ${LIMIT_MS}`,
-);
-if (logged !== WARM_UP + PAIRS) throw new Error(`${logged} of ${WARM_UP + PAIRS} calls were logged.`);
-process.exitCode = median < LIMIT_MS ? 0 : 1;
+const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
+async function medianOf(rounds, measure) {
+  const values = [];
+  for (let round = 0; round < rounds; round++) values.push(await measure());
+  return median(values);
+}
+
+function row(name, value, unit, limit) {
+  const verdict = limit === undefined ? '' : `  (${value <= limit ? 'within' : 'OVER'} ${limit})`;
+  console.log(`${name.padEnd(68)}${value.toFixed(2).padStart(8)} ${unit}${verdict}`);
+  if (value > limit) process.exitCode = 1;
+}
+
+const python = (await run(['python3', '-c', 'import sys; print(sys.executable)'], process.env)).stdout.trim();
+const runtimes = {
+  Node: { script: (name) => [process.execPath, `${name}.mjs`], empty: [process.execPath, '-p', '0'] },
+  Python: { script: (name) => [python, `${name}.py`], empty: [python, '-c', 'print(0)'] },
+};
+
+const hookVariables = await standingRecorder();
+for (const [name, { script, empty }] of Object.entries(runtimes)) {
+  for (const [size, bytes, pairs, limit] of [
+    ['1 kB', 1e3, 60, 2],
+    ['1 MB', 1e6, 60, 2],
+    ['20 MB', 2e7, 7],
+  ]) {
+    const command = [...script('first-byte'), `${url}/thinking`, `${url}/thinking`, bytes, pairs];
+    row(`${name}: first byte of a ${size} request`, (await record(command, { calls: pairs })).value, 'ms', limit);
+  }
+  const start = async () => (await run(empty, hookVariables.env)).untilOutput - (await run(empty)).untilOutput;
+  row(`${name}: start of each process`, await medianOf(15, start), 'ms', 50);
+  const work = async () =>
+    (await run(script('no-model'), hookVariables.env)).value / (await run(script('no-model'))).value;
+  row(`${name}: CPU of a program that calls no model`, await medianOf(5, work), 'times', 1.1);
+
+  const agent = [...script('agent'), url];
+  const recorded = await record(agent, { calls: 100 });
+  row(`${name}: CPU of a call, with its evidence`, recorded.value - (await run(agent)).value, 'ms', 10);
+  const sizes = recorded.lines.map((line) => JSON.stringify(JSON.parse(line).execution).length);
+  row(`${name}: evidence in the largest record`, Math.max(...sizes) / 1000, 'kB', 2);
+  fs.writeFileSync(path.join(folder, 'recorded.jsonl'), recorded.lines.join('\n'));
+  const replay = async () =>
+    (await record(agent, { calls: 100, flags: ['--replay', 'recorded.jsonl'] })).untilOutput -
+    (await run(agent)).untilOutput;
+  row(`${name}: a replay of 100 calls, up to the program's end`, (await medianOf(3, replay)) / 1000, 's', 1);
+}
+await hookVariables.stop();
+
+const bare = ['sh', '-c', 'echo 0'];
+const launch = async () => (await record(bare, { calls: 0 })).untilOutput - (await run(bare)).untilOutput;
+row('record: its own start, once', await medianOf(9, launch), 'ms');
+const proxied = [process.execPath, 'first-byte.mjs', '"$ANTHROPIC_BASE_URL"', url, 1e6, 60];
+const unhooked = ['sh', '-c', `NODE_OPTIONS= "$0" ${proxied.slice(1).join(' ')}`, proxied[0]];
+const throughProxy = await record(unhooked, { calls: 60, variables: { ANTHROPIC_BASE_URL: url } });
+row('Proxy: first byte of a 1 MB request', throughProxy.value, 'ms', 5);
+server.closeAllConnections();
+server.close();
+
+/** A recorder that stays up, so that a hook's cost can be timed apart from the command line's own start. */
+async function standingRecorder() {
+  const names = ['NODE_OPTIONS', 'PYTHONPATH', 'CACHEBLAME_RECORDER'];
+  const shell = `printf '%s\\n' ${names.map((name) => `"$${name}"`).join(' ')}; cat`;
+  const options = { cwd: folder, env: { PATH: process.env.PATH, HOME: folder }, stdio: ['pipe', 'pipe', 'ignore'] };
+  const child = spawn(process.execPath, [cli, 'record', '--', 'sh', '-c', shell], options);
+  const values = String(await once(child.stdout, 'data')).split('\n');
+  return {
+    env: Object.fromEntries(names.map((name, at) => [name, values[at]])),
+    stop: () => (child.stdin.end(), once(child, 'exit')),
+  };
+}

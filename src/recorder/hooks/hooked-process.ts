@@ -22,6 +22,7 @@ export interface HookContext {
   /** A real path. */
   workspace: string;
   watchLines: boolean;
+  upstream?: string;
   learnEnvironment(env: Variables): void;
   dispatcher: Dispatcher;
   runs: Runs;
@@ -82,7 +83,7 @@ export class HookedProcess {
   }
 
   private welcome(hello: Hello): Welcome {
-    const { workspace, runs, variables } = this.context;
+    const { workspace, upstream, runs, variables } = this.context;
     this.run = runs.of(hello);
     this.context.learnEnvironment(hello.env);
     // Watching lines slows Node down, so it is kept for the programs that may call a model.
@@ -90,6 +91,7 @@ export class HookedProcess {
     return {
       workspace,
       watchLines,
+      upstream,
       env: { ...variables.forHookedProcess(hello.env), [RUN_VARIABLE]: this.run.info.id },
     };
   }

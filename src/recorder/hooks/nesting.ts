@@ -4,6 +4,8 @@ export const HOOK_GLOBAL = Symbol.for('cacheblame.hook');
 
 export interface OuterRecording {
   replaying: boolean;
+  /** The inner recorder calls this upstream itself, as the outer proxy would log each call a second time. */
+  upstream?: string;
   /** Stops recording this process, and tells the outer recorder which log holds the calls instead. */
   handOver(logPath: string): void;
 }

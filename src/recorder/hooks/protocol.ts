@@ -35,6 +35,8 @@ export interface Welcome {
   /** The real path of the folder whose code is worth watching. */
   workspace: string;
   watchLines: boolean;
+  /** The upstream that the user named. A recording inside this one takes it over. */
+  upstream?: string;
   /** The variables that the hook must set in its own process. */
   env: Variables;
 }

@@ -1,9 +1,12 @@
 /** Turns a hook's evidence into places in the workspace's source. */
 
+import fs from 'node:fs';
 import type { Execution } from '../../../common/recorded';
 import { type CoveredScript, type Evidence, type LoadedPlace, WHOLE_FILE } from '../protocol';
 import { Script } from './script';
 import { isOwnFile, WorkspaceFile } from './workspace-file';
+
+const MOST_FRAMES = 12;
 
 type LinesByFile = Map<string, Set<number>>;
 
@@ -40,7 +43,7 @@ export class ExecutionReader {
   gather({ id, stack, lines, scripts }: Evidence): void {
     const gathered = this.calls.get(id) ?? {};
     this.calls.set(id, gathered);
-    gathered.stack ??= stack;
+    if (stack?.length) gathered.stack = stack;
     if (!lines && !scripts) return;
     gathered.lines ??= new Map();
     for (const [file, numbers] of Object.entries(lines ?? {})) addLines(gathered.lines, file, numbers);
@@ -82,6 +85,8 @@ export class ExecutionReader {
       const file = path && named(path);
       return file && line ? { file: file.name, line } : [];
     });
+    // A hook joins stacks that it took at several moments, so frames may repeat.
+    const distinct = [...new Map(frames.map((frame) => [`${frame.file}:${frame.line}`, frame])).values()];
     const ran = [...(this.hasUnreadableScript ? [] : (lines ?? []))].flatMap(([path, numbers]) => {
       const file = named(path);
       const listed = numbers.has(WHOLE_FILE)
@@ -91,7 +96,7 @@ export class ExecutionReader {
     });
     return {
       process: this.process,
-      stack: frames.length > 0 ? frames : undefined,
+      stack: frames.length > 0 ? distinct.slice(0, MOST_FRAMES) : undefined,
       ran: lines && !this.hasUnreadableScript ? Object.fromEntries(ran) : undefined,
       versions: Object.keys(versions).length > 0 ? versions : undefined,
     };
@@ -115,10 +120,13 @@ export class ExecutionReader {
   private fileAt(path: string): WorkspaceFile | undefined {
     if (this.files.has(path)) return this.files.get(path);
     this.files.set(path, undefined);
+    // tsx names `x.mts` and `x.cts` as `x.ts` in its source maps.
+    const found = ['.ts', '.mts', '.cts'].map((ending) => path.replace(/\.ts$/, ending)).find(fs.existsSync);
     try {
-      if (isOwnFile(path, this.workspace)) this.files.set(path, new WorkspaceFile(path, this.workspace, this.started));
+      if (found && isOwnFile(found, this.workspace))
+        this.files.set(path, new WorkspaceFile(found, this.workspace, this.started));
     } catch {
-      // Code may name a file that does not exist, such as a template or a temporary bundle.
+      // A file that cannot be read gives no evidence.
     }
     return this.files.get(path);
   }

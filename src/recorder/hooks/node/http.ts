@@ -4,21 +4,18 @@ import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import net from 'node:net';
 import type { Duplex } from 'node:stream';
 import { bytesOf, type Hook, headerList, isWorthAsking, urlOf, type WatchedCall } from './hook';
+import { holdConnections } from './http-replay';
 import { copyArrivals, copyWebSocket } from './streams';
-
-interface Agent {
-  addRequest(request: ClientRequest, options: object): void;
-}
 
 /** Marks a request of the hook's own. */
 export const OWN_REQUEST = Symbol('own request');
 
-const NO_AGENT = 'Cacheblame cannot replay a model call that makes its own connection.';
+const { setImmediate } = globalThis;
 
 export function watchHttp(hook: Hook): void {
   const calls = new WeakMap<ClientRequest, WatchedCall | undefined>();
-  /** In a replay: the requests that have no connection yet, with their bodies so far. */
-  const held = new WeakMap<ClientRequest, Buffer[]>();
+  /** In a replay: the requests that have no connection yet, each with its body so far and its way to connect. */
+  const held = new WeakMap<ClientRequest, { chunks: Buffer[]; connect: () => void }>();
 
   const open = (request: ClientRequest, body?: Buffer) => {
     calls.set(request, undefined);
@@ -31,33 +28,39 @@ export function watchHttp(hook: Hook): void {
     return call;
   };
 
+  const release = (request: ClientRequest) => {
+    const waiting = held.get(request);
+    if (!waiting) return;
+    held.delete(request);
+    const body = Buffer.concat(waiting.chunks);
+    const call = hook.safely(() => open(request, body));
+    call?.copy('request', body);
+    if (call?.divert) request.onSocket(net.connect(call.divert, '127.0.0.1'));
+    else process.nextTick(waiting.connect);
+  };
+
   for (const method of ['write', 'end'])
     hook.before(http.ClientRequest.prototype, method, function (chunk, encoding) {
       if (this.writableEnded) return;
-      const body = held.get(this);
-      if (body) body.push(bytesOf(chunk, encoding) ?? Buffer.alloc(0));
-      else {
-        const call = calls.has(this) ? calls.get(this) : open(this, bytesOf(hook.replaying && chunk, encoding));
-        call?.copy('request', chunk, encoding);
-        // A request with no agent has made its own connection, so it can only be stopped.
-        if (call?.divert && !(this as { agent?: Agent }).agent) this.destroy(new Error(NO_AGENT));
+      const waiting = held.get(this);
+      if (waiting) {
+        waiting.chunks.push(bytesOf(chunk, encoding) ?? Buffer.alloc(0));
+        if (method === 'end') release(this);
+        return;
       }
+      const isNew = !calls.has(this);
+      const call = isNew ? open(this) : calls.get(this);
+      call?.copy('request', chunk, encoding);
+      if (isNew && call?.divert)
+        this.destroy(new Error('Cacheblame cannot replay a call that has its own connection.'));
     });
 
-  if (!hook.replaying) return;
-  interceptAgents((request, connect) => {
-    const chunks: Buffer[] = [];
-    held.set(request, chunks);
-    // Most clients write the whole body at once, and the recorder needs that to know a model call on an unusual path.
-    setImmediate(() => {
-      held.delete(request);
-      const body = Buffer.concat(chunks);
-      const call = hook.safely(() => open(request, body));
-      call?.copy('request', body);
-      if (call?.divert) request.onSocket(net.connect(call.divert, '127.0.0.1'));
-      else connect();
+  if (hook.replaying)
+    holdConnections((request, connect) => {
+      held.set(request, { chunks: [], connect });
+      // The recorder needs the body to know a model call on an unusual path, and most clients write it at once.
+      setImmediate(release, request);
     });
-  });
 }
 
 function watchEvents(hook: Hook, call: WatchedCall, request: ClientRequest): void {
@@ -70,28 +73,5 @@ function watchEvents(hook: Hook, call: WatchedCall, request: ClientRequest): voi
     call.head(response.statusCode ?? 0, headerList(response.rawHeaders));
     if (event === 'upgrade') copyWebSocket(hook, call, socket, early);
     else copyArrivals(hook, call, response, () => call.end({ aborted: !response?.complete }));
-  });
-}
-
-/** Steps in where a new request asks its agent for a connection, whichever agent that is. */
-function interceptAgents(intercept: (request: ClientRequest, connect: () => void) => void): void {
-  Object.defineProperty(http.ClientRequest.prototype, 'agent', {
-    configurable: true,
-    set(this: ClientRequest, agent: Agent | undefined) {
-      const addRequest: Agent['addRequest'] = (request, options) => {
-        Object.assign(request, { agent });
-        intercept(request, () => {
-          try {
-            agent?.addRequest(request, options);
-          } catch (error) {
-            request.emit('error', error);
-          }
-        });
-      };
-      const get = (target: Agent, name: PropertyKey) =>
-        name === 'addRequest' ? addRequest : Reflect.get(target, name);
-      const value = agent && new Proxy(agent, { get });
-      Object.defineProperty(this, 'agent', { value, enumerable: true, writable: true, configurable: true });
-    },
   });
 }

@@ -22,6 +22,7 @@ function install(address: string): void {
 
   const outer: OuterRecording = {
     replaying: hook.replaying,
+    upstream: welcome?.upstream,
     handOver(logPath) {
       hook.paused = true;
       hook.channel.tell({ type: 'nested', logPath });

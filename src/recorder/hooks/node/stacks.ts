@@ -5,16 +5,20 @@ import type { OwnFile } from './workspace-files';
 
 /** Frameworks put dozens of their own frames between the program and the network. */
 const FRAMES_SEARCHED = 150;
-const MOST_FRAMES = 12;
+const FRAMES_PEEKED = 60;
+/** Setting up a stream makes at least this many promises in one go, and ordinary code seldom does. */
+const BURST = 12;
 
-/** Where the program called an SDK. V8 formats the stack only when it is read. */
+/** Where the program called an SDK. */
 interface Origin {
   stack?: string;
-  used?: boolean;
+  /** Whether the SDK marked this as the start of one call, which has not been sent yet. */
+  isPending?: boolean;
 }
 
-/** Shared by the promises that are made one after another, as their origin may be known only after the last of them. */
+/** The promises that are made one after another. Their origin may be known only after the last of them. */
 interface Batch {
+  size: number;
   origin?: Origin;
 }
 
@@ -27,18 +31,18 @@ export class Stacks {
   /** Innermost first. */
   current(): LoadedPlace[] {
     const { origin } = this;
-    const direct = this.placesIn(capture());
-    // An origin outlives its call. It counts again only for a retry, which has no frames of its own.
-    const earlier = origin && (!origin.used || direct.length === 0) ? this.placesIn(origin) : [];
-    if (origin) origin.used = true;
+    const direct = this.placesIn(capture(FRAMES_SEARCHED));
+    // An origin outlives its call. It counts again only for a retry or a next step, which has no frames of its own.
+    const earlier = origin && (origin.isPending || direct.length === 0) ? this.placesIn(origin) : [];
+    if (origin) origin.isPending = false;
     this.followPromises();
-    const isRepeated = (place: LoadedPlace) => earlier.some(([file, line]) => file === place[0] && line === place[1]);
-    return [...direct.filter((place) => !isRepeated(place)), ...earlier].slice(0, MOST_FRAMES);
+    return [...direct, ...earlier];
   }
 
   /**
-   * V8 cannot follow the awaits inside Anthropic's SDK back to the program. Such SDKs return a subclass of Promise, so
-   * the stack is taken when that is made, and handed on from each promise to the promises that its callbacks make.
+   * V8 cannot follow the awaits inside some SDKs back to the program. A stack for every promise would cost too much, so
+   * one is taken only where an SDK makes its own subclass of Promise, as Anthropic's does, or a burst of promises, as
+   * `streamText` does. Each promise hands that origin on to the promises that its callbacks make.
    */
   followPromises(): void {
     if (this.following) return;
@@ -51,21 +55,37 @@ export class Stacks {
     };
     (require('node:v8') as typeof import('node:v8')).promiseHooks.createHook({
       init: (promise) => {
-        batch ??= { origin: this.origin };
+        batch ??= { size: 0, origin: this.origin };
         batches.set(promise, batch);
         const kind = promise.constructor;
-        if (kind === Promise || /^(Safe)?Promise$/.test(kind?.name)) return;
-        batch.origin = capture();
-        batch = undefined;
+        const isSubclass = kind !== Promise && !/^(Safe)?Promise$/.test(kind?.name);
+        if (!isSubclass && ++batch.size !== BURST) return;
+        if (this.isCalledByWorkspace())
+          batch.origin = Object.assign(capture(FRAMES_SEARCHED), { isPending: isSubclass });
+        if (isSubclass) batch = undefined;
       },
       before: (promise) => enter(batches.get(promise)?.origin),
       after: () => enter(),
     });
   }
 
+  /** Looks at V8's raw frames, which is much quicker than formatting them. */
+  private isCalledByWorkspace(): boolean {
+    const prepareStackTrace = Reflect.get(Error, 'prepareStackTrace');
+    const isOwn = (site: NodeJS.CallSite) => this.ownFile(site.getFileName() ?? '') !== undefined;
+    Reflect.set(Error, 'prepareStackTrace', (_error: Error, sites: NodeJS.CallSite[]) => sites.some(isOwn));
+    try {
+      return (capture(FRAMES_PEEKED).stack as unknown) === true;
+    } catch {
+      return false;
+    } finally {
+      Reflect.set(Error, 'prepareStackTrace', prepareStackTrace);
+    }
+  }
+
   /** Reads the stack as text, because that is where tsx, ts-node and test runners apply their source maps. */
   private placesIn({ stack }: Origin): LoadedPlace[] {
-    const frames = String(stack).matchAll(/^\s*at (?:async )?(?:.*? \()?((?:file:|\/|\w:\\).*):(\d+):(\d+)\)?$/gm);
+    const frames = String(stack).matchAll(/^\s*at (?:async )?(?:.*? \()??((?:file:|\/|\w:\\).*):(\d+):(\d+)\)?$/gm);
     return [...frames].flatMap(([, script = '', line, column]): LoadedPlace[] => {
       const file = this.ownFile(script);
       return file ? [[file, Number(line), Number(column) - 1]] : [];
@@ -73,9 +93,9 @@ export class Stacks {
   }
 }
 
-function capture(): Origin {
+function capture(frames: number): Origin {
   const [origin, limit] = [{}, Error.stackTraceLimit];
-  Reflect.set(Error, 'stackTraceLimit', FRAMES_SEARCHED);
+  Reflect.set(Error, 'stackTraceLimit', frames);
   try {
     Error.captureStackTrace(origin, capture);
   } catch {

@@ -42,7 +42,9 @@ def patch_aiohttp(hook: Hook, aiohttp: Any) -> None:
     writer = aiohttp.http_writer.StreamWriter
     hook.before(writer, "_write", lambda self, chunk: copy(self._protocol, "request", [chunk]))
     hook.before(writer, "_writelines", lambda self, chunks: copy(self._protocol, "request", chunks))
-    hook.before(aiohttp.client_proto.ResponseHandler, "data_received", lambda self, data: copy(self, "response", [data]))
+    hook.before(
+        aiohttp.client_proto.ResponseHandler, "data_received", lambda self, data: copy(self, "response", [data])
+    )
     _watch_web_sockets(hook, aiohttp)
 
 

@@ -110,7 +110,7 @@ def patch_urllib3(hook: Hook, pools: Any) -> None:
     def urlopen(original: Callable[..., Any], pool: Any, /, method: str, url: str, *args: Any, **options: Any) -> Any:
         call = None
         with hook.safely:
-            given = {**dict(zip(("body", "headers"), args)), **options}
+            given = {**dict(zip(("body", "headers"), args, strict=False)), **options}
             headers = (given.get("headers") or pool.headers).items()
             call = hook.open(method, url_of(pool.scheme, pool.host, pool.port, url), headers, given.get("body"))
         if call and call.divert:

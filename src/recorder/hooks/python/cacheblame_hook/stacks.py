@@ -43,7 +43,7 @@ class Stacks:
         return [*places, *getattr(owner, ORIGIN, ())][:MOST_FRAMES]
 
     def expect_calls(self) -> None:
-        """Notes from now on where each task and thread is started. A program that calls no model does not pay for it."""
+        """Notes from now on where each task and thread is started. Other programs do not pay for this."""
         self._following = True
 
     def follow_tasks(self, base_events: Any) -> None:

@@ -11,7 +11,9 @@ class WorkspaceFiles(dict):  # type: ignore[type-arg]
     def __init__(self, workspace: str) -> None:
         self._workspace = os.path.join(workspace, "")
         # A workspace may hold Python itself, or this hook.
-        self._foreign = tuple(os.path.join(os.path.dirname(os.path.realpath(file)), "") for file in (os.__file__, __file__))
+        self._foreign = tuple(
+            os.path.join(os.path.dirname(os.path.realpath(file)), "") for file in (os.__file__, __file__)
+        )
 
     def __missing__(self, name: str) -> str | None:
         path = None

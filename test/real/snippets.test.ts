@@ -1,16 +1,12 @@
-import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect, test } from 'vitest';
-import { cliJson, RULES, root, run, write } from '../cli/run';
+import { cliJson, RULES, root } from '../cli/run';
 import { startUpstream } from '../support/upstream.mjs';
-import { closedAfter, scratch } from './harness';
+import { closedAfter, project } from './hooks/harness';
 
-const page = fs.readFileSync(path.join(root, 'docs/recording.md'), 'utf8');
-const snippet = (heading) => new RegExp(`### ${heading}\\n[^]*?\`\`\`\\w+\\n([^]*?)\`\`\``).exec(page)[1];
-const has = (...modules) =>
-  spawnSync('python3', ['-c', `import importlib.util as u; assert all(map(u.find_spec, ${JSON.stringify(modules)}))`])
-    .status === 0;
+const page = fs.readFileSync(path.join(root, 'docs/logging.md'), 'utf8');
+const snippet = (heading) => new RegExp(`## ${heading}\\n[^]*?\`\`\`\\w+\\n([^]*?)\`\`\``).exec(page)[1];
 
 const key = 'sk-test-0123456789abcdef';
 const user = { role: 'user', content: 'Hello' };
@@ -25,14 +21,16 @@ const gpt = JSON.stringify({
 });
 
 /** Runs a script that calls each API once plainly and once streamed, and expects every second call to hit. */
-async function check(program, name, script, calls) {
+async function check(runtime, name, script, calls) {
   const upstream = await closedAfter(startUpstream());
-  const cwd = scratch();
-  write(cwd, name, script);
-  fs.mkdirSync(path.join(cwd, '.cacheblame'));
-  fs.symlinkSync(path.join(root, 'node_modules'), path.join(cwd, 'node_modules'));
   const env = { ...upstream.env, ANTHROPIC_API_BASE: upstream.url, ANTHROPIC_API_KEY: key, OPENAI_API_KEY: key };
-  const ran = await run(program, [name], { cwd, env: { ...env, LITELLM_LOCAL_MODEL_COST_MAP: 'True' } });
+  const { cwd, program, plain } = project(
+    runtime,
+    { [name]: script },
+    { ...env, LITELLM_LOCAL_MODEL_COST_MAP: 'True' },
+  );
+  fs.mkdirSync(path.join(cwd, '.cacheblame'));
+  const ran = await plain([program, name]);
   expect(ran.code, ran.stderr).toBe(0);
 
   const { requests, skipped, problems } = await cliJson(['report', '--requests'], { cwd });
@@ -45,7 +43,7 @@ async function check(program, name, script, calls) {
 
 test('the Node snippet logs both SDKs', () =>
   check(
-    process.execPath,
+    'Node 22',
     'main.mjs',
     `${snippet('Node')}
 import Anthropic from '@anthropic-ai/sdk';
@@ -58,9 +56,9 @@ for (const [api, body] of apis) {
     4,
   ));
 
-test.runIf(has('anthropic', 'openai'))('the Python snippet logs both SDKs', () =>
+test('the Python snippet logs both SDKs', () =>
   check(
-    'python3',
+    'Python 3.12',
     'main.py',
     `${snippet('Python')}
 import anthropic, openai
@@ -70,12 +68,11 @@ for api, body in [(claude, ${claude}), (gpt, ${gpt})]:
     api.create(**body)
     list(api.create(**body, stream=True))`,
     4,
-  ),
-);
+  ));
 
-test.runIf(has('litellm'))('the LiteLLM snippet logs what the provider was sent', () =>
+test('the LiteLLM snippet logs what the provider was sent', () =>
   check(
-    'python3',
+    'Python 3.12',
     'main.py',
     `${snippet('LiteLLM')}
 import asyncio
@@ -90,5 +87,4 @@ async def main():
     await asyncio.sleep(2)  # The callbacks run in the background.
 asyncio.run(main())`,
     4,
-  ),
-);
+  ));
