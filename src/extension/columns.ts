@@ -8,9 +8,13 @@ export const TIMELINE_TAB = 'cacheblame.timelineTab';
 export async function diffColumn(): Promise<vscode.ViewColumn> {
   const [first, second] = vscode.window.tabGroups.all;
   if (!showsTimeline(first)) return vscode.ViewColumn.One;
-  const rows = { orientation: 1, groups: [{ size: 0.5 }, { size: 0.5, groups: [{}, {}] }] };
-  if (!second) await vscode.commands.executeCommand('vscode.setEditorLayout', rows);
+  if (!second) await stackTwoGroups();
   return vscode.ViewColumn.Two;
+}
+
+/** Puts the second group under the first, so that the timeline has the whole width. */
+export async function stackTwoGroups(): Promise<void> {
+  await vscode.commands.executeCommand('vscode.setEditorLayout', { orientation: 1, groups: [{}, {}] });
 }
 
 /** The first column that shows neither a diff nor the timeline. */

@@ -1,6 +1,6 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { TIMELINE_TAB } from './columns';
+import { stackTwoGroups, TIMELINE_TAB } from './columns';
 import { Disposables } from './disposables';
 import { type PageContext, TimelinePage } from './timeline-page';
 
@@ -38,8 +38,9 @@ export class Timelines extends Disposables {
   async openTab(): Promise<void> {
     // The tab is opened for room, which the panel would take away.
     if (this.view?.visible) await vscode.commands.executeCommand('workbench.action.closePanel');
-    if (this.tab) this.tab.reveal();
-    else this.adopt(vscode.window.createWebviewPanel(TIMELINE_TAB, t('Cache Timeline'), vscode.ViewColumn.One));
+    if (this.tab) return this.tab.reveal();
+    if (vscode.window.tabGroups.all.length === 2) await stackTwoGroups();
+    this.adopt(vscode.window.createWebviewPanel(TIMELINE_TAB, t('Cache Timeline'), vscode.ViewColumn.One));
   }
 
   private adopt(tab: vscode.WebviewPanel): void {

@@ -63,7 +63,7 @@ export function PromptMapView({
     messages: has('messages') && t('messages'),
     read: read !== null && t('read {0} of {1}', tokens(read), tokens(total)),
     breakpoint: breakpoints.length > 0 && t('breakpoint'),
-    static: !!staticEnd && t('never changes up to ~{0}', tokens(staticEnd)),
+    static: !!staticEnd && t('same up to ~{0}', tokens(staticEnd)),
     break: divergence !== undefined && t('changed at ~{0}', tokens(divergence)),
   };
   return (

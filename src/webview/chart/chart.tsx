@@ -4,7 +4,7 @@ import type { ModelNote } from '../../engine/api';
 import { valuesAt } from '../rows';
 import { draw } from './draw';
 import { readPalette, watchDisplay } from './palette';
-import { barAt, buildScene, type Scene, type Unit } from './scene';
+import { barAt, buildScene, isShown, type Scene, type Unit } from './scene';
 import { numberAt, type Series } from './series';
 import { describe, Tooltip } from './tooltip';
 import { panned, rangeOf, scaled, type Zoom } from './zoom';
@@ -103,6 +103,7 @@ export function Chart(props: ChartProps) {
     <div
       ref={box}
       class={hovered ? 'chart pointing' : 'chart'}
+      data-has-ratio={isShown(scene.lanes.ratio)}
       onWheel={onWheel}
       onPointerDown={onPointerDown}
       onPointerMove={onPointerMove}

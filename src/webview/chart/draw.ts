@@ -3,7 +3,7 @@ import { Mark } from '../../common/marks';
 import { money, tokens } from '../../wording/numbers';
 import { drawAxis, drawPauses, roundUp } from './draw-axis';
 import type { Palette } from './palette';
-import type { Bar, Lane, Scene } from './scene';
+import { type Bar, isShown, type Lane, type Scene } from './scene';
 
 type Context = CanvasRenderingContext2D;
 
@@ -22,13 +22,15 @@ export function draw(context: Context, scene: Scene, palette: Palette): void {
     context.textAlign = 'right';
     context.fillText(label, scene.left - 6, y, scene.left - 6);
   };
+  if (isShown(lanes.ratio)) {
   rule(lanes.ratio.top, '100%');
   rule(lanes.ratio.bottom, lanes.ratio.bottom - lanes.ratio.top > 14 ? '0%' : '');
+}
   rule(lanes.main.top, ceiling > 0 ? format(ceiling) : '');
   if (ceiling > 0 && lanes.main.bottom - lanes.main.top > 50)
     rule((lanes.main.top + lanes.main.bottom) / 2, format(ceiling / 2));
   rule(lanes.main.bottom, '');
-  if (scene.series.hasSideLane) {
+  if (isShown(lanes.side)) {
     rule(lanes.side.bottom, '');
     context.fillText(t('side calls'), scene.left - 3, (lanes.side.top + lanes.side.bottom) / 2, scene.left - 3);
   }
@@ -43,7 +45,7 @@ export function draw(context: Context, scene: Scene, palette: Palette): void {
   const sideCeiling = (ceiling * (lanes.side.bottom - lanes.side.top)) / (lanes.main.bottom - lanes.main.top);
   drawBars(context, scene, palette, scene.side, lanes.side, Math.max(sideCeiling, tallest(scene.side)));
   if (scene.series.showsPauses) drawPauses(context, scene, palette);
-  drawRatio(context, scene, palette);
+  if (isShown(lanes.ratio)) drawRatio(context, scene, palette);
   drawMarks(context, scene, palette);
   context.restore();
 }

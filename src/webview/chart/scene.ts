@@ -46,6 +46,8 @@ export interface Scene {
 
 const GUTTER = 46;
 const AXIS_HEIGHT = 18;
+/** A lower chart gives all its height to the bars: it has no lane for the hit ratio or for side calls. */
+const MIN_HEIGHT_FOR_LANES = 110;
 const MIN_BAR_WIDTH = 2;
 const MAX_BAR_WIDTH = 44;
 
@@ -74,10 +76,18 @@ export function buildScene(series: Series, range: Range, unit: Unit, width: numb
 
 function lanesOf(height: number, hasSideLane: boolean): Scene['lanes'] {
   const floor = height - AXIS_HEIGHT;
+  if (height < MIN_HEIGHT_FOR_LANES) {
+    const [marks, main] = [{ top: 0, bottom: 12 }, { top: 12, bottom: floor }];
+    return { ratio: { top: 0, bottom: 0 }, marks, main, side: { top: floor, bottom: floor } };
+  }
   const ratio = { top: 7, bottom: 7 + Math.round(Math.min(72, floor * 0.2)) };
   const marks = { top: ratio.bottom + 3, bottom: ratio.bottom + 17 };
   const side = { top: hasSideLane ? floor - Math.round(Math.min(48, floor * 0.13)) : floor, bottom: floor };
   return { ratio, marks, main: { top: marks.bottom, bottom: hasSideLane ? side.top - 7 : floor }, side };
+}
+
+export function isShown({ top, bottom }: Lane): boolean {
+  return bottom > top;
 }
 
 function addBars(scene: Scene, columnWidth: number): void {
@@ -87,7 +97,7 @@ function addBars(scene: Scene, columnWidth: number): void {
   const inMoney = scene.unit === 'money';
   for (let position = scene.first; position < scene.last; position++) {
     const row = series.row[position]!;
-    const lane = series.hasSideLane && side[row] === 1 ? scene.side : scene.main;
+    const lane = isShown(scene.lanes.side) && side[row] === 1 ? scene.side : scene.main;
     const x = Math.floor(toPixel(series.x[position]!) / columnWidth) * columnWidth;
     let bar = lane[lane.length - 1];
     if (bar?.x !== x) {
