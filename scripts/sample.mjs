@@ -82,8 +82,8 @@ const lines = (await record(calls)).map(({ request: sent, run, execution }, inde
     url: 'https://api.anthropic.com/v1/messages',
     status: 200,
     durationMs,
-    run: run && { ...run, id: 'sample' },
-    execution: execution && { ...execution, process: 'sample' },
+    run: { ...run, id: 'sample', started: START },
+    execution: { ...execution, process: 'sample' },
     request,
     response: { ...body, content, stop_reason: content.length > 1 ? 'tool_use' : 'end_turn' },
   });

@@ -4,49 +4,11 @@ import zlib from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { generate } from '../bench/workloads.mjs';
 import { startUpstream } from '../support/upstream.mjs';
-import { Agent, append, brokenAgent, LOG, rules, sources } from './support/agent.mjs';
+import { Agent, brokenAgent, LOG, rules, sources } from './support/agent.mjs';
 import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
 
 const editor = useEditor();
 const main = (timeline) => textOf(timeline.root.getByRole('main'));
-
-function transcript(folder, count) {
-  const line = (index) => ({
-    type: 'assistant',
-    sessionId: 'session',
-    cwd: folder,
-    uuid: `uuid-${index}`,
-    timestamp: new Date(1772442000000 + index * 20_000).toISOString(),
-    message: {
-      id: `msg_${index}`,
-      role: 'assistant',
-      model: 'claude-sonnet-4-5',
-      content: [{ type: 'text', text: 'Done.' }],
-      usage: {
-        input_tokens: 3,
-        cache_creation_input_tokens: index ? 500 : 9500,
-        cache_read_input_tokens: index && 9000 + 500 * index,
-        output_tokens: 9,
-      },
-    },
-  });
-  return Array.from({ length: count }, (_, index) => `${JSON.stringify(line(index))}\n`).join('');
-}
-
-test('Open Log lists this folder’s Claude Code sessions, and reads one only once it is picked', async () => {
-  const folder = editor.folder({ 'traces/old.jsonl': new Agent().healthy(2) });
-  append(editor.home, transcript(folder, 5), `.claude/projects/${folder.replace(/[^a-zA-Z0-9]/g, '-')}/session.jsonl`);
-  const window = await editor.open(folder);
-  const timeline = await window.openTimeline();
-  await timeline.button('Open Log…').click();
-  await window.quickPick.getByRole('option', { name: /session\.jsonl.*Claude Code/ }).click();
-  await countOf(timeline.bars).toBe(5);
-  await main(timeline).toContain('This log has token counts but no prompts.');
-
-  await window.page.getByRole('treeitem', { name: 'traces' }).click();
-  await window.contextMenu(window.page.getByRole('treeitem', { name: 'old.jsonl' }), 'Open in Cacheblame');
-  await countOf(timeline.bars).toBe(2);
-});
 
 test('bad lines, a half-written one, a deleted log and a dead engine each give a clear state, and pass', async () => {
   const agent = new Agent();
@@ -83,10 +45,10 @@ test('bad lines, a half-written one, a deleted log and a dead engine each give a
   await countOf(timeline.bars).toBe(4);
 
   fs.rmSync(file);
-  await main(timeline).toContain('run.log: no such file.');
+  await main(timeline).toContain('Deleted, but still shown: run.log.');
   fs.writeFileSync(file, agent.next());
   await timeline.bar(5).waitFor();
-  await main(timeline).not.toContain('no such file');
+  await main(timeline).not.toContain('Deleted');
 });
 
 test('prompt text stays text in the page, the diff’s label and the hovers', async () => {
@@ -132,7 +94,9 @@ test('settings add logs and prices without a reload, but a workspace cannot name
   const window = await editor.open(folder);
   const timeline = await window.openTimeline();
   await main(timeline).toMatch(/cannot name logs outside it[^]*unpriced[^]*house-model has no known price/);
-  expect(await timeline.bars.count()).toBe(2);
+  await countOf(timeline.bars).toBe(2);
+  await timeline.button('Cost').click();
+  await main(timeline).toContain('There is no cost to draw, because no price is known');
 
   const settings = {
     'cacheblame.logs': ['traces'],

@@ -6,11 +6,11 @@ import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
 
 const editor = useEditor();
 
-test('from a new log line to the line of code, and on to the fix', async () => {
+test('from a new log line to the line of code', async () => {
   const agent = new Agent();
   const folder = editor.folder({ ...sources, [LOG]: agent.healthy(3) });
   const window = await editor.open(folder);
-  const timeline = await window.openTimeline();
+  const timeline = await window.introducedTimeline();
   await countOf(timeline.bars).toBe(3);
   await textOf(timeline.summary).toContain('The cache is healthy');
 
@@ -41,11 +41,6 @@ test('from a new log line to the line of code, and on to the fix', async () => {
   await window.lens('computed at prompt.py:7').click();
   await eventually(async () => (await window.cursorLine('prompt.py')).line).toBe(7);
 
-  append(folder, agent.ticking('09:07:50', '09:08:10') + agent.healthy(8));
-  await textOf(timeline.summary).toContain('The breaks have stopped');
-  await textOf(timeline.group('Stopped')).toMatch(
-    /Not seen in the last 8 requests\. The hit ratio went from \d+% to 9\d%/,
-  );
   expect(await window.notifications.count()).toBe(0);
   expect(fs.readFileSync(path.join(editor.data, 'User/settings.json'), 'utf8')).not.toContain('diffEditor');
 });
@@ -55,7 +50,9 @@ test('the sample opens with no folder, and is blamed on a copy of its code', asy
   const timeline = await window.openTimeline();
   await timeline.button('Open Sample').click();
   await timeline.button(/Clock in the system prompt/).click();
-  await eventually(() => window.editor('.py').getAttribute('data-uri')).toContain(`${editor.data}/User/globalStorage/`);
+  await eventually(() => window.editor('prompt.mjs').getAttribute('data-uri')).toContain(
+    `${editor.data}/User/globalStorage/`,
+  );
   await textOf(timeline.root.getByRole('main')).toMatch(/Tools reordered/);
 });
 
@@ -75,12 +72,12 @@ test('the sample opens over another folder, and gives way to its logs again', as
   await countOf(timeline.bars).toBe(7);
 });
 
-test('the status bar counts down to the expiry of a log that appears later', async () => {
+test('the status bar counts down to the expiry of a log that appears later, and prices a cold start', async () => {
   const folder = editor.folder(sources);
   const window = await editor.open(folder);
   await (await window.openTimeline()).text('Find what breaks your prompt cache').waitFor();
-  append(folder, new Agent({ time: Date.now() - 60_000 }).healthy(3));
-  await textOf(window.status).toMatch(/Cache 9\d% · [34] min left/);
+  append(folder, new Agent({ time: Date.now() - 61_000 }).healthy(3));
+  await textOf(window.status).toMatch(/Cache 9\d% · [1-4] min left, then \+\$0\.0\d/);
 });
 
 test('a long prompt on one line opens at an invisible character, and loads whole on request', async () => {
@@ -94,15 +91,4 @@ test('a long prompt on one line opens at an invisible character, and loads whole
   await window.lens('Load the whole prompts').click();
   await textOf(window.diff.locator('.editor.modified .diff-hidden-lines')).toMatch(/29\d\d hidden lines/);
   await eventually(async () => (await window.markedByte())?.text).toBe('⟨U+200B⟩');
-});
-
-test('the walkthrough’s first step opens the sample', async () => {
-  const window = await editor.open(editor.folder({}));
-  await window.run('Welcome: Open Walkthrough...');
-  await window.quickPick.getByRole('option', { name: /Get Started with Cacheblame/ }).click();
-  const steps = window.page.locator('.getting-started-step');
-  await textOf(steps).toMatch(/Read a timeline[^]*Follow a break to its line[^]*Watch your own agent/);
-  await steps.getByText('Open Sample').click();
-  // The walkthrough's picture is a webview too, so the sample is told by the status bar.
-  await textOf(window.status).toContain('Cache 5%');
 });

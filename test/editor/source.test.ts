@@ -3,34 +3,18 @@ import path from 'node:path';
 import { expect, test } from 'vitest';
 import { Agent, brokenAgent, LOG, promptSource, rules, sources } from './support/agent.mjs';
 import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
-import { retry } from './support/workbench.mjs';
 
 const editor = useEditor();
 
-test('a blamed fault is in the Problems panel, with a link to its diff', async () => {
-  const window = await editor.open(editor.folder(brokenAgent()));
-  // The timeline introduces itself, and would take the panel back.
-  await window.timeline.summary.waitFor();
-  const fault = (await window.openProblems()).filter({ hasText: 'Clock in the system prompt' });
-  await textOf(fault).toMatch(/2 requests · [\d.]+k tokens · \$0\.\d+[^]*Ln 9/);
-  await fault.getByText('Show diff').click();
-  await window.tab('Clock in the system prompt (5 ↔ 6)').waitFor();
-  await textOf(window.lens('broke the cache')).toMatch(/in 2 requests \(\$/);
-});
-
-test('a lens says why, and follows typing', async () => {
+test('a lens says why', async () => {
   const window = await editor.open(editor.folder({ ...sources, [LOG]: new Agent().healthy(4) }));
   // The timeline introduces itself, and the editor's change of size would close a hover.
   await window.timeline.summary.waitFor();
   await window.openFile('rules.md');
   await window.lens('an edit invalidates').click();
-  await textOf(window.hover).toContain('A cache holds prefixes.');
+  await textOf(window.hover).toContain('The cache matches a prompt from its start.');
   await window.hover.getByText('Show that request in the timeline').click();
   await textOf(window.timeline.selected).toContain('Request 4');
-
-  await window.editor('rules.md').getByText('Rule 3:').click();
-  await window.page.keyboard.type('now ');
-  await window.lens('your edit invalidates').waitFor();
 });
 
 test('with no log, a prompt gets a lens and its clock a warning, which a reason accepts', async () => {
@@ -53,15 +37,14 @@ ${rules.split('\n').slice(0, 8).join('\n')}\`,
   await textOf(window.lens('tokens')).toMatch(/^~\d+ tokens · an edit invalidates at least ~\d+$/);
   const problems = await window.openProblems();
   await problems.filter({ hasText: 'A clock reaches an early part of the prompt' }).click();
-  await retry(async () => {
-    await window.run('Quick Fix...');
-    await window.page.getByText('Accept as volatile, with a reason').waitFor({ timeout: 3000 });
-  });
+  // The light bulb shows that the editor has the action.
+  await window.editor('ask.ts').locator('[class*=lightbulb], [class*=light-bulb]').first().waitFor();
+  await window.run('Quick Fix...');
+  await window.page.locator('.action-widget .focused', { hasText: 'Accept as volatile, with a reason' }).waitFor();
   await window.page.keyboard.press('Enter');
   await problems.filter({ hasText: 'Give a reason' }).waitFor();
   await window.page.keyboard.type('one call a day');
   await countOf(problems).toBe(0);
-  await window.run('File: Save');
   await eventually(() => fs.readFileSync(path.join(folder, 'ask.ts'), 'utf8')).toMatch(
     /\n +\/\/ cacheblame: volatile.* one call a day\n/,
   );

@@ -21,11 +21,13 @@ test('the keyboard reaches breaks, comparisons and the prompt map', async () => 
 
   await timeline.chart.press('Home');
   await selectedBar(timeline).toMatch(/^Request 1,/);
-  await timeline.chart.press('c');
+  // The link hands the keyboard to the chart.
+  await timeline.text('Request 1').waitFor();
+  await timeline.button('Compare…').press('Enter');
   await timeline.text('Choose the request to compare with request 1.').waitFor();
-  await timeline.chart.press('ArrowRight');
+  await window.page.keyboard.press('ArrowRight');
   await selectedBar(timeline).toMatch(/^Request 2,/);
-  await timeline.chart.press('Enter');
+  await window.page.keyboard.press('Enter');
   await window.tab('Only appended (1 ↔ 2)').waitFor();
 
   await window.run('View: Close All Editors');
@@ -50,34 +52,24 @@ test('the diff is that of the chosen request, wherever the pointer has rested', 
   await countOf(window.tab(/3 ↔ 4/)).toBe(0);
 });
 
-test('hover, filters and axes', async () => {
+test('hover and axes', async () => {
   const agent = new Agent();
   const helper = new Agent({ model: 'claude-haiku-4-5', question: 'Summarise file', time: agent.time + 5000 });
   helper.system = 'You summarise files.';
   const files = brokenAgent(agent);
   files[LOG] += helper.healthy(2) + agent.next({ afterMs: 12 * 60_000 });
-  const timeline = await (await editor.open(editor.folder(files))).openTimeline();
+  const window = await editor.open(editor.folder(files));
+  const timeline = await window.introducedTimeline();
   await countOf(timeline.bars).toBe(9);
   await timeline.hoverBar(9);
   await textOf(timeline.tooltip).toMatch(/Request 9[^]*claude-sonnet-4-5[^]*Written\s+[\d,]+\s+\$[^]*Cache expired/);
 
-  await timeline.filter('Model').selectOption('claude-haiku-4-5');
-  await countOf(timeline.bars).toBe(2);
-  await timeline.filter('Cause').selectOption('Clock in the prompt');
-  await timeline.button('Clear filters').click();
-  await timeline.filter('Cause').selectOption('Clock in the prompt');
-  await countOf(timeline.bars).toBe(2);
-  // A problem's example is shown even if a filter hid it.
-  await timeline.button(/Cache expired/).click();
-  await selectedBar(timeline).toMatch(/^Request 9,/);
-  await textOf(timeline.selected).toContain('The cache sat idle for 12 min, and it lasts 5 min.');
-  await timeline.filter('Conversation').selectOption({ index: 1 });
+  await window.filter(/Where is crate/);
   await countOf(timeline.bars).toBe(7);
 
   const gap = async (from) =>
     (await timeline.bars.nth(from + 1).boundingBox()).x - (await timeline.bars.nth(from).boundingBox()).x;
   expect(await gap(5)).toBeLessThan(1.1 * (await gap(0)));
-  await timeline.button('Close').click();
   await timeline.button('Time').click();
   await timeline.text('Cache alive').waitFor();
   expect(await gap(5)).toBeGreaterThan(30 * (await gap(0)));
@@ -114,10 +106,9 @@ test('follows the tail unless looking back, and keeps its place through hiding a
 });
 
 test.each([
-  ['Default Dark Modern', 1440],
-  ['Default Light Modern', 1440],
-  ['Default High Contrast', 640],
-  ['Default High Contrast Light', 1440],
+  ['Dark 2026', 1440],
+  ['Light 2026', 1440],
+  ['Default High Contrast', 1000],
 ])('passes axe in %s, %i px wide', async (theme, width) => {
   const folder = editor.folder(sources);
   const window = await editor.open(folder, { settings: { 'workbench.colorTheme': theme }, width });

@@ -23,9 +23,9 @@ export function draw(context: Context, scene: Scene, palette: Palette): void {
     context.fillText(label, scene.left - 6, y, scene.left - 6);
   };
   if (isShown(lanes.ratio)) {
-  rule(lanes.ratio.top, '100%');
-  rule(lanes.ratio.bottom, lanes.ratio.bottom - lanes.ratio.top > 14 ? '0%' : '');
-}
+    rule(lanes.ratio.top, '100%');
+    rule(lanes.ratio.bottom, lanes.ratio.bottom - lanes.ratio.top > 14 ? '0%' : '');
+  }
   rule(lanes.main.top, ceiling > 0 ? format(ceiling) : '');
   if (ceiling > 0 && lanes.main.bottom - lanes.main.top > 50)
     rule((lanes.main.top + lanes.main.bottom) / 2, format(ceiling / 2));

@@ -77,7 +77,10 @@ export function buildScene(series: Series, range: Range, unit: Unit, width: numb
 function lanesOf(height: number, hasSideLane: boolean): Scene['lanes'] {
   const floor = height - AXIS_HEIGHT;
   if (height < MIN_HEIGHT_FOR_LANES) {
-    const [marks, main] = [{ top: 0, bottom: 12 }, { top: 12, bottom: floor }];
+    const [marks, main] = [
+      { top: 0, bottom: 12 },
+      { top: 12, bottom: floor },
+    ];
     return { ratio: { top: 0, bottom: 0 }, marks, main, side: { top: floor, bottom: floor } };
   }
   const ratio = { top: 7, bottom: 7 + Math.round(Math.min(72, floor * 0.2)) };

@@ -1,5 +1,6 @@
 /** A small agent's source, and the log that it would write. */
 
+import { hash } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
 import { PromptCache } from '../../support/upstream-cache.mjs';
@@ -39,8 +40,9 @@ export class Agent {
     model = 'claude-sonnet-4-5',
     question = 'Where is crate',
     time = Date.parse('2026-03-02T09:00:00Z'),
+    system = systemAt('09:00:00'),
   } = {}) {
-    Object.assign(this, { model, question, time, system: systemAt('09:00:00'), cache: new PromptCache() });
+    Object.assign(this, { model, question, time, system, cache: new PromptCache() });
   }
 
   /** The log line of the next request. A changed system prompt stays changed. */
@@ -58,7 +60,7 @@ export class Agent {
     };
     const answer = `Crate ${number} is on its shelf.`;
     const counts = this.cache.serve('anthropic', request, this.time);
-    const id = `${this.question.length}-${this.time}`;
+    const id = `${hash('sha1', this.question).slice(0, 6)}-${this.time}`;
     const response = replies.anthropic({ id, model: this.model, text: answer, output: 9, ...counts }, request).body;
     this.messages.push(
       { role: 'user', content: [{ type: 'text', text }] },
@@ -83,6 +85,42 @@ export function brokenAgent(agent = new Agent()) {
     ...sources,
     [LOG]: agent.healthy(3) + agent.ticking('09:07:30') + agent.healthy(1) + agent.ticking('09:08:10'),
   };
+}
+
+/** An agent that shares no prompt with the first, and so no cache. */
+export function otherAgent(name, options) {
+  return new Agent({ question: name, system: `You are ${name}.\n${rules.replaceAll('crates', name)}`, ...options });
+}
+
+/** A transcript as Claude Code writes it: the user's first words, then `count` replies. */
+export function transcript(cwd, count, { id = 'session', prompt = 'Hello', ...more } = {}) {
+  const at = (index) => ({
+    sessionId: id,
+    cwd,
+    uuid: `${id}-${more.agentId}-${index}`,
+    timestamp: new Date(1772442000000 + index * 20_000 + (more.agentId ? 5000 : 0)).toISOString(),
+    ...more,
+  });
+  const reply = (index) => ({
+    type: 'assistant',
+    ...at(index),
+    message: {
+      id: `msg_${id}_${more.agentId}_${index}`,
+      role: 'assistant',
+      model: 'claude-sonnet-4-5',
+      content: [{ type: 'text', text: 'Done.' }],
+      usage: {
+        input_tokens: 3,
+        cache_creation_input_tokens: index ? 500 : 9500,
+        cache_read_input_tokens: index && 9000 + 500 * index,
+        output_tokens: 9,
+      },
+    },
+  });
+  const asked = { type: 'user', ...at(-1), message: { role: 'user', content: prompt } };
+  return [asked, ...Array.from({ length: count }, (_, index) => reply(index))]
+    .map((line) => `${JSON.stringify(line)}\n`)
+    .join('');
 }
 
 export function append(folder, lines, file = LOG) {

@@ -11,6 +11,9 @@ import { Workbench } from './workbench.mjs';
 
 export const project = path.resolve(import.meta.dirname, '../../..');
 
+/** How long a test waits for anything. Lower it to see a failure sooner. */
+export const PATIENCE_MS = Number(process.env.EDITOR_TIMEOUT_MS ?? 60_000);
+
 /** The editor keeps its defaults, but for what would use the network or draw where a test cannot read. */
 const testSettings = {
   'workbench.startupEditor': 'none',
@@ -141,7 +144,7 @@ export async function startEditor({ trust = false, locale, extensions = [] } = {
         locale: locale ?? 'en-US',
         permissions: ['clipboard-read', 'clipboard-write'],
       });
-      context.setDefaultTimeout(60_000);
+      context.setDefaultTimeout(PATIENCE_MS);
       const workbench = new Workbench(await context.newPage());
       await workbench.page.goto(`${address}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`);
       await workbench.ready();

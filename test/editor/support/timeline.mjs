@@ -2,7 +2,7 @@
 export class Timeline {
   constructor(page) {
     this.page = page;
-    this.root = page.frameLocator('iframe.webview').frameLocator('#active-frame');
+    this.root = page.frameLocator('iframe.webview[src*=cacheblame]').frameLocator('#active-frame');
     this.summary = this.root.getByRole('region', { name: 'Summary' });
     this.chart = this.root.getByRole('listbox');
     this.bars = this.chart.getByRole('option');
@@ -18,14 +18,19 @@ export class Timeline {
   }
 
   async hoverBar(number) {
-    const { x, y, width, height } = await this.bar(number).boundingBox();
-    await this.page.mouse.move(x + width / 2, y + height * 0.7);
+    // A forced hover goes to the bar's place although the chart takes its events.
+    await this.#settled();
+    await this.bar(number).hover({ force: true });
   }
 
-  async clickBar(number) {
-    await this.hoverBar(number);
-    await this.page.mouse.down();
-    await this.page.mouse.up();
+  async clickBar(number, modifiers) {
+    await this.#settled();
+    await this.bar(number).click({ force: true, modifiers });
+  }
+
+  /** Waits until the chart has its size, stands still and takes the mouse. */
+  async #settled() {
+    await this.chart.hover({ trial: true });
   }
 
   button(name, options) {
@@ -38,6 +43,12 @@ export class Timeline {
 
   text(text) {
     return this.root.getByText(text);
+  }
+
+  /** The numbers of the requests in view. */
+  async barNumbers() {
+    const labels = await this.bars.evaluateAll((bars) => bars.map((bar) => bar.getAttribute('aria-label')));
+    return labels.map((label) => Number(/\d[\d,]*/.exec(label)[0].replaceAll(',', '')));
   }
 
   /** Runs a function in the page. */

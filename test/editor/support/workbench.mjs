@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { Timeline } from './timeline.mjs';
 
 /** One window of the editor. */
@@ -71,6 +72,14 @@ export class Workbench {
     return offered;
   }
 
+  /** Answers the editor's own dialog for opening a file. */
+  async chooseFile(file) {
+    const input = this.quickPick.locator('input[type=text]');
+    await this.quickPick.getByRole('option', { name: '..' }).waitFor();
+    await input.fill(`${path.dirname(file)}/`);
+    await this.choose(path.basename(file));
+  }
+
   async filter(name) {
     await this.timeline.button('Filter', { exact: true }).click();
     await this.choose(name);
@@ -84,9 +93,15 @@ export class Workbench {
       .click({ position: { x: 2, y: 5 } });
   }
 
+  /** The timeline opens by itself when a window first has a request to show. */
+  async introducedTimeline() {
+    await this.timeline.summary.waitFor();
+    return this.timeline;
+  }
+
   async openTimeline() {
     await this.run('Cacheblame: Open Timeline');
-    await this.timeline.root.getByRole('main').waitFor();
+    await this.timeline.main.waitFor();
     return this.timeline;
   }
 
