@@ -1,53 +1,85 @@
-/** Remakes docs/images from the sample, in a real editor. Needs what the editor tests need. */
+/**
+ * Remakes docs/images from the sample, in a real editor. With `--layouts`, it pictures each layout in light, dark and
+ * Chinese instead, in .cache/layouts. Needs what the editor tests need.
+ */
 
 import fs from 'node:fs';
 import path from 'node:path';
 import { project, startEditor } from '../test/editor/support/server.mjs';
 
-const editor = await startEditor();
-
-async function openSample(theme, size) {
+async function openSample(editor, theme, options) {
   const folder = editor.folder({}, 'oncall-agent');
   fs.cpSync(path.join(project, 'media/sample'), folder, { recursive: true });
-  const settings = {
-    'workbench.colorTheme': theme,
-    'breadcrumbs.enabled': false,
-    'editor.stickyScroll.enabled': false,
-  };
-  const window = await editor.open(folder, { settings, scale: 2, ...size });
-  await window.openTimeline();
-  await window.run('View: Close Primary Side Bar');
+  const settings = { 'workbench.colorTheme': theme, ...options.settings };
+  const window = await editor.open(folder, { ...options, settings });
   await window.timeline
-    .group('Fix first')
-    .getByRole('button', { name: /\.py:\d+/ })
+    .button(/prompt\.mjs:\d+/)
+    .first()
     .waitFor();
   return window;
 }
 
-async function save(window, name, target = window.page) {
+async function selectBreak(window) {
+  await window.timeline.root.locator('.problem .head').first().click();
+  await window.lens('prompt.mjs:', window.diff).waitFor();
+  await window.timeline.root.getByRole('toolbar').waitFor({ state: 'attached' });
+}
+
+async function save(window, file) {
   await window.page.mouse.move(0, 0);
   // Hovers and scroll bars fade out.
   await window.page.waitForTimeout(2000);
-  await target.screenshot({ path: path.join(project, 'docs/images', `${name}.png`) });
-  await window.close();
+  await window.page.screenshot({ path: path.join(project, file) });
 }
 
-try {
-  fs.mkdirSync(path.join(project, 'docs/images'), { recursive: true });
-  const dark = await openSample('Default Dark Modern', { width: 1440, height: 920 });
-  await dark.setPanelHeight(462);
-  await dark.timeline.clickBar(46);
-  await dark.lens('computed at').waitFor();
+async function docs(editor) {
+  const settings = {
+    'breadcrumbs.enabled': false,
+    'editor.fontSize': 13,
+    'editor.minimap.enabled': false,
+    'editor.stickyScroll.enabled': false,
+    'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  };
+  const dark = await openSample(editor, 'Dark 2026', { settings, scale: 2, width: 1440, height: 940 });
+  await dark.run('View: Close Primary Side Bar');
+  await dark.setPanelHeight(510);
+  await selectBreak(dark);
   await dark.lens('broke the cache').waitFor();
-  await dark.timeline.selected.getByRole('toolbar').waitFor({ state: 'attached' });
-  await save(dark, 'hero');
+  await save(dark, 'docs/images/hero.png');
+  await dark.close();
 
-  const light = await openSample('Default Light Modern', { width: 1280, height: 800 });
-  await light.setPanelHeight(400);
-  await light.timeline.button('Time').click();
-  await light.timeline.button('Cost').click();
+  const light = await openSample(editor, 'Light 2026', { settings, scale: 2, width: 1280, height: 560 });
+  await light.run('View: Close Primary Side Bar');
+  await light.openTimelineTab();
+  await light.timeline.button('Time', { exact: true }).click();
+  await light.timeline.button('Cost', { exact: true }).click();
   await light.timeline.button(/Cache expired/).click();
-  await save(light, 'timeline-light', light.page.locator('.part.panel'));
-} finally {
-  await editor.stop();
+  await save(light, 'docs/images/timeline-light.png');
 }
+
+async function layouts(editor, theme, name) {
+  const window = await openSample(editor, theme, { width: 1366, height: 700 });
+  await selectBreak(window);
+  await save(window, `.cache/layouts/panel-${name}.png`);
+  await window.moveTimelineToSideBar();
+  await save(window, `.cache/layouts/side-bar-${name}.png`);
+  await window.close();
+
+  const roomy = await openSample(editor, theme, { width: 1366, height: 700 });
+  await roomy.openTimelineTab();
+  await save(roomy, `.cache/layouts/tab-${name}.png`);
+  await roomy.close();
+}
+
+async function withEditor(options, work) {
+  const editor = await startEditor(options);
+  await work(editor).finally(() => editor.stop());
+}
+
+if (process.argv.includes('--layouts')) {
+  await withEditor({}, async (editor) => {
+    await layouts(editor, 'Light 2026', 'light');
+    await layouts(editor, 'Dark 2026', 'dark');
+  });
+  await withEditor({ locale: 'zh-cn' }, (editor) => layouts(editor, 'Light 2026', 'chinese'));
+} else await withEditor({}, docs);

@@ -23,7 +23,7 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
 
   constructor(
     private readonly engine: EngineClient,
-    results: Results,
+    private readonly results: Results,
     sources: SourceSync,
   ) {
     super();
@@ -43,7 +43,7 @@ export class Lenses extends Disposables implements vscode.CodeLensProvider, vsco
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     if (!isEnabled('lenses') || !isSource(document)) return [];
     const { api, report } = this.engine;
-    const sections = (await api.sections(document.uri.fsPath).catch(report)) ?? [];
+    const sections = (await api.sections(document.uri.fsPath, this.results.filter).catch(report)) ?? [];
     return sections.flatMap((section) => {
       const lens = (title: string, command: string, ...args: unknown[]) =>
         new vscode.CodeLens(lineOf(section), { title, command, arguments: args });

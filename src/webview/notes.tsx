@@ -2,7 +2,7 @@ import { t } from '@vscode/l10n';
 import { useState } from 'preact/hooks';
 import type { Overview, Totals } from '../engine/api';
 import { modelNote, variants } from '../wording/problems';
-import { internalError, skipReason } from '../wording/logs';
+import { internalError, skipReason, unloggedUsage } from '../wording/logs';
 import { duration, exact, money, requests } from '../wording/numbers';
 import { replayNote } from '../wording/runs';
 import { host } from './connection';
@@ -11,7 +11,7 @@ import { fileName } from './file-name';
 import type { Snapshot, Target } from './protocol';
 
 const MAX_VARIANTS = 10;
-const MAX_ERRORS = 3;
+const MAX_OF_A_KIND = 3;
 
 /** Patterns across conversations, what the figures rest on, and the totals. */
 export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(target: Target): void }) {
@@ -27,9 +27,10 @@ export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(
   const caveats = [
     snapshot.showing === 'sample' && t('The sample is generated: no model was called.'),
     (snapshot.run && replayNote(snapshot.run)) ?? unbilled,
+    ...overview.unlogged.slice(0, MAX_OF_A_KIND).map(unloggedUsage),
     ...models,
     ...overview.internalErrors
-      .slice(0, MAX_ERRORS)
+      .slice(0, MAX_OF_A_KIND)
       .map((error) => `${fileName(error.file)}:${error.line}: ${internalError(error)}`),
   ];
   return (

@@ -16,6 +16,8 @@ test('the sample shows a clock, reordered tools and an expiry, and nothing else'
   expect([lines('volatile-time').length, lines('tools-reordered'), lines('ttl-expired')]).toEqual([21, [25, 29], [21]]);
   expect(lineOf(problems[0].source)).toContain('Current time:');
   expect(problems[0].source.confidence).toBe('high');
+  // The log must be remade with `npm run sample` whenever the sample's code changes.
+  expect(problems.flatMap(({ changedFiles }) => changedFiles ?? [])).toEqual([]);
   expect(lineOf(problems[1].source)).toContain('tools.sort(');
   expect(conversations.map(({ turns }) => turns).sort((a, b) => a - b)).toEqual([6, 22, 26]);
   // The log's usage comes from a cache written apart from the simulator.

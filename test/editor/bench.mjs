@@ -32,6 +32,8 @@ exports.activate = () => {
   });
 };`;
 
+const FIRST_DIFF_ALLOWANCE_MS = 150;
+
 const quantile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];
 const spread = (values) => `median ${quantile(values, 0.5).toFixed(1)} ms, p95 ${quantile(values, 0.95).toFixed(1)} ms`;
 const report = (name, figure) => console.log(`${name.padEnd(52)}${figure}`);
@@ -135,7 +137,7 @@ async function activate(editor, files, name) {
 
 /** The editor's share of a diff shows in one of two single characters, opened by the probe. */
 async function diffs(editor) {
-  await clickToDiff(editor);
+  const ours = await clickToDiff(editor);
   const window = await editor.open(editor.folder(sources));
   await window.openTimeline();
   await askProbe(window, 'start', 'watching');
@@ -144,7 +146,13 @@ async function diffs(editor) {
     await window.page.locator('.statusbar').getByText('watching').hover();
     delays.push(await clickUntil(window, '', 2 * round + 1));
   }
-  report("  and to the editor's bare diff of one character", `first ${delays.shift()} ms, then ${spread(delays)}`);
+  const bare = delays.shift();
+  report("  and to the editor's bare diff of one character", `first ${bare} ms, then ${spread(delays)}`);
+  const verdict = ours - bare <= FIRST_DIFF_ALLOWANCE_MS ? 'within' : 'OVER';
+  report(
+    "A window's first diff, beyond the editor's own",
+    `${ours - bare} ms: ${verdict} ${FIRST_DIFF_ALLOWANCE_MS} ms`,
+  );
   await window.close();
 }
 
@@ -162,6 +170,7 @@ async function clickUntil({ page }, selector, text) {
   return (await shown.jsonValue()) - start;
 }
 
+/** Returns the time of the window's first diff. */
 async function clickToDiff(editor) {
   const agent = new Agent();
   const manual = Array.from({ length: 50 }, (_, part) => rules.replaceAll('Rule ', `Rule ${part}.`)).join('\n');
@@ -169,20 +178,22 @@ async function clickToDiff(editor) {
     agent.next({ system: `${systemAt(`09:0${minute}:00`)}\n${manual}` }),
   );
   const window = await editor.open(editor.folder({ ...sources, [LOG]: log.join('') }));
-  const timeline = await window.openTimeline();
-  await timeline.button('prompt.py:9').waitFor();
+  const timeline = await window.introducedTimeline();
+  await timeline.button('prompt.py:9').first().waitFor();
   await askProbe(window, 'start', 'watching');
   const delays = [];
   for (let number = 2; number <= log.length; number++) {
     await timeline.hoverBar(number);
     delays.push(await clickUntil(window, '[class*=TextEditorDecorationType]', number - 1));
   }
-  report('Click to marked diff, over 200,000 tokens', `first ${delays.shift()} ms, then ${spread(delays)}`);
+  const first = delays.shift();
+  report('Click to marked diff, over 200,000 tokens', `first ${first} ms, then ${spread(delays)}`);
   report(
     'Longest block of the extension host, meanwhile',
     `${(await askProbe(window, 'stop', 'longest=')).toFixed(0)} ms`,
   );
   await window.close();
+  return first;
 }
 
 async function manyTurns(editor) {
@@ -195,7 +206,7 @@ async function manyTurns(editor) {
   await window.timeline.bar(100_000).waitFor();
   await sleep(3000);
   for (const axis of ['Order', 'Time']) {
-    await window.timeline.button(axis).click();
+    await window.timeline.button(axis, { exact: true }).click();
     const { work, frames } = await window.timeline.chart.evaluate(async (chart) => {
       const frame = () => new Promise(requestAnimationFrame);
       const steps = [{ deltaY: -10 }, { deltaX: 4 }, { deltaY: -40 }, { deltaX: -20 }, { deltaY: 50 }];
@@ -222,12 +233,61 @@ async function manyTurns(editor) {
   await window.close();
 }
 
+/** The time from a click on a choice of the open quick pick to the page that `isDone` accepts. */
+async function chooseAndTime(window, name, isDone, argument) {
+  await window.quickPick.getByRole('option', { name }).first().hover();
+  const frame = await (await window.timeline.main.elementHandle()).ownerFrame();
+  await sleep(1000);
+  const start = Date.now();
+  await window.page.mouse.down();
+  await window.page.mouse.up();
+  await frame.waitForFunction(isDone, argument, { timeout: 300_000 });
+  return Date.now() - start;
+}
+
+const showsRequests = (count) =>
+  document.querySelector('.verdict').textContent.includes(`for ${count.toLocaleString('en')} requests`) &&
+  document.querySelector('[role=option]').getAttribute('aria-setsize') === String(count);
+
+/** Two recorded runs of one program, each with conversations of ten requests. Only the first has a clock. */
+function twoRuns(requests) {
+  const run = (id, day, tick) =>
+    Array.from({ length: requests / 10 }, (_, number) => {
+      const time = Date.UTC(2026, 2, day) + number * 200_000;
+      const model = number % 2 ? 'claude-opus-4-1' : 'claude-sonnet-4-5';
+      const agent = new Agent({ model, question: `Order ${number}: where is crate`, time });
+      agent.run = { id, command: ['python', 'agent.py'], sourceVersion: id };
+      const clocks = Array.from({ length: 10 }, (_, minute) => `09:0${minute}:00`);
+      return tick ? agent.ticking(...clocks) : agent.healthy(10);
+    }).join('');
+  return { ...sources, '.cacheblame/1.jsonl': run('one', 1, true), '.cacheblame/2.jsonl': run('two', 9, false) };
+}
+
+async function filters(editor) {
+  for (const requests of [100, 10_000]) {
+    const window = await editor.open(editor.folder(twoRuns(requests)));
+    const { timeline } = window;
+    const size = `two runs of ${requests.toLocaleString('en')}`;
+    await timeline.text('Fixed: Clock').waitFor({ timeout: 300_000 });
+    const clickAndTime = async (button, ...args) => {
+      await timeline.button(button, { exact: true }).click();
+      return `${await chooseAndTime(window, ...args)} ms`;
+    };
+    report(`All runs, ${size}`, await clickAndTime('Run 2', /All runs/, showsRequests, 2 * requests));
+    const isCompared = () => document.querySelector('.since')?.textContent.includes('Fixed: Clock');
+    report('  the newest run, and its comparison', await clickAndTime('All runs', /Run 2/, isCompared));
+    report('  filter by model', await clickAndTime('Filter', /opus/, showsRequests, requests / 2));
+    report('  and by conversation', await clickAndTime('Filter', /Order \d*[13579]:/, showsRequests, 10));
+    await window.close();
+  }
+}
+
 const scratch = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-probe-'));
 const commands = ['start', 'stop', 'idle'].map((name) => ({ command: `probe.${name}`, title: `Probe ${name}` }));
 const manifest = { name: 'probe', main: 'main.js', activationEvents: ['onStartupFinished'], contributes: { commands } };
 const editor = await startEditor({ extensions: [packExtension(scratch, manifest, { 'main.js': probeSource })] });
 try {
-  const parts = { activation, gigabyte, diffs, manyTurns };
+  const parts = { activation, gigabyte, diffs, manyTurns, filters };
   const chosen = process.argv.slice(2);
   for (const name of chosen.length > 0 ? chosen : Object.keys(parts)) await parts[name](editor);
 } finally {

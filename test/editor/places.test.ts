@@ -58,10 +58,11 @@ test('“Log line” and the skipped lines follow a rotation, and say when a rec
   const log = path.join(folder, LOG);
   const window = await editor.open(folder);
   const timeline = await window.introducedTimeline();
-  await timeline.text('Skipped: 1').click();
   fs.renameSync(log, `${log}.1`);
   append(folder, agent.healthy(3));
   await countOf(timeline.bars).toBe(6);
+  await textOf(timeline.scope).toContain('2 logs');
+  await timeline.text('Skipped: 1').click();
   await timeline.button('run.jsonl.1:4').waitFor();
   await timeline.clickBar(2);
   await textOf(timeline.selected).toContain('Request 2');
@@ -87,7 +88,8 @@ test('all that Python’s RotatingFileHandler wrote is shown, also after a reloa
 log = logging.getLogger()
 log.addHandler(logging.handlers.RotatingFileHandler(sys.argv[1], maxBytes=800_000, backupCount=20, encoding="utf-8"))
 for line in sys.stdin.buffer: log.warning("%s", line.decode().rstrip())`;
-  const input = agent.healthy(3) + agent.ticking('09:02:00', '09:03:00') + agent.healthy(114);
+  const minutes = Array.from({ length: 16 }, (_, minute) => `09:${10 + minute}:00`);
+  const input = minutes.map((clock) => agent.ticking(clock) + agent.healthy(6)).join('') + agent.healthy(7);
   execFileSync('python3', ['-I', '-c', script, path.join(folder, LOG)], { input });
   expect(fs.readdirSync(path.join(folder, '.cacheblame')).length).toBeGreaterThan(5);
   const verdict = /1 problem breaks the cache[^]*for 120 requests/;

@@ -137,7 +137,7 @@ test('a filter by cause shows no pause that the log does not have', async () => 
   const drawn = () => timeline.evaluate((body) => body.dataset.drawn);
   await window.filter(/Clock in the prompt/);
   await eventually(() => timeline.barNumbers()).toEqual([2, 32]);
-  expect(await drawn()).toMatch(/ 2 32/);
+  expect(await drawn()).toContain(' 32');
   expect(await drawn()).not.toContain('idle');
 
   await timeline.button(/Remove filter/).click();

@@ -132,3 +132,51 @@ test.each([
   expect(await violations()).toEqual([]);
   expect(await timeline.evaluate((body) => body.scrollWidth <= body.clientWidth)).toBe(true);
 });
+
+test('at 1366×700 with both side bars, the panel, a side bar and a tab each show what matters', async () => {
+  const agent = new Agent();
+  const files = brokenAgent(agent);
+  const window = await editor.open(editor.folder(files), { width: 1366, height: 700 });
+  const timeline = await window.introducedTimeline();
+  const cutOff = () =>
+    timeline.evaluate((body) => {
+      const wanted = '.verdict dd, .findings h3, .problem .title, .legend li, .story strong, .choice span, .switch';
+      const firstNote = body.querySelector('.notes');
+      return [...body.querySelectorAll(wanted)]
+        .filter((element) => {
+          const { right, bottom } = element.getBoundingClientRect();
+          const isCut = element.clientWidth > 0 && element.scrollWidth > element.clientWidth + 1;
+          return !firstNote.contains(element) && (isCut || right > innerWidth || bottom > innerHeight);
+        })
+        .map((element) => element.textContent);
+    });
+  await timeline.clickBar(4);
+  await textOf(timeline.selected).toMatch(/Lost: [^]*changed at/);
+  expect(await timeline.evaluate(() => innerWidth)).toBeLessThan(760);
+  await eventually(cutOff).toEqual([]);
+  const hues = await timeline.evaluate((body) =>
+    ['--read', '--written'].map((name) => {
+      body.style.outlineColor = `oklch(from var(${name}) l c h)`;
+      return Number(/([\d.]+)\)/.exec(getComputedStyle(body).outlineColor)[1]);
+    }),
+  );
+  expect(hues[0] - hues[1]).toBeGreaterThan(60);
+
+  await window.moveTimelineToSideBar();
+  await eventually(() => timeline.evaluate(() => innerWidth)).toBeLessThanOrEqual(300);
+  await textOf(timeline.selected).toMatch(/Lost: [^]*changed at/);
+  await eventually(cutOff).toEqual([]);
+});
+
+test('the timeline opens as a tab, keeps the selection, and stays in sight above the diff', async () => {
+  const window = await editor.open(editor.folder(brokenAgent()));
+  const timeline = await window.introducedTimeline();
+  await timeline.clickBar(2);
+  await textOf(timeline.selected).toContain('Request 2');
+  await window.openTimelineTab();
+  await selectedBar(timeline).toMatch(/^Request 2,/);
+  await timeline.clickBar(4);
+  for (const name of ['(3 ↔ 4)', 'prompt.py', 'Cache Timeline']) await window.activeTab(name).waitFor();
+  await window.reload();
+  await selectedBar(timeline).toMatch(/^Request 4,/);
+});

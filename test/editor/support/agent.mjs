@@ -35,6 +35,8 @@ export const systemAt = (clock) => `${INTRO}2026-03-02 ${clock} at the loading d
 /** One conversation with a provider that caches as Anthropic does. */
 export class Agent {
   messages = [];
+  /** Set this to write the log of a recording. */
+  run;
 
   constructor({
     model = 'claude-sonnet-4-5',
@@ -67,7 +69,7 @@ export class Agent {
       { role: 'assistant', content: [{ type: 'text', text: answer }] },
     );
     const timestamp = new Date(this.time).toISOString();
-    return `${JSON.stringify({ timestamp, url: 'https://api.anthropic.com/v1/messages', status: 200, request, response })}\n`;
+    return `${JSON.stringify({ timestamp, url: 'https://api.anthropic.com/v1/messages', status: 200, run: this.run, request, response })}\n`;
   }
 
   healthy(count) {

@@ -105,6 +105,23 @@ export class Workbench {
     return this.timeline;
   }
 
+  async openTimelineTab() {
+    const panel = this.page.locator('.part.panel');
+    await panel.locator('.codicon-go-to-file').click();
+    await panel.waitFor({ state: 'hidden' });
+    await this.page.waitForFunction(() => document.querySelectorAll('iframe.webview').length === 1);
+    await this.timeline.chart.waitFor();
+  }
+
+  async moveTimelineToSideBar() {
+    await this.page.locator('.part.panel').getByRole('tab', { name: 'Cacheblame' }).click();
+    await this.run('View: Move View');
+    await this.choose(/^(Timeline|时间线), Panel|Cacheblame/);
+    await this.choose(/New Secondary Side Bar Entry/);
+    await this.page.locator('.part.auxiliarybar').getByText('Cacheblame').first().waitFor();
+    await this.timeline.chart.waitFor();
+  }
+
   async contextMenu(target, item) {
     await target.click({ button: 'right' });
     // A menu ignores a click that comes at once after it opens, but it always takes a key.
