@@ -40,7 +40,7 @@ async function docs(editor) {
     'editor.stickyScroll.enabled': false,
     'workbench.secondarySideBar.defaultVisibility': 'hidden',
   };
-  const dark = await openSample(editor, 'Dark 2026', { settings, scale: 2, width: 1440, height: 940 });
+  const dark = await openSample(editor, 'Dark 2026', { settings, width: 1440, height: 940 });
   await dark.run('View: Close Primary Side Bar');
   await dark.setPanelHeight(510);
   await selectBreak(dark);
@@ -48,7 +48,7 @@ async function docs(editor) {
   await save(dark, 'docs/images/hero.png');
   await dark.close();
 
-  const light = await openSample(editor, 'Light 2026', { settings, scale: 2, width: 1280, height: 560 });
+  const light = await openSample(editor, 'Light 2026', { settings, width: 1280, height: 560 });
   await light.run('View: Close Primary Side Bar');
   await light.openTimelineTab();
   await light.timeline.button('Time', { exact: true }).click();
@@ -82,4 +82,4 @@ if (process.argv.includes('--layouts')) {
     await layouts(editor, 'Dark 2026', 'dark');
   });
   await withEditor({ locale: 'zh-cn' }, (editor) => layouts(editor, 'Light 2026', 'chinese'));
-} else await withEditor({}, docs);
+} else await withEditor({ scale: 2 }, docs);

@@ -4,13 +4,15 @@ import { parentPort } from 'node:worker_threads';
 import { createBirpc } from 'birpc';
 import { paced } from '../common/paced';
 import { abridge } from './abridge';
-import type { Engine, EngineEvents } from './api';
+import type { Engine, EngineEvents, Settings } from './api';
 import { createEngine } from './engine';
 import { findLogs } from './find-logs';
 import { readLogLine } from './log-line';
 import { sessionTitle } from './log-titles';
 
 export interface WorkerApi extends Engine {
+  /** The valid entries of the editor's setting for prices, and a sentence about each mistake. */
+  checkPrices(setting: unknown): Promise<{ prices: Settings['prices']; errors: string[] }>;
   readLogLine: typeof readLogLine;
   sessionTitle: typeof sessionTitle;
   findLogs: typeof findLogs;
@@ -25,6 +27,7 @@ async function serve(): Promise<void> {
   const engine = await createEngine({ onChange });
   const api: WorkerApi = {
     ...engine,
+    checkPrices: async (setting) => (await import('../providers/user-settings')).readPrices(setting),
     readLogLine,
     sessionTitle,
     findLogs,

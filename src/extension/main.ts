@@ -32,7 +32,6 @@ export function activate(context: vscode.ExtensionContext): void {
     context.subscriptions.push(item);
     return item;
   };
-  const { version } = context.extension.packageJSON as { version: string };
 
   // The state: which logs are open, what the user chose in them, and what the engine says of that.
   const engine = own(new EngineClient(own(vscode.window.createOutputChannel('Cacheblame', { log: true }))));
@@ -54,7 +53,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const scopes = new ScopePicker(engine, view, results);
   const problems = new ProblemActions(engine, logs, results);
   own(new StatusBar(results));
-  own(new McpServers(version));
+  own(new McpServers(context.extension));
 
   const show = async (picked: PickedLogs | undefined) => {
     logs.pick(picked, logsIn('cancelled').length > 0);
@@ -67,7 +66,11 @@ export function activate(context: vscode.ExtensionContext): void {
       const picked = await pickLog(engine);
       if (picked) await show({ sources: picked });
     },
-    openSample: async () => show(await copySample(context, version)),
+    openSample: async () => show(await copySample(context)),
+    resetSample: async () => {
+      logs.pick(await copySample(context, true), true);
+      view.setScope({});
+    },
     closeLog: () => show(undefined),
     record: async () => {
       const terminal = await recordings.start();

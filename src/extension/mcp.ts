@@ -23,8 +23,9 @@ interface McpRegistry {
 
 /** Offers `cacheblame mcp` to the editor's coding agent, once for each folder of a trusted workspace. */
 export class McpServers extends Disposables {
-  constructor(version: string) {
+  constructor(extension: vscode.Extension<unknown>) {
     super();
+    const { version } = extension.packageJSON as { version: string };
     const { McpStdioServerDefinition: Definition } = vscode as McpApi;
     const registry = vscode.lm as McpRegistry | undefined;
     if (!Definition || !registry?.registerMcpServerDefinitionProvider) return;

@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import * as vscode from 'vscode';
+import type { Settings } from '../engine/api';
 import type { IgnoredLog } from '../webview/protocol';
 import { Disposables } from './disposables';
 import type { EngineClient } from './engine-client';
@@ -28,6 +30,9 @@ export class OpenLogs extends Disposables {
   sources: string[] = [];
   /** The entries of `cacheblame.logs` that cannot be used. */
   ignored: IgnoredLog[] = [];
+  /** The mistakes in `cacheblame.prices`. */
+  priceErrors: string[] = [];
+  private prices: Settings['prices'] = {};
 
   constructor(
     private readonly engine: EngineClient,
@@ -106,13 +111,30 @@ export class OpenLogs extends Disposables {
     const named = configuredLogs();
     const sources = this.picked?.sources ?? [...workspaceRoots().map(recordingsIn), ...named.sources];
     this.ignored = this.picked ? [] : named.ignored;
-    const trusted = vscode.workspace.isTrusted;
-    api.configure({ roots: this.roots, prices: configuredPrices(), trusted }).catch(report);
+    this.configure();
     if (readAgain || sources.join('\n') !== this.sources.join('\n')) {
       this.sources = sources;
       this.generation++;
       this.opened.fire(api.open(sources, { follow: true }).catch(report));
     }
+    this.configured.fire();
+    this.checkPrices().catch(report);
+  }
+
+  private configure(): void {
+    const { roots, prices, engine } = this;
+    engine.api.configure({ roots, prices, trusted: vscode.workspace.isTrusted }).catch(engine.report);
+  }
+
+  /** The engine checks them as it checks the command line's. The logs do not wait for that. */
+  private async checkPrices(): Promise<void> {
+    const setting = configuredPrices();
+    const checked = setting === undefined ? { prices: {}, errors: [] } : await this.engine.api.checkPrices(setting);
+    const isStale = !isDeepStrictEqual(setting, configuredPrices());
+    if (isStale || isDeepStrictEqual(checked, { prices: this.prices, errors: this.priceErrors })) return;
+    this.prices = checked.prices;
+    this.priceErrors = checked.errors;
+    this.configure();
     this.configured.fire();
   }
 }

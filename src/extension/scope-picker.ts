@@ -37,8 +37,7 @@ export class ScopePicker {
         .filter(Boolean)
         .join(' · '),
       detail: run.command && withoutIcons(commandLine(run.command)),
-      // The newest recording is not pinned, so that the view moves on to the next one.
-      change: { run: run === runs.at(-1) && run.recorded ? undefined : run.id, conversation: undefined },
+      change: { run: run.id, conversation: undefined },
     });
     const all = { label: t('All runs'), iconPath: icon(!shown, 'layers'), description: requests(overview.allTurns) };
     await this.offer([{ ...all, change: { run: ALL_RUNS } }, ...runs.map(item).toReversed()], t('Choose a run'));
@@ -63,7 +62,7 @@ export class ScopePicker {
       keep('model'),
       keep('cause'),
     ]);
-    this.view.setScope({ run: runs === filter.runs ? this.view.scope.run : ALL_RUNS, conversation, model, cause });
+    this.change({ run: runs === filter.runs ? this.view.scope.run : ALL_RUNS, conversation, model, cause });
   }
 
   private async filterItems(): Promise<ScopeItem[]> {
@@ -103,7 +102,11 @@ export class ScopePicker {
   }
 
   private change(change: Scope): void {
-    this.view.setScope({ ...this.view.scope, ...change });
+    const scope = { ...this.view.scope, ...change };
+    const newest = this.results.overview?.runs.at(-1);
+    // The newest recording is not pinned, so that the view moves on to the next one.
+    const follows = newest?.recorded && scope.run === newest.id && scope.conversation === undefined;
+    this.view.setScope(follows ? { ...scope, run: undefined } : scope);
   }
 }
 

@@ -1,6 +1,5 @@
 import * as vscode from 'vscode';
-import { asArray, asObject } from '../common/json';
-import type { PriceOverride } from '../engine/api';
+import { asArray } from '../common/json';
 import { type NamedLogs, resolveLogs } from './log-paths';
 
 const configuration = (scope?: vscode.Uri) => vscode.workspace.getConfiguration('cacheblame', scope);
@@ -28,13 +27,9 @@ function namedLogs(root: string | undefined): NamedLogs {
   };
 }
 
-/** An entry that is not a price is left out; the settings editor marks it. */
-export function configuredPrices(): Record<string, PriceOverride> {
-  const isPrice = (entry: [string, unknown]): entry is [string, PriceOverride] => {
-    const price = asObject(entry[1]) ?? {};
-    return [price.input, price.output, ...Object.values(price)].every((usd) => typeof usd === 'number' && usd >= 0);
-  };
+/** The setting as the user wrote it, unless it is empty. */
+export function configuredPrices(): unknown {
   // The editor hands out a proxy, which cannot cross to a thread.
-  const prices: unknown = JSON.parse(JSON.stringify(configuration().get('prices', {})));
-  return Object.fromEntries(Object.entries(asObject(prices) ?? {}).filter(isPrice));
+  const text = JSON.stringify(configuration().get('prices', {}));
+  return text === '{}' ? undefined : JSON.parse(text);
 }

@@ -42,7 +42,7 @@ export class Snapshots extends Disposables {
   }
 
   current(): Snapshot {
-    const { key, generation, ignored, picked, roots } = this.logs;
+    const { key, generation, ignored, priceErrors, picked, roots } = this.logs;
     const { overview, filter, run, comparison, hidden, places, failure } = this.results;
     // That nothing has been recorded yet is no mistake.
     const expected = roots.map(recordingsIn);
@@ -63,6 +63,7 @@ export class Snapshots extends Disposables {
       },
       failure,
       ignored,
+      priceErrors,
       unmatched: unmatched.map((log) => vscode.workspace.asRelativePath(log.path)),
       showing: picked ? (picked.sampleRoot ? 'sample' : 'picked') : 'workspace',
       trusted: vscode.workspace.isTrusted,

@@ -16,13 +16,12 @@ const MAX_LISTED = 3;
 
 /** What stands between the user and a whole, live view. */
 export function Banners({ snapshot }: { snapshot: Snapshot }) {
-  const { overview, run, ignored, unmatched } = snapshot;
+  const { overview, ignored, unmatched } = snapshot;
   const logs = overview?.logs ?? [];
   const isDeleted = (log: LogStatus) => log.state === 'missing' && log.bytesRead > 0;
   const deleted = logs.filter(isDeleted).map((log) => fileName(log.path));
   const troubled = logs.filter((log) => !isDeleted(log) && (log.state === 'missing' || log.state === 'unreadable'));
   const [projectError] = overview?.projectErrors ?? [];
-  const hasNewerRun = run?.recorded && run.id !== overview?.runs.at(-1)?.id && snapshot.filter.conversation;
   const editLogs = snapshot.showing === 'workspace' && (
     <ActionLink action="editLogs">{t('Edit the setting')}</ActionLink>
   );
@@ -62,15 +61,15 @@ export function Banners({ snapshot }: { snapshot: Snapshot }) {
           {whyIgnored(visibleLine(name), reason)} {editLogs}
         </Banner>
       ))}
+      {snapshot.priceErrors[0] && (
+        <Banner icon="warning">
+          {visibleLine(snapshot.priceErrors[0])} <ActionLink action="setPrices">{t('Edit the setting')}</ActionLink>
+        </Banner>
+      )}
       {projectError && (
         <Banner icon="warning">
           {`${fileName(projectError.file)}: ${visibleLine(projectError.message)}`}{' '}
           <ActionLink action="editProjectFile">{t('Open the file')}</ActionLink>
-        </Banner>
-      )}
-      {hasNewerRun && (
-        <Banner icon="history">
-          {t('There is a newer run.')} <ActionLink action="showNewestRun">{t('Show it')}</ActionLink>
         </Banner>
       )}
     </>

@@ -15,7 +15,12 @@ export function IconButton(props: { icon: string; label: string; disabled?: bool
   );
 }
 
-export function Link(props: { title?: string; onClick(this: void): unknown; children: ComponentChildren }) {
+export function Link(props: {
+  class?: string;
+  title?: string;
+  onClick(this: void): unknown;
+  children: ComponentChildren;
+}) {
   return <button type="button" class="link" {...props} />;
 }
 
@@ -58,15 +63,16 @@ export function Aside({ icon, text, title }: { icon: string; text: string | unde
   );
 }
 
-/** What each swatch means, by its class. An entry with no words is left out. */
-export function Key({ label, entries }: { label: string; entries: Record<string, string | false> }) {
+/** What each swatch means, by its class. An entry with no words is left out. Where room is short, `brief` is used. */
+export function Key(props: { label: string; entries: Record<string, string | false>; brief?: Record<string, string> }) {
   return (
-    <ul class="legend" aria-label={label}>
-      {Object.entries(entries).map(
+    <ul class="legend" aria-label={props.label}>
+      {Object.entries(props.entries).map(
         ([kind, words]) =>
           words && (
-            <li key={kind}>
-              <i class={`swatch ${kind}`} /> {words}
+            <li key={kind} title={words}>
+              <i class={`swatch ${kind}`} /> <span class="full">{words}</span>
+              <span class="brief">{props.brief?.[kind] ?? words}</span>
             </li>
           ),
       )}

@@ -55,8 +55,11 @@ export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(
       )}
       <section class="notes" aria-label={t('About this log')}>
         <h3>{t('About this log')}</h3>
-        <p>
-          {snapshot.names.logs}{' '}
+        <p class="links">
+          {snapshot.names.logs}
+          {snapshot.showing === 'sample' && (
+            <ActionLink action="resetSample">{t('Undo my edits and replays')}</ActionLink>
+          )}
           {snapshot.showing !== 'workspace' && <ActionLink action="closeLog">{t('Back to Workspace Logs')}</ActionLink>}
         </p>
         <div class="muted">

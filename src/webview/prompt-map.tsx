@@ -63,7 +63,7 @@ export function PromptMapView({
     messages: has('messages') && t('messages'),
     read: read !== null && t('read {0} of {1}', tokens(read), tokens(total)),
     breakpoint: breakpoints.length > 0 && t('breakpoint'),
-    static: !!staticEnd && t('same up to ~{0}', tokens(staticEnd)),
+    static: !!staticEnd && t('always the same up to ~{0}', tokens(staticEnd)),
     break: divergence !== undefined && t('changed at ~{0}', tokens(divergence)),
   };
   return (
@@ -98,7 +98,11 @@ export function PromptMapView({
         {key.static && <i class="swatch static" title={key.static} style={{ left: at(staticEnd) }} />}
         {key.break && <i class="swatch break" title={key.break} style={{ left: at(divergence) }} />}
       </div>
-      <Key entries={key} label={t('Marks on the prompt map')} />
+      <Key
+        entries={key}
+        brief={{ read: t('read'), static: t('same'), break: t('changed') }}
+        label={t('Marks on the prompt map')}
+      />
     </div>
   );
 }

@@ -57,6 +57,7 @@ export interface PageEvents {
 export type Action =
   | 'openLog'
   | 'openSample'
+  | 'resetSample'
   | 'closeLog'
   | 'record'
   | 'replay'
@@ -113,6 +114,8 @@ export interface Snapshot {
   /** Why the engine is not running. */
   failure?: string;
   ignored: IgnoredLog[];
+  /** The mistakes in `cacheblame.prices`. */
+  priceErrors: string[];
   /** The entries of the user's settings, or of their pick, that match no log. */
   unmatched: string[];
   showing: 'workspace' | 'picked' | 'sample';

@@ -3,7 +3,7 @@ import { visibleLine } from '../common/visible';
 import type { Overview } from '../engine/api';
 import { causeName } from '../wording/problems';
 import { host } from './connection';
-import { Icon, IconButton } from './controls';
+import { ActionLink, Icon, IconButton } from './controls';
 import type { Action, FilterField, Snapshot } from './protocol';
 
 /** Says which requests every view is about, and lets the user change that. */
@@ -14,12 +14,16 @@ export function ScopeBar({ snapshot, overview }: { snapshot: Snapshot; overview:
     ['model', filter.model === undefined ? undefined : visibleLine(filter.model) || t('unknown')],
     ['cause', filter.cause && causeName(filter.cause)],
   ];
+  const newest = overview.runs.at(-1);
   const canReplay = run ? run.recorded : overview.runs.some(({ recorded }) => recorded);
   return (
     <div class="scope" role="group" aria-label={t('Shown requests')}>
       <ScopeButton action="openLog" icon="output" text={names.logs} hint={`${names.logs}\n${t('Open Log…')}`} />
       {overview.runs.length > 1 && (
         <ScopeButton action="chooseRun" icon="history" text={names.run} hint={t('Choose a run')} />
+      )}
+      {newest?.recorded && newest.id !== run?.id && (
+        <ActionLink action="showNewestRun">{t('Show the newest')}</ActionLink>
       )}
       <ScopeButton action="filter" icon="filter" text={t('Filter')} hint={t('Show one conversation, model or cause')} />
       {chips.map(

@@ -49,7 +49,7 @@ export function TurnPanel(props: {
         </span>
         <span class="links">
           {source && (
-            <Link title={source.file} onClick={() => host.showSource(target)}>
+            <Link class="link source" title={source.file} onClick={() => host.showSource(target)}>
               {likelyPlace(source)}
             </Link>
           )}

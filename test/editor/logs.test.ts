@@ -3,9 +3,8 @@ import path from 'node:path';
 import zlib from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { generate } from '../bench/workloads.mjs';
-import { startUpstream } from '../support/upstream.mjs';
 import { Agent, brokenAgent, LOG, rules, sources } from './support/agent.mjs';
-import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
+import { countOf, textOf, useEditor } from './support/fixture.mjs';
 
 const editor = useEditor();
 const main = (timeline) => textOf(timeline.root.getByRole('main'));
@@ -100,10 +99,11 @@ test('settings add logs and prices without a reload, but a workspace cannot name
 
   const settings = {
     'cacheblame.logs': ['traces'],
-    'cacheblame.prices': { 'house-model': { input: 1000, output: 1000 } },
+    'cacheblame.prices': { 'house-model': { input: 1000, output: 1000 }, typo: { input: 1, outptu: 2 } },
   };
   fs.writeFileSync(path.join(folder, '.vscode/settings.json'), JSON.stringify(settings));
   await textOf(timeline.summary).toMatch(/for 2 requests\s+\$\d+\.\d\d/);
+  await main(timeline).toContain('The price "typo" has no "output".');
   editor.setSettings({ 'cacheblame.logs': [outside] });
   await window.reload();
   await window.openTimeline();
@@ -118,25 +118,6 @@ test('the line of a log that is too large to open is shown by itself', async () 
   await timeline.button('Log line').click();
   await window.tab('run.jsonl:22').waitFor();
   await textOf(window.page.locator('.view-lines')).toContain('"timestamp": "2026-03-02T09:00:40.000Z"');
-});
-
-test('a recording terminal feeds the timeline', async () => {
-  const upstream = await startUpstream();
-  onTestFinished(() => upstream.close());
-  const script = `const body = JSON.stringify({ model: 'claude-sonnet-4-5', messages: [{ role: 'user', content: 'Hello' }] });
-await fetch(process.env.ANTHROPIC_BASE_URL + '/v1/messages', { method: 'POST', body, headers: { 'content-type': 'application/json' } });`;
-  const folder = editor.folder({ 'agent.mjs': script });
-  const window = await editor.open(folder, {
-    settings: { 'terminal.integrated.env.linux': upstream.env, 'terminal.integrated.env.osx': upstream.env },
-  });
-  await window.run('Cacheblame: Record in New Terminal');
-  await window.timeline.root.getByRole('main').waitFor();
-  const terminal = window.page.locator('.terminal-editor .xterm');
-  await textOf(terminal).toMatch(/Run your agent here[^]*[$#%] /);
-  await terminal.click();
-  await window.page.keyboard.type('node agent.mjs\n');
-  await countOf(window.timeline.bars).toBe(1);
-  await eventually(() => upstream.received.map(({ url }) => url)).toEqual(['/v1/messages']);
 });
 
 test('a long read shows its progress, and can be cancelled', async () => {

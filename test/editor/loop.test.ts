@@ -54,6 +54,8 @@ test('the walkthrough goes from the sample’s first break to a green verdict, w
   await timeline.button('Run 1').click();
   await window.choose(/All runs/);
   await textOf(timeline.summary).toContain('for 162 requests');
+  await timeline.button('Undo my edits and replays').click();
+  await textOf(timeline.summary).toMatch(/2 problems break the cache[^]*for 54 requests/);
 });
 
 test('a problem says why its line is blamed, is copied as a fix request, and is accepted in a checked-in file', async () => {

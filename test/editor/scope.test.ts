@@ -180,7 +180,7 @@ test('a Shift+click selects a pair, which the sentence, the map and the diff des
   await textOf(timeline.selected).toContain('Request 5');
   await timeline.clickBar(40, ['Shift']);
   await textOf(timeline.selected).toMatch(
-    /Requests 5 and 40[^]*differs from request 5 at \/system\/0\/text[^]*changed at/,
+    /Requests 5 and 40[^]*differs from request 5 at \/system\/0\/text[^]*changed/,
   );
   await window.activeTab('(5 ↔ 40)').waitFor();
   await window.run('View: Close All Editors');

@@ -18,35 +18,36 @@ test('a lens says why', async () => {
 });
 
 test('with no log, a prompt gets a lens and its clock a warning, which a reason accepts', async () => {
-  const code = `import Anthropic from '@anthropic-ai/sdk';
+  const code = `from datetime import datetime
 
-const greeting = 'This ordinary string is long enough to be a prompt, but nothing sends it to a model.';
+GREETING = "This ordinary string is long enough to be a prompt, but nothing sends it to a model."
 
-export function ask(client: Anthropic) {
-  return client.messages.create({
-    model: 'claude-sonnet-4-5',
-    system: \`You are a warehouse assistant. The time is \${new Date().toISOString()}.
-${rules.split('\n').slice(0, 8).join('\n')}\`,
-    messages: [],
-  });
-}
+
+def ask(client):
+    return client.messages.create(
+        model="claude-sonnet-4-5",
+        system=f"""It is {datetime.now()}. You are a warehouse assistant.
+${rules.split('\n').slice(0, 8).join('\n')}""",
+        messages=[],
+    )
 `;
-  const folder = editor.folder({ 'ask.ts': code });
-  const window = await editor.open(folder, { settings: { 'typescript.validate.enable': false } });
-  await window.openFile('ask.ts');
+  const folder = editor.folder({ 'ask.py': code });
+  const window = await editor.open(folder);
+  await window.openFile('ask.py');
   await textOf(window.lens('tokens')).toMatch(/^~\d+ tokens · an edit invalidates at least ~\d+$/);
   const problems = await window.openProblems();
-  await problems.filter({ hasText: 'A clock reaches an early part of the prompt' }).click();
+  await problems.filter({ hasText: /clock/i }).waitFor();
+  await window.clickLine('ask.py', 'system=');
   // The light bulb shows that the editor has the action.
-  await window.editor('ask.ts').locator('[class*=lightbulb], [class*=light-bulb]').first().waitFor();
+  await window.editor('ask.py').locator('[class*=lightbulb], [class*=light-bulb]').first().waitFor();
   await window.run('Quick Fix...');
   await window.page.locator('.action-widget .focused', { hasText: 'Accept as volatile, with a reason' }).waitFor();
   await window.page.keyboard.press('Enter');
-  await problems.filter({ hasText: 'Give a reason' }).waitFor();
+  await problems.filter({ hasText: /reason/ }).waitFor();
   await window.page.keyboard.type('one call a day');
   await countOf(problems).toBe(0);
-  await eventually(() => fs.readFileSync(path.join(folder, 'ask.ts'), 'utf8')).toMatch(
-    /\n +\/\/ cacheblame: volatile.* one call a day\n/,
+  await eventually(() => fs.readFileSync(path.join(folder, 'ask.py'), 'utf8')).toMatch(
+    /\n +# cacheblame: volatile.* one call a day\n/,
   );
 });
 

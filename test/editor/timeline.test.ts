@@ -151,7 +151,7 @@ test('at 1366×700 with both side bars, the panel, a side bar and a tab each sho
         .map((element) => element.textContent);
     });
   await timeline.clickBar(4);
-  await textOf(timeline.selected).toMatch(/Lost: [^]*changed at/);
+  await textOf(timeline.selected).toMatch(/Lost: [^]*changed/);
   expect(await timeline.evaluate(() => innerWidth)).toBeLessThan(760);
   await eventually(cutOff).toEqual([]);
   const hues = await timeline.evaluate((body) =>
@@ -164,7 +164,7 @@ test('at 1366×700 with both side bars, the panel, a side bar and a tab each sho
 
   await window.moveTimelineToSideBar();
   await eventually(() => timeline.evaluate(() => innerWidth)).toBeLessThanOrEqual(300);
-  await textOf(timeline.selected).toMatch(/Lost: [^]*changed at/);
+  await textOf(timeline.selected).toMatch(/Lost: [^]*changed/);
   await eventually(cutOff).toEqual([]);
 });
 

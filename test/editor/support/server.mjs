@@ -24,6 +24,7 @@ const testSettings = {
   'remote.autoForwardPortsSource': 'output',
   'telemetry.telemetryLevel': 'off',
   'typescript.disableAutomaticTypeAcquisition': true,
+  'typescript.tsserver.useSyntaxServer': 'always',
   'terminal.integrated.gpuAcceleration': 'off',
   // A view that is still loading takes the focus for a moment, which would close the palette under a test.
   'workbench.quickOpen.closeOnFocusLost': false,
@@ -59,7 +60,7 @@ function addLanguage(data, locale) {
 }
 
 /** With `trust`, a new folder is untrusted. `extensions` are VSIX files to install beside ours. */
-export async function startEditor({ trust = false, locale, extensions = [] } = {}) {
+export async function startEditor({ trust = false, locale, extensions = [], scale = 1 } = {}) {
   const program = findProgram('code-server', 'CODE_SERVER');
   const scratch = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-editor-')));
   const [home, data, installed] = ['home', 'data', 'extensions'].map((name) => path.join(scratch, name));
@@ -101,7 +102,12 @@ export async function startEditor({ trust = false, locale, extensions = [] } = {
   });
   fs.mkdirSync(path.join(home, '.config/fontconfig'), { recursive: true });
   fs.writeFileSync(path.join(home, '.config/fontconfig/fonts.conf'), fonts);
-  const browser = await chromium.launch({
+  // Windows share one profile, whose cache of compiled scripts makes all but the first start faster.
+  const browser = await chromium.launchPersistentContext(path.join(scratch, 'browser'), {
+    deviceScaleFactor: scale,
+    timezoneId: 'UTC',
+    locale: locale ?? 'en-US',
+    permissions: ['clipboard-read', 'clipboard-write'],
     executablePath: findProgram('chromium', 'CHROMIUM'),
     env: { ...process.env, HOME: home },
     args: [
@@ -113,6 +119,7 @@ export async function startEditor({ trust = false, locale, extensions = [] } = {
       '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1',
     ],
   });
+  browser.setDefaultTimeout(PATIENCE_MS);
   const setSettings = (settings) =>
     fs.writeFileSync(path.join(data, 'User/settings.json'), JSON.stringify({ ...testSettings, ...settings }));
 
@@ -135,17 +142,14 @@ export async function startEditor({ trust = false, locale, extensions = [] } = {
     },
 
     /** A window on a folder, or on none. `settings` are the user's own. */
-    async open(folder, { settings, width = 1440, height = 900, scale = 1 } = {}) {
+    async open(folder, { settings, width = 1440, height = 900 } = {}) {
       setSettings(settings);
-      const context = await browser.newContext({
-        viewport: { width, height },
-        deviceScaleFactor: scale,
-        timezoneId: 'UTC',
-        locale: locale ?? 'en-US',
-        permissions: ['clipboard-read', 'clipboard-write'],
-      });
-      context.setDefaultTimeout(PATIENCE_MS);
-      const workbench = new Workbench(await context.newPage());
+      const page = await browser.newPage();
+      await page.setViewportSize({ width, height });
+      // The editor keeps its state in the browser, and each window starts with none.
+      const tools = await browser.newCDPSession(page);
+      await tools.send('Storage.clearDataForOrigin', { origin: address, storageTypes: 'indexeddb,local_storage' });
+      const workbench = new Workbench(page, PATIENCE_MS);
       await workbench.page.goto(`${address}/?${folder ? `folder=${encodeURIComponent(folder)}` : 'ew=true'}`);
       await workbench.ready();
       return workbench;

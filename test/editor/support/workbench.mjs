@@ -3,7 +3,8 @@ import { Timeline } from './timeline.mjs';
 
 /** One window of the editor. */
 export class Workbench {
-  constructor(page) {
+  constructor(page, patienceMs) {
+    this.patienceMs = patienceMs;
     this.page = page;
     this.timeline = new Timeline(page);
     this.diff = page.locator('.monaco-diff-editor');
@@ -31,7 +32,7 @@ export class Workbench {
   async close() {
     this.page.on('dialog', (dialog) => dialog.accept());
     await this.page.goto('about:blank');
-    await this.page.context().close();
+    await this.page.close();
   }
 
   /** Runs a command by its name in the palette. */
@@ -48,12 +49,19 @@ export class Workbench {
     // Keys pressed in a webview reach the workbench late, so the palette is opened with the mouse.
     await this.quickPick.waitFor({ state: 'hidden' });
     await this.page.locator('.command-center-center').click();
-    await this.quickPick.locator('input[type=text]').fill(query);
-    await this.quickPick
-      .getByRole('option')
-      .filter({ has: this.page.getByText(label, { exact: true }) })
-      .first()
-      .click();
+    const input = this.quickPick.locator('input[type=text]');
+    const option = this.quickPick.getByRole('option').filter({ has: this.page.getByText(label, { exact: true }) });
+    // An open palette does not list a command that has just become enabled, until it is typed in again.
+    for (const deadline = Date.now() + this.patienceMs; Date.now() < deadline; ) {
+      await input.fill(query);
+      await option
+        .first()
+        .waitFor({ timeout: 3000 })
+        .catch(() => {});
+      if (await option.first().isVisible()) break;
+      await input.fill(query.slice(0, -1));
+    }
+    await option.first().click();
   }
 
   /** Chooses from the quick pick that is open or about to open. */
