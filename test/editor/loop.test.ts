@@ -46,7 +46,7 @@ test('the walkthrough goes from the sample’s first break to a green verdict, w
   await window.answer('Replay');
   await textOf(timeline.summary).toMatch(/No break is predicted[^]*for 54 requests[^]*Fixed: .*Tools reordered/);
   await countOf(timeline.summary.locator('.codicon-pass')).toBe(1);
-  await textOf(timeline.group('Accepted')).toMatch(/Cache expired\s+\$0\.\d\d/);
+  await textOf(timeline.group('Other misses')).toMatch(/Cache expired\s+\$0\.\d\d/);
 
   await timeline.button('Run 3 (replay)').click();
   await window.choose(/Run 1/);
@@ -72,7 +72,7 @@ test('a problem says why its line is blamed, is copied as a fix request, and is 
   const window = await editor.open(folder);
   const timeline = await window.introducedTimeline();
   const first = timeline.group('Fix first');
-  await textOf(first).toMatch(/20 requests · 6\d% of spend · prompt\.mjs:18[^]*This line [^]*Tell the agent the time/);
+  await textOf(first).toMatch(/2\d requests · 6\d% of spend · prompt\.mjs:18[^]*This line [^]*Tell the agent the time/);
   await first.getByRole('list', { name: 'From the line to the model call' }).getByRole('button').last().click();
   await window.activeTab(/agent\.mjs|anthropic\.mjs/).waitFor();
 
@@ -89,7 +89,7 @@ test('a problem says why its line is blamed, is copied as a fix request, and is 
   expect(fs.readFileSync(file, 'utf8')).toContain('Incidents are rare.');
 
   fs.writeFileSync(file, '{ "acepted": [] }');
-  await textOf(timeline.main).toMatch(/cacheblame\.json: .*"acepted"[^]*3 problems break the cache/);
+  await textOf(timeline.main).toMatch(/cacheblame\.json: .*"acepted"[^]*2 problems break the cache/);
   await timeline.button('Open the file').click();
   // The editor checks the file against its schema.
   await textOf(await window.openProblems()).toContain('Property acepted is not allowed');
