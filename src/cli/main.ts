@@ -122,7 +122,7 @@ program
   .command('accept')
   .summary('keep a problem, so that it fails no gate')
   .description('Accept a problem in cacheblame.json. It stays in reports with its cost, and fails no gate.')
-  .argument('<key>', 'the problem’s key from a report, such as volatile-time-3fa9c1')
+  .argument('<key>', 'the problem’s key from a report, such as volatile-time-3fa9c1d2')
   .argument('<reason...>', 'why its cost is acceptable')
   .addOption(workspace('the project folder (default: the current folder)'))
   .action(async (key: string, reason: string[], options: SessionOptions) =>

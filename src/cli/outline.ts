@@ -159,7 +159,8 @@ export function remarks({ totals, models, variants, hasPrompts, runs, unlogged }
     ...unlogged.slice(0, 3).map((usage) => `${logPlace({ ...usage, line: 0 })}: ${unloggedUsage(usage)}`),
     ...variants.map(words.variants),
     ...models.map(words.modelNote),
-    models.some(({ name, priced }) => name && !priced) && `${unpriced} prices in cacheblame.json, or with --prices.`,
+    models.some(({ name, priced, selfHosted }) => name && !priced && !selfHosted) &&
+      `${unpriced} prices in cacheblame.json, or with --prices.`,
     requestsWithoutUsage > 0 &&
       replayed.has(undefined) &&
       `The log has no usage for ${requests(requestsWithoutUsage)}, so those hits and misses are predicted.`,

@@ -7,7 +7,7 @@ import type { Report } from '../engine/api';
 import { exact } from './numbers';
 
 /** The strings of the evidence that are codes. Any other string is taken for log text. */
-const codes = new Set(['tier', 'variant', 'design', 'assumed']);
+const codes = new Set(['tier', 'variant', 'server']);
 
 /** The keys of the providers' request shapes. A key inside a tool's arguments or schema may be private. */
 const requestKey =
