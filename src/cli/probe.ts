@@ -1,6 +1,3 @@
-import fs from 'node:fs';
-import os from 'node:os';
-import path from 'node:path';
 import readline from 'node:readline';
 import { visibleLine } from '../common/visible';
 import { type Experiment, planExperiments, tokensOf } from '../recorder/probe/experiments';
@@ -87,25 +84,18 @@ async function describePlan(
   return wrap(visibleLine(plan), styleOf(STDERR).width).join('\n');
 }
 
-/** The engine prices logs, so it is given the log of a probe in which every token is written and none is read. */
-async function priceIfAllMiss(model: string, url: URL, sizes: number[], options: ProbeOptions): Promise<number | null> {
-  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-'));
-  try {
-    const log = path.join(folder, 'plan.jsonl');
-    const usage = (size: number) => ({
-      input_tokens: 0,
-      cache_creation_input_tokens: Math.round(size),
-      output_tokens: MAX_OUTPUT,
-    });
-    const records = sizes.map((size, id) => ({
-      url: url.origin,
-      response: { id: `plan-${id}`, model, usage: usage(size) },
-    }));
-    fs.writeFileSync(log, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
-    return await withEngine([log], options, async (engine) => engine.overview().totals.costUsd);
-  } finally {
-    fs.rmSync(folder, { recursive: true });
-  }
+/** The price of a probe in which every token is written and none is read. */
+function priceIfAllMiss(model: string, url: URL, sizes: number[], options: ProbeOptions): Promise<number | null> {
+  return withEngine([], options, async (engine) => {
+    let total = 0;
+    for (const input of sizes.map(Math.round)) {
+      const usage = { input, cacheRead: 0, cacheWrite: input, output: MAX_OUTPUT };
+      const usd = engine.priceOf({ url: url.origin + url.pathname, model, usage });
+      if (usd === null) return null;
+      total += usd;
+    }
+    return total;
+  });
 }
 
 async function agrees(): Promise<boolean> {
