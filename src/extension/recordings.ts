@@ -1,17 +1,26 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
-import { requests } from '../wording/numbers';
 import { Disposables } from './disposables';
-import type { RecorderApi } from './recorder-thread';
-import { startThread, type Thread } from './thread';
+import { RecordingTerminal } from './recording-terminal';
 
-/** Terminals whose SDK calls go through a recorder, which lives as long as its terminal. */
+/** Stored while a recording is on. If it is still there when the extension starts, a reload ended that recording. */
+const WAS_RECORDING = 'wasRecording';
+
+/** Terminals whose model calls are recorded. A recorder lives as long as its terminal. */
 export class Recordings extends Disposables {
-  private readonly recorders = new Map<vscode.Terminal, Thread<RecorderApi>>();
+  private readonly open = new Map<vscode.Terminal, RecordingTerminal>();
 
-  constructor() {
+  constructor(private readonly stored: vscode.Memento) {
     super();
-    this.own(vscode.window.onDidCloseTerminal((terminal) => void this.stop(terminal)));
+    this.own(
+      vscode.window.onDidCloseTerminal((terminal) => {
+        this.open.get(terminal)?.dispose();
+        const byShutdown = terminal.exitStatus?.reason === vscode.TerminalExitReason.Shutdown;
+        if (this.open.delete(terminal) && this.open.size === 0 && !byShutdown)
+          void stored.update(WAS_RECORDING, undefined);
+      }),
+    );
+    if (stored.get(WAS_RECORDING)) void this.sayThatRecordingEnded();
   }
 
   async start(): Promise<vscode.Terminal | undefined> {
@@ -20,51 +29,33 @@ export class Recordings extends Disposables {
     if (folders.length === 0) throw new Error(t('Open your agent’s folder first: the recording is written there.'));
     const folder = folders.length === 1 ? folders[0] : await vscode.window.showWorkspaceFolderPick();
     if (!folder) return undefined;
-    const recorder = startThread<RecorderApi>('recorder.js', {}, (error) => {
-      void vscode.window.showErrorMessage(t('The recorder stopped ({0}). Record in a new terminal.', error.message));
-    });
+    const recording = new RecordingTerminal(folder);
     try {
-      const terminal = vscode.window.createTerminal({
-        name: t('Recording'),
-        iconPath: new vscode.ThemeIcon('record'),
-        cwd: folder.uri,
-        env: await recorder.rpc.start({ folder: folder.uri.fsPath, env: terminalEnvironment(folder) }),
-        message: t('Run your agent here. Its model calls are recorded in .cacheblame/ until you close this terminal.'),
-        // Beside the timeline, which shares the panel with ordinary terminals.
-        location: vscode.TerminalLocation.Editor,
-        // A restored terminal would point at a recorder that is gone.
-        isTransient: true,
-      });
-      this.recorders.set(terminal, recorder);
+      const terminal = await recording.open();
+      this.open.set(terminal, recording);
+      await this.stored.update(WAS_RECORDING, true);
       return terminal;
     } catch (error) {
-      recorder.stop();
+      recording.dispose();
       throw error;
     }
   }
 
-  private async stop(terminal: vscode.Terminal): Promise<void> {
-    const recorder = this.recorders.get(terminal);
-    this.recorders.delete(terminal);
-    // A recorder that died has been reported already.
-    const lost = await recorder?.rpc.close().catch(() => undefined);
-    recorder?.stop();
-    if (lost?.calls)
-      void vscode.window.showWarningMessage(t('The log is missing {0}: {1}', requests(lost.calls), lost.reason ?? ''));
+  private async sayThatRecordingEnded(): Promise<void> {
+    await this.stored.update(WAS_RECORDING, undefined);
+    const again = t('Record in New Terminal');
+    const message = t(
+      'The recording ended when this window or its extensions restarted. New model calls are not recorded.',
+    );
+    if ((await vscode.window.showWarningMessage(message, again)) === again)
+      await vscode.commands.executeCommand('cacheblame.record');
   }
 
   override dispose(): void {
-    for (const terminal of this.recorders.keys()) {
-      void this.stop(terminal);
+    super.dispose();
+    for (const [terminal, recording] of this.open) {
+      recording.dispose();
       terminal.dispose();
     }
-    super.dispose();
   }
-}
-
-/** What a new terminal would have, so that a base URL set for terminals becomes the upstream. */
-function terminalEnvironment(folder: vscode.WorkspaceFolder): NodeJS.ProcessEnv {
-  const platform = { win32: 'windows', darwin: 'osx' }[process.platform as string] ?? 'linux';
-  const added = vscode.workspace.getConfiguration('terminal.integrated.env', folder).get<NodeJS.ProcessEnv>(platform);
-  return { ...process.env, ...added };
 }

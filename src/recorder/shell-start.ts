@@ -1,0 +1,63 @@
+/**
+ * Starts a recording from inside a shell that is already running. The shell's profile may set a base URL, a key,
+ * `NODE_OPTIONS` or `PYTHONPATH`, so only the shell knows the environment that its programs will have.
+ */
+
+import { once } from 'node:events';
+import fs from 'node:fs';
+import net from 'node:net';
+import os from 'node:os';
+import path from 'node:path';
+import { asObject, tryParse } from '../common/json';
+import type { Environment } from './upstreams';
+
+export interface ShellStart {
+  /** The line to type into the shell. It and the scripts that it runs are valid in POSIX shells and in fish. */
+  line: string;
+  close(): void;
+}
+
+/** The variables that the shell should export, and the lines that it should then print. */
+export type OnShellEnvironment = (env: Environment) => Promise<{ variables: Record<string, string>; notes: string[] }>;
+
+/** Inside single quotes fish reads a backslash as an escape, so backslashes stand outside them, like quotes. */
+const quote = (text: string) => `'${text.replace(/['\\]/g, "'\\$&'")}'`;
+
+/** The environment holds keys, so it crosses a socket in a private folder, and is never written to a file. */
+const SEND_ENVIRONMENT =
+  'require("net").connect(process.argv[1]).end(JSON.stringify(process.env)).pipe(process.stdout)';
+
+export async function awaitShell(onEnvironment: OnShellEnvironment): Promise<ShellStart> {
+  const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-'));
+  const [address, script, answer] = [
+    path.join(folder, 's'),
+    path.join(folder, 'record'),
+    path.join(folder, 'variables'),
+  ];
+  // The editor's own program runs as Node with this variable, so the user needs no Node.
+  const send = ['env', 'ELECTRON_RUN_AS_NODE=1', process.execPath, '-e', SEND_ENVIRONMENT, address]
+    .map(quote)
+    .join(' ');
+  fs.writeFileSync(script, `${send} > ${quote(answer)} && . ${quote(answer)}\nrm -rf ${quote(folder)}\n`);
+
+  const server = net.createServer({ allowHalfOpen: true }, (socket) => {
+    let sent = '';
+    socket.setEncoding('utf8').on('error', () => socket.destroy());
+    socket.on('data', (text: string) => (sent += text));
+    socket.on('end', async () => {
+      const { variables, notes } = await onEnvironment((asObject(tryParse(sent)) ?? {}) as Environment);
+      const exports = Object.entries(variables).map(([name, value]) => `export ${name}=${quote(value)}\n`);
+      socket.end(`${exports.join('')}printf '%s\\n' ${notes.map(quote).join(' ')}\n`);
+      server.close();
+    });
+  });
+  await once(server.listen(address), 'listening');
+  return {
+    // With the space before it, many shells keep the line out of their history.
+    line: ` . ${quote(script)}`,
+    close() {
+      server.close();
+      fs.rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
