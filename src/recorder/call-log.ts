@@ -8,6 +8,7 @@ import type { Replay } from './replay/replay';
 import { readEnvFiles } from './secrets/env-files';
 import { redactCommand, redactRecord, safeUrl } from './secrets/redact';
 import { credentialsOf, Secrets } from './secrets/secrets';
+import { saveSideReply } from './side-replies';
 import { type CallSocket, readSocketCalls, type SocketOpening } from './socket-calls';
 import type { Environment } from './upstreams';
 import { type LoggedBody, readBody } from './wire/body';
@@ -80,6 +81,8 @@ export class CallLog {
       const call = recognise(request);
       if (!call || call.kind === 'count') return;
       const succeeded = response !== undefined && response.status < 300;
+      if (call.kind === 'side')
+        return succeeded && !exchange.aborted ? saveSideReply(this.path, request, response) : undefined;
       let responseBody: LoggedBody | undefined;
       let reason = call.kind === 'unread' ? call.reason : undefined;
       try {

@@ -17,9 +17,13 @@ export type Recognised =
   | { kind: 'fetch'; id: string }
   /** Sends a prompt to be counted, which is free. */
   | { kind: 'count' }
+  /** Calls a model that has no prompt cache, such as one for embeddings. */
+  | { kind: 'side' }
   | { kind: 'unread'; reason: string };
 
 const countRoute = /\/(count[_-]tokens|input_tokens|tokenize|apply-template)$|[:/]count-?tokens(:rawPredict)?$/i;
+const sideRoute =
+  /\/(v\d+|api|openai\/deployments\/[^/]+)\/(embed(dings)?|rerank|moderations|images\/generations|audio\/speech)$|\/model\/[^/]*(embed|rerank)[^/]*\/invoke$|\/models\/[^/]+:(embedContent|batchEmbedContents)$|\/google\/models\/[^/]+:predict$/;
 const fetchRoute = /\/responses\/(resp_[\w-]+)$/;
 /** No service but a model's has one of these paths. */
 const unmistakableRoute =
@@ -55,7 +59,7 @@ export function unreadReasonAt(pathname: string): string | undefined {
   return unreadRoutes.find(([route]) => route.test(pathname))?.[1];
 }
 
-/** Returns nothing for other traffic, such as uploads, embeddings and sign-ins. */
+/** Returns nothing for other traffic, such as uploads and sign-ins. */
 export function recognise(request: SentRequest): Recognised | undefined {
   const { pathname } = request.url;
   if (request.method !== 'POST') {
@@ -63,6 +67,7 @@ export function recognise(request: SentRequest): Recognised | undefined {
     return id === undefined ? undefined : { kind: 'fetch', id };
   }
   if (countRoute.test(pathname)) return { kind: 'count' };
+  if (sideRoute.test(pathname)) return { kind: 'side' };
   const reason = unreadReasonAt(pathname);
   if (reason) return { kind: 'unread', reason };
   const isKnownRoute = isModelRoute(pathname);

@@ -153,6 +153,18 @@ test('no prompt is sent on, and other traffic is', () => {
   expect(log.counts).toMatchObject({ standIns: 1, unread: [{ reason: 'it uses the Assistants API' }] });
 });
 
+test('an embedding is replayed for the same text, and refused for another', () => {
+  const recorded = callLog();
+  const embedding = (input) => ['/v1/embeddings', { model: 'e', input }];
+  const vector = JSON.stringify({ data: [{ embedding: [0.5] }] });
+  recorded.write(...embedding('lamp'), zlib.gzipSync(vector), { replyHeaders: { 'content-encoding': 'gzip' } });
+  recorded.write(CHAT, asking(rules, user('Hello')), reply(said('Hi')));
+  expect(recorded.records()).toHaveLength(1);
+  const { answer } = callLog({ replay: Replay.load([recorded.log.path]) });
+  expect(String(answer(...embedding('lamp')).body)).toBe(vector);
+  expect(answer(...embedding('desk')).status).toBe(400);
+});
+
 test('a stand-in fits the schema or the tool that the request demands', () => {
   const { answer } = callLog({ replay: Replay.load([]) });
   const properties = {

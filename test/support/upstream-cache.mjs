@@ -82,7 +82,12 @@ export class PromptCache {
     const marked = blocks.filter((block) => (block.marker || block === implicit) && block.end >= 1024);
     const read = this.#read(blocks, now);
     for (const { key } of marked) this.#write(key, 30 * MINUTE, now);
-    return { input: blocks.at(-1).end + 3, read, write: Math.max(0, (marked.at(-1)?.end ?? 0) - read), longWrite: 0 };
+    return {
+      input: (blocks.at(-1)?.end ?? 0) + 3,
+      read,
+      write: Math.max(0, (marked.at(-1)?.end ?? 0) - read),
+      longWrite: 0,
+    };
   }
 
   /** Automatic caches, which keep every prefix of a whole number of steps and bill no write. */

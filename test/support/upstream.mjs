@@ -56,10 +56,17 @@ export async function startServer(handler, answerMessage) {
 export async function startUpstream({ now = Date.now, dropMarkers = false, caches = true, text = 'OK' } = {}) {
   const cache = new PromptCache();
   let id = 0;
-  const serve = (api, call) => {
+  /** The input of each stored response, with its output. */
+  const stored = new Map();
+  const serve = (api, sent) => {
+    const earlier = stored.get(sent.previous_response_id);
+    const call = earlier ? { ...sent, input: [...earlier, ...sent.input] } : sent;
     const counts = (caches ? cache : new PromptCache()).serve(api, call, now());
     const said = typeof text === 'function' ? text(call) : text;
-    return replies[api]({ id: ++id, model: call.model, text: said, output: countTokens(said), ...counts }, call);
+    const reply = replies[api]({ id: ++id, model: call.model, text: said, output: countTokens(said), ...counts }, call);
+    if (api === 'responses' && Array.isArray(call.input))
+      stored.set(reply.body.id, [...call.input, ...reply.body.output]);
+    return reply;
   };
   const handler = (request, response, body) => {
     const { pathname } = new URL(request.url, 'http://localhost');

@@ -3,7 +3,9 @@
 import { asCount, asObject, asString, type JsonObject, tryParse } from '../../common/json';
 import { apiAt, apiOf } from '../../providers/apis';
 import { modelInUrl } from '../../providers/endpoints';
+import type { HttpReply } from '../exchange';
 import { linesOf } from '../lines';
+import { readSideReplies } from '../side-replies';
 import { type CallOutline, outlineOf } from './outline';
 
 /** Of the request, only an outline is kept. */
@@ -27,6 +29,7 @@ export interface Recording {
   paths: Set<string>;
   /** The last state of each stored response that the program read back, by its id. */
   fetched: Map<string, unknown>;
+  sideReplies: Map<string, HttpReply>;
 }
 
 /** The status that stands for a connection that failed. SDKs retry both alike. */
@@ -39,10 +42,11 @@ export function describeRequest(prompt: JsonObject, url: URL) {
 }
 
 export function readRecording(files: readonly string[]): Recording {
-  const recording: Recording = { calls: [], runIds: [], paths: new Set(), fetched: new Map() };
+  const recording: Recording = { calls: [], runIds: [], paths: new Set(), fetched: new Map(), sideReplies: new Map() };
   for (const file of files) {
     try {
       readLog(file, recording);
+      readSideReplies(file, recording.sideReplies);
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
       throw new Error(`cannot replay ${file}: ${fileProblems.get(code) ?? message}`);

@@ -2,6 +2,7 @@ import { asArray, type JsonObject } from '../../common/json';
 import type { HttpReply, SentRequest } from '../exchange';
 import type { Recognised } from '../model-routes';
 import type { ReadExchange } from '../record-line';
+import { sideKeyOf } from '../side-replies';
 import type { SocketCall } from '../socket-calls';
 import { type LoggedBody, readBody } from '../wire/body';
 import { framingOf, jsonReply } from './framing';
@@ -38,6 +39,12 @@ export class Replay {
     if (call.kind === 'count') {
       const tokens = estimateTokens(request.body.length);
       return { reply: jsonReply({ input_tokens: tokens, inputTokens: tokens, totalTokens: tokens }) };
+    }
+    if (call.kind === 'side') {
+      const reply = this.recording.sideReplies.get(sideKeyOf(request));
+      // A made-up vector could end up in the program's own database, so there is no stand-in.
+      const message = `Cacheblame has no recorded reply for this request to ${request.url.pathname}, and a replay calls no model. Record the program again.`;
+      return reply ? { reply } : refuse(message, 400);
     }
     if (call.kind === 'fetch') {
       const response = this.recording.fetched.get(call.id);

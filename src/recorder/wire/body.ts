@@ -76,7 +76,7 @@ function unzstd(bytes: Buffer): Buffer {
 
 const plainStart = /^\s*(?:[[{]\s*["{\]}]|(?:event|data|id|retry)?:[ -~\r\n]|<[!a-z])/i;
 
-function decompress({ headers, body }: HttpMessage): Buffer {
+export function decompress({ headers, body }: HttpMessage): Buffer {
   const encoding = headerOf(headers, 'content-encoding')?.toLowerCase();
   // `fetch` hands a hook the plain bytes, and leaves the header in.
   if (!encoding || body.length === 0 || plainStart.test(body.toString('latin1', 0, 64))) return body;
