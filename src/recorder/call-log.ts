@@ -4,12 +4,13 @@ import type { Exchange, HttpReply, SentRequest } from './exchange';
 import { LogFile } from './log-file';
 import { recognise, unreadReasonAt } from './model-routes';
 import { type ReadExchange, recordLine, unreadLine } from './record-line';
+import { errorBody, jsonReply } from './wire/framing';
 import type { Replay } from './replay/replay';
 import { readEnvFiles } from './secrets/env-files';
 import { redactCommand, redactRecord, safeUrl } from './secrets/redact';
 import { credentialsOf, Secrets } from './secrets/secrets';
 import { saveSideReply } from './side-replies';
-import { type CallSocket, readSocketCalls, type SocketOpening } from './socket-calls';
+import { type CallSocket, readSocketCalls, type SocketCall, type SocketOpening } from './socket-calls';
 import type { Environment } from './upstreams';
 import { type LoggedBody, readBody } from './wire/body';
 
@@ -39,6 +40,8 @@ export interface CallCounts {
   matched: number;
   standIns: number;
 }
+
+const OUR_FAILURE = errorBody('Cacheblame failed to answer this call.');
 
 /** Recognises, redacts and writes the calls that hooks and proxies see. Only the constructor throws. */
 export class CallLog {
@@ -103,37 +106,45 @@ export class CallLog {
 
   /** In a replay, logs a model call and returns its reply. Returns nothing for a request that should be sent on. */
   answer(request: SentRequest): HttpReply | undefined {
-    const call = this.options.replay && recognise(request);
-    const answer = call && this.options.replay?.answer(request, call);
-    if (!answer) return undefined;
+    const { replay } = this.options;
+    if (!replay) return undefined;
+    // If our own code fails, the request must still not be sent on.
+    let reply: HttpReply | undefined = jsonReply(OUR_FAILURE, 400);
     this.guard(() => {
+      const call = recognise(request);
+      const answer = call && replay.answer(request, call);
+      reply = answer?.reply;
       if (call?.kind === 'unread') this.writeUnread(request, call.reason);
-      else if (answer.exchange) this.writeRecord(answer.exchange);
+      else if (answer?.exchange) this.writeRecord(answer.exchange);
     });
-    return answer.reply;
+    return reply;
   }
 
   openSocket(opening: SocketOpening): CallSocket {
     const { replay } = this.options;
     const reason = unreadReasonAt(opening.url.pathname);
     if (reason) this.guard(() => this.writeUnread({ ...opening, start: Date.now() }, reason));
-    const write = (exchange: ReadExchange) => this.guard(() => this.writeRecord(exchange));
+    if (reason) return { sent: () => replay && [], received() {}, closed() {} };
+    const answerWith = (replay: Replay) => (call: SocketCall) => {
+      let messages = [JSON.stringify(OUR_FAILURE)];
+      this.guard(() => {
+        const answered = replay.answerOnSocket(call);
+        messages = answered.messages;
+        this.writeRecord(answered.exchange);
+      });
+      return messages;
+    };
     const socket = readSocketCalls(
       opening,
-      write,
-      replay &&
-        ((call) => {
-          const { messages, exchange } = replay.answerOnSocket(call);
-          write(exchange);
-          return messages;
-        }),
+      (exchange) => this.guard(() => this.writeRecord(exchange)),
+      replay && answerWith(replay),
     );
+    this.sockets.add(socket);
     const closed = () => {
       this.sockets.delete(socket);
       socket.closed();
     };
-    if (!reason) this.sockets.add(socket);
-    return reason ? { sent: () => replay && [], received() {}, closed } : { ...socket, closed };
+    return { ...socket, closed };
   }
 
   /** Logs the calls in flight on sockets, and takes secrets that were learned late out of the earlier lines. */

@@ -90,8 +90,14 @@ export function recognise(request: SentRequest): Recognised | undefined {
 
 function atKnownRoute(body: JsonObject, { href, pathname }: URL): 'certain' | 'possible' {
   if (unmistakableRoute.test(pathname)) return 'certain';
-  const namesModel = typeof body.model === 'string' || modelInUrl(pathname) !== undefined;
-  return namesModel && apiOf(body, href) && !hasChatAppMessages(body) ? 'certain' : 'possible';
+  if (hasChatAppMessages(body)) return 'possible';
+  // A stored prompt or an Azure deployment needs no model, and a stored conversation needs no input.
+  const signs = [
+    typeof body.model === 'string' || modelInUrl(pathname) !== undefined || 'sampling_params' in body,
+    apiOf(body, href) !== undefined,
+    /\/(v1\w*|deployments\/[^/]+)\/(messages|responses|completions|interactions)$/.test(pathname),
+  ];
+  return signs.filter(Boolean).length >= 2 ? 'certain' : 'possible';
 }
 
 function atOtherRoute(body: JsonObject): 'likely' | undefined {

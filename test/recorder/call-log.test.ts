@@ -15,6 +15,8 @@ test.each([
   ['/v1/chat/completions', chat],
   ['/openai/deployments/mine/chat/completions?api-version=2025-01-01', { messages }],
   ['/openai/v1/responses', { model: 'm', input: 'Hello' }],
+  ['/v1/responses', { prompt: { id: 'pmpt_1' }, input: 'Hello' }],
+  ['/generate', { text: 'Hello', sampling_params: {} }],
   ['/v1/responses/compact', { model: 'm', input: messages }],
   ['/v1/completions', { model: 'm', prompt: 'Hello' }],
   ['/completion', { prompt: 'Hello' }],

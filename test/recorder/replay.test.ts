@@ -217,6 +217,23 @@ test.each([
   expect(() => Replay.load([file])).toThrow(`cannot replay ${file}: ${cause}`);
 });
 
+test('of a terminal’s runs, the newest one of the same command answers', () => {
+  const run = (id, command, text, more) =>
+    JSON.stringify({ ...JSON.parse(line), run: { id, command }, response: reply(said(text)), ...more });
+  const file = fileWith(
+    [
+      run('a', ['x'], 'Old'),
+      run('b', ['x'], 'No key', { status: 401 }),
+      run('b', ['x'], 'New'),
+      run('c', ['y'], 'Other'),
+    ].join('\n'),
+  );
+  const replay = Replay.load([file], ['x']);
+  expect(replay.runIds).toEqual(['b']);
+  expect(String(callLog({ replay }).answer(CHAT, asking('', user('Hello'))).body)).toContain('New');
+  expect(Replay.load([file], ['z']).runIds).toEqual(['a', 'b', 'c']);
+});
+
 test('a log with a byte order mark, Windows line ends and a cut last line is replayed', () => {
   const { answer } = callLog({ replay: Replay.load([fileWith(`\ufeff${line}\r\n\r\n${line.slice(0, 30)}`)]) });
   expect(JSON.parse(answer(CHAT, asking('', user('Hello'))).body)).toEqual(reply(said('Hi')));

@@ -6,6 +6,7 @@ import { buffer } from 'node:stream/consumers';
 import type { CallLog } from '../call-log';
 import type { Exchange, HttpReply } from '../exchange';
 import { isModelUrl } from '../model-routes';
+import { errorBody, jsonReply } from '../wire/framing';
 import type { Send } from './connect';
 import { endToEnd, headBytes, type RawHeader, rawHeaders, statusLine } from './heads';
 
@@ -125,6 +126,5 @@ function unreachable(origin: string, error: NodeJS.ErrnoException): HttpReply {
     ? '. Set SSL_CERT_FILE to the certificate to trust'
     : '';
   const message = `Cacheblame could not reach ${origin}: ${error.message || error.code}${hint}`;
-  const body = Buffer.from(JSON.stringify({ type: 'error', error: { type: 'api_error', message } }));
-  return { status: 502, headers: { 'content-type': 'application/json' }, body };
+  return jsonReply(errorBody(message), 502);
 }

@@ -10,6 +10,10 @@ import { type CallOutline, outlineOf } from './outline';
 
 /** Of the request, only an outline is kept. */
 export interface RecordedCall {
+  runId: string | undefined;
+  /** The run's command, as JSON. */
+  command: string | undefined;
+  path: string;
   outline: CallOutline;
   api: string | undefined;
   /** Absent in a log that has no times. */
@@ -19,14 +23,13 @@ export interface RecordedCall {
   /** Absent if no answer began. */
   response: unknown;
   aborted: boolean;
+  wasStandIn: boolean;
   askedForStreamUsage: boolean;
 }
 
 export interface Recording {
+  /** In the order in which they started. */
   calls: RecordedCall[];
-  runIds: string[];
-  /** The paths that the calls were sent to. */
-  paths: Set<string>;
   /** The last state of each stored response that the program read back, by its id. */
   fetched: Map<string, unknown>;
   sideReplies: Map<string, HttpReply>;
@@ -41,20 +44,20 @@ export function describeRequest(prompt: JsonObject, url: URL) {
   return { api, model, askedForStreamUsage: asObject(prompt.stream_options)?.include_usage === true };
 }
 
-export function readRecording(files: readonly string[]): Recording {
-  const recording: Recording = { calls: [], runIds: [], paths: new Set(), fetched: new Map(), sideReplies: new Map() };
-  for (const file of files) {
+/** `command` is the program that will be replayed. */
+export function readRecording(files: readonly string[], command?: readonly string[]): Recording {
+  const [fetched, sideReplies] = [new Map<string, unknown>(), new Map<string, HttpReply>()];
+  const calls = files.flatMap((file) => {
     try {
-      readLog(file, recording);
-      readSideReplies(file, recording.sideReplies);
+      const usable = usableCalls(readCalls(file, fetched), command);
+      readSideReplies(file, sideReplies);
+      return usable;
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
       throw new Error(`cannot replay ${file}: ${fileProblems.get(code) ?? message}`);
     }
-  }
-  // A log is in the order in which the calls ended.
-  recording.calls.sort((a, b) => (a.start ?? 0) - (b.start ?? 0));
-  return recording;
+  });
+  return { calls: calls.sort((a, b) => (a.start ?? 0) - (b.start ?? 0)), fetched, sideReplies };
 }
 
 const fileProblems = new Map<string | undefined, string>([
@@ -63,31 +66,41 @@ const fileProblems = new Map<string | undefined, string>([
   ['EACCES', 'you do not have permission to read it'],
 ]);
 
-function readLog(file: string, recording: Recording): void {
-  const before = recording.calls.length;
-  let records = 0;
+const OWN_LOG = 'A replay needs a log that "cacheblame record" wrote';
+
+function readCalls(file: string, fetched: Recording['fetched']): RecordedCall[] {
+  const calls: RecordedCall[] = [];
+  let isEmpty = true;
   let badLine: number | undefined;
   for (const [number, line] of linesOf(file)) {
     if (line.trim() === '') continue;
-    if (number === 1) checkEncoding(line);
+    if (isEmpty) checkEncoding(line);
+    isEmpty = false;
     // A recording that was killed may end in the middle of a line. Only the last line may be like that.
-    if (badLine)
-      throw new Error(`line ${badLine} is not a JSON record. A replay needs a log that "cacheblame record" wrote`);
+    if (badLine) throw new Error(`line ${badLine} is not a JSON record. ${OWN_LOG}`);
     const record = asObject(tryParse(line.trimStart()));
-    if (record) addRecord(record, recording);
-    else badLine = number;
-    records++;
+    if (!record) badLine = number;
+    const call = record && callOf(record);
+    if (call) calls.push(call);
+    const fetchedId = record?.request ? undefined : asString(asObject(record?.response)?.id);
+    if (fetchedId) fetched.set(fetchedId, record?.response);
   }
-  const calls = recording.calls.slice(before);
-  if (records === 0) throw new Error('it is empty');
-  if (calls.length === 0) {
-    throw new Error('it holds no request together with its reply. A replay needs a log that "cacheblame record" wrote');
-  }
-  if (calls.every(({ status }) => status >= 400)) {
+  if (isEmpty) throw new Error('it is empty');
+  if (calls.length === 0) throw new Error(`it holds no request together with its reply. ${OWN_LOG}`);
+  return calls;
+}
+
+/** A terminal's log may hold several runs of one command. Their times and replies must not be mixed. */
+function usableCalls(calls: RecordedCall[], command: readonly string[] | undefined): RecordedCall[] {
+  const answered = calls.filter(({ status }) => status < 400);
+  if (answered.length === 0) {
     throw new Error(
       `every call in it failed (HTTP ${calls[0]?.status}), so it holds no reply. Record a run that works`,
     );
   }
+  const newest = command && answered.findLast((call) => call.command === JSON.stringify(command));
+  // A missing key was no part of the program's behaviour, and a replay needs no key.
+  return calls.filter(({ runId, status }) => status !== 401 && (!newest || runId === newest.runId));
 }
 
 function checkEncoding(firstLine: string): void {
@@ -98,24 +111,23 @@ function checkEncoding(firstLine: string): void {
   }
 }
 
-function addRecord(record: JsonObject, recording: Recording): void {
-  const runId = asString(asObject(record.run)?.id);
-  if (runId && !recording.runIds.includes(runId)) recording.runIds.push(runId);
+function callOf(record: JsonObject): RecordedCall | undefined {
   const prompt = asObject(typeof record.request === 'string' ? tryParse(record.request) : record.request);
   const response = record.response ?? undefined;
-  const fetchedId = prompt ? undefined : asString(asObject(response)?.id);
-  if (fetchedId) recording.fetched.set(fetchedId, response);
   const status = asCount(record.status) ?? (record.error ? UNAVAILABLE : 200);
   // A call that the program itself gave up has no reply to give.
-  if (!prompt || (response === undefined && status < 400)) return;
+  if (!prompt || (response === undefined && status < 400)) return undefined;
 
   const address = asString(record.url) ?? '';
   const url = new URL(URL.canParse(address) ? address : 'http://unknown/');
   const { api, model, askedForStreamUsage } = describeRequest(prompt, url);
   // Only a redirect's next request has the reply.
-  if (!api || (status >= 300 && status < 400)) return;
-  recording.paths.add(url.pathname);
-  recording.calls.push({
+  if (!api || (status >= 300 && status < 400)) return undefined;
+  const run = asObject(record.run);
+  return {
+    runId: asString(run?.id),
+    command: JSON.stringify(run?.command),
+    path: url.pathname,
     outline: outlineOf(prompt, url, api, model),
     api: api.name,
     start: startOf(record.timestamp),
@@ -123,8 +135,9 @@ function addRecord(record: JsonObject, recording: Recording): void {
     status: status < 200 || status > 599 ? UNAVAILABLE : status,
     response,
     aborted: record.aborted === true,
+    wasStandIn: record.replayed === 'stand-in',
     askedForStreamUsage,
-  });
+  };
 }
 
 /** The snippets for programs that log their own calls write seconds or milliseconds. */

@@ -5,31 +5,33 @@ import type { ReadExchange } from '../record-line';
 import { sideKeyOf } from '../side-replies';
 import type { SocketCall } from '../socket-calls';
 import { type LoggedBody, readBody } from '../wire/body';
-import { framingOf, jsonReply } from './framing';
+import { errorBody, framingOf, jsonReply } from '../wire/framing';
 import { Matcher } from './matcher';
 import { outlineOf } from './outline';
 import { describeRequest, type Recording, readRecording } from './recorded-calls';
-import { errorBody, estimateTokens, recordedReply, standIn } from './replies';
+import { estimateTokens, recordedReply, standIn } from './replies';
 
 /** Answers model calls in place of a provider. */
 export class Replay {
   private readonly matcher: Matcher;
+  private readonly paths: Set<string>;
   private standIns = 0;
   /** When the latest answered call ended, in the recording's time. A stand-in takes place just after it. */
   private clock: number;
 
   /** With no log, every call gets a stand-in. Throws an error whose message tells the user what is wrong with a log. */
-  static load(logs: readonly string[]): Replay {
-    return new Replay(readRecording(logs));
+  static load(logs: readonly string[], command?: readonly string[]): Replay {
+    return new Replay(readRecording(logs, command));
   }
 
   private constructor(private readonly recording: Recording) {
     this.matcher = new Matcher(recording.calls.map(({ outline }) => outline));
+    this.paths = new Set(recording.calls.map(({ path }) => path));
     this.clock = (recording.calls[0]?.start ?? 0) - 1000;
   }
 
   get runIds(): string[] {
-    return this.recording.runIds;
+    return [...new Set(this.recording.calls.flatMap(({ runId }) => runId ?? []))];
   }
 
   /** Returns nothing for a request that is no model call. `exchange` is absent where there is no call to log. */
@@ -50,7 +52,7 @@ export class Replay {
       const response = this.recording.fetched.get(call.id);
       return response ? { reply: jsonReply(response) } : refuse('The replayed log did not fetch this response.', 404);
     }
-    if (call.kind === 'possible' && !this.recording.paths.has(request.url.pathname)) return undefined;
+    if (call.kind === 'possible' && !this.paths.has(request.url.pathname)) return undefined;
     const exchange = this.exchangeFor(request, call.body, call.prompt);
     return { reply: exchange.response, exchange };
   }
@@ -77,7 +79,7 @@ export class Replay {
     const start = recorded?.start ?? Math.max(this.clock + 1, hasTimes ? 0 : request.start);
     const end = start + (recorded?.durationMs ?? 0);
     this.clock = Math.max(this.clock, end);
-    const replayed = recorded ? 'matched' : 'stand-in';
+    const replayed = recorded && !recorded.wasStandIn ? 'matched' : 'stand-in';
     return {
       request: { ...request, start },
       requestBody: body,

@@ -9,7 +9,7 @@ import { eventsOf } from '../../providers/events';
 import { firstPresent } from '../../providers/field-path';
 import { outcomeOf, replyOf } from '../../providers/response';
 import type { HttpReply } from '../exchange';
-import { type Framing, httpReply, jsonReply, serverSentReply, streamReply } from './framing';
+import { errorBody, type Framing, httpReply, jsonReply, serverSentReply, streamReply } from '../wire/framing';
 import type { CallOutline } from './outline';
 import type { RecordedCall } from './recorded-calls';
 import { type PlainReply, type ReplyDraft, replyWriters } from './reply-writers';
@@ -69,8 +69,6 @@ function recordedError({ response, status }: RecordedCall, framing: Framing): Ht
   // The SDKs of Anthropic and OpenAI then retry at once, in place of waiting as they did in the recording.
   return { ...reply, headers: { ...reply.headers, 'retry-after-ms': '1' } };
 }
-
-export const errorBody = (message: string) => ({ type: 'error', error: { type: 'api_error', message }, message });
 
 /** `number` counts the stand-ins of this replay. */
 export function standIn(asked: AskedCall, number: number): HttpReply {

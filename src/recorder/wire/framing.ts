@@ -2,7 +2,7 @@
 
 import type { JsonObject } from '../../common/json';
 import type { HttpReply } from '../exchange';
-import { AWS_EVENT_STREAM, encodeAwsEvents } from '../wire/aws-event-stream';
+import { AWS_EVENT_STREAM, encodeAwsEvents } from './aws-event-stream';
 
 /** Every framing but `whole` is a stream of events. */
 export type Framing = 'whole' | 'server-sent' | 'json-lines' | 'json-list' | 'aws-events' | 'aws-chunks' | 'socket';
@@ -23,6 +23,9 @@ export function httpReply(type: string, body: string | Buffer, status = 200): Ht
 export const jsonReply = (value: unknown, status?: number) =>
   httpReply('application/json', JSON.stringify(value), status);
 export const serverSentReply = (text: string) => httpReply('text/event-stream', text);
+
+/** In a shape from which every SDK shows the message. */
+export const errorBody = (message: string) => ({ type: 'error', error: { type: 'api_error', message }, message });
 
 export function streamReply(events: readonly JsonObject[], framing: Framing): HttpReply {
   switch (framing) {
