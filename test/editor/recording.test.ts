@@ -21,8 +21,12 @@ const withVariables = (env) => ({ 'terminal.integrated.env.linux': env, 'termina
 
 async function record(folder, settings, greeting = /Run your agent here/) {
   const window = await editor.open(folder, { settings });
-  await window.run('Cacheblame: Record in New Terminal');
-  await window.timeline.root.getByRole('main').waitFor();
+  // The palette leaves the command out until the workspace's trust is known, while a button waits for that.
+  await window.openTimeline();
+  await window.page
+    .locator('.part.panel')
+    .getByRole('button', { name: 'Record in New Terminal', disabled: false })
+    .click();
   const terminal = window.page.locator('.terminal-editor .xterm');
   await textOf(terminal).toMatch(greeting);
   const type = async (line) => {
