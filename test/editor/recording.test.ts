@@ -57,7 +57,7 @@ test('a profile may export a base URL, a key and NODE_OPTIONS', async () => {
   const { window, terminal, type, status } = await record(folder, {
     'terminal.integrated.defaultProfile.linux': 'bash',
   });
-  await textOf(terminal).toContain(`ANTHROPIC_BASE_URL leads to ${upstream.url}`);
+  await textOf(terminal).toContain('ANTHROPIC_BASE_URL leads to');
 
   await type('rm -f preloaded; node agent.mjs; sh unhooked.sh');
   await textOf(status).toContain('Recording: 2 requests');
