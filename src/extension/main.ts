@@ -47,7 +47,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const lenses = own(new Lenses(engine, results, sources));
   const faults = own(new Faults(results));
   const warnings = own(new Warnings(engine, sources, faults));
-  const recordings = own(new Recordings());
+  const recordings = own(new Recordings(context.workspaceState));
   const replay = own(new Replay(logs, view, results));
   const breaks = new Breaks(engine, view, results, diffs, jump);
   const scopes = new ScopePicker(engine, view, results);

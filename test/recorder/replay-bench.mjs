@@ -36,7 +36,7 @@ const program = `
   console.log(Date.now());`;
 
 const provider = await startServer((_request, response, body) => {
-  const text = `On its way: ${/Where is order \d+\?/.exec(body.subarray(-60))}`;
+  const text = `On its way: ${/Where is order \d+\?/.exec(body.subarray(-60))?.[0]}`;
   provider.received.length = 0;
   response.end(
     JSON.stringify({ id: crypto.randomUUID(), content: [{ type: 'text', text }], usage: { input_tokens: 9 } }),
