@@ -19,6 +19,7 @@ function readRun(run: JsonObject | undefined, runs: Map<string, RunInfo>): RunIn
   if (!run || !id) return undefined;
   const info = runs.get(id) ?? {
     id,
+    started: asString(run.started),
     command: asStrings(run.command),
     folder: asString(run.folder),
     commit: asString(run.commit),
