@@ -46,9 +46,10 @@ function quickSummary(stream: string): JsonObject[] | undefined {
   if (!line) return stream.includes('"error"') ? undefined : openingEvents(stream);
   const text = stream.slice(line.start, line.end);
   // After a fallback to another model, the bill depends on events in the middle of the stream.
-  if (!text.startsWith('data:') || text.includes('"fallback_message"')) return undefined;
-  const [counted, ...others] = serverSentEvents(text);
-  if (!counted || others.length > 0) return undefined;
+  if (text.includes('"fallback_message"')) return undefined;
+  // The dot matches no carriage return, which ends a line too.
+  const counted = tryParse(/^data:(.*)\r?$/.exec(text)?.[1] ?? '');
+  if (!isObject(counted)) return undefined;
   const ending = [counted, ...serverSentEvents(stream.slice(line.end))];
   // The last event of a Responses stream repeats all that the first one said.
   if (isObject(counted.response)) return ending;

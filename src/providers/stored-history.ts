@@ -109,10 +109,10 @@ export class StoredHistory {
 
   /** A copy of all the blocks. */
   list(): Block[] {
-    const pieces: Block[][] = [];
+    const blocks = Array<Block>(this.length);
     for (let { segment, length } = this; segment; length = segment.start, segment = segment.earlier)
-      pieces.push(segment.blocks.slice(0, length - segment.start));
-    return pieces.reverse().flat();
+      for (let i = segment.start; i < length; i++) blocks[i] = segment.blocks[i - segment.start] as Block;
+    return blocks;
   }
 
   private segmentOf(index: number): Segment | undefined {
