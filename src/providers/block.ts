@@ -3,7 +3,8 @@ import { asArray, asObject, asString, isObject, type JsonObject } from '../commo
 import { OMITTED } from './call';
 import { fieldsOf, isOpaque, textOf, valuesOf } from './fields';
 
-export type Marker = 'short' | 'long';
+/** Which of a provider's two lifetimes a breakpoint asks for. */
+export type Lifetime = 'short' | 'long';
 export type BlockKind = 'tool' | 'text' | 'media' | 'thinking' | 'call' | 'result' | 'other';
 
 /** The unit that a cache matches: a tool definition, or one part of a message. */
@@ -21,7 +22,8 @@ export interface Block {
   readonly hasImage: boolean;
   /** The log has cut or redacted some of it. */
   readonly cut: boolean;
-  readonly marker: Marker | undefined;
+  /** Set if a breakpoint follows the block. */
+  readonly breakpoint: Lifetime | undefined;
 }
 
 /** An image's tokens depend on its pixels, not its bytes. This is about a screenshot's. */
@@ -45,10 +47,10 @@ function hashName(name: string): number {
   return hash >>> 0;
 }
 
-function textBlock(kind: BlockKind, role: string, text: string, pointer: string, marker?: Marker): Block {
+function textBlock(kind: BlockKind, role: string, text: string, pointer: string, breakpoint?: Lifetime): Block {
   const hash = chain(hashName(role), hashText(text));
   const weight = tokensIn(text) + 1;
-  return { kind, role, content: text, pointer, hash, weight, hasImage: false, cut: text.includes(OMITTED), marker };
+  return { kind, role, content: text, pointer, hash, weight, hasImage: false, cut: text.includes(OMITTED), breakpoint };
 }
 
 function structuredBlock(kind: BlockKind, role: string, content: JsonObject, pointer: string): Block {
@@ -63,13 +65,13 @@ function structuredBlock(kind: BlockKind, role: string, content: JsonObject, poi
     else if (kind === 'media' || kind === 'result') weight += MEDIA_TOKENS;
     cut ||= text.includes(OMITTED);
   }
-  let marker = markerOf(content);
+  let breakpoint = lifetimeIn(content);
   for (const part of asArray(content.content ?? content.output)) {
     if (!isObject(part)) continue;
-    marker ??= markerOf(part);
+    breakpoint ??= lifetimeIn(part);
     hasImage ||= isImage(part);
   }
-  return { kind, role, content, pointer, hash, weight, hasImage, cut, marker };
+  return { kind, role, content, pointer, hash, weight, hasImage, cut, breakpoint };
 }
 
 function isImage(part: JsonObject): boolean {
@@ -81,10 +83,10 @@ export function breakpointIn(holder: JsonObject): JsonObject | undefined {
   return asObject(holder.cache_control ?? holder.prompt_cache_breakpoint ?? holder.cachePoint);
 }
 
-export function markerOf(holder: JsonObject): Marker | undefined {
-  const marker = breakpointIn(holder);
-  if (!marker) return undefined;
-  return marker.ttl === '1h' || marker.ttl === '12h' ? 'long' : 'short';
+export function lifetimeIn(holder: JsonObject): Lifetime | undefined {
+  const breakpoint = breakpointIn(holder);
+  if (!breakpoint) return undefined;
+  return breakpoint.ttl === '1h' || breakpoint.ttl === '12h' ? 'long' : 'short';
 }
 
 /** Parts are told by their `type` or, in Gemini's and Bedrock's shapes, by their one key. */
@@ -100,18 +102,18 @@ function kindOf(part: JsonObject): BlockKind {
   return kinds.find(([pattern]) => pattern.test(name))?.[1] ?? 'other';
 }
 
-/** Bedrock's marker is an element of its own, which marks the block before it. */
-export function isBareMarker(element: unknown): element is { cachePoint: unknown } {
+/** Bedrock's breakpoint is an element of its own, which follows the block that it belongs to. */
+export function isBareBreakpoint(element: unknown): element is { cachePoint: unknown } {
   return isObject(element) && 'cachePoint' in element && Object.keys(element).length === 1;
 }
 
 function partBlock(part: unknown, role: string, pointer: string): Block | undefined {
   if (typeof part === 'string') return part ? textBlock('text', role, part, pointer) : undefined;
-  if (!isObject(part) || isBareMarker(part)) return undefined;
+  if (!isObject(part) || isBareBreakpoint(part)) return undefined;
   const { text } = part;
   if (typeof text !== 'string') return structuredBlock(kindOf(part), role, part, pointer);
   const kind = part.thought === true ? 'thinking' : 'text';
-  return text ? textBlock(kind, role, text, `${pointer}/text`, markerOf(part)) : undefined;
+  return text ? textBlock(kind, role, text, `${pointer}/text`, lifetimeIn(part)) : undefined;
 }
 
 export function partBlocks(part: unknown, role: string): Block[] {
@@ -144,13 +146,13 @@ export function messageBlocks(message: unknown, defaultRole = 'user'): Block[] {
   for (const [i, part] of parts.entries()) {
     const block = partBlock(part, role, parts === content ? `/${key}/${i}` : `/${key}`);
     if (block) blocks.push(block);
-    else if (isBareMarker(part)) markLast(blocks, markerOf(part));
+    else if (isBareBreakpoint(part)) putBreakpointOnLast(blocks, lifetimeIn(part));
   }
   for (const [i, data] of asArray(message.images).entries())
     blocks.push(structuredBlock('media', role, { type: 'image', data }, `/images/${i}`));
   for (const [i, call] of asArray(message.tool_calls).entries())
     if (isObject(call)) blocks.push(structuredBlock('call', role, call, `/tool_calls/${i}`));
-  if (!blocks.at(-1)?.marker) markLast(blocks, markerOf(message));
+  if (!blocks.at(-1)?.breakpoint) putBreakpointOnLast(blocks, lifetimeIn(message));
   // An array that has grown has spare room, and these are kept for long.
   return blocks.slice();
 }
@@ -162,14 +164,14 @@ function itemBlocks(item: JsonObject, defaultRole: string): Block[] {
   return [structuredBlock(kind, kind === 'call' || kind === 'thinking' ? 'assistant' : 'tool', item, '')];
 }
 
-function markLast(blocks: Block[], marker: Marker | undefined): void {
-  const last = marker && blocks.pop();
-  if (last) blocks.push({ ...last, marker });
+function putBreakpointOnLast(blocks: Block[], breakpoint: Lifetime | undefined): void {
+  const last = breakpoint && blocks.pop();
+  if (last) blocks.push({ ...last, breakpoint });
 }
 
 export function toolBlocks(tool: unknown): Block[] {
   // A deferred tool is outside the prefix until a message loads it.
-  if (!isObject(tool) || isBareMarker(tool) || tool.defer_loading === true) return [];
+  if (!isObject(tool) || isBareBreakpoint(tool) || tool.defer_loading === true) return [];
   const key = ['functionDeclarations', 'function_declarations'].find((name) => name in tool);
   if (!key) return [structuredBlock('tool', 'tools', tool, '')];
   return asArray(tool[key]).flatMap((one, i) =>

@@ -64,7 +64,7 @@ export interface Call {
   loadRequest?: () => JsonObject | undefined;
   /** With `loadRequest`: the body without its prompt. Then the whole, which may fail to load, waits until it is analysed. */
   outline?: JsonObject;
-  /** The body was rebuilt from a summary of the request, so markers, settings and key order are not the wire's. */
+  /** The body was rebuilt from a summary of the request, so breakpoints, settings and key order are not the wire's. */
   approximate?: boolean;
   /** The response: a body, SSE text, or a list of stream events. */
   response?: unknown;

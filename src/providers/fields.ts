@@ -13,7 +13,7 @@ export interface Field {
 
 export type Value = Omit<Field, 'pointer'>;
 
-/** Markers, and what SDKs copy from a response without the model ever seeing it. */
+/** Breakpoints, and what SDKs copy from a response without the model ever seeing it. */
 const unseen = new Set([
   'cache_control',
   'prompt_cache_breakpoint',

@@ -1,5 +1,5 @@
 import { withLongWrites } from './long-writes';
-import type { Facts, RareFacts } from './request';
+import type { Facts, RareFacts } from './facts';
 import type { Route, Routes } from './route';
 
 /**

@@ -77,7 +77,7 @@ function claudeSettings(effort: Pick<SettingRule, 'defaults' | 'likelyDefaults'>
 const claude: Rules = {
   ...automatic,
   ...lasting(5 * MINUTE),
-  writes: 'markers',
+  writes: 'breakpoints',
   minimum: 512,
   step: 1,
   joinsToolRuns: true,
@@ -130,10 +130,10 @@ const gpt4: Rules = {
 };
 const gpt5: Rules = { ...gpt4, ...retained, dropsThinking: true, assumptions: ['lifetime', 'minimum'] };
 const gpt51 = { ...gpt5, settings: gptSettings('none', 'medium') };
-const markedGpt: Rules = {
+const gpt56: Rules = {
   ...automatic,
   ...lasting(30 * MINUTE),
-  writes: 'markers-and-end',
+  writes: 'breakpoints-and-end',
   step: 1,
   lookback: 21,
   joinsToolRuns: true,
@@ -190,9 +190,10 @@ const deepSeek: Rules = {
 };
 const kimi: Rules = {
   ...automatic,
+  ...lasting(5 * MINUTE),
+  assumptions: ['minimum', 'step', 'order'],
   minimum: 256,
   step: 256,
-  lifetimeMs: 5 * MINUTE,
   longLifetimeMs: HOUR,
   longWriteFactor: 2,
 };
@@ -204,12 +205,19 @@ const qwen: Rules = {
   readFactor: 0.2,
   settings: [...automatic.settings, { ...setting('tools', []), header: 'x-dashscope-session-cache' }],
   tokens: tokens(1.02, 1.25, 110),
-  whenMarked: { ...lasting(5 * MINUTE), writes: 'markers', minimum: 1024, step: 1, writeFactor: 1.25, readFactor: 0.1 },
+  withBreakpoints: {
+    ...lasting(5 * MINUTE),
+    writes: 'breakpoints',
+    minimum: 1024,
+    step: 1,
+    writeFactor: 1.25,
+    readFactor: 0.1,
+  },
 };
 const nova: Rules = {
   ...automatic,
   ...lasting(5 * MINUTE),
-  writes: 'markers',
+  writes: 'breakpoints',
   minimum: 1000,
   step: 1,
   settings: [toolChoice('tools')],
@@ -218,7 +226,7 @@ const nova: Rules = {
 const groq: Rules = { ...automatic, minimum: 128, step: 128, lifetimeMs: 2 * HOUR };
 
 /** The rules of a model's family, for a model that is not listed. */
-const unlisted = (rules: Rules): Rules => ({ ...rules, assumed: true, assumptions: ['family'] });
+const unlisted = (rules: Rules): Rules => ({ ...rules, assumptions: ['family'] });
 
 /** A company that makes models, and caches them by rules of its own. */
 export interface Vendor {
@@ -267,9 +275,9 @@ const vendors: Vendor[] = [
       [/gpt-5-4\b/, { ...gpt51, step: 512 }],
       [/gpt-5-5\b/, { ...gpt5, step: 2048 }],
       [/gpt-5(?!-[6-9]\b)/, gpt5],
-      [/gpt-6-[23]\b/, { ...markedGpt, instructionsLast: true }],
-      [/gpt-5-6\b|gpt-6(?!-[4-9]\b)/, markedGpt],
-      [ANY, unlisted({ ...markedGpt, instructionsLast: true })],
+      [/gpt-6-[23]\b/, { ...gpt56, instructionsLast: true }],
+      [/gpt-5-6\b|gpt-6(?!-[4-9]\b)/, gpt56],
+      [ANY, unlisted({ ...gpt56, instructionsLast: true })],
     ],
   },
   {

@@ -10,7 +10,7 @@ import {
   REGIONAL_PREMIUM,
   tierFactor,
 } from './price-list';
-import type { Billing, Facts } from './request';
+import type { Billing, Facts } from './facts';
 import type { Route } from './route';
 
 /** A user's own price for a model, in USD per million tokens. */
@@ -199,7 +199,7 @@ function rateCards(price: ModelPrice, { rules, vendor }: Route, factor: number, 
   // The multiples in the rules are facts only if we know who runs the model.
   const knowsFactors = vendor !== undefined || rules.selfHosted === true;
   // Qwen reports writes only for requests with breakpoints.
-  const writeFactor = rules.whenMarked?.writeFactor ?? rules.writeFactor;
+  const writeFactor = rules.withBreakpoints?.writeFactor ?? rules.writeFactor;
   return [...new Set([-1, ...starts.map(({ start }) => start)])]
     .sort((a, b) => b - a)
     .map((above) => {

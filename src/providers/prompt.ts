@@ -1,5 +1,5 @@
 import { chain, hashText } from '../common/hash';
-import type { Block, Marker } from './block';
+import type { Block, Lifetime } from './block';
 import type { Rules, Tier } from './rules';
 import { hasImages, type Setting } from './settings';
 import type { StoredHistory } from './stored-history';
@@ -22,9 +22,9 @@ export interface PromptParts {
   /** The earlier turns that the provider holds. They come before the last list. */
   stored: StoredHistory;
   /** The breakpoint that the request's options put on its last block. */
-  lastMarker?: Marker;
+  endBreakpoint?: Lifetime;
   /** What breakpoints mean when they name no lifetime. */
-  defaultMarker?: Marker;
+  defaultLifetime?: Lifetime;
   settings: Setting[];
   /** Breakpoints and settings are not the wire's. */
   approximate: boolean;
@@ -39,7 +39,7 @@ export interface PromptParts {
 export interface Breakpoint {
   /** How many blocks it covers. */
   end: number;
-  marker: Marker;
+  lifetime: Lifetime;
 }
 
 /** A request as the provider's cache sees it. Positions in it are counts of blocks, from 0 to `length`. */
@@ -90,15 +90,15 @@ export class Prompt {
     const imageInHistory = this.addUp(historyStart, own.length, stored.hashAt(stored.length), storedWeight);
     const hasImage = imageInStatic || stored.hasImage || imageInHistory;
 
-    const marked = breakpoints.length > 0 ? rules.whenMarked : undefined;
-    this.rules = marked ? { ...rules, ...marked } : rules;
+    const explicit = breakpoints.length > 0 ? rules.withBreakpoints : undefined;
+    this.rules = explicit ? { ...rules, ...explicit } : rules;
     // A request whose breakpoints turn the automatic cache off is not cached to its end.
-    if (parts.lastMarker && !marked) {
+    if (parts.endBreakpoint && !explicit) {
       let end = this.length;
       while (end > 0 && this.blockAt(end - 1)?.kind === 'thinking') end--;
-      if (end > this.markedEnd) breakpoints.push({ end, marker: parts.lastMarker });
+      if (end > this.lastBreakpoint) breakpoints.push({ end, lifetime: parts.endBreakpoint });
     }
-    const implied = [...(rules.keysOnBetas && hasImage ? [hasImages] : []), ...(marked ? [explicitCaching] : [])];
+    const implied = [...(rules.keysOnBetas && hasImage ? [hasImages] : []), ...(explicit ? [explicitCaching] : [])];
     this.settings = implied.length > 0 ? [...parts.settings, ...implied] : parts.settings;
     this.scopes = scopesOf(parts.scope, this.settings);
   }
@@ -112,9 +112,12 @@ export class Prompt {
       hashes[i] = hash = chain(hash, block.hash);
       weights[i] = weight += block.weight;
       hasImage ||= block.hasImage;
-      if (!block.marker) continue;
+      if (!block.breakpoint) continue;
       const end = i + 1 + (i < this.historyStart ? 0 : parts.stored.length);
-      this.breakpoints.push({ end, marker: block.marker === 'long' ? 'long' : (parts.defaultMarker ?? 'short') });
+      this.breakpoints.push({
+        end,
+        lifetime: block.breakpoint === 'long' ? 'long' : (parts.defaultLifetime ?? 'short'),
+      });
     }
     return hasImage;
   }
@@ -158,7 +161,7 @@ export class Prompt {
   }
 
   /** Where the last breakpoint is; 0 without one. */
-  get markedEnd(): number {
+  get lastBreakpoint(): number {
     return this.breakpoints.at(-1)?.end ?? 0;
   }
 

@@ -1,6 +1,15 @@
 import { asArray, asObject, asString, type JsonObject } from '../common/json';
 import { apiOf, continuesId } from './apis';
-import { type Block, isBareMarker, isReply, markerOf, messageBlocks, partBlocks, toolBlocks, weightOf } from './block';
+import {
+  type Block,
+  isBareBreakpoint,
+  isReply,
+  lifetimeIn,
+  messageBlocks,
+  partBlocks,
+  toolBlocks,
+  weightOf,
+} from './block';
 import type { Call } from './call';
 import { type FieldPath, firstPresent } from './field-path';
 import { type BlockList, isStatic, Prompt } from './prompt';
@@ -34,7 +43,9 @@ export function storedAfter(turn: Answered, reread: () => Answered | undefined):
   );
   const statics = ownBlocks.slice(0, historyStart);
   const inherit = (blocks: Block[]) =>
-    blocks.map((block) => (block.pointer || block.marker ? { ...block, pointer: '', marker: undefined } : block));
+    blocks.map((block) =>
+      block.pointer || block.breakpoint ? { ...block, pointer: '', breakpoint: undefined } : block,
+    );
   const kept = historyPointer === '/messages' ? statics.filter((block) => !inHistory.has(block)) : [];
   return {
     history: parts.stored.with(addedBy(turn), loader(reread)),
@@ -93,9 +104,9 @@ export class PromptReader {
     const toolsLast = rules.systemFirst && tools.elements.length > 0;
     const [head, tail] = toolsLast && !stored?.history.length ? splitOpening(history) : [];
     const options = asObject(body.prompt_cache_options);
-    const defaultMarker = options?.ttl === '12h' || options?.ttl === '1h' ? 'long' : 'short';
-    const marksEnd =
-      rules.writes === 'markers-and-end'
+    const defaultLifetime = options?.ttl === '12h' || options?.ttl === '1h' ? 'long' : 'short';
+    const hasEndBreakpoint =
+      rules.writes === 'breakpoints-and-end'
         ? options?.mode !== 'explicit'
         : rules.writes === 'anywhere' || call.approximate === true;
     const resource = asString(body.cachedContent ?? body.cached_content ?? asObject(body.config)?.cachedContent);
@@ -106,8 +117,8 @@ export class PromptReader {
         ? [system, opening, ...(head ? [head] : []), tools, tail ?? history]
         : [tools, system, opening, history],
       stored: stored?.history ?? StoredHistory.empty,
-      lastMarker: markerOf(body) ?? (marksEnd ? defaultMarker : undefined),
-      defaultMarker,
+      endBreakpoint: lifetimeIn(body) ?? (hasEndBreakpoint ? defaultLifetime : undefined),
+      defaultLifetime,
       settings: settingsOf(body, call.headers, rules),
       approximate: call.approximate === true,
       partial: stored ? stored.partial : continuesId(body) !== undefined || resource !== undefined,
@@ -124,8 +135,8 @@ export class PromptReader {
     for (let i = 0; i < values.length; i++) {
       const element = values[i];
       const blocks = this.blocksOf(element, read, values.length > SHORT_LIST);
-      if (blocks.length === 0 && i > 0 && isBareMarker(element))
-        elements[i - 1] = withMarker(elements[i - 1] as Block[], element);
+      if (blocks.length === 0 && i > 0 && isBareBreakpoint(element))
+        elements[i - 1] = withBreakpoint(elements[i - 1] as Block[], element);
       elements[i] = blocks;
     }
     return { pointer: field?.pointer ?? paths[0]?.pointer ?? '', elements, indexed };
@@ -151,10 +162,10 @@ export class PromptReader {
   }
 }
 
-/** Blocks are shared between requests, so the marked one is a copy. */
-function withMarker(blocks: Block[], marker: JsonObject): Block[] {
+/** Blocks are shared between requests, so the one that gets the breakpoint is a copy. */
+function withBreakpoint(blocks: Block[], breakpoint: JsonObject): Block[] {
   const last = blocks.at(-1);
-  return last ? blocks.with(-1, { ...last, marker: markerOf(marker) }) : blocks;
+  return last ? blocks.with(-1, { ...last, breakpoint: lifetimeIn(breakpoint) }) : blocks;
 }
 
 /** Claude Code's attribution line, which Anthropic's own endpoint strips. */

@@ -124,7 +124,7 @@ function serviceOf(model: string, endpoint: Endpoint, family: Api['family'], sho
       return { rules: serverRules[server ?? (port === OLLAMA_PORT ? 'ollama' : 'other')], certainty: 0 };
   }
   const rules = hostedRules(model, vendor, endpoint, family);
-  return { vendor: vendor?.name, rules, certainty: vendor ? (rules.assumed ? 1 : 2) : 0 };
+  return { vendor: vendor?.name, rules, certainty: vendor ? (rules.assumptions.includes('family') ? 1 : 2) : 0 };
 }
 
 function withSetting(rules: Rules, { minimumTokens, blockTokens, lifetimeSeconds }: EndpointSetting): Rules {

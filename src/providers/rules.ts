@@ -44,10 +44,10 @@ export type Assumption = 'family' | 'lifetime' | 'minimum' | 'step' | 'order';
 
 export interface Rules {
   /**
-   * Where entries are written: only at markers, at markers and the prompt's end, anywhere along the prefix, or
+   * Where entries are written: only at breakpoints, at breakpoints and the prompt's end, anywhere along the prefix, or
    * nowhere.
    */
-  writes: 'markers' | 'markers-and-end' | 'anywhere' | 'never';
+  writes: 'breakpoints' | 'breakpoints-and-end' | 'anywhere' | 'never';
   /** Why nothing is cached: the model has no cache, this endpoint does not use it, or the request turns it off. */
   neverBecause?: 'model' | 'endpoint' | 'request';
   minimum: number;
@@ -83,13 +83,11 @@ export interface Rules {
   /** Beta headers and the presence of images are in the key. */
   keysOnBetas?: boolean;
   settings: SettingRule[];
-  /** Other rules for a request that carries markers. */
-  whenMarked?: Partial<Rules>;
+  /** Other rules for a request that carries breakpoints. */
+  withBreakpoints?: Partial<Rules>;
   /** Other rules for a request whose options change how it is cached. */
   forRequest?(body: JsonObject): Partial<Rules> | undefined;
   tokens: TokenRules;
-  /** The model is not listed, so these are its family's rules. */
-  assumed?: boolean;
   assumptions: readonly Assumption[];
   /** The user runs the server. Entries are evicted for room and never by age, and tokens have no price. */
   selfHosted?: boolean;

@@ -63,7 +63,7 @@ class StoredBlock implements Block {
     return '';
   }
 
-  get marker(): undefined {
+  get breakpoint(): undefined {
     return undefined;
   }
 }

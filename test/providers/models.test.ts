@@ -11,26 +11,26 @@ const messages = [{ role: 'user', content: 'Hello.' }];
 const usage = { prompt_tokens: 9, completion_tokens: 1 };
 
 test.each([
-  ['claude-opus-5-5', 'markers', 512, false],
-  ['claude-opus-5-20260301', 'markers', 512, false],
-  ['claude-fable-5-2', 'markers', 512, false],
-  ['claude-opus-5-6', 'markers', 512, true],
-  ['claude-sonnet-5', 'markers', 1024, false],
-  ['sonnet', 'markers', 512, true],
-  ['anthropic/claude-4.6-sonnet-20260217', 'markers', 1024, false],
-  ['databricks-claude-sonnet-4', 'markers', 1024, false],
-  ['claude-sonnet-4-20250514', 'markers', 1024, false],
-  ['claude-opus-4-7', 'markers', 2048, false],
-  ['claude-3-5-haiku-20241022', 'markers', 2048, false],
-  ['eu.anthropic.claude-haiku-4-5-20251001-v1:0', 'markers', 4096, false],
-  ['claude-haiku-4-5@20251001', 'markers', 4096, false],
+  ['claude-opus-5-5', 'breakpoints', 512, false],
+  ['claude-opus-5-20260301', 'breakpoints', 512, false],
+  ['claude-fable-5-2', 'breakpoints', 512, false],
+  ['claude-opus-5-6', 'breakpoints', 512, true],
+  ['claude-sonnet-5', 'breakpoints', 1024, false],
+  ['sonnet', 'breakpoints', 512, true],
+  ['anthropic/claude-4.6-sonnet-20260217', 'breakpoints', 1024, false],
+  ['databricks-claude-sonnet-4', 'breakpoints', 1024, false],
+  ['claude-sonnet-4-20250514', 'breakpoints', 1024, false],
+  ['claude-opus-4-7', 'breakpoints', 2048, false],
+  ['claude-3-5-haiku-20241022', 'breakpoints', 2048, false],
+  ['eu.anthropic.claude-haiku-4-5-20251001-v1:0', 'breakpoints', 4096, false],
+  ['claude-haiku-4-5@20251001', 'breakpoints', 4096, false],
   ['gpt-5-2025-08-07', 'anywhere', 1024, false],
   ['ft:gpt-4.1-2025-04-14:acme::B7b9', 'anywhere', 1024, false],
-  ['us.openai.gpt-5.6-sol', 'markers-and-end', 1024, false],
-  ['gpt-7', 'markers-and-end', 1024, true],
+  ['us.openai.gpt-5.6-sol', 'breakpoints-and-end', 1024, false],
+  ['gpt-7', 'breakpoints-and-end', 1024, true],
   ['gpt-3.5-turbo', 'never', 1024, false],
   ['gemini-3.5-flash', 'anywhere', 4096, false],
-  ['us.amazon.nova-pro-v1:0', 'markers', 1000, false],
+  ['us.amazon.nova-pro-v1:0', 'breakpoints', 1000, false],
   ['house-7b', 'anywhere', 1024, true],
   ['Octopus-v2', 'anywhere', 1024, true],
   ['Qwen3-27B-Claude-Opus-Distilled', 'anywhere', 1024, true],
@@ -194,8 +194,8 @@ describe('what a request asks for', () => {
     const [plain, marked] = [{}, { cache_control: { type: 'ephemeral' } }].map((more) =>
       prompt({ model: 'qwen-plus', messages: [system(more), ...messages] }),
     );
-    expect([plain.rules.writes, plain.markedEnd]).toEqual(['anywhere', 2]);
-    expect([marked.rules.writes, marked.markedEnd, marked.rules.minimum]).toEqual(['markers', 1, 1024]);
+    expect([plain.rules.writes, plain.lastBreakpoint]).toEqual(['anywhere', 2]);
+    expect([marked.rules.writes, marked.lastBreakpoint, marked.rules.minimum]).toEqual(['breakpoints', 1, 1024]);
     expect(marked.keyAt(1)).not.toBe(plain.keyAt(1));
   });
 });

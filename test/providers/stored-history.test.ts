@@ -29,7 +29,7 @@ function describePrompt(one) {
   const positions = Array.from({ length: one.length + 1 }, (_, position) => position);
   return {
     historyStart: one.historyStart,
-    markedEnd: one.markedEnd,
+    lastBreakpoint: one.lastBreakpoint,
     contents: one.blocks.map(({ content }) => content),
     blocks: positions.map((index) => one.blockAt(index)?.hash),
     keys: positions.map((position) => one.keyAt(position)),

@@ -1,6 +1,6 @@
 import { Prices } from '../../src/providers/prices';
 import { PromptReader } from '../../src/providers/read-prompt';
-import { factsOf } from '../../src/providers/request';
+import { factsOf } from '../../src/providers/facts';
 import { Routes } from '../../src/providers/route';
 
 export const NOW = Date.parse('2027-01-04T12:00:00Z');
