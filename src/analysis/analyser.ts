@@ -87,7 +87,7 @@ export class Analyser {
     const { cache, known, texts } = this;
     const shape = (turn.shape = shapeOf(prompt));
     shape.mocked = isMocked(turn.pass, prompt);
-    turn.lifetimeMs = lifetimeOf(prompt.breakpoints.at(-1)?.marker, turn, prompt.rules);
+    turn.lifetimeMs = lifetimeOf(prompt.breakpoints.at(-1)?.lifetime, turn, prompt.rules);
     const link = this.linkOf(turn, prompt);
     const parent = link?.parent;
     const pair = lazily(() => {
@@ -163,7 +163,7 @@ export class Analyser {
     const resource = prompt?.parts.resource;
     if (parent && resource === undefined && !rare?.createsCache) return this.followByUsage(turn, parent, agent);
     this.place(turn, parent, parent !== undefined, agent);
-    turn.lifetimeMs = lifetimeOf(prompt?.breakpoints.at(-1)?.marker, turn, route.rules);
+    turn.lifetimeMs = lifetimeOf(prompt?.breakpoints.at(-1)?.lifetime, turn, route.rules);
     if (resource !== undefined) turn.expectedRead = known.byResource.set(turn, hashText(resource))?.pass?.cacheRead;
   }
 
@@ -184,7 +184,7 @@ function shapeOf(prompt: Prompt): Shape {
   return {
     weight: Math.round(wholeWeight(prompt)),
     historyBlocks: prompt.length - prompt.historyStart,
-    breakpointDepth: Math.max(0, prompt.markedEnd - prompt.historyStart),
+    breakpointDepth: Math.max(0, prompt.lastBreakpoint - prompt.historyStart),
     staticHash: prompt.staticHash,
     scope: prompt.scope,
     staticSize: 0,

@@ -1,7 +1,7 @@
 import type { Block } from '../providers/block';
 import type { Usage } from '../providers/call';
 import type { Prompt } from '../providers/prompt';
-import type { Facts } from '../providers/request';
+import type { Facts } from '../providers/facts';
 import type { Verdict } from './verdict';
 
 /** What is kept of a prompt. A weight is a rough count of tokens, made from the text's length. */

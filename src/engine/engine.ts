@@ -2,7 +2,7 @@ import path from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { loadHash } from '../common/hash';
 import { Prices } from '../providers/prices';
-import { factsOf } from '../providers/request';
+import { factsOf } from '../providers/facts';
 import { Routes } from '../providers/route';
 import type { Engine, EngineEvents, Reading, Settings } from './api';
 import { inspectionOf } from './inspect';

@@ -1,11 +1,13 @@
 import type { Turn } from '../analysis/turn';
-import { type Counter, estimateTokens, loadCounter } from '../providers/tokens';
+import { type Counter, loadCounter, TokenEstimator } from '../providers/tokens';
 import type { Store } from './store';
 
 /** Token estimates, calibrated on the usage of the nearest turn of the same conversation or agent that has any. */
 export class Estimates {
   /** By turn: its reported tokens over our estimate of them. */
   private readonly corrections = new WeakMap<Turn, number>();
+
+  private readonly estimator = new TokenEstimator();
 
   constructor(private readonly store: Store) {}
 
@@ -14,7 +16,7 @@ export class Estimates {
     const count = await loadCounter();
     const prompt = this.store.prompts.prompt(turn);
     if (!prompt) return {};
-    const estimatedInput = Math.round(estimateTokens(prompt, count) * this.correction(turn, count));
+    const estimatedInput = Math.round(this.estimator.estimate(prompt, count) * this.correction(turn, count));
     if (!turn.expectedRead || !turn.parent || measuredAncestor(turn)) return { estimatedInput };
     return { estimatedInput, expectedRead: Math.round((turn.expectedRead * estimatedInput) / turn.size) };
   }
@@ -33,7 +35,7 @@ export class Estimates {
     if (correction === undefined) {
       const prompt = this.store.prompts.prompt(measured);
       // Usage that counts images, stored context or server tools says nothing about the text.
-      const ratio = prompt && !prompt.parts.partial ? measured.pass.input / estimateTokens(prompt, count) : 1;
+      const ratio = prompt && !prompt.parts.partial ? measured.pass.input / this.estimator.estimate(prompt, count) : 1;
       correction = ratio > 0.5 && ratio < 2 ? ratio : 1;
       this.corrections.set(measured, correction);
     }

@@ -5,7 +5,7 @@ import { looksGenerated } from '../formats/keys';
 import type { OriginList } from '../formats/origin-list';
 import type { Origin } from '../formats/types';
 import type { Call } from '../providers/call';
-import type { Facts } from '../providers/request';
+import type { Facts } from '../providers/facts';
 
 /** How far apart two logs may put one call. One may give its start and the other its end, and clocks differ. */
 const MAX_GAP_MS = 60_000;

@@ -7,7 +7,7 @@ import { OriginList } from '../formats/origin-list';
 import type { LoggedCall, Origin } from '../formats/types';
 import type { LogFile } from '../log/types';
 import { mergeFacts } from '../providers/merge-facts';
-import { type Facts, factsOf } from '../providers/request';
+import { type Facts, factsOf } from '../providers/facts';
 import { outcomeOf } from '../providers/response';
 import type { Routes } from '../providers/route';
 import type { PromptStore } from './prompt-store';

@@ -46,13 +46,13 @@ export class BreakpointCache implements CacheModel {
     // Usage that shows a write without breakpoints means that a gateway added one.
     const isAdded = prompt.breakpoints.length === 0 && (usage?.cacheWrite ?? 0) > 0;
     const ends: Breakpoint[] = isAdded
-      ? [{ end: prompt.length, marker: 'short' }]
+      ? [{ end: prompt.length, lifetime: 'short' }]
       : prompt.breakpoints.slice(-MOST_BREAKPOINTS);
-    if (hit && !ends.some(({ end }) => end === hit.end)) ends.unshift({ end: hit.end, marker: 'short' });
+    if (hit && !ends.some(({ end }) => end === hit.end)) ends.unshift({ end: hit.end, lifetime: 'short' });
     const most = this.mostHeld(usage);
-    return ends.map(({ end, marker }) => ({
+    return ends.map(({ end, lifetime }) => ({
       end,
-      marker,
+      lifetime,
       tokens: Math.min(most, scale.at(end)),
       exact: usage !== undefined && scale.isExact(end),
     }));

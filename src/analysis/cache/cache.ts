@@ -71,7 +71,7 @@ export class Cache {
     const scale = new Scale(prompt, turn.size);
     const { pass: usage, parent, shape } = turn;
     const { usesBreakpoints } = cacheModelOf(prompt.rules);
-    if (usesBreakpoints && usage?.cacheWrite) scale.fix(prompt.markedEnd, usage.cacheRead + usage.cacheWrite);
+    if (usesBreakpoints && usage?.cacheWrite) scale.fix(prompt.lastBreakpoint, usage.cacheRead + usage.cacheWrite);
     if (hit?.exact) scale.fix(hit.end, hit.tokens);
     if (usesBreakpoints) this.fixBreakpoints(scale, turn, prompt, hit);
     // The end of the static part was first estimated in a short prompt, so between closer bounds than now.
@@ -103,12 +103,12 @@ export class Cache {
     const { rules } = prompt;
     const usage = turn.pass;
     const showsCaching = usage !== undefined && usage.cacheRead + usage.cacheWrite > 0;
-    for (const { end, marker, tokens, exact } of cacheModelOf(rules).writes(turn, prompt, scale, hit)) {
+    for (const { end, lifetime, tokens, exact } of cacheModelOf(rules).writes(turn, prompt, scale, hit)) {
       if (tokens < rules.minimum && !(exact && showsCaching)) continue;
       const replaced = this.byKey.set(this.keyAt(turn, prompt, end), this.entries.length);
       const old = end === hit?.end ? hit : replaced === undefined ? undefined : this.entries[replaced];
       const alive = old && isAlive(old, turn, rules) ? old : undefined;
-      const lifetimeMs = Math.max(lifetimeOf(marker, turn, rules), alive?.lifetimeMs ?? 0);
+      const lifetimeMs = Math.max(lifetimeOf(lifetime, turn, rules), alive?.lifetimeMs ?? 0);
       this.entries.push({ end, tokens, exact, lifetimeMs, writer: alive?.writer ?? turn, user: turn });
     }
   }

@@ -20,9 +20,9 @@ export interface Entry {
 const ALREADY_CACHED = 0.9;
 
 /** The lifetime of what a turn writes at a breakpoint. */
-export function lifetimeOf(marker: Breakpoint['marker'] | undefined, turn: Turn, rules: Rules): number {
+export function lifetimeOf(lifetime: Breakpoint['lifetime'] | undefined, turn: Turn, rules: Rules): number {
   const usage = turn.pass;
-  const long = marker === 'long' || (usage?.longWrite !== undefined && usage.longWrite === usage.cacheWrite);
+  const long = lifetime === 'long' || (usage?.longWrite !== undefined && usage.longWrite === usage.cacheWrite);
   return (long && rules.longLifetimeMs) || rules.lifetimeMs;
 }
 

@@ -4,8 +4,8 @@ import type { CacheModel } from './model';
 import { NoCache, PrefixCache } from './prefix-cache';
 
 const models: Record<Rules['writes'], CacheModel> = {
-  markers: new BreakpointCache(),
-  'markers-and-end': new ImplicitBreakpointCache(),
+  breakpoints: new BreakpointCache(),
+  'breakpoints-and-end': new ImplicitBreakpointCache(),
   anywhere: new PrefixCache(),
   never: new NoCache(),
 };

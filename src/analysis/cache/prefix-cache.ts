@@ -30,15 +30,15 @@ export class PrefixCache implements CacheModel {
   /** Every prefix is cached. Only those that later requests usually share are kept: the static part, and the whole. */
   writes(turn: Turn, prompt: Prompt, scale: Scale, hit: Entry | undefined): Write[] {
     const { historyStart, length, rules, breakpoints } = prompt;
-    const marker = breakpoints.at(-1)?.marker ?? 'short';
+    const lifetime = breakpoints.at(-1)?.lifetime ?? 'short';
     const isBilled = turn.pass !== undefined;
     const partedFromParent = turn.diverges || (turn.parent !== undefined && !turn.continues);
     const ends = historyStart > 0 && (!rules.wholeUnits || partedFromParent) ? [historyStart] : [];
     if (hit && hit.end !== ends[0]) ends.push(hit.end);
     const writes = ends
       .filter((end) => end < length)
-      .map((end) => ({ end, marker, tokens: scale.at(end), exact: isBilled && scale.isExact(end) }));
-    writes.push({ end: length, marker, tokens: turn.repeatable, exact: isBilled });
+      .map((end) => ({ end, lifetime, tokens: scale.at(end), exact: isBilled && scale.isExact(end) }));
+    writes.push({ end: length, lifetime, tokens: turn.repeatable, exact: isBilled });
     return writes;
   }
 

@@ -18,7 +18,7 @@ export const breakpointsFail: Check = (miss): Obstacle[] => {
   const repeated = miss.ideal - miss.neverCached - miss.moved;
   const usage = turn.pass;
   const cachedNothing = !usage || usage.cacheRead + usage.cacheWrite === 0;
-  const last = prompt.markedEnd;
+  const last = prompt.lastBreakpoint;
   if (last === 0) return cachedNothing ? [{ cause: 'no-breakpoint', ceiling: 0, evidence: {} }] : [];
 
   const marked = scale.at(last);

@@ -34,7 +34,7 @@ export const contentChanged: Check = (miss) =>
 function isMisplacedBreakpoint(miss: PromptMiss, change: Change, ceiling: number): boolean {
   const { prompt, pair, scale, ideal, model } = miss;
   const { position, earlierPosition, tier } = change;
-  if (!model.usesBreakpoints || prompt.parts.approximate || prompt.markedEnd <= position || tier === 'tools')
+  if (!model.usesBreakpoints || prompt.parts.approximate || prompt.lastBreakpoint <= position || tier === 'tools')
     return false;
   if (tier === 'system') {
     const blockStart = scale.at(position);

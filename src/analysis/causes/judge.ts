@@ -180,7 +180,7 @@ function judgePrompts(miss: PromptMiss): Verdict | undefined {
 function tooShort(miss: PromptMiss): Verdict | undefined {
   const { turn, prompt, rules, model, read, ideal } = miss;
   const wantsCache = model.needsBreakpoint
-    ? prompt.markedEnd > 0 && !prompt.parts.approximate && ideal >= LEAST_FAULT
+    ? prompt.lastBreakpoint > 0 && !prompt.parts.approximate && ideal >= LEAST_FAULT
     : ideal >= 2 * LEAST_FAULT && (model.usesBreakpoints || !rules.assumptions.includes('family'));
   if (!wantsCache || !model.caches || read > 0 || turn.pass?.cacheWrite) return undefined;
   const evidence = { count: ideal, limit: rules.minimum };

@@ -47,9 +47,9 @@ function offeredBy(suspect: Suspect & Prompts): number {
     model.usesBreakpoints &&
     cacheModelOf(earlier.rules).usesBreakpoints &&
     turn.shape.breakpointDepth > parent.shape.breakpointDepth &&
-    (earlier.markedEnd > 0 || Boolean(turn.pass?.cacheWrite));
+    (earlier.lastBreakpoint > 0 || Boolean(turn.pass?.cacheWrite));
   if (!trails) return parent.repeatable - inTokens(weightOf(earlier.parts.trailing ?? [])) - unreadTail(suspect);
-  return parent.pass?.cacheWrite ? leftInCache(parent) : inTokens(earlier.weightAt(earlier.markedEnd));
+  return parent.pass?.cacheWrite ? leftInCache(parent) : inTokens(earlier.weightAt(earlier.lastBreakpoint));
 }
 
 /** Some caches leave the end of the parent unread when a request adds little to it. */
