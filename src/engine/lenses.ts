@@ -1,16 +1,16 @@
+import { LRUCache } from 'lru-cache';
 import type { Problem } from '../analysis/results';
 import type { Document } from '../source/document';
-import { isDecoy, roleOf } from '../source/files/roles';
+import { isDecoy } from '../source/files/roles';
 import { type Hunk, hunksOf, moved } from '../source/lenses/edits';
 import { contentOf, grouped, positionOf } from '../source/lenses/groups';
 import { Sample, seenIn } from '../source/lenses/seen';
 import { textFrom, unseenIn } from '../source/lenses/unseen';
 import type { Span } from '../source/text/flat';
 import { textOf } from '../source/text/template';
-import type { Source } from '../source/types';
+import type { Blame } from '../source/types';
 import type { Workspace } from '../source/workspace';
 import type { Section } from './api';
-import { blameTurn } from './blame';
 import type { Traffic } from './traffic';
 
 type Text = ReturnType<Traffic['texts']>[number];
@@ -25,27 +25,74 @@ interface Priced extends Span {
   breaks?: Section['breaks'];
 }
 
-/** The places blamed for a problem, each with the text that its file had then. */
-type Blamed = { source: Source; text: string }[];
+/** A fault with its blame, and by absolute path the text that each blamed file had then. */
+export interface BlamedFault {
+  problem: Problem;
+  blame: Blame;
+  texts: Map<string, string>;
+}
 
-/** Only the costliest problems are marked on lenses. */
-const MAX_PROBLEMS = 40;
+/** What is kept of a file between keystrokes. */
+interface Measured {
+  /** The file as it was when the requests were made, as far as that is known. */
+  sent: Document;
+  /** The requests that `sent` stands for. */
+  samples: string;
+  priced?: { inputs: unknown[]; list: Promise<Priced[]> };
+  /** The tokens of each section that is in no request, by its text. */
+  sizes?: Map<string, number>;
+}
 
-/** Answers last as long as what they were made from, and no longer. */
-const samples = new WeakMap<Traffic, { revision: number; list: Sample<Text>[] }>();
-const blames = new WeakMap<object, WeakMap<Traffic, Map<string, Blamed>>>();
-const priced = new WeakMap<Document, { inputs: unknown[]; list: Promise<Priced[]> }>();
-const counts = new WeakMap<Document, Map<string, number>>();
+const MAX_FILES = 200;
 
-/** The prompt sections of a file, in line order. */
-export async function sectionsOf(workspace: Workspace, traffic: Traffic, path: string): Promise<Section[]> {
-  const document = await workspace.document(path);
-  if (!document) return [];
-  // The requests were made from the saved file, so sections are found in that and carried through the edits.
-  const saved = (await workspace.saved(path)) ?? document;
+/** The lenses of a workspace, measured against some traffic. */
+export class Lenses {
+  private readonly files = new LRUCache<string, Measured>({ max: MAX_FILES });
+  private samples: { revision: number; list: Sample<Text>[] } | undefined;
+
+  constructor(
+    private readonly workspace: Workspace,
+    private readonly traffic: Traffic,
+  ) {}
+
+  /** The prompt sections of a file, in line order. */
+  async sections(path: string, faults: BlamedFault[]): Promise<Section[]> {
+    const { workspace, traffic } = this;
+    const document = await workspace.document(path);
+    if (!document) return [];
+    const samples = this.currentSamples();
+    const turns = samples.map(({ turn }) => turn).join();
+    let file = this.files.get(path);
+    // A save changes no request, so an edit counts as one until the program sends new requests.
+    if (file?.samples !== turns || samples.length === 0) {
+      file = { ...file, sent: (await workspace.saved(path)) ?? document, samples: turns };
+      this.files.set(path, file);
+    }
+    const inputs = [file.sent, traffic.revision, ...faults.map(({ blame }) => blame)];
+    if (file.priced?.inputs.length !== inputs.length || file.priced.inputs.some((input, i) => input !== inputs[i])) {
+      file.priced = { inputs, list: price(workspace, traffic, file.sent, samples, faults) };
+    }
+    return sectionsOf(traffic, document, file, await file.priced.list);
+  }
+
+  private currentSamples(): Sample<Text>[] {
+    const { traffic, samples } = this;
+    if (samples?.revision === traffic.revision) return samples.list;
+    const list = traffic.samples().map((turn) => {
+      const texts = traffic.texts(turn);
+      return samples?.list.find((sample) => sample.turn === turn && sample.texts === texts) ?? new Sample(turn, texts);
+    });
+    this.samples = { revision: traffic.revision, list };
+    return list;
+  }
+}
+
+/** Sections are found in the text that the requests were made from, and are carried through the edits since. */
+async function sectionsOf(traffic: Traffic, document: Document, file: Measured, priced: Priced[]): Promise<Section[]> {
+  const saved = file.sent;
   const hunks = hunksOf(saved.text, document.text);
   const seen: Section[] = [];
-  for (const section of await pricedSections(workspace, traffic, saved)) {
+  for (const section of priced) {
     const span = moved(section, hunks);
     const edits = hunks.filter(
       ({ old }) =>
@@ -69,7 +116,7 @@ export async function sectionsOf(workspace: Workspace, traffic: Traffic, path: s
   }
   const isNew = ({ start, end }: Span) =>
     !seen.some(({ startLine, endLine }) => startLine <= document.lineAt(end) && document.lineAt(start) <= endLine);
-  const unseen = await unseenSections(traffic, document, saved, hunks, isNew);
+  const unseen = await unseenSections(traffic, document, file, hunks, isNew);
   return [...seen, ...unseen].sort((a, b) => a.startLine - b.startLine);
 }
 
@@ -82,16 +129,15 @@ function linesOf(document: Document, { start, end }: Span, edit?: Hunk) {
 async function unseenSections(
   traffic: Traffic,
   document: Document,
-  saved: Document,
+  file: Measured,
   hunks: Hunk[],
   isNew: (span: Span) => boolean,
 ): Promise<Section[]> {
   const unseen = unseenIn(document);
   if (!unseen.some(isNew)) return [];
   const count = await traffic.counter();
-  const known = counts.get(saved);
-  const sizes = unseen.map(({ text }) => known?.get(text) ?? Math.round(count(text)));
-  counts.set(saved, new Map(unseen.map(({ text }, i) => [text, sizes[i]!])));
+  const sizes = unseen.map(({ text }) => file.sizes?.get(text) ?? Math.round(count(text)));
+  file.sizes = new Map(unseen.map(({ text }, i) => [text, sizes[i]!]));
   return unseen.flatMap((section, i) => {
     if (!isNew(section)) return [];
     const edit = hunks.find(({ now }) => now.start <= section.end && now.end >= section.start);
@@ -107,45 +153,31 @@ async function unseenSections(
   });
 }
 
-async function pricedSections(workspace: Workspace, traffic: Traffic, document: Document): Promise<Priced[]> {
-  if (document.outline.templates.length === 0) return [];
-  const problems = traffic
-    .problems()
-    .filter(({ severity, stoppedFor, requests }) => severity === 'fault' && stoppedFor === undefined && requests > 0)
-    .slice(0, MAX_PROBLEMS);
-  const files = problems.length > 0 ? (await workspace.snapshot()).saved : workspace;
-  const inputs = [traffic, traffic.revision, files];
-  let known = priced.get(document);
-  if (!known?.inputs.every((input, i) => input === inputs[i])) {
-    known = { inputs, list: price(workspace, traffic, document, problems, files) };
-    priced.set(document, known);
-  }
-  return known.list;
-}
-
 async function price(
   workspace: Workspace,
   traffic: Traffic,
   document: Document,
-  problems: Problem[],
-  files: object,
+  samples: Sample<Text>[],
+  faults: BlamedFault[],
 ): Promise<Priced[]> {
+  if (document.outline.templates.length === 0) return [];
   const breaks: (Span & { problem: Problem; inText: boolean })[] = [];
-  for (const problem of problems) {
-    for (const { source, text } of await blamedFor(workspace, traffic, problem, files)) {
-      if (source.path !== document.path) continue;
+  for (const { problem, blame, texts } of faults) {
+    for (const source of blame.sources.slice(0, blame.tied)) {
+      if (source.path !== document.path || source.kind === 'call' || isDecoy(document.role)) continue;
+      const text = texts.get(source.path) ?? document.text;
       const start = text.split('\n', source.line - 1).reduce((sum, line) => sum + line.length + 1, source.column);
       breaks.push({
         ...moved({ start, end: start }, hunksOf(text, document.text)),
         problem,
-        inText: source.kind !== 'logic',
+        inText: source.kind === 'value' || source.kind === 'text',
       });
     }
   }
 
   const splitAt = breaks.map(({ start }) => document.lineAt(start));
   const sections: Priced[] = [];
-  for (const seen of grouped(document, await seenIn(workspace, document, samplesOf(traffic), splitAt))) {
+  for (const seen of grouped(document, await seenIn(workspace, document, samples, splitAt))) {
     const { turn } = seen.sample;
     const costAt = (offset: number) => {
       const { text, index } = positionOf(seen, offset);
@@ -181,33 +213,4 @@ async function price(
     if (section) section.breaks ??= { id, cause, example, requests, lostTokens, wastedUsd };
   }
   return sections.sort((a, b) => a.start - b.start);
-}
-
-function samplesOf(traffic: Traffic): Sample<Text>[] {
-  const { revision } = traffic;
-  const known = samples.get(traffic);
-  if (known?.revision !== revision) {
-    const list = traffic.samples().map((turn) => {
-      const texts = traffic.texts(turn);
-      return known?.list.find((sample) => sample.turn === turn && sample.texts === texts) ?? new Sample(turn, texts);
-    });
-    samples.set(traffic, { revision, list });
-  }
-  return samples.get(traffic)!.list;
-}
-
-/** A problem keeps its place while the log grows and the user types, so it is blamed again only after a save. */
-async function blamedFor(workspace: Workspace, traffic: Traffic, problem: Problem, files: object): Promise<Blamed> {
-  const byTraffic = blames.get(files) ?? blames.set(files, new WeakMap()).get(files)!;
-  const known = byTraffic.get(traffic) ?? byTraffic.set(traffic, new Map()).get(traffic)!;
-  const key = [problem.id, problem.cause, problem.path, problem.evidence.lead].join('\0');
-  if (!known.has(key)) {
-    const { sources, tied } = await blameTurn(workspace, traffic, problem.example, problem.id);
-    const likely = sources.slice(0, tied).filter(({ file }) => !isDecoy(roleOf(file)));
-    known.set(
-      key,
-      likely.map((source) => ({ source, text: workspace.text(source.path) ?? '' })),
-    );
-  }
-  return known.get(key)!;
 }

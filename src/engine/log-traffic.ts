@@ -1,32 +1,18 @@
 import { cacheable, scaleOf, surviving } from '../analysis/cache/edit-cost';
 import { cacheModelOf } from '../analysis/cache/models';
 import { usageOrPrediction } from '../analysis/ledger/money';
-import { Pair } from '../analysis/compare/pair';
 import type { Turn } from '../analysis/turn';
-import type { Cause } from '../common/causes';
-import { lazily } from '../common/lazily';
 import { append } from '../common/maps';
 import { stringsOf } from '../providers/fields';
 import { wasteOf } from '../providers/prices';
 import type { Prompt } from '../providers/prompt';
 import type { BlameQuery, PromptText } from '../source/types';
-import { changeFor, keyOf } from './diff';
+import { BlameQueries } from './blame-query';
 import type { Session } from './session';
 import type { Traffic } from './traffic';
 
 /** How many prompts stand for the traffic, and how many of them for one agent. */
 const [SAMPLES, SAMPLES_PER_AGENT] = [24, 3];
-
-/** No line of code is to blame for these. */
-const blameless = new Set<Cause>([
-  'compaction',
-  'ttl-expired',
-  'concurrent-cold',
-  'below-minimum',
-  'cache-ignored',
-  'server-side',
-  'unknown',
-]);
 
 type Texts = (PromptText & { block: number })[];
 
@@ -35,6 +21,7 @@ export class LogTraffic implements Traffic {
   private readonly textsByPrompt = new WeakMap<Prompt, Texts>();
 
   private sampled = new Map<Turn, Prompt | undefined>();
+  private queries?: { revision: number; current: BlameQueries };
 
   constructor(private readonly session: () => Session) {}
 
@@ -44,10 +31,6 @@ export class LogTraffic implements Traffic {
 
   isLog(path: string): boolean {
     return this.session().isLog(path);
-  }
-
-  problems() {
-    return this.session().summary.problems();
   }
 
   samples(): number[] {
@@ -101,51 +84,15 @@ export class LogTraffic implements Traffic {
   }
 
   query(id: number, problem?: string): BlameQuery | undefined {
-    const { store } = this.session();
-    const turn = store.index.turns[id];
-    const obstacle = turn && this.session().summary.ledger.obstacle(turn, problem);
-    if (!turn?.parent || (obstacle ? blameless.has(obstacle.cause) && !turn.diverges : !turn.diverges))
-      return undefined;
-    const pair = Pair.of(turn, store.prompts);
-    if (!pair || obstacle?.cause === 'compaction') return undefined;
-    const [texts, earlierTexts] = [lazily(() => this.textsOf(pair.later)), lazily(() => this.textsOf(pair.earlier))];
-    const query = (found: Omit<BlameQuery, 'texts' | 'earlierTexts'>): BlameQuery => ({
-      ...found,
-      model: turn.facts.route.model,
-      get texts() {
-        return texts();
-      },
-      get earlierTexts() {
-        return earlierTexts();
-      },
-    });
-
-    const culprit = obstacle && !blameless.has(obstacle.cause) ? obstacle : undefined;
-    const change = culprit ? changeFor(pair, culprit) : pair.divergences[0];
-    if (change) {
-      const { cause, path } = culprit ?? pair.describe(change);
-      const { before, after, index, pointer } = change.difference;
-      if (pointer === 'role' || pointer === 'block') {
-        const [was = '', is = ''] = [change.earlierBlock, change.block].map(
-          (block) =>
-            block &&
-            stringsOf(block.content)
-              .map(({ text }) => text)
-              .join('\n'),
-        );
-        return query({ cause, path, before: was, after: is, index: 0 });
-      }
-      return query(index === undefined ? { cause, path } : { cause, path, before, after, index });
+    const session = this.session();
+    if (this.queries?.revision !== session.revision) {
+      this.queries = {
+        revision: session.revision,
+        current: new BlameQueries(session, (prompt) => this.textsOf(prompt)),
+      };
     }
-    if (!culprit) return undefined;
-    const { cause, path, evidence } = culprit;
-    const { name } = evidence;
-    if (name === undefined) return query({ cause, path });
-    const [before = '', after = ''] = [keyOf(turn.parent, pair.earlier).get(name), keyOf(turn, pair.later).get(name)];
-    const pointer = [...pair.later.settings, ...pair.earlier.settings].find(
-      (setting) => setting.name === name,
-    )?.pointer;
-    return query({ cause, path: pointer ?? `/${name}`, setting: { name, before, after } });
+    const turn = session.store.index.turns[id];
+    return turn && this.queries.current.query(turn, problem);
   }
 
   costOfEdit(id: number, path: string, index: number): { tokens: number; usd: number | null } {

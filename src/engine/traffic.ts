@@ -1,4 +1,3 @@
-import type { Problem } from '../analysis/results';
 import type { BlameQuery, PromptText } from '../source/types';
 
 /** What blame and the lenses need to know of the logged requests. */
@@ -7,7 +6,6 @@ export interface Traffic {
   readonly revision: number;
   /** Whether this absolute path is one of the open logs. */
   isLog(path: string): boolean;
-  problems(): Problem[];
   /** A few turns whose prompts stand for everything sent: the newest of each agent and variant, newest first. */
   samples(): number[];
   /** The strings of a turn's prompt, in prompt order, each with its block in the prompt map. */

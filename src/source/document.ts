@@ -1,3 +1,5 @@
+import { append } from '../common/maps';
+import { Derivable } from './derivable';
 import { type Role, roleOf } from './files/roles';
 import { type Language, languageOf, outlineOf } from './languages';
 import type { Binding, Outline } from './languages/outline';
@@ -5,14 +7,13 @@ import { lastAtMost, type Span } from './text/flat';
 import type { SourceRange } from './types';
 
 /** One version of a source file, parsed. */
-export class Document {
+export class Document extends Derivable {
   readonly role: Role;
   private readonly lineStarts = [0];
-  private byName?: Map<string, Binding[]>;
 
-  static async of(path: string, file: string, text: string): Promise<Document> {
+  static async of(path: string, file: string, text: string, isUnsaved = false): Promise<Document> {
     const language = languageOf(path);
-    return new Document(path, file, text, language, await outlineOf(language, text));
+    return new Document(path, file, text, language, await outlineOf(language, text), isUnsaved);
   }
 
   private constructor(
@@ -21,7 +22,9 @@ export class Document {
     readonly text: string,
     readonly language: Language,
     readonly outline: Outline,
+    readonly isUnsaved: boolean,
   ) {
+    super();
     this.role = roleOf(file);
     for (let at = text.indexOf('\n'); at >= 0; at = text.indexOf('\n', at + 1)) this.lineStarts.push(at + 1);
   }
@@ -55,14 +58,14 @@ export class Document {
   }
 
   bindings(name: string): Binding[] {
-    if (!this.byName) {
-      this.byName = new Map();
-      for (const binding of this.outline.bindings ?? []) {
-        if (!this.byName.get(binding.name)?.push(binding)) this.byName.set(binding.name, [binding]);
-      }
-    }
-    return this.byName.get(name) ?? [];
+    return this.derived(bindingsByName).get(name) ?? [];
   }
+}
+
+function bindingsByName({ outline }: Document): Map<string, Binding[]> {
+  const byName = new Map<string, Binding[]>();
+  for (const binding of outline.bindings ?? []) append(byName, binding.name, binding);
+  return byName;
 }
 
 /** A span of a document. */

@@ -1,4 +1,5 @@
 import type { Cause } from '../common/causes';
+import type { Execution } from '../common/recorded';
 
 /** A position in a source file. Lines count from 1; columns are UTF-16 units from 0. */
 export interface SourceRange {
@@ -33,10 +34,12 @@ export type Reason =
   | { kind: 'effect'; effect: Effect }
   /** The place sets an option of a framework, and that option is known to cause the change. */
   | { kind: 'option'; framework: string; option: string }
-  /** The value flows into this field of a model call. */
-  | { kind: 'flow'; field: string; call: SourceRange }
+  /** The value flows into a model call, and into this field of it if that is known. */
+  | { kind: 'flow'; field?: string; call: SourceRange }
   /** The line ran before `breaks` of the `of` breaks that were looked at. */
   | { kind: 'ran'; breaks: number; of: number }
+  /** The place builds the request, and puts no breakpoint where one is needed. */
+  | { kind: 'unmarked' }
   /** Nothing points to one line, so the place is the call that sent the request. */
   | { kind: 'call-only' };
 
@@ -114,6 +117,20 @@ export interface PromptText {
   text: string;
 }
 
+export type ApiName = 'anthropic' | 'chat' | 'responses' | 'gemini' | 'bedrock';
+
+/** What the recorder saw of the program in one run of one problem. */
+export interface Executions {
+  /** The same for as long as the lists below are. */
+  id: string;
+  /** Of the run's requests up to the last of `breaks`. In a long run, only of those at its start and near the breaks. */
+  all: Execution[];
+  /** For each of the first requests that show the problem: of the requests since its parent, itself last. */
+  breaks: Execution[][];
+  /** Of the requests before the first break. */
+  earlier: Execution[];
+}
+
 /** What changed between two requests, in the terms that a search of the source needs. */
 export interface BlameQuery {
   cause: Cause;
@@ -127,6 +144,20 @@ export interface BlameQuery {
   setting?: { name: string; before: string; after: string };
   /** The model of the later request, which can tell two like programs apart. */
   model?: string;
+  api?: ApiName;
+  /** When the later request was sent, in ms since 1970. */
+  time?: number;
+  /** The same for the requests that share their tools and their system prompt, or nearly. */
+  agent?: number;
+  /** The kind of the earlier request's block that differs, such as `thinking`. */
+  blockKind?: string;
+  /** Set where that block has left the history, and the next block has moved into its place. */
+  isBlockGone?: boolean;
+  /** The agent tool that sent the request, if its user owns none of the code. */
+  agentTool?: 'claude-code' | 'codex';
+  /** Set for an expiry that the provider's longer lifetime would have prevented, at a gain. */
+  wantsLongerLifetime?: boolean;
+  executions?: Executions;
   /** Every string of the later and of the earlier prompt, in prompt order. */
   texts: PromptText[];
   earlierTexts: PromptText[];

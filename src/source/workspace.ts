@@ -1,35 +1,14 @@
-import { basename, resolve, sep } from 'node:path';
+import { basename, join, resolve, sep } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Document } from './document';
 import { pace } from './files/pace';
 import { isSource, readSource } from './files/read';
-import { type Role, roleOf } from './files/roles';
+import { roleOf } from './files/roles';
+import { type Entry, Snapshot } from './files/snapshot';
 import { FileTree } from './files/tree';
 import { signatureOf } from './files/words';
 import { warningsOf } from './lenses/warnings';
 import type { Warning } from './types';
-
-/** What is kept of every file: enough to tell which few are worth parsing. */
-export interface Entry {
-  path: string;
-  file: string;
-  role: Role;
-  size: number;
-  signature: Int32Array;
-}
-
-/** The files at one moment. A new object whenever any has changed, so results can be cached on it. */
-export interface Snapshot {
-  entries: Entry[];
-  /** The same object for as long as only unsaved text changes. */
-  saved: object;
-}
-
-/** What a search reads. */
-export interface Files {
-  workspace: Workspace;
-  snapshot: Snapshot;
-}
 
 /** The source files of the workspace folders, as the user sees them. */
 export class Workspace {
@@ -47,6 +26,8 @@ export class Workspace {
   constructor(
     roots: string[],
     readonly isLog: (path: string) => boolean,
+    /** Whether Git may be run in the folders. */
+    readonly isTrusted = false,
   ) {
     this.tree = new FileTree(roots.map((root) => resolve(root)));
   }
@@ -63,10 +44,23 @@ export class Workspace {
     if (this.current) for (const path of paths) this.stale.set(path, true);
   }
 
-  /** What in this file will break a cache, judging by the file alone. */
+  /** What in this file will break a cache, judging by the source alone. */
   async warnings(path: string): Promise<Warning[]> {
-    const document = await this.document(path);
-    return document ? warningsOf(document) : [];
+    const snapshot = await this.snapshot();
+    const entry = this.entries.get(path);
+    // The file may have changed on disk, with no word of that yet.
+    if (entry && snapshot.text(entry) !== (this.text(path) ?? '')) {
+      this.changed([path]);
+      return this.warnings(path);
+    }
+    const document = await (entry ? snapshot.document(entry) : this.document(path));
+    return document ? warningsOf(document, snapshot) : [];
+  }
+
+  /** The source files in a folder. */
+  async filesIn(folder: string): Promise<string[]> {
+    const { entries } = await this.snapshot();
+    return entries.flatMap(({ path }) => (path.startsWith(join(folder, sep)) ? path : [])).sort();
   }
 
   /** The text of a file, unsaved changes included. Undefined if it is not source. */
@@ -103,7 +97,7 @@ export class Workspace {
     const cached = this.documents.get(key);
     if (cached?.text === text) return cached;
     await pace();
-    const document = await Document.of(path, this.tree.nameOf(path), text);
+    const document = await Document.of(path, this.tree.nameOf(path), text, unsaved);
     this.documents.set(key, document);
     return document;
   }
@@ -111,23 +105,21 @@ export class Workspace {
   private async scan(): Promise<Snapshot> {
     this.entries.clear();
     await this.add(this.tree.all());
-    return { entries: [...this.entries.values()], saved: {} };
+    return new Snapshot([...this.entries.values()], this);
   }
 
   private async update(previous: Snapshot, stale: Map<string, boolean>): Promise<Snapshot> {
     if ([...stale].some(([path, onDisk]) => onDisk && basename(path) === '.gitignore')) return this.scan();
     let changed = false;
-    let changedOnDisk = false;
-    for (const [path, onDisk] of stale) {
+    for (const path of stale.keys()) {
       const under = this.tree.isFolder(path)
         ? [...this.entries.keys()].filter((key) => key.startsWith(path + sep))
         : [path];
       const removed = under.filter((key) => this.entries.delete(key)).length;
       if (removed + (await this.add(this.tree.at(path))) === 0) continue;
       changed = true;
-      changedOnDisk ||= onDisk;
     }
-    return changed ? { entries: [...this.entries.values()], saved: changedOnDisk ? {} : previous.saved } : previous;
+    return changed ? new Snapshot([...this.entries.values()], this) : previous;
   }
 
   private async add(paths: Iterable<string>): Promise<number> {

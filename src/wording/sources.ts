@@ -34,7 +34,10 @@ function clause(reason: Reason): string {
       return effectClause(reason.effect);
     case 'option':
       return t('sets `{0}` of {1}', reason.option, reason.framework);
+    case 'unmarked':
+      return t('builds the request, and sets no breakpoint where one is needed');
     case 'flow':
+      if (reason.field === undefined) return t('reaches the model call at {0}', shortPlace(reason.call));
       return t('reaches `{0}` at {1}', visibleLine(reason.field), shortPlace(reason.call));
     case 'ran':
       if (reason.of === 1) return t('ran before the break');

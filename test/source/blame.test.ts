@@ -553,8 +553,11 @@ describe('where the value is computed', () => {
       'a.ts:2 new Date()',
     ],
     [
-      { 'a.py': 'def p(now):\n    return f"The depot clock shows {now} right now."', 'b.py': 'p(time.ctime())' },
-      'b.py:1 time.ctime()',
+      {
+        'a.py': 'def p(now):\n    return f"The depot clock shows {now} right now."',
+        'b.py': 'from a import p\np(time.ctime())',
+      },
+      'b.py:2 time.ctime()',
     ],
     [
       {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { blameBlock } from '../../src/engine/blame';
-import { sectionsOf } from '../../src/engine/lenses';
+import { blameBlock, blameTurn } from '../../src/engine/blame';
+import { Lenses } from '../../src/engine/lenses';
 import { prose, queryOf, workspaceOf } from './support';
 
 const system = (text) => ({ path: '/system', tier: 'system', role: 'system', text });
@@ -21,7 +21,7 @@ function trafficOf(strings = [], query?) {
   return {
     revision: 1,
     isLog: () => false,
-    problems: () => (query ? [problem] : []),
+    faults: query ? [problem] : [],
     samples: () => (texts.length > 0 ? [0] : []),
     texts: () => texts,
     query: () => query,
@@ -34,6 +34,29 @@ function trafficOf(strings = [], query?) {
     counter: async () => (text) => text.length,
   };
 }
+
+async function sectionsOf(workspace, traffic, path, lenses = new Lenses(workspace, traffic)) {
+  const blame = await blameTurn(workspace, traffic, 0);
+  const texts = new Map(blame.sources.map((source) => [source.path, workspace.text(source.path)]));
+  return lenses.sections(
+    path,
+    traffic.faults.map((problem) => ({ problem, blame, texts })),
+  );
+}
+
+test('an edit keeps its size and cost when it is saved, until the program sends new requests', async () => {
+  const { workspace, at, write } = workspaceOf({ 'p.md': GUIDE });
+  const traffic = trafficOf([system(GUIDE)]);
+  const lenses = new Lenses(workspace, traffic);
+  const last = async () => (await lenses.sections(at('p.md'), [])).at(-1);
+  const before = await last();
+  const edited = `${GUIDE} Weigh each one twice.`;
+  write('p.md', edited);
+  workspace.changed([at('p.md')]);
+  expect(await last()).toMatchObject({ tokens: before.tokens + 22, editedLine: before.endLine });
+  Object.assign(traffic, trafficOf([system(edited)]), { revision: 2, samples: () => [1] });
+  expect(await last()).not.toHaveProperty('editedLine');
+});
 
 async function sectionsIn(files, file, traffic = trafficOf()) {
   const { workspace, at } = workspaceOf(files);

@@ -1,246 +1,422 @@
 import { describe, expect, test } from 'vitest';
-import { blameIn, queryOf } from './support';
+import { blameIn, blameMarked, edits, hasTools, queryOf, settingChange, withoutText } from './support';
 
-/** Code that has the look of each fault, and nothing to do with a prompt. */
+/** Code that has the look of each fault, and is on no request's way. */
 const BYSTANDERS = {
-  'util/paths.py':
-    'def tail(parts):\n    return parts[-2:]\n\ndef clean(name):\n    return name.strip()\n\ndef exts(files):\n    return [e for e in set(files)]',
-  'util/stats.go':
-    'package util\nfunc Sum(counts map[string]int) (n int) {\n\tfor _, c := range counts {\n\t\tn += c\n\t}\n\treturn\n}',
-  'util/check.py':
-    'def check(message, tools):\n    if message.content.strip():\n        raise ValueError(f"got {tools} for {model}")',
-  'db/orm.ts':
-    'export const table = { model: "User", key: makeKey() };\nexport const last = (rows) => rows.slice(-10);',
+  'util/views.py':
+    'def sidebar(messages):\n    return [m for m in messages[-5:] if m["role"] != "tool"]\n\ndef menu(tools):\n    return [t for t in set(tools)]\n\ndef digest(message):\n    return json.dumps(message["content"].strip(), sort_keys=True)',
+  'util/views.ts':
+    'export const preview = (messages) => messages.slice(-3).map((m) => ({ ...m, content: m.content.slice(0, 80) }));\nexport const popular = (tools) => tools.toSorted((a, b) => b.useCount - a.useCount);\nexport const row = { model: pick(), key: randomUUID() };',
   'tests/test_all.py':
-    'def test(messages, tools):\n    create(model=pick(), messages=messages[-2:], tools=list(set(tools)), prompt_cache_key=uuid4())',
+    'def test(messages, tools):\n    client.messages.create(model=pick(), messages=messages[-2:], tools=list(set(tools)))',
 };
-const bare = (cause, more = {}) => ({ cause, texts: [], earlierTexts: [], ...more });
-const setting = (cause, name, before, after) => bare(cause, { setting: { name, before, after } });
-const inHistory = (cause, marked) => queryOf(cause, marked, { path: '/messages/1/content', tier: 'messages' });
-const tools = (...names) => names.map((text, i) => ({ path: `/tools/${i}/name`, tier: 'tools', role: '', text }));
-const [reordered, truncated, keyOrder] = [
-  bare('tools-reordered'),
-  inHistory('history-truncated', '«hello|later»'),
-  bare('key-order'),
+const LOG =
+  'line one of the log\nline two of the log\nline three of the log, which is the last and the longest of them';
+const truncated = queryOf('history-truncated', '«hello|later»', { path: '/messages/0/content', tier: 'messages' });
+const [reordered, keyOrder] = [
+  withoutText('tools-reordered'),
+  withoutText('key-order', { path: '/messages/1/content/0/input' }),
 ];
+const spaced = (marked) => queryOf('whitespace', marked, { path: '/messages/1/content', tier: 'messages' });
+const py = (args) => `client.messages.create(model=MODEL, max_tokens=9, ${args})`;
+const js = (args) => `client.messages.create({ model: MODEL, max_tokens: 9, ${args} })`;
 
-test.each([
-  [
-    reordered,
-    'a.py',
-    3,
-    'def offered(base, extra):\n    names = set(base) | set(extra)\n    return [TOOLS[n] for n in names]',
+// In each program, HERE marks the lines that would be right.
+const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> = {
+  'a window behind a default import': [
+    truncated,
+    {
+      'src/fit.js':
+        'export default function (all) {\n  const [first, ...rest] = all;\n  return [first, ...rest.slice(-KEEP)]; // HERE\n}',
+      'src/chat.js': `import fit from './fit.js';\nexport const ask = (log) => ${js('messages: fit(log)')};`,
+    },
   ],
-  [
-    reordered,
-    'a.py',
-    3,
-    'def load_tools(folder):\n    out = []\n    for f in os.listdir(folder):\n        out.append(read(f))\n    return out',
+  'a window behind a barrel file and a path alias': [
+    truncated,
+    {
+      'src/lib/memory/window.ts':
+        'export class Window {\n  private turns: Turn[] = [];\n  add(turn: Turn) {\n    this.turns.push(turn);\n    while (this.turns.length > 8) this.turns.shift(); // HERE\n  }\n  get all() { return this.turns; }\n}',
+      'src/lib/memory/index.ts': "export * from './window';",
+      'src/app/route.ts': `import { Window } from '@/lib/memory';\nconst memory = new Window();\nexport const POST = () => ${js('messages: memory.all')};`,
+    },
   ],
-  [reordered, 'a.py', 2, 'def tool_list(enabled):\n    return [SPECS[n] for n in {t.name for t in enabled}]'],
-  [
-    reordered,
-    'a.rs',
-    4,
-    'struct Registry { tools: HashMap<String, Tool> }\nimpl Registry {\n    fn specs(&self) -> Vec<Value> {\n        self.tools.values().map(|t| t.spec()).collect()\n    }\n}',
+  'a list that a helper shortens in place': [
+    truncated,
+    {
+      'bot/limits.py':
+        'def enforce(rows, most):\n    extra = len(rows) - most\n    if extra > 0:\n        del rows[1 : 1 + extra]  # HERE',
+      'bot/chat.py': `from bot import limits\ndef ask(log):\n    limits.enforce(log, 12)\n    return ${py('messages=log')}`,
+    },
   ],
-  [
-    reordered,
-    'a.go',
-    3,
-    'package a\nfunc Specs(tools map[string]Tool) (out []Tool) {\n\tfor _, t := range tools {\n\t\tout = append(out, t)\n\t}\n\treturn\n}',
+  'the newest rows of a table': [
+    truncated,
+    {
+      'store.py':
+        'def load(db, chat):\n    rows = db.execute(\n        "SELECT role, body FROM turn WHERE chat = ? ORDER BY id DESC LIMIT ?",  # HERE\n        (chat, 8),\n    ).fetchall()\n    return [{"role": r, "content": b} for r, b in reversed(rows)]',
+      'chat.py': `from store import load\ndef ask(db, chat):\n    return ${py('messages=load(db, chat)')}`,
+    },
   ],
-  [
-    reordered,
-    'a.ts',
-    3,
-    'async function all(servers) {\n  const tools = [];\n  await Promise.all(servers.map(async (s) => tools.push(...(await s.listTools()))));\n  return tools;\n}',
+  'a window that is applied when the session is saved': [
+    truncated,
+    {
+      'sessions.js':
+        "const fs = require('node:fs');\nexports.load = (id) => JSON.parse(fs.readFileSync(file(id)));\nexports.save = (id, turns) => {\n  const kept = turns.slice(-10); // HERE\n  fs.writeFileSync(file(id), JSON.stringify(kept));\n};",
+      'chat.js': `const { load } = require('./sessions');\nconst ask = (id) => ${js('messages: load(id)')};`,
+    },
   ],
-  [
-    reordered,
-    'a.py',
-    4,
-    'READ = {"a", "b"}\nWRITE = {"c"}\ndef tool_list():\n    return [SPECS[n] for n in READ | WRITE]',
+  'a start that a token count moves': [
+    truncated,
+    {
+      'fit.py':
+        'def fit(turns, allowance):\n    start = 0\n    while weigh(turns[start:]) > allowance:\n        start += 2\n    return turns[start:]  # HERE',
+      'chat.py': `from fit import fit\ndef ask(log, question):\n    return ${py('messages=[*fit(log, 3000), {"role": "user", "content": question[-4000:]}]')}`,
+    },
   ],
-  [reordered, 'a.ts', 1, 'const rank = (tools) => tools.toSorted((a, b) => b.useCount - a.useCount);'],
-  [
+  'a window in a base class': [
+    truncated,
+    {
+      'base.py': 'class Memory:\n    def recall(self):\n        return self.entries[-self.depth :]  # HERE',
+      'agent.py': `from base import Memory\nclass Agent(Memory):\n    def ask(self):\n        return ${py('messages=self.recall()')}`,
+    },
+  ],
+  'a window behind a provider interface': [
+    truncated,
+    {
+      'providers/claude.ts': `export class Claude implements Provider {\n  complete(request: Request) {\n    return ${js('messages: request.turns')};\n  }\n}`,
+      'core/loop.ts':
+        'export class Loop {\n  constructor(private provider: Provider, private log: Turn[]) {}\n  step() {\n    const turns = this.log.slice(Math.max(0, this.log.length - 20)); // HERE\n    return this.provider.complete({ turns });\n  }\n}',
+    },
+  ],
+  'a window in Go': [
+    truncated,
+    {
+      'chat/window.go':
+        'package chat\nfunc (s *Session) Recent() []Msg {\n\treturn s.msgs[len(s.msgs)-keep:] // HERE\n}',
+      'chat/send.go':
+        'package chat\nfunc Send(s *Session) {\n\tclient.Messages.New(ctx, anthropic.MessageNewParams{Model: m, Messages: s.Recent()})\n}',
+    },
+  ],
+  'a drain in Rust': [
+    truncated,
+    {
+      'src/session.rs':
+        'impl Session {\n    fn push(&mut self, m: Msg) {\n        self.history.push(m);\n        if self.history.len() > 20 {\n            self.history.drain(..2); // HERE\n        }\n    }\n    fn body(&self) -> Value {\n        json!({ "model": M, "messages": self.history })\n    }\n}',
+    },
+  ],
+  'old results replaced in place': [
+    edits('tool', LOG, '[cleared]'),
+    {
+      'tidy.py':
+        'STUB = "[cleared]"\ndef redact(messages):\n    for m in messages:\n        m["content"] = SECRET.sub("***", m["content"])\ndef tidy(messages):\n    results = [m for m in messages if m["role"] == "tool"]\n    for m in results[:-3]:\n        m["content"] = STUB  # HERE',
+      'chat.py': `import tidy\ndef ask(log):\n    tidy.redact(log)\n    tidy.tidy(log)\n    return ${py('messages=log')}`,
+      'tools.py': `def read():\n    return """${LOG}"""`,
+    },
+  ],
+  'old results cut with no mark': [
+    edits('tool', LOG, LOG.slice(0, 30)),
+    {
+      'view.ts':
+        'export function view(log: Entry[]) {\n  return log.map((entry, i) => {\n    const isOld = i < log.length - 4;\n    return { role: entry.role, content: isOld ? entry.body.slice(0, 30) : entry.body }; // HERE\n  });\n}',
+      'chat.ts': `import { view } from './view';\nconst log = [];\nlog.push({ role: 'tool', body: run().slice(0, 20000) });\nconst ask = () => ${js('messages: view(log)')};`,
+    },
+  ],
+  'results of earlier rounds shown by their headline': [
+    edits('tool', LOG, 'line one of the log'),
+    {
+      'timeline.py':
+        'class Evidence:\n    @property\n    def headline(self):\n        return self.body.partition("\\n")[0]  # HERE\n    def render(self, round_):\n        shown = self.body if self.round_ == round_ else self.headline  # HERE\n        return {"role": "tool", "content": shown}',
+      'chat.py': `def ask(entries, n):\n    return ${py('messages=[entry.render(n) for entry in entries]')}`,
+    },
+  ],
+  'thinking that is left out': [
+    { ...edits('assistant', 'Let me think.', ''), blockKind: 'thinking', isBlockGone: true },
+    {
+      'clean.js':
+        "export const clean = (log) =>\n  log\n    .filter((m) => m.content.length > 0)\n    .map((m) => ({\n      role: m.role,\n      content: m.content.filter((block) => block.type !== 'thinking'), // HERE\n    }));",
+      'chat.js': `import { clean } from './clean.js';\nconst ask = (log) => ${js('messages: clean(log)')};`,
+    },
+  ],
+  'tool traffic of earlier turns that is left out': [
+    { ...edits('tool', LOG, ''), isBlockGone: true },
+    {
+      'chat.py': `def compact(log):\n    out = []\n    for m in log:\n        if m["role"] == "tool" and m["turn"] < current_turn():  # HERE\n            continue\n        out.append(m)  # HERE\n    return out\ndef ask(log):\n    return ${py('messages=compact([m for m in log if m])')}`,
+    },
+  ],
+  'context that only the newest question has': [
+    edits('user', 'Passages from the handbook:\nrefunds take five days\n\nwhere is my parcel', 'where is my parcel'),
+    {
+      'chat.js': `const grounded = (q) => \`Passages from the handbook:\\n\${search(q)}\\n\\n\${q}\`; // HERE\nconst ask = (log, q) => ${js("messages: [...log, { role: 'user', content: grounded(q) }]")}; // HERE`,
+      'demo.js': "ask([], 'where is my parcel');",
+    },
+  ],
+  'text that is trimmed when it is stored': [
+    spaced('hello«\n|»'),
+    {
+      'log.ts':
+        'export class Log {\n  private rows = [];\n  add(role: string, text: string) {\n    this.rows.push({ role: role.trim(), content: text.trim() }); // HERE\n  }\n  list() { return this.rows; }\n}',
+      'chat.ts': `import { Log } from './log';\nconst log = new Log();\nconst ask = () => ${js('system: RULES.trim(), messages: log.list()')};`,
+    },
+  ],
+  'text in another Unicode form': [
+    spaced('caf«e\u0301|é»'),
+    {
+      'chat.py': `def stored(m):\n    return {**m, "content": unicodedata.normalize("NFC", m["content"].strip())}  # HERE\ndef ask(log):\n    return ${py('messages=[stored(m) for m in log]')}`,
+    },
+  ],
+  'arguments that are encoded again': [
+    spaced('{"id":«| »7}'),
+    {
+      'chat.py': `def replay(call):\n    name = call.name.strip()\n    return {"name": name, "arguments": json.dumps(json.loads(call.arguments))}  # HERE\ndef ask(calls):\n    return ${py('messages=[{"role": "assistant", "tool_calls": [replay(c) for c in calls]}]')}`,
+    },
+  ],
+  'keys that a store sorts': [
     keyOrder,
-    'a.rs',
-    4,
-    '#[derive(Serialize)]\nstruct Schema {\n    kind: String,\n    properties: HashMap<String, Value>,\n}',
+    {
+      'disk.js':
+        'const ordered = (v) => (isObject(v) ? Object.fromEntries(Object.keys(v).sort().map((k) => [k, ordered(v[k])])) : v); // HERE\nexport function save(log) {\n  writeFileSync(PATH, JSON.stringify(ordered(log)));\n}\nexport const load = () => JSON.parse(readFileSync(PATH));',
+      'chat.js': `import { load } from './disk.js';\nconst ask = () => ${js('messages: load()')};`,
+    },
   ],
-  [keyOrder, 'a.py', 2, 'def schema(fields):\n    return {"properties": {k: spec(k) for k in set(fields)}}'],
-  [keyOrder, 'a.py', 2, 'def save(call):\n    return json.dumps(call["arguments"], sort_keys=True)'],
-  [truncated, 'a.ts', 2, 'function recent(history) {\n  return history.slice(-MAX);\n}'],
-  [truncated, 'a.js', 2, 'function fit(messages) {\n  while (size(messages) > LIMIT) messages.shift();\n}'],
-  [truncated, 'a.py', 3, 'class Chat:\n    def __init__(self):\n        self.turns = deque(maxlen=12)'],
-  [truncated, 'a.go', 3, 'package a\nfunc Window(msgs []Msg) []Msg {\n\treturn msgs[len(msgs)-keep:]\n}'],
-  [truncated, 'a.rs', 2, 'fn trim(history: &mut Vec<Msg>, extra: usize) {\n    history.drain(..extra);\n}'],
-  [truncated, 'A.java', 2, 'class A { void fit() {\n  while (messages.size() > 8) messages.remove(0);\n} }'],
-  [
-    inHistory('whitespace', 'hello«\n|»'),
-    'a.ts',
-    3,
-    'function load(id, rows) {\n  const key = id.trim();\n  return rows.map((m) => ({ role: m.role, content: m.content.trim() }));\n}',
+  'a schema from a map in Rust': [
+    withoutText('key-order', { path: '/tools/0/input_schema/properties' }),
+    {
+      'src/schema.rs':
+        '#[derive(Serialize)]\nstruct Schema {\n    kind: String,\n    properties: HashMap<String, Value>, // HERE\n}\nfn body(tools: Vec<Tool>) -> Value {\n    json!({ "model": M, "messages": [], "tools": tools })\n}',
+    },
   ],
-  [
-    inHistory('whitespace', 'caf«e\u0301|é»'),
-    'a.py',
-    2,
-    'def store(message):\n    return unicodedata.normalize("NFC", message["content"])',
+  'tools from a union of sets': [
+    reordered,
+    {
+      'registry.py':
+        'READ = {"a", "b"}\nWRITE = {"c"}\ndef offered():\n    return [SPECS[n] for n in READ | WRITE]  # HERE',
+      'chat.py': `import registry\ndef ask(log):\n    return ${py('messages=log, tools=registry.offered()')}`,
+    },
   ],
-  [
-    inHistory('whitespace', '{"id":«| »7}'),
-    'a.py',
-    3,
-    'def replay(call):\n    name = call.message.strip()\n    return {"name": name, "arguments": json.dumps(call.args)}',
+  'tools from a folder': [
+    reordered,
+    {
+      'chat.py': `def load(folder):\n    out = []\n    for f in os.listdir(folder):  # HERE\n        out.append(read(f))\n    return out\ndef ask(log):\n    return ${py('messages=log, tools=load("plugins")')}`,
+    },
   ],
-  [
+  'tools by how often they were used': [
+    reordered,
+    {
+      'box.ts':
+        'export class Toolbox {\n  specs() {\n    return [...this.tools.values()]\n      .sort((a, b) => b.calls.count - a.calls.count) // HERE\n      .map((tool) => tool.spec);\n  }\n}',
+      'chat.ts': `export const ask = (box: Toolbox, messages) => ${js('messages, tools: box.specs()')};`,
+    },
+  ],
+  'tools in a map that moves the last used to its end': [
+    reordered,
+    {
+      'box.js':
+        'const tools = new Map();\nexport function use(name) {\n  const tool = tools.get(name);\n  tools.delete(name); // HERE\n  tools.set(name, tool); // HERE\n}\nexport const specs = () => [...tools.values()];',
+      'chat.js': `import * as box from './box.js';\nconst ask = (messages) => ${js('messages, tools: box.specs()')};`,
+    },
+  ],
+  'tools that tasks add as they finish': [
+    reordered,
+    {
+      'hub.py': `async def discover(servers):\n    found = []\n    async def one(server):\n        found.extend(await server.describe())  # HERE\n    await asyncio.gather(*(one(s) for s in servers))\n    return found\nasync def ask(log):\n    return ${py('messages=log, tools=await discover(SERVERS)')}`,
+    },
+  ],
+  'tools from a map in Go': [
+    reordered,
+    {
+      'a.go':
+        'package a\nfunc Specs(tools map[string]Tool) (out []Tool) {\n\tfor _, t := range tools { // HERE\n\t\tout = append(out, t)\n\t}\n\treturn\n}\nfunc Body() Request {\n\treturn Request{Model: m, Messages: log, Tools: Specs(all)}\n}',
+    },
+  ],
+  'tools from a map in Rust': [
+    reordered,
+    {
+      'src/a.rs':
+        'struct Registry { tools: HashMap<String, Tool> }\nimpl Registry {\n    fn specs(&self) -> Vec<Value> {\n        self.tools.values().map(|t| t.spec()).collect() // HERE\n    }\n}\nfn body(r: &Registry) -> Value {\n    json!({ "model": M, "messages": [], "tools": r.specs() })\n}',
+    },
+  ],
+  'a tool that one mode adds': [
+    hasTools(['read'], ['read', 'run_shell']),
+    {
+      'chat.py': `def offered(mode):\n    tools = [t for t in BASE if t["enabled"]]\n    if mode == "act":  # HERE\n        tools.append(RUN_SHELL)  # HERE\n    return tools\ndef ask(log, mode):\n    return ${py('messages=log, tools=offered(mode)')}`,
+    },
+  ],
+  'the tools that fit the question best': [
+    hasTools(['read', 'list'], ['read', 'send']),
+    {
+      'pick.js':
+        'export const pick = (question) =>\n  ALL.map((tool) => ({ tool, score: overlap(tool, question) }))\n    .sort((a, b) => b.score - a.score) // HERE\n    .slice(0, 2) // HERE\n    .map(({ tool }) => tool);',
+      'chat.js': `import { pick } from './pick.js';\nconst ask = (messages, q) => ${js('messages, tools: pick(q)')};`,
+    },
+  ],
+  'the tools of the present phase': [
+    hasTools(['read'], ['send']),
+    {
+      'chat.py': `BY_PHASE = {"look": [READ], "act": [SEND]}\ndef ask(log, phase):\n    offered = BY_PHASE[phase]  # HERE\n    return ${py('messages=log, tools=offered')}`,
+    },
+  ],
+  'an enumeration that follows the data': [
     queryOf('tools-changed', '«north|south»', { path: '/tools/0/input_schema/properties/zone/enum/0', tier: 'tools' }),
-    'a.py',
-    3,
-    'def zone_tool(zones):\n    return {"name": "go", "mode": {"enum": ["a", "b"]},\n            "zone": {"enum": zones}}',
+    {
+      'chat.py': `def tool(zones):\n    return {"name": "go", "input_schema": {"properties": {"mode": {"enum": ["a", "b"]},\n            "zone": {"enum": zones}}}}  # HERE\ndef ask(log):\n    return ${py('messages=log, tools=[tool(open_zones())]')}`,
+    },
   ],
-  [
-    inHistory('history-edited', 'alpha beta« gamma delta|»'),
-    'a.py',
-    3,
-    'def shrink(messages):\n    for m in messages[:-2]:\n        m["content"] = m["content"][:LIMIT]',
+  'a model that follows the question': [
+    settingChange('model-changed', 'model', 'claude-haiku-4-5', 'claude-opus-4-8'),
+    {
+      'route.py':
+        'SMALL, LARGE = "claude-haiku-4-5", "claude-opus-4-8"\ndef route(question):\n    if len(question) > 200:  # HERE\n        return LARGE  # HERE\n    return SMALL  # HERE',
+      'llm.py':
+        'def complete(messages, model=None):\n    name = model if model else DEFAULT\n    return client.messages.create(model=name, max_tokens=9, messages=messages)',
+      'chat.py':
+        'from llm import complete\nfrom route import route\ndef ask(log, q):\n    return complete(log, model=route(q))',
+    },
   ],
-  [bare('history-edited'), 'a.ts', 1, "const replay = (m) => m.content.filter((block) => block.type !== 'thinking');"],
-  [
-    setting('model-changed', 'model', 'claude-haiku-4-5', 'claude-opus-4-8'),
-    'a.py',
-    5,
-    'def title(q):\n    return create(model="claude-haiku-4-5", messages=q)\ndef ask(q):\n    return create(\n        model=route(q),\n        messages=q)',
+  'a model from a rotation': [
+    settingChange('model-changed', 'model', 'gpt-4.1', 'gpt-4o'),
+    {
+      'pool.js':
+        "const MODELS = ['gpt-4.1', 'gpt-4o'];\nlet n = 0;\nexport const next = () => MODELS[n++ % MODELS.length]; // HERE",
+      'chat.js':
+        "import { next } from './pool.js';\nconst ask = (messages) =>\n  client.chat.completions.create({ model: next(), messages });",
+    },
   ],
-  [
-    setting('params-changed', 'thinking', '', '{"type":"enabled"}'),
-    'a.ts',
-    3,
-    'function body(messages, hard) {\n  const b = { model: M, messages };\n  if (hard) b.thinking = { type: "enabled" };\n  return b;\n}',
+  'thinking that is added to a body': [
+    settingChange('params-changed', 'thinking', '', '{"type":"enabled"}'),
+    {
+      'api.ts':
+        'export function send(messages, hard) {\n  const body = { model: M, messages };\n  if (hard) body.thinking = { type: "enabled" }; // HERE\n  return fetch(URL, { body: JSON.stringify(body) });\n}',
+    },
   ],
-  [
-    setting('params-changed', 'tool_choice', 'auto', 'any'),
-    'a.go',
-    4,
-    'package a\ntype R struct { ToolChoice string `json:"tool_choice"` }\nfunc B(c string) R {\n\treturn R{Model: m, ToolChoice: c}\n}',
+  'a tool choice in keyword arguments': [
+    settingChange('params-changed', 'tool_choice', 'auto', 'any'),
+    {
+      'chat.py': `def options(step):\n    extra = {"temperature": 0 if step else 1}\n    extra["tool_choice"] = {"type": "any" if step == 0 else "auto"}  # HERE\n    return extra\ndef ask(log, step):\n    return ${py('messages=log, **options(step)')}`,
+    },
   ],
-  [
-    setting('headers-changed', 'anthropic-beta', 'files-2025', 'files-2025,fast-mode-2026'),
-    'a.ts',
-    3,
-    'function betas(fast) {\n  const list = ["files-2025"];\n  if (fast) list.push("fast-mode-2026");\n  return { "anthropic-beta": list.join(",") };\n}',
+  'a beta flag that comes and goes': [
+    settingChange('headers-changed', 'anthropic-beta', 'files-2025', 'files-2025,fast-mode-2026'),
+    {
+      'chat.ts':
+        'function betas(fast) {\n  const list = ["files-2025"];\n  if (fast) list.push("fast-mode-2026"); // HERE\n  return list.join(",");\n}\nconst ask = (messages, fast) =>\n  client.messages.create({ model, messages }, { headers: { "anthropic-beta": betas(fast) } });',
+    },
   ],
-  [
-    setting('cache-key', 'prompt_cache_key', 'a', 'b'),
-    'a.ts',
-    4,
-    'interface Body { prompt_cache_key: string }\nconst send = (input) => client.responses.create({\n  model, input,\n  prompt_cache_key: `run-${Date.now()}`,\n});',
+  'a key from the clock': [
+    settingChange('cache-key', 'prompt_cache_key', 'a', 'b'),
+    {
+      'chat.ts':
+        'const send = (input) => client.responses.create({\n  model, input,\n  prompt_cache_key: `run-${Date.now()}`, // HERE\n});',
+    },
   ],
-  [bare('cache-key'), 'a.py', 2, 'def ask(items):\n    return client.responses.create(model=M, input=items)'],
-  [
-    bare('no-breakpoint'),
-    'a.py',
-    2,
-    'def ask(m):\n    return client.messages.create(model=M, max_tokens=9, messages=m)',
+  'a breakpoint that stays on the first message': [
+    withoutText('breakpoint-misplaced'),
+    {
+      'chat.py': `MARK = {"type": "ephemeral"}\ndef marked(log):\n    log[0]["content"][-1]["cache_control"] = MARK  # HERE\n    return log\ndef ask(log):\n    return ${py('messages=marked(log),\n        system=[{"type": "text", "text": RULES, "cache_control": MARK}]')}`,
+    },
   ],
-  [
-    bare('lookback-exceeded'),
-    'a.py',
-    3,
-    '# cache_control: goes on the last block\ndef mark(messages):\n    messages[-1]["content"][-1]["cache_control"] = {"type": "ephemeral"}',
+  'no breakpoint at all': [
+    withoutText('no-breakpoint'),
+    { 'chat.py': `def ask(log):\n    return ${py('messages=log')}  # HERE` },
   ],
-  [
-    bare('concurrent-cold'),
-    'a.ts',
-    1,
-    'const all = (rows) => Promise.all(rows.map((r) => client.messages.create(r)));',
-  ],
-  [
-    bare('tools-changed', { path: '/tools/1/name', texts: tools('read', 'run_shell'), earlierTexts: tools('read') }),
-    'a.py',
-    4,
-    'def offered(mode):\n    tools = [READ]\n    if mode == "act":\n        tools.append(RUN_SHELL)\n    return tools',
-  ],
-  [
+  'a clock with no text around it': [
     queryOf('volatile-time', '«10:01|10:02»'),
-    'a.py',
-    2,
-    'def system():\n    return [{"type": "text", "text": datetime.now().isoformat()}]',
+    {
+      'chat.py': `def system():\n    return [{"type": "text", "text": datetime.now().isoformat()}]  # HERE\ndef ask(log):\n    return ${py('messages=log, system=system()')}`,
+    },
   ],
-])('offers the code behind case %#', async (query, file, line, source) => {
-  const result = await blameIn({ ...BYSTANDERS, [`app/${file}`]: source }, query);
-  expect(result).toMatchObject({ file: `app/${file}`, line, kind: 'logic', confidence: 'low' });
+};
+
+test.each(Object.entries(PROGRAMS))('blames %s', async (_, [query, files]) => {
+  const { right, at, confidence } = await blameMarked({ ...BYSTANDERS, ...files }, query);
+  expect(right).toContain(at?.split(' ')[0]);
+  expect(confidence).not.toBe('high');
+});
+
+test.each([reordered, truncated, keyOrder, spaced('a« |»'), settingChange('cache-key', 'prompt_cache_key', 'a', 'b')])(
+  'offers the call, and no look-alike, for $cause',
+  async (query) => {
+    const files = { ...BYSTANDERS, 'chat.py': `def ask(log, tools):\n    return ${py('messages=log, tools=tools')}` };
+    const { all, kind, why } = await blameIn(files, query);
+    expect({ places: all.map((one) => one.split(' ')[0]), kind, why }).toEqual({
+      places: ['chat.py:2'],
+      kind: 'call',
+      why: [{ kind: 'call-only' }],
+    });
+  },
+);
+
+test.each(['ttl-expired', 'server-side', 'concurrent-cold'])('blames no line for %s', async (cause) => {
+  expect((await blameIn({ 'chat.py': `${py('messages=log[-4:]')}` }, withoutText(cause))).all).toEqual([]);
 });
 
 test.each([
-  reordered,
-  truncated,
-  keyOrder,
-  inHistory('whitespace', 'a« |»'),
-  bare('lookback-exceeded'),
-  bare('server-side'),
-  setting('cache-key', 'prompt_cache_key', 'a', 'b'),
-])('offers nothing for $cause without evidence', async (query) => {
-  expect((await blameIn(BYSTANDERS, query)).all).toEqual([]);
+  [
+    'keys that are sorted afterwards',
+    reordered,
+    'a.go',
+    'package a\nfunc Names(tools map[string]Tool) (out []string) {\n\tfor n := range tools {\n\t\tout = append(out, n)\n\t}\n\tsort.Strings(out)\n\treturn out\n}\nvar r = Request{Model: m, Messages: log, Tools: Names(all)}',
+  ],
+  ['a sort by name', reordered, 'a.js', js('messages, tools: all.toSorted((a, b) => a.name.localeCompare(b.name))')],
+  [
+    'a set that is only looked into',
+    reordered,
+    'a.py',
+    `ON = {"a", "b"}\n${py('messages=log, tools=[t for t in ALL if t.name in ON]')}`,
+  ],
+  ['a cut of one string', truncated, 'a.js', js("messages: [...log, { role: 'user', content: text.slice(-4000) }]")],
+  ['all but the last', truncated, 'a.js', js('messages: [...log.slice(0, log.length - 1), marked(log.at(-1))]')],
+])('passes over %s', async (_, query, file, source) => {
+  expect((await blameIn({ [file]: source }, query)).kind).toBe('call');
 });
 
-test('passes over a map whose keys are sorted afterwards', async () => {
-  const source =
-    'package a\nfunc Names(tools map[string]Tool) (out []string) {\n\tfor n := range tools {\n\t\tout = append(out, n)\n\t}\n\tsort.Strings(out)\n\treturn\n}';
-  expect((await blameIn({ 'a.go': source }, reordered)).all).toEqual([]);
-});
+describe('of several calls', () => {
+  const windowed = (call, more = '') => `def ask(log):\n    return client.${call}(messages=log[-6:], ${more})`;
 
-test('prefers the program that holds the prompt', async () => {
-  const text = 'You look after the returns desk of a bicycle shop.';
-  const window = 'def recent(messages):\n    return messages[-6:]';
-  const files = { 'one/app/chat.py': window, 'two/app/chat.py': window, 'two/app/system.md': text };
-  const query = bare('history-truncated', { texts: [{ path: '/system', tier: 'system', role: 'system', text }] });
-  expect(await blameIn(files, query)).toMatchObject({ file: 'two/app/chat.py', tied: 1 });
-});
-
-describe('in a large workspace', () => {
-  const text = 'You look after the returns desk of a bicycle shop.';
-  const asked = { texts: [{ path: '/system', tier: 'system', role: 'system', text }], model: 'claude-opus-4-8' };
-  const crowd = {
-    ...Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`lib/part${i}.ts`, `export const size = ${i};`])),
-    'app/text/returns.ts': `export const SYSTEM = '${text}';`,
-    'app/text/toasts.ts': 'export function trimMessages(messages) {\n  return messages.slice(-3);\n}',
-    'server/run.ts': "import { SYSTEM } from '../app/text/returns.js';\nimport { fit } from '../store/fit';",
-  };
-
-  test('offers code that is imported along with the prompt', async () => {
-    const files = { ...crowd, 'store/fit.ts': 'export const fit = (turns) => turns.slice(-20);' };
-    expect((await blameIn(files, bare('history-truncated', asked))).all).toEqual(['store/fit.ts:1 turns.slice(-20)']);
+  test('takes the one of the right API', async () => {
+    const files = { 'a.py': windowed('chat.completions.create'), 'b.py': windowed('messages.create') };
+    expect(await blameIn(files, { ...truncated, api: 'anthropic' })).toMatchObject({ file: 'b.py', tied: 1 });
   });
 
-  test('offers nothing rather than code with no tie to the prompt', async () => {
-    expect((await blameIn(crowd, bare('history-truncated', asked))).all).toEqual([]);
-  });
-
-  test('offers the client of the right vendor, however far away', async () => {
-    const client = (call) => `const send = (messages) => api.${call}({ model: pick(), messages, tools });`;
+  test('takes the one with the right model', async () => {
     const files = {
-      ...crowd,
-      'app/gemini.ts': client('generateContent'),
-      'x/y/anthropic.ts': client('messages.create'),
+      'a.py': windowed('messages.create', 'model="claude-haiku-4-5"'),
+      'b.py': windowed('messages.create', 'model="claude-opus-4-8"'),
     };
-    const query = { ...setting('model-changed', 'model', 'claude-haiku-4-5', asked.model), ...asked };
-    expect((await blameIn(files, query)).at).toBe('x/y/anthropic.ts:1 pick()');
+    expect(await blameIn(files, { ...truncated, model: 'claude-opus-4-8' })).toMatchObject({ file: 'b.py', tied: 1 });
   });
 
-  test('passes over a common key outside any request', async () => {
-    const files = { ...crowd, 'store/fit.ts': 'export const row = (m) => ({ thinking: m.label });' };
-    const query = { ...setting('params-changed', 'thinking', '', '{"type":"enabled"}'), ...asked };
-    expect((await blameIn(files, query)).all).toEqual([]);
+  test('takes the one that is given the prompt', async () => {
+    const text = 'You look after the returns desk of a bicycle shop.';
+    const files = {
+      'one/chat.py': windowed('messages.create', 'system="You write the weekly letter to all our members."'),
+      'two/chat.py': windowed('messages.create', 'system=read("desk.md")'),
+      'two/desk.md': text,
+    };
+    const query = { ...truncated, texts: [{ path: '/system', tier: 'system', role: 'system', text }] };
+    expect(await blameIn(files, query)).toMatchObject({ file: 'two/chat.py', tied: 1 });
   });
 });
 
-test.each([
-  [reordered, 'a.py', 'def note(tool, seen):\n    seen.setdefault(tool.name, set()).add(tool.id)'],
-  [truncated, 'a.ts', 'const older = (messages) => messages.slice(0, messages.length - 2);'],
-  [bare('history-edited'), 'a.py', 'def trace(span, messages):\n    span.data.output = messages[0].content'],
-])('passes over look-alike %#', async (query, file, source) => {
-  expect((await blameIn({ [file]: source }, query)).all).toEqual([]);
+test('blames a hook in a plug-in that calls no model itself', async () => {
+  const files = {
+    'plugin.ts':
+      'export const hooks = {\n  transform(messages) {\n    messages.splice(1, messages.length - 20);\n  },\n};',
+  };
+  expect(await blameIn(files, truncated)).toMatchObject({ line: 3, confidence: 'low' });
+});
+
+test('says why, and shows the way to the call', async () => {
+  const { why, flow } = await blameMarked(PROGRAMS['a window behind a provider interface'][1], truncated);
+  expect(why).toMatchObject([
+    { kind: 'effect', effect: 'drops' },
+    { kind: 'flow', field: 'messages', call: { file: 'providers/claude.ts', line: 3 } },
+  ]);
+  expect(flow.map(({ file, line }) => `${file}:${line}`)).toEqual(['core/loop.ts:5', 'providers/claude.ts:3']);
+});
+
+test('a comment accepts logic', async () => {
+  const source = `def ask(log):\n    # cacheblame: volatile the model has a small window\n    recent = log[-6:]\n    return ${py('messages=recent')}`;
+  expect(await blameIn({ 'a.py': source }, truncated)).toMatchObject({
+    line: 3,
+    accepted: 'the model has a small window',
+  });
 });

@@ -30,6 +30,23 @@ export function queryOf(cause, marked, { path = '/system', tier = 'system', more
   return { cause, path, before, after, index, texts: textsOf(after), earlierTexts: textsOf(before) };
 }
 
+/** A query for a change that is in no string. */
+export const withoutText = (cause, more = {}) => ({ cause, texts: [], earlierTexts: [], ...more });
+
+export const settingChange = (cause, name, before, after) => withoutText(cause, { setting: { name, before, after } });
+
+export function hasTools(before, after) {
+  const texts = (names) => names.map((text, i) => ({ path: `/tools/${i}/name`, tier: 'tools', role: '', text }));
+  return { cause: 'tools-changed', path: '/tools/1/name', texts: texts(after), earlierTexts: texts(before) };
+}
+
+/** A query for one old message that has become another. */
+export function edits(role, before, after) {
+  const query = queryOf('history-edited', `«${before}|${after}»`, { path: '/messages/2/content', tier: 'messages' });
+  const inRole = (texts) => texts.filter(({ text }) => text).map((text) => ({ ...text, role }));
+  return { ...query, texts: inRole(query.texts), earlierTexts: inRole(query.earlierTexts) };
+}
+
 /** The source text of a range. */
 export function textAt({ path, line, column, endLine, endColumn }) {
   const lines = fs
@@ -42,10 +59,28 @@ export function textAt({ path, line, column, endLine, endColumn }) {
 
 /** Blames a query, and describes each source as `file:line text`. */
 export async function blameIn(files, query) {
-  const { sources, tied } = await blame(workspaceOf(files).workspace, query);
+  const { sources, tied, fix, changedFiles } = await blame(workspaceOf(files).workspace, query);
   const describe = (range) => range && `${range.file}:${range.line} ${textAt(range)}`;
   const [first] = sources;
-  return { ...first, at: describe(first), from: describe(first?.computedAt), all: sources.map(describe), tied };
+  return {
+    ...first,
+    at: describe(first),
+    from: describe(first?.computedAt),
+    all: sources.map(describe),
+    tied,
+    fix,
+    changedFiles,
+  };
+}
+
+/** Blames a query in files where a `HERE` comment marks each line that would be right. */
+export async function blameMarked(files, query) {
+  const entries = Object.entries<string>(files);
+  const right = entries.flatMap(([file, text]) =>
+    text.split('\n').flatMap((line, i) => (line.endsWith('HERE') ? `${file}:${i + 1}` : [])),
+  );
+  const unmarked = entries.map(([file, text]) => [file, text.replace(/ +(?:\/\/|#) HERE$/gm, '')]);
+  return { ...(await blameIn(Object.fromEntries(unmarked), query)), right };
 }
 
 const SUBJECTS = [

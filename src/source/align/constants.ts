@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import type { Document, Place } from '../document';
 import { contains, type Span } from '../text/flat';
+import { identifiersOf } from '../text/names';
 import { type Hole, newBranch, type Part, type Template } from '../text/template';
 
 /** A template and its file. */
@@ -25,10 +26,6 @@ export interface Expansion {
 
 const MAX_DEPTH = 3;
 const MAX_PARTS = 600;
-
-export function identifiersOf(code: string): string[] {
-  return [...new Set(code.match(/[\p{L}_$][\p{L}\d_$]*/gu))];
-}
 
 /** Finds what a hole stands for among some files, going by names and checked against the prompt. */
 export class Constants {

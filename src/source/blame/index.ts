@@ -1,75 +1,214 @@
-import type { Cause } from '../../common/causes';
-import type { Document } from '../document';
-import { pace } from '../files/pace';
-import { FAR, NEAR } from '../files/search';
-import type { Blame, BlameQuery, PromptText } from '../types';
-import type { Files, Workspace } from '../workspace';
-import { type Change, changeIn, changeOf } from './change';
-import type { Suspect } from './inspect';
-import { suspectsOf } from './logic';
-import { type Memory, memoryFor, programOf } from './memory';
-import { usersOf } from './origin';
-import { candidatesOf } from './pivots';
-import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
-import { CLOSE, distanceOf, isQuote, NEXT_TO, type Ranking, rank } from './rank';
-import { toolsInOne } from './rules';
-import { blameOfLogic, blameOfText, distinct, lowered } from './sources';
-import { spacingOf } from './whitespace';
+/**
+ * Blame is evidence. Finders name suspects, each with its evidence. Witnesses then add evidence to every suspect, or
+ * clear it. The suspect with the most evidence wins, and the evidence is the reason that the user is given.
+ */
 
-/** For these, the line that wrote the text is the line at fault. */
-const WRITTEN: Cause[] = ['volatile-time', 'volatile-id', 'system-changed'];
-/** For these, the strings that differ are innocent: they were moved or dropped, not rewritten. */
-const MOVED: Cause[] = ['tools-reordered', 'history-truncated'];
+import { traits } from '../../common/causes';
+import type { Snapshot } from '../files/snapshot';
+import { wayOf } from '../flow/trace';
+import type { Blame, BlameQuery, PromptText, Source } from '../types';
+import type { Workspace } from '../workspace';
+import { type Evidence, type Suspect, scoreOf, WEIGHTS } from './evidence';
+import { fixFor } from './fixes';
+import { Inquiry } from './inquiry';
+import { frameKey, queryKey } from './keys';
+import { logicSuspects, placeOf } from './logic';
+import { frameworksOf, optionSuspects } from './options';
+import { lastCommit } from './commits';
+import { acceptedFor, sourceOf } from './present';
+import { type Symptom, symptomOf } from './symptom';
+import { textSuspects, writersOf } from './text';
 
-/** The places that may have written a divergence. */
+type Finder = (inquiry: Inquiry, symptom: Symptom) => Promise<Suspect[]>;
+/** Gives undefined for a suspect that cannot be at fault. */
+type Witness = (suspect: Suspect, inquiry: Inquiry) => Evidence[] | undefined;
+
+const FINDERS: Finder[] = [textSuspects, optionSuspects, logicSuspects];
+const WITNESSES: Witness[] = [flowWitness, executionWitness];
+
+/** Below this score a place is not offered. Below the next, it is offered only after the call. */
+const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
+/** On a way through this many files, some code has any effect by chance. A line then needs this score and this lead. */
+const [CROWD, CROWDED_SCORE, CROWDED_LEAD] = [20, 7, 1.5];
+/** From this score, and this lead over the best suspect in another file, logic is `medium` and no longer `low`. */
+const [PROBABLE_SCORE, PROBABLE_LEAD] = [10, 3];
+/** Places this far behind the first are not worth the user's time. */
+const MAX_GAP = 14;
+const MAX_SOURCES = 8;
+
+/** The places that may have caused a divergence. */
 export async function blame(workspace: Workspace, query: BlameQuery): Promise<Blame> {
-  const found = await recallOrFind(workspace, query);
+  const inquiry = new Inquiry(await workspace.snapshot(), query);
+  const found = await recallOrFind(inquiry);
   // A file may have been opened as a log since it was blamed.
   const logs = found.sources.map(({ path }) => path).filter((path) => workspace.isLog(path));
-  if (logs.length === 0) return found;
-  workspace.changed(logs);
-  return recallOrFind(workspace, query);
+  if (logs.length > 0) {
+    workspace.changed(logs);
+    return blame(workspace, query);
+  }
+  const [first, ...others] = found.sources;
+  if (!first || first.kind === 'call' || !workspace.isTrusted) return found;
+  const commit = await inquiry.remembered(`commit ${first.path} ${first.line}`, () =>
+    lastCommit(first, workspace.text(first.path) ?? ''),
+  );
+  return commit ? { ...found, sources: [{ ...first, commit }, ...others] } : found;
 }
 
-async function recallOrFind(workspace: Workspace, query: BlameQuery): Promise<Blame> {
-  const files = { workspace, snapshot: await workspace.snapshot() };
-  const { cause, path = '', setting, after = '', index } = query;
-  const tools = cause === 'tools-changed' && !path.endsWith('description') ? toolsInOne(query) : [];
-  const isUnwritten = index === undefined || setting !== undefined || MOVED.includes(cause);
-  const details = cause === 'whitespace' ? [spacingOf(query)] : tools;
-  const memory = memoryFor(files.snapshot, query, isUnwritten ? [programOf(query), ...details] : details);
-  const suspects = async () => (memory.suspects ??= await suspectsOf(files, query));
-  const logic = async () => (memory.logic ??= await blameOfLogic(files, await suspects()));
-  if (tools.length > 0) {
-    memory.logic ??= join(await blameOfLogic(files, await suspects()), await definitionOf(files, query, tools[0]!));
-    return memory.logic;
-  }
-  if (isUnwritten) return logic();
-  const known = memory.recall(query);
+async function recallOrFind(inquiry: Inquiry): Promise<Blame> {
+  const frame = frameKey(inquiry);
+  const known = frame === undefined ? undefined : inquiry.recalled<Blame>(frame);
   if (known) return known;
-  if (!memory.isWorthSearching(query)) return logic();
+  const symptom = symptomOf(inquiry.query);
+  const found = await inquiry.remembered(queryKey(inquiry, symptom), () => find(inquiry, symptom));
+  // Where the text around a value is beyond doubt, the value itself played no part in the answer.
+  const [first] = found.sources;
+  if (frame !== undefined && first?.kind === 'value' && first.confidence === 'high')
+    inquiry.remembered(frame, () => found);
+  return found;
+}
 
-  const ranking = await search(files, query, changeIn(query), memory, suspects);
-  const text = await blameOfText(files, ranking, query);
-  let result = text;
-  const confidence = text.sources[0]?.confidence ?? 'low';
-  if (confidence === 'low' || (confidence === 'medium' && !WRITTEN.includes(cause))) {
-    result = isLogicFirst(query, ranking, await suspects()) ? join(await logic(), text) : join(text, await logic());
+async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Blame> {
+  const suspects: Suspect[] = [];
+  for (const finder of symptom ? FINDERS : []) {
+    for (const suspect of await finder(inquiry, symptom!)) {
+      const evidence = WITNESSES.map((witness) => witness(suspect, inquiry));
+      if (evidence.every(Boolean))
+        suspects.push({ ...suspect, evidence: [...suspect.evidence, ...evidence.flatMap((list) => list!)] });
+    }
   }
-  if (result.sources.length === 0 && cause === 'whitespace')
-    result = lowered(await writerOf(files, query, after, index));
-  memory.keep(query, result, { inText: text.tied > 0, contested: ranking.leads.length > 0 });
-  return result;
+  const ranked = onePerPlace(suspects.filter((suspect) => scoreOf(suspect) >= LEAST_SCORE));
+  const changedFiles = symptom ? await filesChangedSince(inquiry, symptom, ranked) : [];
+  const { snapshot } = inquiry;
+  // The comment that accepts a line is an edit too.
+  const isAccepted = ranked[0] && (await acceptedFor(snapshot, ranked[0]));
+  if (changedFiles.length > 0 && !isAccepted && !standsAlone(ranked[0])) return { sources: [], tied: 0, changedFiles };
+
+  const call = symptom && !(await isNamed(inquiry, symptom, ranked)) ? await callSuspect(inquiry, symptom) : undefined;
+  const shown = [...(call ? [call] : []), ...ranked.filter((one) => scoreOf(one) >= scoreOf(ranked[0]!) - MAX_GAP)];
+  const tied = call ? 1 : shown.filter((one) => scoreOf(one) > scoreOf(shown[0]!) - 0.001).length;
+  const sources = await sourcesOf(snapshot, shown.slice(0, Math.max(tied, MAX_SOURCES)), tied);
+  const fix = await fixFor(inquiry, symptom, shown[0]);
+  return { sources, tied, ...(fix && { fix }) };
+}
+
+function sourcesOf(snapshot: Snapshot, ranked: Suspect[], tied: number): Promise<Source[]> {
+  return Promise.all(ranked.map((one, i) => sourceOf(snapshot, one, i < tied ? confidenceOf(one, ranked) : 'low')));
+}
+
+function flowWitness({ step, kind }: Suspect): Evidence[] {
+  const call = [...wayOf(step)].at(-1);
+  if (!step || !call) return [];
+  const reason =
+    call.depth === 'request'
+      ? ({ kind: 'flow', field: step.field, call: call.document.range(placeOf(call.document, call.node)) } as const)
+      : undefined;
+  // The text of a template is evidence however long its way is.
+  return [{ name: 'distance', times: kind === 'value' || kind === 'text' ? 0 : step.cost, reason }];
+}
+
+function executionWitness({ place, kind }: Suspect, { coverage }: Inquiry): Evidence[] | undefined {
+  if (coverage?.mayHaveRun(place) === false) return undefined;
+  const ran = place.document.language.family === 'code' ? coverage?.timesRun(place) : undefined;
+  if (!ran?.breaks) return [];
+  const { breaks, of } = ran;
+  const times = kind === 'logic' ? breaks / of : 0;
+  const isNew = ran.earlier === 0 && ran.ofEarlier > 0;
+  return [
+    { name: 'ranBeforeBreaks', times, reason: { kind: 'ran', breaks, of } },
+    ...(isNew ? [{ name: 'ranOnlyBeforeBreaks' as const, times }] : []),
+  ];
+}
+
+/** The best suspect of each line, best first. Values that tie on one line are all kept. */
+function onePerPlace(suspects: Suspect[]): Suspect[] {
+  const best = new Map<string, Suspect>();
+  const sorted = suspects.sort((a, b) => scoreOf(b) - scoreOf(a));
+  for (const suspect of sorted) {
+    const { document, start } = suspect.place;
+    const isTiedValue = suspect.kind === 'value' && scoreOf(suspect) === scoreOf(sorted[0]!);
+    const line = `${document.path}:${document.lineAt(start)}`;
+    const key = isTiedValue && best.get(line)?.place.start !== start && best.has(line) ? `${line}:${start}` : line;
+    if (!best.has(key)) best.set(key, suspect);
+  }
+  return [...best.values()];
+}
+
+/** By how much the first suspect leads the best one in another file. */
+function leadOf([first, ...others]: Suspect[]): number {
+  const rival = others.find(({ place }) => place.document !== first!.place.document);
+  return scoreOf(first!) - (rival ? scoreOf(rival) : 0);
+}
+
+/** Whether there is enough evidence to put a line before the call itself. */
+async function isNamed(inquiry: Inquiry, { wanted }: Symptom, ranked: Suspect[]): Promise<boolean> {
+  const [first] = ranked;
+  if (!first || scoreOf(first) < LEAST_NAMED) return false;
+  if (scoreOf(first) >= WEIGHTS.closeText || inquiry.coverage?.isKnown) return true;
+  const files = new Set((await inquiry.steps(wanted)).map(({ document }) => document));
+  return files.size < CROWD || (scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= CROWDED_LEAD);
+}
+
+function confidenceOf(suspect: Suspect, ranked: Suspect[]): Source['confidence'] {
+  const has = (name: Evidence['name']) => suspect.evidence.some((one) => one.name === name);
+  if (suspect.kind === 'call') return 'low';
+  // Only text can be beyond doubt, and not while a framework's option could have put the text there.
+  if (has('exactText'))
+    return ranked.some((one) => one.kind === 'option' && scoreOf(one) > WEIGHTS.optionDefault) ? 'medium' : 'high';
+  if (has('closeText') || has('unmarkedCall')) return 'medium';
+  const reachesCall = suspect.evidence.some(({ reason }) => reason?.kind === 'flow');
+  return reachesCall && scoreOf(suspect) >= PROBABLE_SCORE && leadOf(ranked) >= PROBABLE_LEAD ? 'medium' : 'low';
+}
+
+/** The call that sent the request. Where the request lacks a breakpoint, that call is the place to add one. */
+async function callSuspect(inquiry: Inquiry, { wanted }: Symptom): Promise<Suspect | undefined> {
+  const [sender] = inquiry.query.agentTool ? [] : await inquiry.sending.senders();
+  if (!sender) return undefined;
+  if (traits[inquiry.query.cause].about !== 'layout') {
+    return {
+      place: placeOf(sender.document, sender.node),
+      kind: 'call',
+      evidence: [{ name: 'call', reason: { kind: 'call-only' } }],
+    };
+  }
+  const steps = await inquiry.steps(wanted);
+  const { document, node } = inquiry.sending.agentIn(steps) ?? sender;
+  const kind = frameworksOf(steps).length > 0 ? 'option' : 'logic';
+  return { place: placeOf(document, node), kind, evidence: [{ name: 'unmarkedCall', reason: { kind: 'unmarked' } }] };
+}
+
+/** The files on the way to the call that have been edited since the request was sent. */
+async function filesChangedSince(inquiry: Inquiry, { wanted }: Symptom, [first]: Suspect[]): Promise<string[]> {
+  const changed = new Set(inquiry.coverage?.changedFiles);
+  const steps = changed.size > 0 ? await inquiry.steps(wanted) : [];
+  const onWay = [...changed].filter(
+    (file) =>
+      first?.place.document.file === file || steps.some(({ document }) => document.file === file) || steps.length === 0,
+  );
+  return first?.isLeftOver ? [...new Set([first.place.document.file, ...onWay])] : onWay;
+}
+
+/** After an edit, the best suspect may be only the neighbour of a culprit that is gone. Strong evidence shows that it is not. */
+function standsAlone(suspect: Suspect | undefined): boolean {
+  const isStrong = ({ name }: Evidence) =>
+    /^(?:exactText|closeText|newText|option|optionWithItsText|typicalEffect)$/.test(name);
+  return suspect !== undefined && !suspect.isLeftOver && suspect.evidence.some(isStrong);
 }
 
 /** The places that may have written some strings of a prompt. */
 export async function blameTexts(workspace: Workspace, own: PromptText[], texts: PromptText[]): Promise<Blame> {
-  const files = { workspace, snapshot: await workspace.snapshot() };
+  const snapshot = await workspace.snapshot();
   for (const { path, text } of own.toSorted(byTelling).slice(0, 3)) {
     // Text that starts with a value is known by what follows.
     for (const index of new Set([0, text.indexOf('\n', 1) + 1, text.length >> 1])) {
-      const found = await writerOf(files, { cause: 'unknown', path, texts, earlierTexts: [] }, text, index);
-      if (found.sources.length > 0 && found.sources[0]!.confidence !== 'low') return found;
+      const found = await writersOf(
+        new Inquiry(snapshot, { cause: 'unknown', path, texts, earlierTexts: [] }),
+        text,
+        index,
+      );
+      const tied = found.filter((one) => scoreOf(one) === scoreOf(found[0]!)).length;
+      if (found[0] && scoreOf(found[0]) >= WEIGHTS.closeText) {
+        return { sources: await sourcesOf(snapshot, found, tied), tied };
+      }
     }
   }
   return { sources: [], tied: 0 };
@@ -79,79 +218,4 @@ export async function blameTexts(workspace: Workspace, own: PromptText[], texts:
 function byTelling(a: PromptText, b: PromptText): number {
   const depth = ({ path }: PromptText) => (path.endsWith('/description') ? path.split('/').length : 99);
   return depth(a) - depth(b) || b.text.length - a.text.length;
-}
-
-async function writerOf(files: Files, query: BlameQuery, text: string, index: number): Promise<Blame> {
-  const ranking = await search(files, query, changeOf(text.slice(0, index), text, index));
-  return blameOfText(files, ranking, { ...query, cause: 'unknown', before: undefined });
-}
-
-async function definitionOf(files: Files, query: BlameQuery, tool: string): Promise<Blame> {
-  for (const texts of [query.texts, query.earlierTexts]) {
-    const named = texts.find(({ tier, text, path }) => tier === 'tools' && text === tool && path.endsWith('/name'));
-    const description = named && texts.find(({ path }) => path === named.path.replace(/name$/, 'description'));
-    if (description) return lowered(await writerOf(files, query, description.text, 0));
-  }
-  return { sources: [], tied: 0 };
-}
-
-function join(first: Blame, second: Blame): Blame {
-  return first.sources.length === 0 ? second : distinct([...first.sources, ...lowered(second).sources], first.tied);
-}
-
-/** Whether a value was more likely trimmed or cut after the fact than written differently. */
-function isLogicFirst(query: BlameQuery, { list: [best] }: Ranking, [suspect]: Suspect[]): boolean {
-  if (!best || !suspect) return false;
-  if (isQuote(best) || (!best.worded && best.score < 16)) return true;
-  if (best.change !== 'value') return false;
-  const { cause, path = '', before = '', after = '', index = 0 } = query;
-  if (cause === 'whitespace')
-    return best.loose || (suspect.score >= 8 && !/^\/(?:system|instructions|tools)/.test(path));
-  return cause === 'history-edited' && (best.loose || (after.length - index) * 3 < before.length - index - 60);
-}
-
-function isSettled({ list: [best] }: Ranking): boolean {
-  if (!best || isQuote(best) || !best.clean || !best.worded || best.loose || best.score < 30) return false;
-  return best.change === 'value' ? distanceOf(best) <= NEXT_TO : best.change === 'edited';
-}
-
-/** Aligns the change with ever more files, until one explains it well. */
-async function search(
-  files: Files,
-  query: BlameQuery,
-  change: Change,
-  memory?: Memory,
-  suspects?: () => Promise<Suspect[]>,
-): Promise<Ranking> {
-  const pool = new Set<Document>();
-  const align = async (documents: Document[]) => {
-    for (const document of documents) pool.add(document);
-    await pace();
-    return rank(candidatesOf([...pool], change), query, files.snapshot);
-  };
-
-  const lead = memory?.lead(query);
-  if (lead) {
-    const ranking = await align(lead.documents);
-    const [best] = ranking.list;
-    if (best?.part === lead.part && !best.loose && Math.abs(best.bits - lead.bits) < 2 * CLOSE) return ranking;
-    pool.clear();
-  }
-  let ranking = await align(await documentsAround(files, change, NEAR));
-  if (!isSettled(ranking)) {
-    const more = [...(await documentsAround(files, change, FAR)), ...(await documentsFarther(files, change))];
-    more.push(...((await suspects?.())?.slice(0, 8).map(({ document }) => document) ?? []));
-    // A hole between two constants has no text of its own to be found by.
-    for (const neighbour of neighboursOf([...new Set([...pool, ...more])], change))
-      more.push(...(await usersOf(files, neighbour, 3)));
-    if (more.some((document) => !pool.has(document))) ranking = await align(more);
-  }
-  const copies = (await copiesOf(files, ranking)).filter((document) => !pool.has(document));
-  if (copies.length > 0) ranking = await align(copies);
-  const [best] = ranking.list;
-  if (best && memory) {
-    const involved = [...ranking.list.slice(0, 8), ...neighboursOf([...pool], change)];
-    memory.keepLead(query, { part: best.part, bits: best.bits, documents: involved.map(({ document }) => document) });
-  }
-  return ranking;
 }

@@ -1,75 +1,292 @@
-/** Where no text leads to the fault, chooses the files whose code may have the look of it. */
+/** Names the code on the way to the model call that does what the change shows. */
 
-import { basename } from 'node:path';
-import { HANDICAP, isProgram } from '../files/roles';
-import { scoreFiles } from '../files/search';
-import { MODEL_CODE } from '../lenses/prompts';
-import type { BlameQuery } from '../types';
-import type { Entry, Files } from '../workspace';
-import { Circle } from './circle';
-import { inspect, promiseOf, type Suspect } from './inspect';
-import { ruleFor } from './rules';
-import { REQUEST, type Rule } from './signs';
+import { append } from '../../common/maps';
+import type { Document, Place } from '../document';
+import { FIELD_WORDS, plainKey, type Wanted } from '../flow/fields';
+import { actsOf } from '../flow/operations';
+import { conditionsOf, guardsOf, isCalled, isLoop } from '../flow/scopes';
+import { type Step, wayOf } from '../flow/trace';
+import { disordersIn, isKept } from '../flow/volatility';
+import {
+  argumentsOf,
+  calleeOf,
+  enclosing,
+  functionName,
+  type Node,
+  nameOf,
+  targetOf,
+  valueOf,
+  visit,
+} from '../languages/syntax';
+import { identifiersOf, spaced } from '../text/names';
+import type { BlameQuery, Effect } from '../types';
+import type { Evidence, Suspect } from './evidence';
+import type { Inquiry } from './inquiry';
+import { type Behaviour, BLOCK_NAMES, type Symptom } from './symptom';
 
-const MAX_READ = 80;
-const MAX_PARSED = 6;
-const MIN_SCORE = 4;
-/** In a workspace of this many files, some code has the look of any fault by chance. */
-const CROWD = 100;
-const VENDORS = [/anthropic|claude/i, /gemini|google|vertex/i];
+interface Deed {
+  step: Step;
+  behaviour: Behaviour;
+  /** The code to show. */
+  node: Node;
+  /** Where the value comes from, if that is not the step. */
+  origin?: Step;
+}
 
-/** The code that looks most like the cause, best first. */
-export async function suspectsOf(files: Files, query: BlameQuery): Promise<Suspect[]> {
-  const found = ruleFor(query);
-  if (!found) return [];
-  const crowding = Math.min(1, files.snapshot.entries.length / CROWD);
-  const rule = crowding < 1 ? found : { ...found, signs: found.signs.filter(({ weight }) => weight > 0) };
-  const circle = new Circle(files, query);
-  const scores = scoreFiles(files.snapshot, rule.phrases);
-  for (const entry of circle.core) scores.set(entry, (scores.get(entry) ?? 0) + 2);
-  const likely = [...scores]
-    .filter(([entry]) => isProgram(entry))
-    .map(([entry, score]) => {
-      const nearness = circle.closeness(entry) + (circle.isImported(entry) ? 1 : 0);
-      return { entry, score: score + nearness - Math.log2(1 + entry.size / 20_000) / 2 };
-    })
-    .sort((a, b) => b.score - a.score)
-    .slice(0, MAX_READ)
-    .map(({ entry }) => {
-      const text = files.workspace.text(entry.path) ?? '';
-      const bonus =
-        circle.closeness(entry) +
-        (MODEL_CODE.test(text) ? 1 : 0) +
-        (rule.subject?.test(entry.file) ? 0.5 : 0) -
-        HANDICAP[entry.role] / 4 -
-        (isForOtherVendor(entry, query) ? 4 : 0) -
-        crowding * remotenessOf(entry, text, circle, rule);
-      return { entry, bonus, promise: bonus + promiseOf(text, rule) };
-    })
-    .filter(({ promise }) => promise > 0)
-    .sort((a, b) => b.promise - a.promise)
-    .slice(0, MAX_PARSED);
+const EFFECTS: Record<Effect, Behaviour[]> = {
+  drops: ['dropsOldest', 'skips', 'fillsBudget', 'filters', 'removes'],
+  rewrites: ['keepsStart', 'overwrites', 'replacesText', 'trims', 'normalises', 'respaces', 'encodes', 'joins'],
+  orders: ['unordered', 'sorts', 'shuffles', 'races', 'requeues', 'prepends', 'sortsKeys'],
+  chooses: ['chooses', 'mayAdd'],
+  varies: ['clock', 'random', 'hashes'],
+  marks: ['marks'],
+};
+const GRADES = ['typicalEffect', 'possibleEffect', 'rareEffect'] as const;
 
-  const suspects: Suspect[] = [];
-  for (const { entry, bonus } of likely) {
-    const document = await files.workspace.document(entry.path);
-    if (document)
-      suspects.push(...inspect(document, rule, crowding).map((one) => ({ ...one, score: one.score + bonus })));
+const POSITION =
+  /\b(?:i|j|n|idx|index|pos\w*)\s*(?:[<>]|[!=]==?\s*[^\s\d-])|[<>]=?\s*(?:i|idx|index)\b|(?:\blen\([\w.]+\)|\.length|\.len\(\))\s*-|\[\s*:\s*-|slice\(0,\s*-|\w--|\bis (?:not )?(?!None|not|True|False)\w/;
+const AGE =
+  /\b(?:last|recent|keep|kept|old|older|stale|age|latest|newest|remaining|round|cutoff|boundary|protected|current (?:turn|step|question))\b/;
+const SUBJECTS = {
+  messages:
+    /\b(?:messages?|msgs?|history|transcript|conversation|turns?|exchanges?|trim|prune|truncate|window|compact|evict|shrink)\b/,
+  tools: /\b(?:tools?|specs?|mcp)\b/,
+  system: /\b(?:system|prompt|instructions?)\b/,
+};
+/** A sort by one of these gives another order as the program runs. Any other sort is the cure. */
+const CHANGING_RANK =
+  /score|count|us(?:e|age)|recen|rank|relevan|priorit|similar|freq|hits|last|latenc|overlap|match|weight|distance/i;
+
+export async function logicSuspects(inquiry: Inquiry, symptom: Symptom): Promise<Suspect[]> {
+  const steps = await inquiry.steps(symptom.wanted);
+  const { query } = inquiry;
+  const deeds = inquiry.remembered(`deeds ${inquiry.sentBy} ${JSON.stringify(symptom.wanted)}`, () => deedsIn(steps));
+  const isSuspect = ({ behaviour }: Deed) => symptom.behaviours.some((list) => list?.includes(behaviour));
+  const suspected = deeds.filter((deed) => isSuspect(deed) && canVary(deed, query, symptom.wanted));
+  const byStep = new Map<Step, Deed[]>();
+  for (const deed of suspected) append(byStep, deed.step, deed);
+  const deedsAbove = (step: Step) => [...wayOf(step)].flatMap((one) => byStep.get(one) ?? []);
+  const values = symptom.fate ? [] : literalsAmong(steps, symptom.names ?? []);
+  // Of the choices that a value passes, the first picks it. The others only hand it on.
+  const choosers = new Set(values.map((step) => deedsAbove(step)[0]));
+  const written = writersOfNewText(steps, deedsAbove, query, symptom);
+
+  const suspects = suspected.map((deed): Suspect => {
+    const { step, behaviour, node } = deed;
+    const { document } = step;
+    const grade = GRADES[symptom.behaviours.findIndex((list) => list?.includes(behaviour))]!;
+    const effect = (Object.keys(EFFECTS) as Effect[]).find((one) => EFFECTS[one].includes(behaviour))!;
+    const context = contextOf(deed);
+    const evidence: Evidence[] = [
+      {
+        name: grade,
+        reason: { kind: 'effect', effect: behaviour === 'keepsStart' && symptom.level === 'field' ? 'drops' : effect },
+      },
+    ];
+    const weigh = (name: Evidence['name'], holds: unknown) => holds && evidence.push({ name });
+    const func = enclosing(node, 'function');
+    const [field] = symptom.wanted.fields.slice(-1);
+    weigh(
+      'dependsOnPosition',
+      (symptom.fate || behaviour === 'marks' || grade === 'rareEffect') &&
+        (POSITION.test(context) || AGE.test(spaced(context))),
+    );
+    weigh('namesChange', choosers.has(deed) || namesChange(context, symptom, query));
+    weigh('namesSubject', field && SUBJECTS[field].test(spaced(document.slice(node).slice(0, 200))));
+    weigh('namesSubject', field && func && SUBJECTS[field].test(spaced(functionName(func, document.text))));
+    weigh('namesSubject', behaviour === 'marks' && plainKey(step.field ?? '') !== 'system');
+    weigh('otherBlock', symptom.fate && isForOtherBlocks(context, symptom));
+    weigh('otherLevel', isOnOtherLevel(deed, symptom));
+    const literal = written.get(deed);
+    if (literal) evidence.push(literal.evidence);
+    const origin = literal?.step ?? deed.origin;
+    return {
+      place: placeOf(document, node),
+      kind: 'logic',
+      evidence,
+      step,
+      computedAt: origin && placeOf(origin.document, origin.node),
+    };
+  });
+  return [...suspects, ...fieldSuspects(steps, symptom, new Set(values.flatMap((step) => [...wayOf(step)])))];
+}
+
+function deedsIn(steps: Step[]): Deed[] {
+  const deeds = steps.flatMap((step) =>
+    actsOf(step).map(({ operation, node }) => atUse({ step, behaviour: operation, node })),
+  );
+  for (const { collection, walk } of disordersIn(steps)) {
+    // An encoder walks a map that is only declared.
+    const step = walk ?? (collection.node.kind === 'declare' ? collection : undefined);
+    const node = step?.node.kind === 'each' ? valueOf(step.node)! : step?.node;
+    if (step && node)
+      deeds.push({ step, behaviour: 'unordered', node, origin: step === collection ? undefined : collection });
   }
-  return suspects.filter(({ score }) => score >= MIN_SCORE).sort((a, b) => b.score - a.score);
+  return deeds;
 }
 
-/** What it counts against a file that nothing ties it to the prompt. */
-function remotenessOf(entry: Entry, text: string, circle: Circle, { subject }: Rule): number {
-  if (circle.core.size === 0 || circle.core.has(entry)) return 0;
-  // A client for a provider is often many imports away, but a slice or a loop elsewhere is just a slice or a loop.
-  if (circle.isLinked(entry, text) || REQUEST.pattern.test(text)) return 2;
-  if (!MODEL_CODE.test(text)) return subject ? 12 : 5;
-  return subject ? 6 : 4.5;
+/** A breakpoint that is a constant is placed where the constant is used. A changing key is at fault where it is set. */
+function atUse(deed: Deed): Deed {
+  const { step, behaviour } = deed;
+  const way = [...wayOf(step)];
+  let use: Step | undefined;
+  if (behaviour === 'marks' && !enclosing(step.node, 'function')) use = way.find(({ node }) => node.kind === 'name');
+  if (EFFECTS.varies.includes(behaviour) && /key$|salt$|user$/.test(plainKey(step.field ?? '')))
+    use = way.findLast(({ depth }) => depth !== 'request');
+  return use && use !== step ? { step: use, behaviour, node: use.node, origin: step } : deed;
 }
 
-/** Not for OpenAI, whose clients are used with every vendor's models. */
-function isForOtherVendor({ file }: Entry, { model }: BlameQuery): boolean {
-  const named = VENDORS.filter((vendor) => vendor.test(basename(file)));
-  return model !== undefined && named.length > 0 && !named.some((vendor) => vendor.test(model));
+/** Whether the code can give two requests different results. */
+function canVary({ step, behaviour, node, origin }: Deed, { cause }: BlameQuery, wanted: Wanted): boolean {
+  const { document } = step;
+  // A hook that a framework calls has no key to say what it returns, so only the names in its code can.
+  const isInHook = enclosing(node, 'function') !== undefined && !step.frame && behaviour !== 'chooses';
+  const isAboutField = wanted.fields.some((field) => FIELD_WORDS[field].test(document.slice(node).slice(0, 200)));
+  if (step.depth === 'request' && behaviour !== 'marks' && !(isInHook && isAboutField)) return false;
+  if (behaviour === 'chooses' && !enclosing(node, 'function') && !guardsOf(document, node).some(isLoop)) return false;
+  if (behaviour === 'sorts' && cause === 'tools-reordered')
+    return CHANGING_RANK.test(
+      argumentsOf(node)
+        .map((one) => document.slice(one))
+        .join(),
+    );
+  if (behaviour === 'unordered' && node.kind === 'declare') return cause === 'key-order';
+  if ((behaviour === 'clock' || behaviour === 'random') && cause !== 'cache-key') return !isKept(origin ?? step);
+  return true;
+}
+
+function isOnOtherLevel({ step, behaviour }: Deed, { level, fate }: Symptom): boolean {
+  if (behaviour === 'overwrites' || behaviour === 'unordered' || step.depth === 'request') return false;
+  // With keys still to be read, the code works on what holds the content.
+  const depth = step.keys.length > 0 && step.depth === 'content' ? 'field' : step.depth;
+  if (level) return (depth === 'field') !== (level === 'field');
+  return fate === 'removed' ? depth === 'text' : fate !== undefined && depth === 'field';
+}
+
+/** The code that decides when a deed happens, and to which items. */
+function contextOf({ step: { document, node: statement }, node, behaviour }: Deed): string {
+  const own = behaviour === 'filters' || behaviour === 'removes' || behaviour === 'chooses' ? [node] : [];
+  const tests = [...own, ...conditionsOf(document, statement)];
+  // A callback's items are those of the list that it is called on.
+  const host = enclosing(statement, 'function')?.parent;
+  if (host?.kind === 'arguments') tests.push(calleeOf(host.parent!) ?? host);
+  const code = tests.map((test) => document.slice(test).slice(0, 300)).join('\n');
+  // A test is often a variable that was computed just before.
+  const func = enclosing(statement, 'function');
+  const values = identifiersOf(code).flatMap((name) =>
+    document
+      .bindings(name)
+      .filter((one) => one.scope === func && one.node.kind === 'assign' && !one.member)
+      .slice(0, 1),
+  );
+  return [code, ...values.map(({ value }) => (value ? document.slice(value).slice(0, 200) : ''))].join('\n');
+}
+
+/** Whether the code tests for a kind of block, and the changed block is of another kind. */
+function isForOtherBlocks(context: string, { names = [] }: Symptom): boolean {
+  const tested = Object.values(BLOCK_NAMES)
+    .flat()
+    .filter((name) => context.includes(`"${name}"`) || context.includes(`'${name}'`));
+  return tested.length > 0 && !tested.some((name) => names.includes(name));
+}
+
+function namesChange(context: string, { names = [], fate }: Symptom, { before = '' }: BlameQuery): boolean {
+  const words = ` ${spaced(context)} `;
+  if (names.some((name) => /[a-z]/i.test(name) && words.includes(` ${spaced(name)} `))) return true;
+  // A block that starts with a tag is often recognised by a function or a constant that is named for the tag.
+  const tag = fate && /^[<[]/.test(before) ? spaced(before.slice(0, 80).split('\n')[0]!).split(' ') : [];
+  return tag.slice(1).some((word, i) => words.includes(` ${tag[i]} ${word} `));
+}
+
+/** The steps that are a string or a number with one of these values. */
+function literalsAmong(steps: Step[], values: string[]): Step[] {
+  const valueAt = ({ document, node }: Step) =>
+    document.slice(node).replace(/^\w?["'`](?:\w+\/)?|["'`]$|(?<=\d)_/g, '');
+  const isLiteral = ({ node }: Step) => node.kind === 'string' || (node.children.length === 0 && node.kind !== 'name');
+  return values.length === 0 ? [] : steps.filter((step) => isLiteral(step) && values.includes(valueAt(step)));
+}
+
+/** For each literal that holds text which is new in the later request, the deed that puts the literal in the history. */
+function writersOfNewText(
+  steps: Step[],
+  deedsAbove: (step: Step) => Deed[],
+  { before = '', after = '', index = 0 }: BlameQuery,
+  { fate }: Symptom,
+) {
+  const writers = new Map<Deed, { step: Step; evidence: Evidence }>();
+  if (fate !== 'replaced' && fate !== 'reworded') return writers;
+  const fresh = after.slice(Math.max(0, index - 10));
+  for (const step of steps) {
+    const { document, node } = step;
+    if (node.kind !== 'string') continue;
+    const pieces = document.outline
+      .grammar!.string(node, document.text)
+      .flatMap((piece) => ('text' in piece ? piece.text.split(/\{[^{}]*\}|%[sdv]/) : []));
+    const solid = pieces.map((piece) => piece.trim()).filter((piece) => piece.length > 2 || piece === '…');
+    const size = solid.filter((piece) => !before.includes(piece)).join('').length;
+    // A word or two of a stub is in many other literals too.
+    const isWord = solid.every((piece) => /^[\w ]+$/.test(piece)) && size < Math.min(12, fresh.length / 2);
+    if (size === 0 || isWord || !solid.every((piece) => fresh.includes(piece))) continue;
+    const above = deedsAbove(step);
+    const deed =
+      above.find(({ behaviour }) => behaviour === 'overwrites') ??
+      above.find((one) => POSITION.test(contextOf(one))) ??
+      above[0];
+    if (deed && !writers.has(deed))
+      writers.set(deed, {
+        step,
+        evidence: { name: size >= 6 ? 'newText' : 'newMark', reason: { kind: 'replacement' } },
+      });
+  }
+  return writers;
+}
+
+/** The lines that give the changed field, or its changed entry, a value that is not a constant. */
+function fieldSuspects(
+  steps: Step[],
+  { suspectsField, behaviours, wanted }: Symptom,
+  aboveValues: Set<Step>,
+): Suspect[] {
+  if (!suspectsField) return [];
+  return steps.flatMap((step): Suspect[] => {
+    const { document, node, depth, to } = step;
+    const key = nameOf(node.kind === 'pair' || node.kind === 'assign' ? targetOf(node) : node, document.text);
+    const sets =
+      suspectsField === true
+        ? depth !== 'request' && to?.depth === 'request'
+        : node.kind === 'pair' && key === suspectsField;
+    const isFirstField = wanted.fields.length < 2 || !/^(?:messages|input|contents)$/.test(key);
+    const mustVary = behaviours.flat().length > 0;
+    if (!sets || (mustVary && isConstant(document, valueOf(node) ?? node) && conditionsOf(document, node).length === 0))
+      return [];
+    const evidence: Evidence[] = [{ name: 'setsField', times: isFirstField ? 1 : 0.5 }];
+    // A choice further back that names the values is the better suspect, so the field gets only half.
+    if (aboveValues.has(step)) evidence.push({ name: 'namesChange', times: 0.5 });
+    return [{ place: placeOf(document, node), kind: 'logic', evidence, step }];
+  });
+}
+
+function isConstant(document: Document, value: Node): boolean {
+  let constant = true;
+  visit(value, (node) => {
+    const isKey = node.parent?.kind === 'pair' && node.field !== 'value';
+    if (
+      node.kind === 'self' ||
+      isCalled(node) ||
+      (node.kind === 'name' && !isKey && !/^[A-Z][A-Z\d_]+$|^undefined$/.test(document.slice(node)))
+    )
+      constant = false;
+  });
+  return constant;
+}
+
+/** The part of a node to underline: a pair's value, or the last link of a chain of calls that spans lines. */
+export function placeOf(document: Document, node: Node): Place {
+  const value = node.kind === 'pair' ? valueOf(node) : undefined;
+  if (value && document.lineAt(value.start) === document.lineAt(node.start))
+    return { document, start: value.start, end: value.end };
+  const callee = node.kind === 'call' ? calleeOf(node) : undefined;
+  const method = callee?.kind === 'member' ? callee.children.at(-1)! : node;
+  const start = document.lineAt(method.start) > document.lineAt(node.start) ? method.start : node.start;
+  return { document, start, end: Math.min(node.end, document.line(document.lineAt(start)).end) };
 }

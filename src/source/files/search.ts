@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Entry, Snapshot } from '../workspace';
+import type { Entry, Snapshot } from './snapshot';
 import { HANDICAP, isDecoy } from './roles';
 import { featuresOf, hasFeature, maskOf, pair, single, wordsOf } from './words';
 
@@ -11,13 +11,12 @@ const PER_RING = 2;
 const PER_RING_TIED = 6;
 
 /** The files that have each feature, by index. */
-const postings = new WeakMap<Snapshot, LRUCache<number, number[]>>();
+function postingsOf(): LRUCache<number, number[]> {
+  return new LRUCache({ maxSize: 4_000_000, sizeCalculation: (files) => files.length + 16 });
+}
 
 function filesWithEach(snapshot: Snapshot, features: number[]): number[][] {
-  if (!postings.has(snapshot)) {
-    postings.set(snapshot, new LRUCache({ maxSize: 4_000_000, sizeCalculation: (files) => files.length + 16 }));
-  }
-  const known = postings.get(snapshot)!;
+  const known = snapshot.derived(postingsOf);
   const lists = new Map(features.map((feature) => [feature, known.get(feature)]));
   const missing = Int32Array.from([...lists].flatMap(([feature, list]) => (list ? [] : feature)));
   const masks = missing.map(maskOf);

@@ -1,24 +1,15 @@
 import { Draft, newBranch, type Template } from '../text/template';
+import { bindingsOf } from './bindings';
 import { type Builder, buildersOf } from './builders';
 import { Composer } from './compose';
-import type { Binding, Outline } from './outline';
-import {
-  enclosing,
-  functionName,
-  type Grammar,
-  guardOf,
-  type Node,
-  nameOf,
-  parse,
-  targetOf,
-  valueOf,
-  visit,
-} from './syntax';
+import type { Outline } from './outline';
+import { enclosing, functionName, type Grammar, guardOf, type Node, nameOf, parse, targetOf, visit } from './syntax';
 
 /** Reads a file in a parsed language. */
 export async function outlineCode(grammar: Grammar, source: string): Promise<Outline> {
   const { root, comments } = await parse(grammar, source);
   return {
+    grammar,
     root,
     comments,
     templates: templatesOf(root, new Composer(grammar, source)),
@@ -106,37 +97,4 @@ function namesOf(node: Node, source: string): string[] {
     } else if (outer.kind === 'block' && !isResult && inner.kind !== 'return') break;
   }
   return [];
-}
-
-function bindingsOf(root: Node, source: string): Binding[] {
-  const bindings: Binding[] = [];
-  visit(root, (node) => {
-    const { kind } = node;
-    if (kind !== 'function' && kind !== 'assign' && kind !== 'pair' && kind !== 'each' && kind !== 'declare') return;
-    const scope = enclosing(node, 'function');
-    if (kind === 'function') {
-      const name = nameOf(targetOf(node), source);
-      if (name) bindings.push({ name, node, value: node, scope, member: false });
-      return;
-    }
-    const value = valueOf(node);
-    const bind = (target: Node, member: boolean) =>
-      bindings.push({ name: nameOf(target, source), node, value, scope, member });
-    const target = targetOf(node);
-    if (kind === 'declare') {
-      const names = node.children.filter(
-        (inner) => inner.kind === 'name' && !/^(?:type|value)$/.test(inner.field ?? ''),
-      );
-      for (const name of names) bind(name, node.type === 'field_declaration');
-      if (names.length > 0) return;
-    }
-    if (!target) return;
-    if (kind === 'pair' || target.kind === 'member' || target.kind === 'string') bind(target, true);
-    else {
-      visit(target, (inner) => {
-        if (inner.kind === 'name') bind(inner, false);
-      });
-    }
-  });
-  return bindings;
 }

@@ -7,12 +7,14 @@ import type { Outline } from './outline';
 import { outlineQuoted, outlineText } from './plain';
 import { python } from './python';
 import { rust } from './rust';
+import type { Grammar } from './syntax';
 
 export interface Language {
   extensions: string;
   /** Code runs; data holds strings under keys; text is itself the string. */
   family: 'code' | 'data' | 'text';
   outline(source: string): Outline | Promise<Outline | undefined>;
+  grammar?: Grammar;
   /** The two ends of a comment that leaves no trace in the prompt. */
   comment?: [open: string, close: string];
   /** In this language it is a line break after a comment that would reach the prompt. */
@@ -24,12 +26,16 @@ const HASH: Language['comment'] = ['# ', ''];
 
 const plainText: Language = { extensions: '', family: 'text', outline: outlineText };
 
+function parsed(extensions: string, grammar: Grammar, comment: Language['comment']): Language {
+  return { extensions, family: 'code', grammar, outline: (text) => outlineCode(grammar, text), comment };
+}
+
 const languages: Language[] = [
-  { extensions: 'ts mts cts', family: 'code', outline: (text) => outlineCode(typescript, text), comment: SLASHES },
-  { extensions: 'tsx js jsx mjs cjs', family: 'code', outline: (text) => outlineCode(tsx, text), comment: SLASHES },
-  { extensions: 'py pyi', family: 'code', outline: (text) => outlineCode(python, text), comment: HASH },
-  { extensions: 'go', family: 'code', outline: (text) => outlineCode(go, text), comment: SLASHES },
-  { extensions: 'rs', family: 'code', outline: (text) => outlineCode(rust, text), comment: SLASHES },
+  parsed('ts mts cts', typescript, SLASHES),
+  parsed('tsx js jsx mjs cjs', tsx, SLASHES),
+  parsed('py pyi', python, HASH),
+  parsed('go', go, SLASHES),
+  parsed('rs', rust, SLASHES),
   { extensions: 'json jsonc json5 ipynb', family: 'data', outline: outlineJson },
   { extensions: 'yaml yml', family: 'data', outline: outlineYaml, comment: HASH },
   { extensions: 'toml', family: 'data', outline: outlineQuoted, comment: HASH },
@@ -52,12 +58,11 @@ const languages: Language[] = [
   { extensions: 'lua', family: 'code', outline: outlineQuoted, comment: ['-- ', ''] },
 ];
 
-let byExtension: Map<string, Language> | undefined;
+const byExtension = new Map(
+  languages.flatMap((language) => language.extensions.split(' ').map((name) => [`.${name}`, language])),
+);
 
 export function languageOf(path: string): Language {
-  byExtension ??= new Map(
-    languages.flatMap((language) => language.extensions.split(' ').map((name) => [`.${name}`, language])),
-  );
   return byExtension.get(extname(path).toLowerCase()) ?? plainText;
 }
 

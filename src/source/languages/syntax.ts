@@ -14,16 +14,26 @@ export type Kind =
   | 'object'
   | 'name'
   | 'member'
+  /** The bounds of a slice, or a slice with its bounds. */
+  | 'slice'
+  /** `self` or `this`, in a grammar that does not read it as a name. */
+  | 'self'
   | 'function'
+  /** A class, or a block of methods for one type. */
+  | 'class'
+  | 'comprehension'
   | 'assign'
   /** A key or a named argument, with its value. */
   | 'pair'
-  /** A parameter, field, type or import: a name with no value. */
+  /** A parameter, field or type: a name with no value. */
   | 'declare'
   /** Binds each item of a collection. */
   | 'each'
   | 'branch'
+  /** A `return` or a `yield`. */
   | 'return'
+  /** A `break` or a `continue`. */
+  | 'jump'
   | 'block'
   | 'comment'
   /** Stands for its first child, as parentheses and casts do. */
@@ -40,6 +50,35 @@ export interface Node extends Span {
   children: Node[];
 }
 
+/** A name that a file takes from another module. */
+export interface Import {
+  /** The name in the importing file, or `*` for all the module's names. */
+  local: string;
+  /** The module, as the source spells it. */
+  module: string;
+  /** The name in the module. Absent when the module itself is imported. */
+  name?: string;
+}
+
+/** Where to look for a module's file. */
+export interface ModulePath {
+  /** For a relative import: how many folders to go up first. */
+  up?: number;
+  segments: string[];
+}
+
+/** How a language finds names in other files. */
+export interface Modules {
+  imports(root: Node, source: string): Import[];
+  path(module: string): ModulePath;
+  /** The name, without an extension, of the file that stands for its folder. */
+  index: string;
+  /** Whether a module's name followed by a dot and a name may be another file. */
+  hasSubmodules: boolean;
+  /** The value that a file exports as a whole. */
+  mainExport?(root: Node, source: string): Node | undefined;
+}
+
 /** All that is particular to one parsed language. */
 export interface Grammar {
   wasm(): string;
@@ -49,6 +88,25 @@ export interface Grammar {
   prepare?(source: string): string;
   /** The text and the embedded expressions of a string, in order. */
   string(node: Node, source: string): (Decoded | Node)[];
+  /** Files of one family can use each other's names. */
+  family: string;
+  /** Without this, a name from another file is looked for by its spelling, in the nearest files first. */
+  modules?: Modules;
+  /** The name of the method that makes an object. */
+  constructorName?: string;
+  /** The methods that a JSON encoder calls by itself. */
+  encoders?: string[];
+  /** Whether the last expression of a block is the block's value. */
+  blocksHaveValues?: boolean;
+  /** Whether a placeholder of a format string reads the variable of its name. */
+  placeholdersReadScope?: boolean;
+  /** Collections whose order differs from one walk or one process to the next. */
+  unordered?: {
+    /** Matches code that makes or declares such a collection. */
+    pattern: RegExp;
+    /** The node types that are such a collection. */
+    types?: string[];
+  };
 }
 
 export interface Syntax {
@@ -144,20 +202,29 @@ export function child(node: Node, ...fields: string[]): Node | undefined {
 
 /** What an assignment, pair, declaration or loop binds. */
 export function targetOf(node: Node): Node | undefined {
-  return child(node, 'left', 'name', 'key', 'pattern', 'field');
+  return child(node, 'left', 'name', 'key', 'pattern', 'field', 'alias');
 }
 
 export function valueOf(node: Node): Node | undefined {
-  return child(node, 'right', 'value');
+  // Only in `value as name` does the value come first.
+  return child(node, 'right', 'value') ?? (child(node, 'alias') && node.children[0]);
 }
 
 export function calleeOf(call: Node): Node | undefined {
-  return child(call, 'function', 'constructor', 'type', 'name');
+  const callee = child(call, 'function', 'constructor', 'type', 'name');
+  // A callee with type arguments holds the callee itself.
+  return (callee && callee.kind === undefined && child(callee, 'function')) || callee;
 }
 
 export function argumentsOf(call: Node): Node[] {
   const list = child(call, 'arguments', 'body');
   return list?.kind === 'arguments' ? list.children : list ? [list] : [];
+}
+
+/** What a method is called on. */
+export function receiverOf(call: Node): Node | undefined {
+  const callee = calleeOf(call);
+  return callee?.kind === 'member' ? callee.children[0] : undefined;
 }
 
 export function enclosing(node: Node, kind: Kind): Node | undefined {

@@ -4,7 +4,8 @@ import { contains, type Span } from '../text/flat';
 import type { Template } from '../text/template';
 import type { Directive } from './directives';
 import { promptsOf } from './prompts';
-import { readsOf, resultsOf, volatilityOf } from './volatility';
+import { readsOf, resultsOf } from '../flow/scopes';
+import { volatilityOf } from '../flow/volatility';
 
 /** What a boundary divides: the expression, string or function that it stands in, or else its file. */
 export function extentOf(document: Document, boundary: Directive): Span {
@@ -60,24 +61,22 @@ function isConstantName(name: string): boolean {
 
 /** Whether an expression is conditional, or reads something that is not fixed for the life of the process. */
 function varies(document: Document, expression: Node, depth = 0): boolean {
-  let conditional = false;
+  let changes = false;
   visit(expression, (node) => {
-    conditional ||= node.kind === 'branch' || (node.kind === 'binary' && isShortCircuit(node, document.text));
+    changes ||=
+      volatilityOf(document, node) !== undefined ||
+      node.kind === 'branch' ||
+      (node.kind === 'binary' && isShortCircuit(node, document.text));
   });
-  if (
-    conditional ||
-    volatilityOf(document, expression) ||
-    /\b(?:self|this)\.[a-z]\w*\b(?!\()/.test(document.slice(expression))
-  )
-    return true;
+  if (changes || /\b(?:self|this)\.[a-z]\w*\b(?!\()/.test(document.slice(expression))) return true;
   return readsOf(document, expression).some(({ node, bindings: [binding, ...others] }) => {
     if (!binding || depth > 3 || contains(expression, binding.node)) return false;
     if (!binding.scope && binding.node.kind !== 'function') return false;
     if (binding.node.kind === 'declare' || others.length > 0) return true;
     if (binding.node.kind !== 'function')
-      return resultsOf(binding).some((result) => varies(document, result, depth + 1));
+      return resultsOf(document, binding).some((result) => varies(document, result, depth + 1));
     // Its arguments are judged where they are passed.
     const isCalled = node.parent?.kind === 'call' && calleeOf(node.parent) === node;
-    return isCalled && resultsOf(binding).length > 1;
+    return isCalled && resultsOf(document, binding).length > 1;
   });
 }

@@ -1,4 +1,6 @@
+import { holesOf } from '../text/template';
 import type { Document } from '../document';
+import { readsOf } from '../flow/scopes';
 import { type Node, nodeAt } from '../languages/syntax';
 import { contains, type Span } from '../text/flat';
 import type { Acceptance } from '../types';
@@ -7,6 +9,8 @@ import type { Acceptance } from '../types';
 export interface Directive extends Span {
   kind: 'boundary' | 'volatile';
   reason: string;
+  /** The code of the one value that the comment accepts, if it names one in backticks before its reason. */
+  value?: string;
   line: number;
   /** Nothing else is on its line, so it speaks of what follows. */
   alone: boolean;
@@ -15,15 +19,13 @@ export interface Directive extends Span {
 const DIRECTIVE =
   /(\{#-?|\{\{~?!(?:--)?|\{\{-? ?\/\*|<!--|\/\*+|\/\/+|#|--|^[ \t]*\*)[ \t]*(cacheblame:[ \t]*(boundary|volatile)\b(.*?))[ \t]*(-?#\}|(?:--)?~?\}\}|\*\/(?: ?-?\}\})?|-->|\r?$)/dgm;
 
-const cache = new WeakMap<Document, Directive[]>();
-
 export function directivesOf(document: Document): Directive[] {
-  if (!cache.has(document)) cache.set(document, document.text.includes('cacheblame:') ? find(document) : []);
-  return cache.get(document)!;
+  return document.derived(find);
 }
 
 function find(document: Document): Directive[] {
   const { comments } = document.outline;
+  if (!document.text.includes('cacheblame:')) return [];
   return [...document.text.matchAll(DIRECTIVE)].flatMap((match) => {
     const [start, end] = match.indices![2]!;
     // A template's own comments count wherever the template is; the host language's, only outside its strings.
@@ -31,8 +33,9 @@ function find(document: Document): Directive[] {
       return [];
     const line = document.lineAt(start);
     const alone = document.slice(document.line(line)).trim() === match[0].trim();
-    const reason = match[4]!.replace(/^[\s:,–—-]+/, '');
+    const [, value, reason = ''] = /^(?:\s*`(.+?)`(?!`))?[\s:,–—-]*(.*)/.exec(match[4]!)!;
     return {
+      value,
       kind: match[3] as Directive['kind'],
       reason: /[\p{L}\d]/u.test(reason) ? reason : '',
       start,
@@ -59,12 +62,12 @@ function safeLine(document: Document, offset: number): number {
   return line > 1 && document.slice(document.line(line - 1)).endsWith('\\') ? safeLine(document, start - 1) : line;
 }
 
-/** The `volatile` comment that speaks of an offset: on its line, or above its line or the string that holds it. */
-export function volatileAt(document: Document, offset: number): Directive | undefined {
+/** The `volatile` comments that speak of an offset: on its line, or above its line or the string that holds it. */
+function commentsOn(document: Document, offset: number): Directive[] {
   const directives = directivesOf(document).filter(({ kind }) => kind === 'volatile');
-  if (directives.length === 0) return undefined;
+  if (directives.length === 0) return [];
   const lines = [document.lineAt(offset), safeLine(document, offset)];
-  const found = directives.filter((directive) =>
+  return directives.filter((directive) =>
     lines.some((line) => {
       if (directive.line === line) return true;
       if (!directive.alone || directive.line > line) return false;
@@ -75,7 +78,53 @@ export function volatileAt(document: Document, offset: number): Directive | unde
       );
     }),
   );
-  return found.find(({ reason }) => reason) ?? found[0];
+}
+
+/**
+ * The reason that accepts a value: given where the value stands, or where a variable that it reads is set. One comment
+ * accepts one value. A comment that names none takes the first of the `volatile` values that it speaks of.
+ */
+export function reasonFor(document: Document, span: Span, volatile: Span[]): string | undefined {
+  if (directivesOf(document).length === 0) return undefined;
+  const comments = commentsOn(document, span.start).filter(({ reason }) => reason);
+  const naming = (one: Span) => comments.find(({ value }) => value === labelOf(document, one));
+  // A comment may also start with code in backticks that names no value.
+  const general = comments.filter(({ value }) => value === undefined || !valuesBeside(document, span).includes(value));
+  const earlier = volatile.filter(
+    (one) => one.end <= span.start && !naming(one) && commentsOn(document, one.start).includes(general[0]!),
+  );
+  const own = naming(span) ?? general[earlier.length];
+  if (own) return own.reason;
+  const { root } = document.outline;
+  const node = root && nodeAt(root, span);
+  const isValue =
+    node?.start === span.start && (node.kind === 'name' || node.kind === 'member' || node.kind === 'call');
+  const sets = isValue ? readsOf(document, node).flatMap(({ bindings }) => bindings[0]?.node ?? []) : [];
+  const elsewhere = sets.flatMap(({ start }) => commentsOn(document, start)).filter((one) => !comments.includes(one));
+  return elsewhere.find(({ reason }) => reason)?.reason;
+}
+
+/** A value's code, as a comment can hold it. */
+function labelOf(document: Document, span: Span): string {
+  return document
+    .slice(span)
+    .replace(/[\s`]+|[#%*]?\}+|\*\//g, ' ')
+    .trim()
+    .slice(0, 60)
+    .trim();
+}
+
+/** The labels of the values that one comment on a span would speak of. */
+function valuesBeside(document: Document, span: Span): string[] {
+  const line = safeLine(document, span.start);
+  const holes = document.outline.templates
+    .filter((template) => template.start <= span.end && span.start <= template.end)
+    .flatMap(({ parts }) => holesOf(parts));
+  return holes
+    .slice(0, 200)
+    .map((hole) => hole.value ?? hole)
+    .filter(({ start }) => safeLine(document, start) === line)
+    .map((one) => labelOf(document, one));
 }
 
 /** How to give the missing reason. */
@@ -84,9 +133,10 @@ export function completionOf(document: Document, directive: Directive): Acceptan
   return { line: endLine, column: endColumn, prefix: ' ', suffix: '' };
 }
 
-/** How to accept the value at an offset. */
-export function acceptanceAt(document: Document, offset: number): Acceptance | undefined {
-  const existing = volatileAt(document, offset);
+/** How to accept a value. */
+export function acceptanceAt(document: Document, span: Span): Acceptance | undefined {
+  const offset = span.start;
+  const existing = commentsOn(document, offset).find(({ reason }) => !reason);
   if (existing) return completionOf(document, existing);
   const { language, text } = document;
   const isJinja = !language.comment && language.family === 'text' && /\{%.*%\}|\{#.*#\}/.test(text);
@@ -97,7 +147,8 @@ export function acceptanceAt(document: Document, offset: number): Acceptance | u
   const line = safeLine(document, offset);
   const content = document.slice(document.line(line));
   const indent = /^[ \t]*/.exec(content)![0];
-  const words = 'cacheblame: volatile ';
+  const [label, beside] = [labelOf(document, span), valuesBeside(document, span)];
+  const words = `cacheblame: volatile ${beside.length > 1 && beside.includes(label) ? `\`${label}\` ` : ''}`;
   if (!language.commentsInline && !isJinja) {
     return { line, column: 0, prefix: indent + open + words, suffix: close + (text.includes('\r\n') ? '\r\n' : '\n') };
   }

@@ -13,7 +13,8 @@ import {
   visit,
 } from '../languages/syntax';
 import { holesOf, type Template, textOf } from '../text/template';
-import { readsOf, resultsOf } from './volatility';
+import { readsOf, resultsOf } from '../flow/scopes';
+import { spaced, wordCount } from '../text/names';
 
 /** `early` is the system prompt and the tools, which everything else is cached behind. */
 export type Use = 'early' | 'prompt';
@@ -24,6 +25,7 @@ export const MODEL_CODE =
 
 const EARLY_NAME =
   /\b(?:(?:system|sys|developer) (?:prompts?|messages?|msg|instructions?|template|text|content|blocks?|sections?|parts|lines)|backstory)\b/;
+const SURE_NAME = /\b(?:(?:system|sys|developer) (?:prompts?|instructions?)|backstory)\b/;
 /** These mean a prompt only in a file that has to do with a model. */
 const EARLY_WORD =
   /^(?:(?:build|get|make|render|base|default|agent|core) )*(?:system|instructions?|preamble|persona)(?: (?:prompt|template|text))?$/;
@@ -34,6 +36,7 @@ const FOR_PEOPLE =
   /\b(?:update|upgrade|install\w*|setup|login|auth\w*|consent|migration)\b(?:.* instructions?| prompt)/;
 const EARLY_CALL =
   /^(?:new )?(?:system|developer)(?: (?:chat |prompt )?(?:message|part|content block)\w*(?: .*)?)?$|^(?:preamble|(?:with|set|add) system\b.*|system (?:prompt|instruction))$/;
+const EARLY_DECORATOR = /@(?:\w+\.(?:system_prompt|instructions)|dynamic_prompt)\b/;
 const PROMPT_CALL = /^(?:(?:human|user) message|(?:chat )?prompt template|from template|generate (?:content|text))\b/;
 const SILENT_CALL =
   /^(?:log|debug|info|warn(?:ing)?|error|exception|print(?:ln|f)?|echo|input|confirm|question|errorf|.*deprecat.*|assert\b.*|expect|.* (?:error|exception))$/;
@@ -48,26 +51,20 @@ const TOOL_FILE = /(?:^|[/._-])tools?[/._-]|[a-z]Tools?\./;
 const ENDPOINT = /^(?:operationId|responses)$/;
 const TOOL_SCHEMA = /^(?:input_?schema|parameters(?:JsonSchema)?|args_schema)$/i;
 
-export function spaced(name: string): string {
-  return name
-    .replace(/([a-z\d])([A-Z])/g, '$1 $2')
-    .replace(/[^a-zA-Z]+/g, ' ')
-    .trim()
-    .toLowerCase();
-}
-
-/** Words, as opposed to a key, a path or a format. */
-export function wordCount(text: string): number {
-  return (text.match(/(?:^|\s)\p{L}[\p{L}']+(?=[\s.,:;!?]|$)|[\u3040-\u9fff]{2}/gu) ?? []).length;
-}
-
 export class Prompts {
   private readonly mentionsModels: boolean;
   private readonly aboutModels: boolean;
   /** The code whose result ends up in a prompt. */
   private readonly feeding = new Map<Node, Use>();
 
-  constructor(private readonly document: Document) {
+  /** The expressions that are given to a model as a system message or a tool's description. */
+  readonly earlyCode: Node[] = [];
+
+  /** With `onlySure`, names that other programs use too, such as a chat room's `systemMessage`, count for nothing. */
+  constructor(
+    private readonly document: Document,
+    private readonly onlySure: boolean,
+  ) {
     this.mentionsModels = MODEL_CODE.test(document.text);
     this.aboutModels = this.mentionsModels || PROMPT_FILE.test(document.file);
     const { root } = document.outline;
@@ -76,6 +73,8 @@ export class Prompts {
       const isShorthand = node.type === 'shorthand_property_identifier';
       const use = isShorthand ? this.useOfName(document.slice(node)) : this.useBy(node);
       if (use === 'early' || use === 'prompt') this.trace(node, use, 0);
+      if (use === 'early')
+        this.earlyCode.push(node.kind === 'pair' || node.kind === 'assign' ? (valueOf(node) ?? node) : node);
     });
     for (const { names, parts } of document.outline.templates) {
       if (!names.some((name) => this.useOfName(name) === 'early')) continue;
@@ -136,6 +135,7 @@ export class Prompts {
   private useOfName(name: string): 'early' | 'named' | undefined {
     const words = spaced(name);
     if (OTHER_NAME.test(words) || FOR_PEOPLE.test(words)) return undefined;
+    if (this.onlySure) return SURE_NAME.test(words) ? 'early' : undefined;
     if (EARLY_NAME.test(words) || (this.aboutModels && EARLY_WORD.test(words))) return 'early';
     return PROMPT_NAME.test(words) ? 'named' : undefined;
   }
@@ -143,6 +143,9 @@ export class Prompts {
   /** What a key, a call or a pair of role and text makes of what is inside it. */
   private useBy(node: Node): Use | 'named' | 'none' | undefined {
     const { text } = this.document;
+    if (node.kind === 'function' && node.parent?.type === 'decorated_definition') {
+      return EARLY_DECORATOR.test(text.slice(node.parent.start, node.start)) ? 'early' : undefined;
+    }
     if (node.type === 'tuple') return roleUse(node.children.length === 2 ? nameOf(node.children[0], text) : '');
     if (node.kind === 'call') {
       const callee = calleeOf(node);
@@ -155,6 +158,8 @@ export class Prompts {
       )
         return undefined;
       const owner = callee?.kind === 'member' ? spaced(nameOf(callee.children[0], text)) : '';
+      // A class of a framework has a capital. A function of the same name may be anyone's.
+      if (this.onlySure && /^system_?[mM]essage$/.test(nameOf(callee, text))) return undefined;
       return EARLY_CALL.test(name) || owner.startsWith('system message')
         ? 'early'
         : PROMPT_CALL.test(name)
@@ -183,6 +188,7 @@ export class Prompts {
     }
     if (/^(?:prompt|input|contents)$/i.test(key) && sibling(/^model$/i)) return 'prompt';
     if (key === 'prompt' && sibling(/^(?:title|onConfirm|placeHolder|choices)$/i)) return 'none';
+    if (/^(?:system|instructions)$/.test(key) && sibling(/^(?:model|max_?tokens)$/i)) return 'early';
     return OTHER_NAME.test(spaced(key)) ? 'none' : this.useOfName(key);
   }
 
@@ -212,7 +218,7 @@ export class Prompts {
         const known = this.feeding.get(binding.node);
         if (known === 'early' || known === use || binding.node.kind === 'each') continue;
         this.feeding.set(binding.node, use);
-        for (const result of resultsOf(binding)) {
+        for (const result of resultsOf(this.document, binding)) {
           this.feeding.set(result, use);
           this.trace(result, use, depth + 1);
         }
@@ -225,9 +231,19 @@ function roleUse(role: string): Use | undefined {
   return /^(?:system|developer)$/.test(role) ? 'early' : /^(?:user|human)$/.test(role) ? 'prompt' : undefined;
 }
 
-const cache = new WeakMap<Document, Prompts>();
+function promptsIn(document: Document): Prompts {
+  return new Prompts(document, false);
+}
+
+function surePromptsIn(document: Document): Prompts {
+  return new Prompts(document, true);
+}
+
+/** For warnings, which must not cry wolf. */
+export function surePromptsOf(document: Document): Prompts {
+  return document.derived(surePromptsIn);
+}
 
 export function promptsOf(document: Document): Prompts {
-  if (!cache.has(document)) cache.set(document, new Prompts(document));
-  return cache.get(document)!;
+  return document.derived(promptsIn);
 }

@@ -12,7 +12,8 @@ import { holesOf, literalsOf, type Template, textOf } from '../text/template';
 import type { PromptText } from '../types';
 import type { Workspace } from '../workspace';
 import { type Chunk, chunksOf } from './chunks';
-import { PROMPT_FILE, promptsOf, wordCount } from './prompts';
+import { PROMPT_FILE, promptsOf } from './prompts';
+import { wordCount } from '../text/names';
 
 /** A position in one of a prompt's strings. */
 export interface Position<Text extends PromptText> {

@@ -2,7 +2,8 @@ import type { Document } from '../document';
 import type { Span } from '../text/flat';
 import { literalsOf, textOf } from '../text/template';
 import { type Chunk, chunksOf } from './chunks';
-import { promptsOf, wordCount } from './prompts';
+import { promptsOf } from './prompts';
+import { wordCount } from '../text/names';
 
 /** A section that is known from the source alone. */
 export interface Unseen extends Span {

@@ -1,7 +1,7 @@
-import type { Origin } from '../align/constants';
-import { type Direction, type Trail, walk } from '../align/walk';
-import { bitsOf } from '../text/flat';
-import { type Hole, literalsOf, type Part } from '../text/template';
+import type { Origin } from '../../align/constants';
+import { type Direction, type Trail, walk } from '../../align/walk';
+import { bitsOf } from '../../text/flat';
+import { type Hole, literalsOf, type Part } from '../../text/template';
 import { type Candidate, evidenceOf, SEED } from './candidate';
 import type { Change, Side } from './change';
 

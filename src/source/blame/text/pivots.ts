@@ -1,7 +1,7 @@
-import { Constants, type Expansion } from '../align/constants';
-import { Haystack, type Presence } from '../align/haystack';
-import type { Document } from '../document';
-import { holesOf, literalsOf, type Part, type Template } from '../text/template';
+import { Constants, type Expansion } from '../../align/constants';
+import { Haystack, type Presence } from '../../align/haystack';
+import type { Document } from '../../document';
+import { holesOf, literalsOf, type Part, type Template } from '../../text/template';
 import { type Candidate, SEED } from './candidate';
 import type { Change } from './change';
 import { atHole } from './holes';

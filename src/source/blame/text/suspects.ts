@@ -1,19 +1,18 @@
-/** Turns ranked candidates and suspects into what the user is shown. */
+/** Turns the ranked alignments of a change into suspects, each with how sure its text makes it. */
 
-import { identifiersOf } from '../align/constants';
-import type { Place } from '../document';
-import { acceptanceAt } from '../lenses/directives';
-import { bindingsAt } from '../lenses/volatility';
-import { reasonFor } from '../lenses/warnings';
-import { contains } from '../text/flat';
-import { holesOf, literalsOf } from '../text/template';
-import type { Blame, BlameQuery, Source } from '../types';
-import type { Files } from '../workspace';
-import type { Suspect } from './inspect';
-import { computedAt, follow, usesOf } from './origin';
+import { traits } from '../../../common/causes';
+import { CLOCK, RANDOM } from '../../flow/volatility';
+import type { Place } from '../../document';
+import { bindingsAt } from '../../flow/scopes';
+import { contains } from '../../text/flat';
+import { identifiersOf } from '../../text/names';
+import { holesOf, literalsOf } from '../../text/template';
+import type { BlameQuery } from '../../types';
+import type { Evidence, Suspect } from '../evidence';
+import type { Inquiry } from '../inquiry';
+import { originOf, usesOf } from './origin';
 import { distanceOf, isQuote, isRendering, isValue, NEXT_TO, type Ranked, type Ranking, suits } from './rank';
 
-const MAX_SOURCES = 8;
 /** Leads, in bits, below which two places are tied, and from which the first is beyond doubt. */
 const TIE = 1;
 const CERTAIN = 8;
@@ -22,19 +21,7 @@ const MAX_ARGUMENT_LINES = 20;
 
 const KEY = /["'](\w+)["']:\s*["']?[^"'\n]*$/;
 
-function sourceAt(place: Place, kind: Source['kind'], confidence: Source['confidence'], from?: Place): Source {
-  const { document } = place;
-  const accepted = reasonFor(document, place) ?? (from && reasonFor(from.document, from));
-  const why: Source['why'] = kind === 'logic' ? [] : [{ kind: 'text' }];
-  const source: Source = { ...document.range(place), kind, confidence, preview: document.preview(place.start), why };
-  const accept = accepted ? undefined : acceptanceAt(document, place.start);
-  return {
-    ...source,
-    ...(from && { computedAt: from.document.range(from) }),
-    ...(accepted && { accepted }),
-    ...(accept && { accept }),
-  };
-}
+type Match = 'exactText' | 'closeText' | 'distantText';
 
 function placeOf({ document, part, index }: Ranked): Place {
   if (part.kind === 'hole') {
@@ -56,11 +43,11 @@ function lineOf(candidate: Ranked): string {
   return `${document.path}:${document.lineAt(start)}`;
 }
 
-/** `high` needs text that matches as it stands right next to the change, and no other reading of it. */
-function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['confidence'] {
+/** An exact match needs text that matches as it stands right next to the change, and no other reading of it. */
+function matchOf({ list, leads }: Ranking, query: BlameQuery): Match {
   const best = list[0]!;
   const { document, part, change, clean, score } = best;
-  if (isQuote(best) || best.loose || score < 16) return 'low';
+  if (isQuote(best) || best.loose || score < 16) return 'distantText';
   const isBlamedAway = part.kind === 'hole' && document.lineAt(placeOf(best).start) !== document.lineAt(part.start);
   // Circumstances may say which of two copies is likelier, but only the text itself can make that certain.
   const isRivalled =
@@ -70,18 +57,19 @@ function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['conf
         other.bits > best.bits - CERTAIN && other.clean && other.left === best.left && other.change === change;
       return i > 0 && ((isCopy && !isQuote(other)) || leads[i - 1]! < CERTAIN) && lineOf(other) !== lineOf(best);
     });
-  if (!clean || !best.worded || isRivalled || isBlamedAway || document.role === 'copy' || score < 40) return 'medium';
-  if (query.cause === 'whitespace' || query.cause === 'key-order') return 'medium';
+  if (!clean || !best.worded || isRivalled || isBlamedAway || document.role === 'copy' || score < 40)
+    return 'closeText';
+  if (query.cause === 'whitespace' || query.cause === 'key-order') return 'closeText';
   if (change === 'value') {
     // Old messages are mostly rewritten by other code than that which wrote them.
     if (query.cause === 'history-edited' && !suits(best, 'volatile-time') && !suits(best, 'volatile-id'))
-      return 'medium';
+      return 'closeText';
     const isNextToText = distanceOf(best) <= NEXT_TO;
     const holdsMore = list.some(
       (other) => other !== best && other.score >= 12 && other.clean && !isQuote(other) && isNearer(other, best),
     );
     const isAlone = !holdsMore && !isFormattedElsewhere(best) && !list.some((other) => isOtherReading(other, best));
-    return isNextToText && isAlone ? 'high' : 'medium';
+    return isNextToText && isAlone ? 'exactText' : 'closeText';
   }
   const isEitherOr = list.some(
     (other) =>
@@ -92,16 +80,14 @@ function confidenceOf({ list, leads }: Ranking, query: BlameQuery): Source['conf
       !isQuote(other) &&
       lineOf(other) !== lineOf(best),
   );
-  return isValue(best) || isEitherOr || mayBeChosenElsewhere(best) ? 'medium' : 'high';
+  return isValue(best) || isEitherOr || mayBeChosenElsewhere(best) ? 'closeText' : 'exactText';
 }
 
 /** Whether another line puts a hole's value together with only punctuation, as `- {item}` does, and so cannot be aligned. */
 function isFormattedElsewhere({ document, part }: Ranked): boolean {
   if (part.kind !== 'hole' || !part.value) return false;
   const { value } = part;
-  const feeds = identifiersOf(document.slice(value).slice(0, 200)).flatMap((name) =>
-    bindingsAt(document, name, value, false),
-  );
+  const feeds = identifiersOf(document.slice(value).slice(0, 200)).flatMap((name) => bindingsAt(document, name, value));
   const spans = [value, ...feeds.flatMap((binding) => binding.value ?? [])];
   return document.outline.templates.some(
     (inner) =>
@@ -138,21 +124,26 @@ function isNearer(other: Ranked, best: Ranked): boolean {
   return (other.left ?? Infinity) < (best.left ?? Infinity) - 1 && (other.document === best.document || other.worded);
 }
 
-function kindOf({ part }: Ranked): Source['kind'] {
-  return part.kind === 'hole' ? 'value' : 'text';
+/** `behind` is how many better places there are. */
+function suspectAt(
+  place: Place,
+  { part }: Pick<Ranked, 'part'>,
+  match: Match,
+  behind = 0,
+  computedAt?: Place,
+): Suspect {
+  const evidence: Evidence[] = [{ name: match, reason: { kind: 'text' } }];
+  if (behind > 0) evidence.push({ name: 'outranked', times: behind / 2 });
+  return { place, kind: part.kind === 'hole' ? 'value' : 'text', evidence, computedAt };
 }
 
-async function sourceOf(
-  files: Files,
-  one: Ranked,
-  query: BlameQuery,
-  confidence: Source['confidence'],
-): Promise<Source> {
+async function frontSuspect(inquiry: Inquiry, one: Ranked, query: BlameQuery, match: Match): Promise<Suspect> {
   const { document, part } = one;
   const place = placeOf(one);
-  if (part.kind !== 'hole') return sourceAt(place, 'text', confidence);
+  if (part.kind !== 'hole') return { ...suspectAt(place, one, match), isLeftOver: isLeftOver(inquiry, one) };
   const argument = part.value && { document, start: part.value.start, end: part.value.end };
-  const from = (await computedAt(files, one, part)) ?? (argument?.start === place.start ? undefined : argument);
+  const from =
+    (await originOf(inquiry.sending.names, one, part)) ?? (argument?.start === place.start ? undefined : argument);
   // In a serialised object, the key before the change says which of its values that is.
   const key = KEY.exec(
     query.after?.slice(Math.max(0, query.index! - Math.min(one.left ?? 200, 200)), query.index) ?? '',
@@ -163,67 +154,52 @@ async function sourceOf(
       .find(({ node }) => node.kind === 'pair' && contains(object, node))?.value;
     if (!value) continue;
     const entry = { document: object!.document, start: value.start, end: value.end };
-    const lessSure = confidence === 'high' ? 'medium' : confidence;
-    return object === place ? sourceAt(entry, 'value', lessSure) : sourceAt(place, 'value', lessSure, entry);
+    const lessSure = match === 'exactText' ? 'closeText' : match;
+    return object === place ? suspectAt(entry, one, lessSure) : suspectAt(place, one, lessSure, 0, entry);
   }
-  return sourceAt(place, 'value', confidence, from);
+  return { ...suspectAt(place, one, match, 0, from), isLeftOver: isLeftOver(inquiry, one, from) };
 }
 
-export async function blameOfText(files: Files, ranking: Ranking, query: BlameQuery): Promise<Blame> {
+/**
+ * Whether the changed value had a place of its own, which an edit has since removed. Its neighbour then seems to have
+ * written it, together with the label or the line break between the two.
+ */
+function isLeftOver(inquiry: Inquiry, one: Ranked, from?: Place): boolean {
+  const { query } = inquiry;
+  const { document, part, left, change } = one;
+  const { after = '', index = 0 } = query;
+  if (traits[query.cause].culprit !== 'writer' || !inquiry.wasEdited(document)) return false;
+  if (part.kind !== 'hole') return change === 'stale' && traits[query.cause].volatile === true;
+  const origin = from ? from.document.slice(from) : '';
+  if (suits(one, query.cause) > 0 || CLOCK.test(origin) || RANDOM.test(origin)) return false;
+  // A hole on a line of its own may hold any text. One inside a line holds a few words at most.
+  const line = document.text.slice(document.line(document.lineAt(part.start)).start, part.start);
+  const isInline = /\p{L}[^"'`]*$/u.test(line.replace(/^[^"'`]*["'`]/, ''));
+  return isInline && /\S\s+\p{L}[\p{L} ]*[:：=]|\n|\S(?: \p{L}+){3}/u.test(after.slice(index - (left ?? 0), index));
+}
+
+/** Best first. Those that tie for the first place have the same evidence. */
+export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: BlameQuery): Promise<Suspect[]> {
   const { list, leads } = ranking;
   const [best] = list;
-  if (!best) return { sources: [], tied: 0 };
+  if (!best) return [];
   const tied = 1 + leads.filter((lead) => lead < TIE).length;
-  const confidence = confidenceOf(ranking, query);
-  const others = list
-    .slice(tied)
-    .filter(
-      (one) =>
-        (one.clean && one.worded && one.score >= 20 && (one.template !== best.template || one.part.kind === 'text')) ||
-        leads[list.indexOf(one) - 1] !== undefined,
-    );
-  const sources: Source[] = [];
-  for (const [i, one] of [...list.slice(0, tied), ...others.slice(0, 3)].entries()) {
-    sources.push(i < tied ? await sourceOf(files, one, query, confidence) : sourceAt(placeOf(one), kindOf(one), 'low'));
-  }
-  // A constant that comes and goes is not at fault; the code that chooses it is.
+  const match = matchOf(ranking, query);
+  const isRunnerUp = (one: Ranked, i: number) =>
+    leads[i - 1] !== undefined ||
+    (one.clean && one.worded && one.score >= 20 && (one.template !== best.template || one.part.kind === 'text'));
+  const others = list.filter((one, i) => i >= tied && isRunnerUp(one, i)).slice(0, 3);
+  const runnersUp = others.map((one, i) => suspectAt(placeOf(one), one, 'distantText', i + 2));
+  // A constant that comes and goes is not at fault. The code that chooses it is.
   if (tied === 1 && best.change === 'whole' && best.part.branch === 0 && query.before !== undefined) {
-    const uses = await usesOf(files, best);
+    const uses = await usesOf(inquiry.sending.names.program, best);
     const chosen = uses.filter(({ guarded }) => guarded || (uses.length === 1 && query.cause === 'history-edited'));
-    if (chosen.length > 0) {
-      const at = chosen.map((use) => sourceAt(use, 'value', 'medium', placeOf(best)));
-      return distinct([...at, ...lowered({ sources, tied }).sources], at.length);
-    }
+    const choosers = chosen.map(
+      (use): Suspect => ({ ...suspectAt(use, best, 'closeText', 0, placeOf(best)), kind: 'value' }),
+    );
+    if (choosers.length > 0) return [...choosers, suspectAt(placeOf(best), best, 'distantText', 1), ...runnersUp];
   }
-  return distinct(sources, tied);
-}
-
-export async function blameOfLogic(files: Files, suspects: Suspect[]): Promise<Blame> {
-  const [best] = suspects;
-  const shown = suspects.filter(({ score }) => score > best!.score - 4).slice(0, 5);
-  const tied = shown.filter(({ score }) => score > best!.score - 0.01).length;
-  const sources: Source[] = [];
-  for (const [i, suspect] of shown.entries()) {
-    const from = i < tied && suspect.value ? await follow(files, suspect.document, suspect.value, 0) : undefined;
-    sources.push(sourceAt(suspect, 'logic', 'low', from));
-  }
-  return { sources, tied };
-}
-
-export function lowered({ sources, tied }: Blame): Blame {
-  return { sources: sources.map((source) => ({ ...source, confidence: 'low' })), tied };
-}
-
-/** One source for each position. Past the tied ones, one for each line. */
-export function distinct(sources: Source[], tied: number): Blame {
-  const kept = sources.filter((source, i) =>
-    sources
-      .slice(0, i)
-      .every(
-        (other) =>
-          other.path !== source.path || other.line !== source.line || (i < tied && other.column !== source.column),
-      ),
-  );
-  const stillTied = kept.filter((source) => sources.indexOf(source) < tied).length;
-  return { sources: kept.slice(0, Math.max(stillTied, MAX_SOURCES)), tied: stillTied };
+  const front: Suspect[] = [];
+  for (const one of list.slice(0, tied)) front.push(await frontSuspect(inquiry, one, query, match));
+  return [...front, ...runnersUp];
 }

@@ -1,11 +1,10 @@
-import { identifiersOf } from '../align/constants';
-import { HANDICAP, isDecoy } from '../files/roles';
-import { guardOf } from '../languages/syntax';
-import { wordCount } from '../lenses/prompts';
-import { volatilityAt } from '../lenses/volatility';
-import { holesOf, literalsOf, textOf } from '../text/template';
-import type { BlameQuery } from '../types';
-import type { Snapshot } from '../workspace';
+import { identifiersOf, wordCount } from '../../text/names';
+import { HANDICAP, isDecoy } from '../../files/roles';
+import { guardOf } from '../../languages/syntax';
+import { CLOCK, RANDOM } from '../../flow/volatility';
+import { holesOf, literalsOf, textOf } from '../../text/template';
+import type { BlameQuery } from '../../types';
+import type { Snapshot } from '../../files/snapshot';
 import type { Candidate } from './candidate';
 import { supportOf } from './twins';
 
@@ -37,9 +36,8 @@ const NAMES: Partial<Record<BlameQuery['cause'], RegExp>> = {
 /** How well a hole's expression suits the kind of value that changed. */
 export function suits({ document, part }: Candidate, cause: BlameQuery['cause']): number {
   if (part.kind !== 'hole' || !NAMES[cause]) return 0;
-  const volatility = volatilityAt(document, part);
-  const wanted = cause === 'volatile-time' ? ['clock', 'date'] : ['random'];
-  return wanted.includes(volatility ?? '') ? 9 : NAMES[cause].test(document.slice(part.value ?? part)) ? 5 : 0;
+  const code = document.slice(part.value ?? part);
+  return (cause === 'volatile-time' ? CLOCK : RANDOM).test(code) ? 9 : NAMES[cause].test(code) ? 5 : 0;
 }
 
 /** A doc that is in the prompt nearly whole has been included, and is no decoy. */

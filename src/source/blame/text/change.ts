@@ -1,5 +1,5 @@
-import { Haystack } from '../align/haystack';
-import type { BlameQuery, PromptText } from '../types';
+import { Haystack } from '../../align/haystack';
+import type { BlameQuery, PromptText } from '../../types';
 
 /** How much of each string, on each side of the divergence, is aligned. */
 export const WINDOW = 24_000;

@@ -1,6 +1,6 @@
-import type { Origin } from '../align/constants';
-import { shareOf, type Trail } from '../align/walk';
-import { bitsOf } from '../text/flat';
+import type { Origin } from '../../align/constants';
+import { shareOf, type Trail } from '../../align/walk';
+import { bitsOf } from '../../text/flat';
 
 /** The length of the pieces by which a literal is looked for. */
 export const SEED = 10;

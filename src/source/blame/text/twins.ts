@@ -1,14 +1,14 @@
 /** Tells places with the same text apart, by how much of the rest of the request their surroundings explain. */
 
-import { identifiersOf } from '../align/constants';
-import { Haystack, haystackOf } from '../align/haystack';
-import { isDecoy, stepsUp } from '../files/roles';
-import { filesWith } from '../files/search';
-import { enclosing, functionName } from '../languages/syntax';
-import { bitsOf, contains } from '../text/flat';
-import { textOf } from '../text/template';
-import type { BlameQuery } from '../types';
-import type { Snapshot } from '../workspace';
+import { identifiersOf } from '../../text/names';
+import { Haystack, haystackOf } from '../../align/haystack';
+import { isDecoy, stepsUp } from '../../files/roles';
+import { filesWith } from '../../files/search';
+import { enclosing, functionName } from '../../languages/syntax';
+import { bitsOf, contains } from '../../text/flat';
+import { textOf } from '../../text/template';
+import type { BlameQuery } from '../../types';
+import type { Snapshot } from '../../files/snapshot';
 import type { Ranked } from './rank';
 
 /** The most, in bits, that one kind of evidence can count. */

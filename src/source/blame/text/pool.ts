@@ -1,12 +1,12 @@
 /** Chooses the few files that are worth aligning with a change. */
 
-import type { Located } from '../align/constants';
-import { Haystack } from '../align/haystack';
-import type { Document } from '../document';
-import { isDecoy } from '../files/roles';
-import { filesAround, filesWith } from '../files/search';
-import { literalsOf } from '../text/template';
-import type { Files } from '../workspace';
+import type { Located } from '../../align/constants';
+import { Haystack } from '../../align/haystack';
+import type { Document } from '../../document';
+import { isDecoy } from '../../files/roles';
+import { filesAround, filesWith } from '../../files/search';
+import { literalsOf } from '../../text/template';
+import type { Snapshot } from '../../files/snapshot';
 import type { Change } from './change';
 import type { Ranking } from './rank';
 
@@ -15,7 +15,7 @@ const MAX_CHARACTERS = 600_000;
 const MAX_COPIES = 24;
 
 export async function documentsAround(
-  { workspace, snapshot }: Files,
+  snapshot: Snapshot,
   { after, before }: Change,
   reach: number,
 ): Promise<Document[]> {
@@ -24,17 +24,17 @@ export async function documentsAround(
 
   const documents: Document[] = [];
   let characters = 0;
-  for (const { path, size } of filesAround(snapshot, leading, trailing, reach).slice(0, MAX_FILES)) {
-    if (documents.length >= 3 && characters + size > MAX_CHARACTERS) continue;
-    const document = await workspace.document(path);
+  for (const entry of filesAround(snapshot, leading, trailing, reach).slice(0, MAX_FILES)) {
+    if (documents.length >= 3 && characters + entry.size > MAX_CHARACTERS) continue;
+    const document = await snapshot.document(entry);
     if (document) documents.push(document);
-    characters += size;
+    characters += entry.size;
   }
   return documents;
 }
 
 /** The other files that have the text next to the best place. To be sure of it, they must all have been tried. */
-export async function copiesOf({ workspace, snapshot }: Files, { list: [best] }: Ranking): Promise<Document[]> {
+export async function copiesOf(snapshot: Snapshot, { list: [best] }: Ranking): Promise<Document[]> {
   if (!best?.worded) return [];
   const { parts } = best.template;
   const k = parts.indexOf(best.part);
@@ -51,12 +51,12 @@ export async function copiesOf({ workspace, snapshot }: Files, { list: [best] }:
     .replace(/^(?=.{40})\w+|(?<=.{40})\w+$/gs, '');
   const holders = filesWith(snapshot, phrase, 24).filter(({ role }) => !isDecoy(role));
   const documents =
-    holders.length > MAX_COPIES ? [] : await Promise.all(holders.map(({ path }) => workspace.document(path)));
+    holders.length > MAX_COPIES ? [] : await Promise.all(holders.map((entry) => snapshot.document(entry)));
   return documents.filter((document) => document !== undefined);
 }
 
 /** A long value pushes its template out of sight. This looks further back, for the line that introduces it. */
-export async function documentsFarther({ workspace, snapshot }: Files, { after }: Change): Promise<Document[]> {
+export async function documentsFarther(snapshot: Snapshot, { after }: Change): Promise<Document[]> {
   const lines = after.haystack.text.slice(0, after.at).split('\n').reverse();
   const titles = lines.filter((line) => /^[#<[]|[:：]$/.test(line)).slice(0, 20);
   const heads = new Set(
@@ -71,8 +71,8 @@ export async function documentsFarther({ workspace, snapshot }: Files, { after }
   let reads = 0;
   for (const head of heads) {
     const holders = head.length < 4 ? [] : filesWith(snapshot, head).filter(({ role }) => !isDecoy(role));
-    for (const { path } of holders.length > 150 ? [] : holders) {
-      const document = ++reads <= 400 && workspace.text(path)?.includes(head) && (await workspace.document(path));
+    for (const entry of holders.length > 150 ? [] : holders) {
+      const document = ++reads <= 400 && snapshot.text(entry).includes(head) && (await snapshot.document(entry));
       if (document && !documents.includes(document) && documents.push(document) === 5) return documents;
     }
   }

@@ -1,8 +1,8 @@
-import type { Origin } from '../align/constants';
-import { occurrences } from '../align/haystack';
-import { type Start, shareOf, type Trail, walk } from '../align/walk';
-import { bitsOf, isSpace } from '../text/flat';
-import { type Literal, literalsOf, type Part } from '../text/template';
+import type { Origin } from '../../align/constants';
+import { occurrences } from '../../align/haystack';
+import { type Start, shareOf, type Trail, walk } from '../../align/walk';
+import { bitsOf, isSpace } from '../../text/flat';
+import { type Literal, literalsOf, type Part } from '../../text/template';
 import { type Candidate, evidenceOf, SEED } from './candidate';
 import type { Change, Side } from './change';
 

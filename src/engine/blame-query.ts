@@ -1,0 +1,152 @@
+/** Puts a turn's divergence in the terms that blame needs. */
+
+import type { Change } from '../analysis/compare/changes';
+import { Pair } from '../analysis/compare/pair';
+import type { Obstacle } from '../analysis/verdict';
+import type { Turn } from '../analysis/turn';
+import { traits } from '../common/causes';
+import { lazily } from '../common/lazily';
+import type { Block } from '../providers/block';
+import { stringsOf } from '../providers/fields';
+import type { Prompt } from '../providers/prompt';
+import type { ApiName, BlameQuery, Executions, PromptText } from '../source/types';
+import { changeFor, keyOf } from './diff';
+import type { Session } from './session';
+
+type Divergence = Pick<
+  BlameQuery,
+  'cause' | 'path' | 'before' | 'after' | 'index' | 'setting' | 'blockKind' | 'isBlockGone'
+>;
+
+/** How many of a problem's breaks are checked against the lines that ran. */
+const BREAKS = 12;
+/** Each execution is a log line to read again, so only this many are read at a run's start, and before its last break. */
+const TURNS = 60;
+
+const AGENT_TOOLS: [format: RegExp, opening: RegExp, tool: BlameQuery['agentTool']][] = [
+  [/^Claude Code/, /^You are Claude Code\b/, 'claude-code'],
+  [/^Codex/, /^You are Codex\b|running in the Codex CLI/, 'codex'],
+];
+
+/** The queries of one revision of a session. */
+export class BlameQueries {
+  private readonly executions = new Map<string, Executions | undefined>();
+
+  constructor(
+    private readonly session: Session,
+    private readonly textsOf: (prompt: Prompt) => PromptText[],
+  ) {}
+
+  /** What differs in this turn or, given a problem, where that problem breaks it. None if no code can help. */
+  query(turn: Turn, problem?: string): BlameQuery | undefined {
+    const { store, summary } = this.session;
+    const obstacle = summary.ledger.obstacle(turn, problem);
+    const problemId = obstacle && summary.ledger.finding(turn, problem)?.problem;
+    if (obstacle ? obstacle.cause === 'compaction' : !turn.diverges) return undefined;
+    const pair = turn.parent && Pair.of(turn, store.prompts);
+    const prompt = pair?.later ?? store.prompts.prompt(turn);
+    const divergence = divergenceOf(turn, pair, obstacle);
+    const agentTool = this.agentToolOf(turn, prompt);
+    if (!divergence || (!prompt && !agentTool)) return undefined;
+    const [texts, earlierTexts] = [prompt, pair?.earlier].map((one) => lazily(() => (one ? this.textsOf(one) : [])));
+    const isExpiry = divergence.cause === 'ttl-expired';
+    return {
+      ...divergence,
+      model: turn.facts.route.model,
+      api: prompt && apiOf(turn, prompt),
+      time: turn.facts.time,
+      agent: turn.agent,
+      agentTool,
+      wantsLongerLifetime: isExpiry && summary.problems().find(({ id }) => id === problemId)?.longerLifetime?.pays,
+      executions: this.executionsOf(turn, problemId),
+      get texts() {
+        return texts!();
+      },
+      get earlierTexts() {
+        return earlierTexts!();
+      },
+    };
+  }
+
+  private agentToolOf(turn: Turn, prompt: Prompt | undefined): BlameQuery['agentTool'] {
+    const { format } = this.session.store.index.originOf(turn);
+    const system = prompt?.ownBlocks.slice(0, prompt.historyStart).filter(({ kind }) => kind === 'text') ?? [];
+    const openings = system.slice(0, 3).map((block) => textOf(block).slice(0, 200));
+    return AGENT_TOOLS.find(([name, opening]) => name.test(format) || openings.some((text) => opening.test(text)))?.[2];
+  }
+
+  private executionsOf(turn: Turn, problem: string | undefined): Executions | undefined {
+    const run = turn.facts.run?.id;
+    if (run === undefined) return undefined;
+    const key = `${run} ${problem ?? turn.id}`;
+    if (!this.executions.has(key)) this.executions.set(key, this.readExecutions(key, turn, problem));
+    return this.executions.get(key);
+  }
+
+  private readExecutions(key: string, turn: Turn, problem: string | undefined): Executions | undefined {
+    const { store, summary } = this.session;
+    const isBreak = (one: Turn) =>
+      problem === undefined ? one === turn : summary.ledger.finding(one, problem)?.problem === problem;
+    const [turns, breaks]: [Turn[], Turn[]] = [[], []];
+    for (const one of store.timeline.turns) {
+      if (one.facts.run?.id !== turn.facts.run?.id) continue;
+      turns.push(one);
+      if (isBreak(one) && breaks.push(one) === BREAKS) break;
+    }
+    const upToLast = turns.slice(0, turns.indexOf(breaks.at(-1) ?? turn) + 1);
+    const wanted = new Set([...upToLast.slice(0, TURNS), ...breaks, ...upToLast.slice(-TURNS)]);
+    const read = new Map([...wanted].map((one) => [one, store.prompts.executionOf(one)]));
+    const of = (list: Turn[]) => list.flatMap((one) => read.get(one) ?? []);
+    const all = of([...wanted]);
+    if (all.length === 0) return undefined;
+    // In a process with several conversations, the lines for one call may be logged with another's call.
+    const sinceParent = (one: Turn) =>
+      of(upToLast.filter(({ index }) => index > (one.parent?.index ?? one.index - 1) && index <= one.index));
+    return {
+      id: `${key} ${breaks.length}`,
+      all,
+      breaks: breaks.map(sinceParent),
+      earlier: of(upToLast.filter(({ index }) => index < (breaks[0]?.index ?? 0))),
+    };
+  }
+}
+
+function divergenceOf(turn: Turn, pair: Pair | undefined, obstacle: Obstacle | undefined): Divergence | undefined {
+  const culprit = obstacle && traits[obstacle.cause].culprit !== 'none' ? obstacle : undefined;
+  const change = pair && (culprit ? changeFor(pair, culprit) : pair.divergences[0]);
+  if (change) {
+    const { cause, path, evidence } = culprit ?? pair.describe(change);
+    const isBlockGone = cause === 'history-edited' && evidence.after === '' && evidence.lead === undefined;
+    return { cause, path, blockKind: change.earlierBlock?.kind, isBlockGone, ...stringsAt(change) };
+  }
+  if (!culprit) return obstacle?.cause === 'ttl-expired' ? { cause: obstacle.cause } : undefined;
+  const { cause, path, evidence } = culprit;
+  const { name } = evidence;
+  if (name === undefined || !pair || !turn.parent) return { cause, path };
+  const [before = '', after = ''] = [keyOf(turn.parent, pair.earlier).get(name), keyOf(turn, pair.later).get(name)];
+  const pointer = [...pair.later.settings, ...pair.earlier.settings].find((setting) => setting.name === name)?.pointer;
+  return { cause, path: pointer ?? `/${name}`, setting: { name, before, after } };
+}
+
+/** The two strings that differ. Where the blocks have nothing in common, each block counts as one string. */
+function stringsAt({ difference, earlierBlock, block }: Change): Pick<BlameQuery, 'before' | 'after' | 'index'> {
+  const { before, after, index, pointer } = difference;
+  if (pointer === 'role' || pointer === 'block')
+    return { before: textOf(earlierBlock), after: textOf(block), index: 0 };
+  return index === undefined ? {} : { before, after, index };
+}
+
+function textOf(block: Block | undefined): string {
+  return block
+    ? stringsOf(block.content)
+        .map(({ text }) => text)
+        .join('\n')
+    : '';
+}
+
+function apiOf({ facts }: Turn, { parts }: Prompt): ApiName {
+  const pointers = parts.lists.map(({ pointer }) => pointer);
+  if (facts.route.family !== 'generic') return facts.route.family === 'claude' ? 'anthropic' : 'gemini';
+  if (pointers.at(-1) === '/input') return 'responses';
+  return pointers.some((pointer) => /^\/(?:system|toolConfig)/.test(pointer)) ? 'bedrock' : 'chat';
+}

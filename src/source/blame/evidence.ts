@@ -1,0 +1,83 @@
+/** A place wins by the sum of its evidence. Every kind of evidence has a name and a weight here. */
+
+import type { Place } from '../document';
+import type { Step } from '../flow/trace';
+import type { Reason, Source } from '../types';
+import type { Option } from './frameworks';
+
+/** test/accuracy and test/source/programs.test.ts hold these to labelled cases. */
+export const WEIGHTS = {
+  // The prompt's text around the change is a template's text.
+  exactText: 30,
+  closeText: 18,
+  distantText: 6,
+  /** The template has a rival that fits the text better. */
+  outranked: -1,
+  /** The template wrote a block of the history that came or went. Other code may have added or removed the block. */
+  movedText: 9,
+  /** The code writes text that only the later request has there, such as a stub. */
+  newText: 14,
+  newMark: 5,
+
+  // A framework's option is known to have this effect.
+  option: 20,
+  optionWithItsText: 40,
+  /** The framework does this by default, and the line only turns the feature on. */
+  optionDefault: 12,
+
+  // The code does what the change shows.
+  typicalEffect: 9,
+  possibleEffect: 6,
+  rareEffect: 3,
+  /** The line gives the request's field its value. */
+  setsField: 6,
+  /** What the code does to an item depends on the item's age or position, so an old item changes. */
+  dependsOnPosition: 4,
+  /** The code names the value, the tool or the kind of block that changed. */
+  namesChange: 4,
+  /** The code, or its function, is named for the history or the tools, or for shortening them. */
+  namesSubject: 1.5,
+  /** The code works on another level than the change, as a cut of a string does when items were dropped. */
+  otherLevel: -7,
+  /** The code is for another kind of block than the one that changed. */
+  otherBlock: -5,
+  /** For each unit of a trace's cost. */
+  distance: -0.15,
+
+  // The recorder saw the line run.
+  ranBeforeBreaks: 2,
+  /** The line ran before the breaks, and before none of the earlier requests. */
+  ranOnlyBeforeBreaks: 4,
+
+  // The call is offered when no line has enough evidence, so it does not compete.
+  call: 0,
+  unmarkedCall: 0,
+} as const;
+
+export interface Evidence {
+  name: keyof typeof WEIGHTS;
+  /** A multiple of the weight, for evidence that comes in degrees. */
+  times?: number;
+  /** What the user is told of it. */
+  reason?: Reason;
+}
+
+export interface Suspect {
+  place: Place;
+  kind: Source['kind'];
+  evidence: Evidence[];
+  /** Where the place is on the way to the model call. */
+  step?: Step;
+  computedAt?: Place;
+  option?: Option;
+  /** Set where the changed text was written by code that has since been deleted from beside this place. */
+  isLeftOver?: boolean;
+}
+
+export function weightOf({ name, times = 1 }: Evidence): number {
+  return WEIGHTS[name] * times;
+}
+
+export function scoreOf({ evidence }: Suspect): number {
+  return evidence.reduce((sum, one) => sum + weightOf(one), 0);
+}

@@ -1,0 +1,451 @@
+/**
+ * What the frameworks do to a prompt, as data. Each name was read in the framework's source. Names are compared without
+ * case and underscores, so one row serves the Python and the JavaScript edition.
+ */
+
+import type { Cause } from '../../common/causes';
+import type { ApiName, Fix } from '../types';
+
+/** Code to paste, by the family of the program's language. */
+export interface Snippet extends Partial<Record<'javascript' | 'python', string>> {
+  action: Fix['action'];
+  /** Matches the plain name of a key or a call that shows that the program does this already. */
+  done?: RegExp;
+}
+
+/** An option, a helper or a middleware that changes what is sent. */
+export interface Option {
+  /** Keys, or the names of functions and classes, separated by spaces. */
+  names: string;
+  causes: Cause[];
+  /** Text that the framework writes because of the option. The changed string must hold it. */
+  writes?: RegExp;
+  /** The framework does this by default, and the name only turns the feature on. */
+  byDefault?: true;
+  /** Without a fix of its own, the advice is to remove the option. */
+  fix?: Snippet;
+}
+
+export interface Framework {
+  name: string;
+  /** The modules by which a program imports it. */
+  modules: RegExp;
+  options: Option[];
+  /** The fixes that need no faulty option: for a cause, on some APIs. */
+  fixes: (Snippet & { causes: Cause[]; apis: ApiName[] })[];
+}
+
+const DROPPED: Cause[] = ['history-truncated', 'history-edited'];
+const TOOLS: Cause[] = ['tools-changed', 'tools-reordered'];
+const SYSTEM: Cause[] = ['system-changed', 'volatile-time', 'volatile-id'];
+const ROUTED: Cause[] = ['model-changed', 'upstream-changed'];
+const UNMARKED: Cause[] = ['no-breakpoint', 'breakpoint-misplaced', 'lookback-exceeded'];
+
+/** A framework that is built on another comes before it. */
+export const frameworks: Framework[] = [
+  {
+    name: 'Mastra',
+    modules: /^@mastra\//,
+    options: [
+      {
+        names: 'workingMemory',
+        causes: SYSTEM,
+        writes: /working_memory/i,
+        fix: {
+          action: 'replace',
+          javascript: 'workingMemory: { enabled: true, useStateSignals: true }',
+          done: /^usestatesignals$/,
+        },
+      },
+      {
+        names: 'semanticRecall',
+        causes: [...SYSTEM, ...DROPPED],
+        fix: { action: 'replace', javascript: 'semanticRecall: false' },
+      },
+      { names: 'observationalMemory', causes: ['system-changed', ...DROPPED], byDefault: true },
+      {
+        names: 'lastMessages',
+        causes: DROPPED,
+        fix: {
+          action: 'replace',
+          javascript: 'messageHistory: { maxTokens: 100_000, atMaxRemoveTokens: 50_000 }',
+          done: /^atmaxremovetokens$/,
+        },
+      },
+      {
+        names: 'messageHistory TokenLimiter TokenLimiterProcessor',
+        causes: DROPPED,
+        fix: {
+          action: 'replace',
+          javascript: 'messageHistory: { maxTokens: 100_000, atMaxRemoveTokens: 50_000 }',
+          done: /^atmaxremovetokens$/,
+        },
+      },
+      {
+        names: 'Memory',
+        causes: ['history-truncated'],
+        byDefault: true,
+        fix: {
+          action: 'add',
+          javascript: 'options: { messageHistory: { maxTokens: 100_000, atMaxRemoveTokens: 50_000 } }',
+        },
+      },
+      { names: 'ToolCallFilter', causes: DROPPED },
+      { names: 'ToolSearchProcessor SkillSearchProcessor activeTools', causes: TOOLS },
+      { names: 'ModelSelectionProcessor', causes: ROUTED },
+      { names: 'UnicodeNormalizer', causes: ['whitespace'] },
+    ],
+    fixes: [
+      {
+        causes: UNMARKED,
+        apis: ['anthropic'],
+        action: 'add',
+        javascript: "defaultOptions: { providerOptions: { anthropic: { cacheControl: { type: 'ephemeral' } } } }",
+      },
+    ],
+  },
+  {
+    name: 'the OpenAI Agents SDK',
+    modules: /^@openai\/agents|^agents(?:\.|$)/,
+    options: [
+      { names: 'isEnabled toolFilter', causes: TOOLS },
+      { names: 'ToolOutputTrimmer removeAllTools nestHandoffHistory', causes: DROPPED },
+      { names: 'SessionSettings', causes: ['history-truncated'] },
+      {
+        names: 'callModelInputFilter sessionInputCallback inputFilter handoffInputFilter',
+        causes: DROPPED,
+        byDefault: true,
+      },
+      {
+        names: 'toolChoice',
+        causes: ['params-changed'],
+        writes: /tool_choice/,
+        fix: {
+          action: 'replace',
+          javascript: "modelSettings: { toolChoice: 'auto' }",
+          python: 'model_settings=ModelSettings(tool_choice="auto")',
+        },
+      },
+      {
+        names: 'instructions',
+        causes: ['never-cached'],
+        fix: {
+          action: 'replace',
+          javascript:
+            '// Leave `instructions` out of the agent, and start the input with the text.\nawait run(agent, [system(instructions), ...history]);',
+          python:
+            '# Leave `instructions` out of the agent, and start the input with the text.\nawait Runner.run(agent, [{"role": "developer", "content": instructions}, *history])',
+        },
+      },
+    ],
+    fixes: [
+      {
+        causes: ['ttl-expired'],
+        apis: ['responses', 'chat'],
+        action: 'add',
+        javascript: "modelSettings: { promptCacheRetention: '24h' }",
+        python: 'model_settings=ModelSettings(prompt_cache_retention="24h")',
+        done: /^promptcache(?:retention|options)$/,
+      },
+    ],
+  },
+  {
+    name: 'the AI SDK',
+    modules: /^ai$|^@ai-sdk\//,
+    options: [
+      { names: 'pruneMessages splitMessages', causes: DROPPED },
+      {
+        names: 'activeTools filterActiveTools',
+        causes: ['tools-changed'],
+        fix: {
+          action: 'replace',
+          javascript:
+            '// Send every tool on every step, and refuse a call in `execute` when the step does not allow it.\nactiveTools: undefined',
+        },
+      },
+      { names: 'toolOrder', causes: ['tools-reordered'] },
+      { names: 'prepareStep', causes: [...DROPPED, ...TOOLS, ...ROUTED, 'params-changed'], byDefault: true },
+      { names: 'toolSearch', causes: ['tools-changed'], byDefault: true },
+    ],
+    fixes: [
+      {
+        causes: UNMARKED,
+        apis: ['anthropic'],
+        action: 'add',
+        javascript: "providerOptions: { anthropic: { cacheControl: { type: 'ephemeral' } } }",
+      },
+      {
+        causes: UNMARKED,
+        apis: ['bedrock'],
+        action: 'add',
+        javascript: "// On the last message:\nproviderOptions: { bedrock: { cachePoint: { type: 'default' } } }",
+      },
+      {
+        causes: [...UNMARKED, 'never-cached'],
+        apis: ['responses', 'chat'],
+        action: 'add',
+        javascript:
+          "instructions: {\n  role: 'system',\n  content: staticText,\n  providerOptions: { openai: { promptCacheBreakpoint: { mode: 'explicit' } } },\n}",
+      },
+      {
+        causes: ['ttl-expired'],
+        apis: ['anthropic'],
+        action: 'replace',
+        javascript: "cacheControl: { type: 'ephemeral', ttl: '1h' }",
+        done: /^ttl$/,
+      },
+      {
+        causes: ['cache-key'],
+        apis: ['responses', 'chat'],
+        action: 'replace',
+        javascript: 'providerOptions: { openai: { promptCacheKey: conversationId } }',
+      },
+      {
+        causes: ['tools-reordered'],
+        apis: ['anthropic', 'responses', 'chat', 'gemini', 'bedrock'],
+        action: 'add',
+        javascript: 'toolOrder: Object.keys(tools).sort()',
+        done: /^toolorder$/,
+      },
+    ],
+  },
+  {
+    name: 'LangChain',
+    modules: /^@?lang(?:chain|graph)|^deepagents/,
+    options: [
+      {
+        names: 'trimMessages',
+        causes: DROPPED,
+        fix: {
+          action: 'replace',
+          javascript:
+            'middleware: [summarizationMiddleware({ model, trigger: { tokens: 100_000 }, keep: { messages: 20 } })]',
+          python: 'middleware=[SummarizationMiddleware(model, trigger=("tokens", 100_000), keep=("messages", 20))]',
+          done: /^summarizationmiddleware$/,
+        },
+      },
+      { names: 'filterMessages RemoveMessage ConversationBufferWindowMemory BufferWindowMemory', causes: DROPPED },
+      { names: 'mergeMessageRuns', causes: ['history-edited'], byDefault: true },
+      {
+        names: 'ClearToolUsesEdit contextEditingMiddleware',
+        causes: DROPPED,
+        fix: {
+          action: 'replace',
+          javascript: 'new ClearToolUsesEdit({ trigger: { tokens: 100_000 } })',
+          python: 'ClearToolUsesEdit(trigger=100_000, clear_at_least=50_000)',
+        },
+      },
+      { names: 'summarizationMiddleware', causes: DROPPED, byDefault: true },
+      { names: 'llmToolSelectorMiddleware', causes: TOOLS },
+      {
+        names: 'modelRouterMiddleware openAIModelRouterMiddleware modelFallbackMiddleware withFallbacks',
+        causes: ROUTED,
+      },
+      { names: 'dynamicSystemPromptMiddleware', causes: SYSTEM, byDefault: true },
+    ],
+    fixes: [
+      {
+        causes: UNMARKED,
+        apis: ['anthropic'],
+        action: 'add',
+        javascript: 'middleware: [anthropicPromptCachingMiddleware()]',
+        python: 'middleware=[AnthropicPromptCachingMiddleware()]  # from langchain_anthropic.middleware',
+        done: /^anthropicpromptcachingmiddleware$/,
+      },
+      {
+        causes: UNMARKED,
+        apis: ['bedrock'],
+        action: 'add',
+        javascript: 'middleware: [bedrockPromptCachingMiddleware()]',
+        done: /^bedrockpromptcachingmiddleware$/,
+      },
+      {
+        causes: ['ttl-expired'],
+        apis: ['anthropic'],
+        action: 'replace',
+        javascript: "anthropicPromptCachingMiddleware({ ttl: '1h' })",
+        python: 'AnthropicPromptCachingMiddleware(ttl="1h")',
+        done: /^ttl$/,
+      },
+    ],
+  },
+  {
+    name: 'Pydantic AI',
+    modules: /^pydantic_ai/,
+    options: [
+      { names: 'ProcessHistory historyProcessors', causes: DROPPED, byDefault: true },
+      {
+        names: 'PrepareTools FilteredToolset PreparedToolset filtered prepared prepare',
+        causes: TOOLS,
+        byDefault: true,
+      },
+      { names: 'FallbackModel SelectModel', causes: ROUTED },
+    ],
+    fixes: [
+      {
+        causes: UNMARKED,
+        apis: ['anthropic'],
+        action: 'add',
+        python: 'model_settings=AnthropicModelSettings(anthropic_cache=True)',
+        done: /^anthropiccache$/,
+      },
+      {
+        causes: UNMARKED,
+        apis: ['bedrock'],
+        action: 'add',
+        python: 'model_settings=BedrockModelSettings(bedrock_cache_messages=True)',
+        done: /^bedrockcachemessages$/,
+      },
+      {
+        causes: ['ttl-expired'],
+        apis: ['anthropic'],
+        action: 'replace',
+        python: 'model_settings=AnthropicModelSettings(anthropic_cache="1h")',
+      },
+      {
+        causes: ['cache-key'],
+        apis: ['responses', 'chat'],
+        action: 'replace',
+        python: 'model_settings=OpenAIResponsesModelSettings(openai_prompt_cache_key=conversation_id)',
+      },
+    ],
+  },
+  {
+    name: 'LiteLLM',
+    modules: /^litellm/,
+    options: [
+      {
+        names: 'routingStrategy',
+        causes: [...ROUTED, 'cache-key'],
+        fix: { action: 'add', python: 'optional_pre_call_checks=["prompt_caching"]', done: /^optionalprecallchecks$/ },
+      },
+      {
+        names: 'Router',
+        causes: ROUTED,
+        byDefault: true,
+        fix: { action: 'add', python: 'optional_pre_call_checks=["prompt_caching"]', done: /^optionalprecallchecks$/ },
+      },
+      { names: 'trimMessages', causes: DROPPED },
+      {
+        names: 'cacheControlInjectionPoints',
+        causes: ['breakpoint-misplaced', 'lookback-exceeded'],
+        fix: {
+          action: 'replace',
+          python:
+            'cache_control_injection_points=[\n    {"location": "message", "role": "system"},\n    {"location": "message", "index": -1},\n]',
+        },
+      },
+    ],
+    fixes: [
+      {
+        causes: UNMARKED,
+        apis: ['anthropic', 'bedrock', 'chat'],
+        action: 'add',
+        python:
+          'cache_control_injection_points=[\n    {"location": "message", "role": "system"},\n    {"location": "message", "index": -1},\n]',
+        done: /^cachecontrolinjectionpoints$/,
+      },
+    ],
+  },
+];
+
+/** The fixes for a program that uses a vendor's SDK or plain HTTP, whose keys are those of the API. */
+export const apiFixes: Framework['fixes'] = [
+  {
+    causes: UNMARKED,
+    apis: ['anthropic'],
+    action: 'add',
+    javascript:
+      "// Beside `model`. The API then moves a breakpoint to the end of each request.\ncache_control: { type: 'ephemeral' }",
+    python:
+      '# Beside `model`. The API then moves a breakpoint to the end of each request.\ncache_control={"type": "ephemeral"}',
+    done: /^request cachecontrol$/,
+  },
+  {
+    causes: UNMARKED,
+    apis: ['bedrock'],
+    action: 'replace',
+    javascript:
+      "const last = messages.at(-1);\nconst marked = messages.with(-1, { ...last, content: [...last.content, { cachePoint: { type: 'default' } }] });",
+    python:
+      '*earlier, last = messages\nmarked = [*earlier, {**last, "content": [*last["content"], {"cachePoint": {"type": "default"}}]}]',
+  },
+  {
+    causes: [...UNMARKED, 'never-cached'],
+    apis: ['responses'],
+    action: 'replace',
+    javascript:
+      "input: [\n  { role: 'developer', content: [{ type: 'input_text', text: staticText, prompt_cache_breakpoint: { mode: 'explicit' } }] },\n  ...history,\n]",
+    python:
+      'input=[\n    {"role": "developer", "content": [{"type": "input_text", "text": static_text, "prompt_cache_breakpoint": {"mode": "explicit"}}]},\n    *history,\n]',
+  },
+  {
+    causes: ['ttl-expired'],
+    apis: ['anthropic'],
+    action: 'replace',
+    javascript: "cache_control: { type: 'ephemeral', ttl: '1h' }",
+    python: '"cache_control": {"type": "ephemeral", "ttl": "1h"}',
+    done: /^ttl$/,
+  },
+  {
+    causes: ['ttl-expired'],
+    apis: ['bedrock'],
+    action: 'replace',
+    javascript: "cachePoint: { type: 'default', ttl: '1h' }",
+    python: '"cachePoint": {"type": "default", "ttl": "1h"}',
+    done: /^ttl$/,
+  },
+  {
+    causes: ['cache-key'],
+    apis: ['responses', 'chat'],
+    action: 'replace',
+    javascript: 'prompt_cache_key: conversationId',
+    python: 'prompt_cache_key=conversation_id',
+    done: /^cachesalt$/,
+  },
+  {
+    causes: ['tools-reordered'],
+    apis: ['anthropic', 'responses'],
+    action: 'replace',
+    javascript: 'tools: tools.toSorted((a, b) => a.name.localeCompare(b.name))',
+    python: 'tools=sorted(tools, key=lambda tool: tool["name"])',
+  },
+  {
+    causes: ['tools-reordered'],
+    apis: ['chat'],
+    action: 'replace',
+    javascript: 'tools: tools.toSorted((a, b) => a.function.name.localeCompare(b.function.name))',
+    python: 'tools=sorted(tools, key=lambda tool: tool["function"]["name"])',
+  },
+  {
+    causes: ['tools-reordered'],
+    apis: ['bedrock'],
+    action: 'replace',
+    javascript: 'tools: tools.toSorted((a, b) => a.toolSpec.name.localeCompare(b.toolSpec.name))',
+    python: '"tools": sorted(tools, key=lambda tool: tool["toolSpec"]["name"])',
+  },
+];
+
+/** The settings of agent tools, whose users own none of the code. */
+export const toolSettings: Record<
+  'claude-code' | 'codex',
+  { name: string; language: string; settings: Partial<Record<Cause, string>> }
+> = {
+  'claude-code': {
+    name: 'Claude Code (settings.json)',
+    language: 'json',
+    settings: {
+      'ttl-expired': '"promptCacheTtl": "1h"',
+      'tools-changed': '"env": { "ENABLE_TOOL_SEARCH": "true" }',
+      'no-breakpoint': '"env": { "DISABLE_PROMPT_CACHING": "0" }',
+    },
+  },
+  codex: {
+    name: 'Codex (config.toml)',
+    language: 'toml',
+    settings: {
+      'params-changed':
+        '# One effort for the whole session, in plan mode too.\nmodel_reasoning_effort = "medium"\nplan_mode_reasoning_effort = "medium"',
+    },
+  },
+};

@@ -1,0 +1,78 @@
+import { statSync } from 'node:fs';
+import { LRUCache } from 'lru-cache';
+import type { Document } from '../document';
+import type { Snapshot } from '../files/snapshot';
+import type { Wanted } from '../flow/fields';
+import type { Step } from '../flow/trace';
+import type { BlameQuery } from '../types';
+import { Coverage } from './coverage';
+import { Sending } from './sending';
+
+/** The longest that a checkout takes to write its files. */
+const CHECKOUT_MS = 60_000;
+
+/** The one memo of blame. It lasts as long as no file changes, and each key holds all that its answer depends on. */
+function memoOf(): LRUCache<string, object> {
+  return new LRUCache({ max: 2000, maxSize: 16_000_000, sizeCalculation: (_, key) => key.length + 1 });
+}
+
+/** One divergence, with what every provider of evidence needs to know of it. */
+export class Inquiry {
+  /** The same for the requests of one agent in one run. */
+  readonly sentBy: string;
+
+  constructor(
+    readonly snapshot: Snapshot,
+    readonly query: BlameQuery,
+  ) {
+    this.sentBy = [query.agent, query.api, query.model, query.executions?.id].join(' ');
+  }
+
+  recalled<T extends object>(key: string): T | undefined {
+    return this.snapshot.derived(memoOf).get(key) as T | undefined;
+  }
+
+  remembered<T extends object>(key: string, make: () => T): T {
+    const known = this.recalled<T>(key);
+    if (known) return known;
+    const value = make();
+    this.snapshot.derived(memoOf).set(key, value);
+    return value;
+  }
+
+  get coverage(): Coverage | undefined {
+    const { executions } = this.query;
+    return executions && this.remembered(`coverage ${executions.id}`, () => new Coverage(this.snapshot, executions));
+  }
+
+  get sending(): Sending {
+    return this.remembered(`sending ${this.sentBy}`, () => {
+      const { api, model, texts } = this.query;
+      const authored = texts.filter(({ tier, role }) => tier !== 'tools' && /^(?:system|developer|user)$/.test(role));
+      const text = authored
+        .slice(0, 8)
+        .map(({ text }) => text.slice(0, 100_000))
+        .join('\n');
+      return new Sending(this.snapshot, { api, model }, text, this.coverage);
+    });
+  }
+
+  /** Whether a file has been edited since the request was sent. */
+  wasEdited(document: Document): boolean {
+    const { coverage, snapshot, query } = this;
+    if (coverage?.knowsVersion(document.file)) return coverage.changedFiles.includes(document.file);
+    if (query.time === undefined) return false;
+    const savedAt = ({ path }: { path: string }) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    // In a fresh checkout every file is newer than the log, and none has been edited.
+    const others = snapshot.entries.slice(0, 20).map(savedAt);
+    const isSingledOut = others.some((time) => time <= query.time! || time < savedAt(document) - CHECKOUT_MS);
+    return document.isUnsaved || (savedAt(document) > query.time && isSingledOut);
+  }
+
+  /** The code that can shape a part of the request. The user of an agent tool owns none. */
+  steps(wanted: Wanted): Promise<Step[]> {
+    return this.remembered(`steps ${this.sentBy} ${JSON.stringify(wanted)}`, async () => {
+      return this.query.agentTool ? [] : this.sending.trace(wanted);
+    });
+  }
+}

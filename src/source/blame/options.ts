@@ -1,0 +1,83 @@
+/** Names the framework options on the way to the model call that are known to cause the change. */
+
+import { plainKey } from '../flow/fields';
+import { importsOf } from '../flow/program';
+import type { Step } from '../flow/trace';
+import { calleeOf, type Node, nameOf, targetOf, valueOf } from '../languages/syntax';
+import type { BlameQuery } from '../types';
+import type { Evidence, Suspect } from './evidence';
+import { type Framework, frameworks, type Option } from './frameworks';
+import type { Inquiry } from './inquiry';
+import { placeOf } from './logic';
+import type { Symptom } from './symptom';
+
+export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promise<Suspect[]> {
+  const steps = await inquiry.steps(symptom.wanted);
+  return frameworksOf(steps).flatMap((framework) =>
+    framework.options
+      .filter((option) => explains(option, inquiry.query))
+      .flatMap((option) => {
+        const names = option.names.split(' ').map(plainKey);
+        return steps.flatMap((step): Suspect[] => {
+          const name = nameAt(step);
+          if (!names.includes(plainKey(name)) || isOff(step) || isOwnFunction(step, name)) return [];
+          const weight = option.writes ? 'optionWithItsText' : option.byDefault ? 'optionDefault' : 'option';
+          const evidence: Evidence[] = [
+            { name: weight, reason: { kind: 'option', framework: framework.name, option: name } },
+          ];
+          const { document, node } = step;
+          return [
+            {
+              place: {
+                ...placeOf(document, node),
+                start: node.kind === 'call' ? placeOf(document, node).start : node.start,
+              },
+              kind: 'option',
+              evidence,
+              step,
+              option,
+            },
+          ];
+        });
+      }),
+  );
+}
+
+function explains({ causes, writes }: Option, { cause, before, after, setting }: BlameQuery): boolean {
+  return causes.includes(cause) && (!writes || [before, after, setting?.name].some((text) => writes.test(text ?? '')));
+}
+
+/** The frameworks that the files of a trace import. */
+export function frameworksOf(steps: Step[]): Framework[] {
+  const documents = new Set(steps.flatMap(({ document, to }) => [document, to?.document ?? document]));
+  const modules = [...documents].flatMap((document) => document.derived(importsOf).map(({ module }) => module));
+  return frameworks.filter((framework) => modules.some((module) => framework.modules.test(module)));
+}
+
+/** The key that a step sets, or the function that it calls. */
+export function nameAt({ document, node }: Step): string {
+  const named: Node | undefined =
+    node.kind === 'call'
+      ? calleeOf(node)
+      : node.kind === 'pair'
+        ? targetOf(node)
+        : node.parent?.kind === 'object'
+          ? (targetOf(node) ?? node)
+          : undefined;
+  return nameOf(named, document.text);
+}
+
+function isOff({ document, node }: Step): boolean {
+  const value = node.kind === 'pair' ? valueOf(node) : undefined;
+  return (
+    value !== undefined &&
+    /^(?:false|False|None|undefined|null|\[\]|\{\s*enabled: false[^]*)$/.test(document.slice(value))
+  );
+}
+
+/** A program's own `trimMessages` is logic, and is read as such. */
+function isOwnFunction({ document, node }: Step, name: string): boolean {
+  if (node.kind !== 'call' || calleeOf(node)?.kind === 'member') return false;
+  const module = document.derived(importsOf).find(({ local }) => local === name)?.module;
+  return !frameworks.some(({ modules }) => modules.test(module ?? ''));
+}

@@ -1,0 +1,265 @@
+/** Finds the code that sent a request, and traces a part of the request back from there. */
+
+import { basename } from 'node:path/posix';
+import type { Document } from '../document';
+import { HANDICAP } from '../files/roles';
+import { filesWith, scoreFiles } from '../files/search';
+import type { Entry, Snapshot } from '../files/snapshot';
+import { FIELD_WORDS, keysOf, type Wanted } from '../flow/fields';
+import { Names } from '../flow/names';
+import { Program } from '../flow/program';
+import { MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } from '../flow/senders';
+import { type Guide, type Start, type Step, trace } from '../flow/trace';
+import { type Node, enclosing, visit } from '../languages/syntax';
+import { contains } from '../text/flat';
+import type { ApiName, BlameQuery } from '../types';
+import type { Coverage } from './coverage';
+import { encoderStarts, unanchoredStarts } from './unanchored';
+
+/** How well a sender fits a request. */
+const FIT = {
+  onStack: 20,
+  /** It puts the body together in a function that is on the stack. */
+  besideStack: 12,
+  /** The stack has this call, though nothing else says that it sends a request. */
+  onlyOnStack: 8,
+  rightApi: 3,
+  /** A known call is surer than an object that only has the keys of a request. */
+  knownCall: 1,
+  otherVendor: -4,
+  rightModel: 4,
+  otherModel: -1,
+  promptText: 6,
+  otherPromptText: -1,
+  /** Senders within this much of the best are traced too, at the cost of the difference. */
+  margin: 3.5,
+};
+/** What a trace pays, so that in a large program it takes the likely ways first. */
+const TOLL = {
+  /** For a caller that is not on the stack. */
+  offStack: 8,
+  otherVendor: 6,
+  /** For a variable whose name says nothing of the wanted field. */
+  strayName: 0.6,
+  pendingKey: 0.05,
+};
+const MAX_READ = 300;
+const MAX_FILES = 16;
+const MAX_RIVALS = 12;
+const [BRIEF_STEPS, MAX_STEPS] = [250, 20_000];
+
+const VENDORS: [name: RegExp, apis: ApiName[]][] = [
+  [/anthropic|claude/i, ['anthropic', 'bedrock']],
+  [/gemini|google|vertex/i, ['gemini']],
+  [/bedrock/i, ['bedrock']],
+  [/responses|codex/i, ['responses']],
+  [/openai|azure|openrouter|ollama/i, ['chat', 'responses']],
+];
+const ROUTES: Record<ApiName, RegExp> = {
+  anthropic: /v1\/messages|anthropic-version/,
+  chat: /chat\/completions/,
+  responses: /\/responses\b/,
+  gemini: /generateContent/i,
+  bedrock: /\/converse/,
+};
+const MODEL_NAME = /^(?:[\w.-]+[/:.])?(?:claude|gpt|gemini|deepseek|qwen|llama|mistral|o\d)[\w.:-]*\d[\w.:-]*$/i;
+
+export class Sending {
+  readonly names: Names;
+  private chosen?: Promise<{ sender: Sender; fit: number }[]>;
+
+  constructor(
+    private readonly snapshot: Snapshot,
+    private readonly request: Pick<BlameQuery, 'api' | 'model'>,
+    /** The request's text, without what the model and the tools wrote. */
+    private readonly promptText: string,
+    private readonly coverage?: Coverage,
+  ) {
+    this.names = new Names(new Program(snapshot, coverage?.isKnown ? (file) => coverage.fileRan(file) : undefined));
+  }
+
+  /** The senders that fit the request, best first. */
+  async senders(): Promise<Sender[]> {
+    return (await (this.chosen ??= this.choose())).map(({ sender }) => sender);
+  }
+
+  /** All the code that can shape the wanted part of the request. */
+  async trace(wanted: Wanted): Promise<Step[]> {
+    const chosen = await (this.chosen ??= this.choose());
+    const starts = chosen.flatMap(({ sender, fit }) => this.startsOf(sender, wanted, chosen[0]!.fit - fit));
+    const { program } = this.names;
+    if (starts.length === 0) starts.push(...(await unanchoredStarts(program, wanted)));
+    if (starts[0] && wanted.encoded !== undefined)
+      starts.push(...(await encoderStarts(program, starts[0].document, wanted.encoded)));
+    return trace(this.names, starts, this.guide(wanted, MAX_STEPS));
+  }
+
+  /** The definition of the agent that a trace runs through. */
+  agentIn(steps: Step[]): Pick<Sender, 'document' | 'node'> | undefined {
+    return steps.find(({ document, node }) =>
+      document.derived(sendersIn).some((one) => one.node === node && one.kind === 'agent'),
+    );
+  }
+
+  /** Each start leads to the sender's own step, so that the way from any step ends at the call. */
+  private startsOf(sender: Sender, wanted: Wanted, cost: number): Start[] {
+    const to: Step = { document: sender.document, node: sender.node, depth: 'request', keys: [], cost, loose: false };
+    return startsOf(sender, wanted.fields.includes('messages')).map((start) => ({
+      ...start,
+      to,
+      cost: cost + (start.cost ?? 0),
+    }));
+  }
+
+  private guide(wanted: Wanted, maxSteps: number): Guide {
+    const { coverage } = this;
+    return {
+      maxSteps,
+      under: keysOf(wanted),
+      toll: ({ document, node, depth, keys, to }) => {
+        if (coverage && node.kind !== 'name' && !coverage.mayHaveRun({ document, start: node.start, end: node.end }))
+          return Infinity;
+        const isNamedForField = (name: string) => wanted.fields.some((field) => FIELD_WORDS[field].test(name));
+        const isStray =
+          node.kind === 'name' &&
+          depth === 'field' &&
+          wanted.fields.length > 0 &&
+          ![document.slice(node), ...keys].some(isNamedForField);
+        return (
+          (document !== to?.document && this.isForOtherVendor(document.file) ? TOLL.otherVendor : 0) +
+          (isStray ? TOLL.strayName : 0) +
+          keys.length * TOLL.pendingKey
+        );
+      },
+      callerToll: (caller, func) => {
+        const frame = coverage?.frameIn(func.document, func.node) ?? -1;
+        const hasCaller = frame >= 0 && frame < coverage!.stack.length - 1;
+        const around = enclosing(caller.node, 'function') ?? caller.node;
+        return hasCaller && coverage!.frameIn(caller.document, around) < 0 ? TOLL.offStack : 0;
+      },
+      // What another call returns is a reply, which that call's arguments do not shape.
+      endsAt: ({ document, node, depth, keys }) =>
+        depth !== 'request' &&
+        node.kind === 'call' &&
+        !keys.some((key) => /^(?:messages|history)$/.test(key)) &&
+        document.derived(sendersIn).some((one) => one.node === node && one.kind === 'call'),
+    };
+  }
+
+  /** Clients for OpenAI's API are used with every vendor's models, so the request's API decides, and not its model. */
+  private isForOtherVendor(file: string): boolean {
+    const { api } = this.request;
+    const named = VENDORS.filter(([name]) => name.test(basename(file)));
+    return api !== undefined && named.length > 0 && !named.some(([, apis]) => apis.includes(api));
+  }
+
+  private async choose(): Promise<{ sender: Sender; fit: number }[]> {
+    const { api } = this.request;
+    const all: Sender[] = [];
+    for (const entry of this.likelyFiles())
+      all.push(...((await this.snapshot.document(entry))?.derived(sendersIn) ?? []));
+    const rated = all
+      .filter(
+        ({ document, node, apis }) =>
+          (!api || !apis || apis.includes(api)) && this.coverage?.mayHaveRun({ document, ...node }) !== false,
+      )
+      .map((sender) => ({ sender, fit: this.fitOf(sender) }));
+    if (!rated.some(({ fit }) => fit >= FIT.besideStack)) {
+      rated.push(...(await this.callsOnStack()).map((sender) => ({ sender, fit: FIT.onlyOnStack })));
+    }
+    const best = (list: typeof rated, margin: number) =>
+      list.sort((a, b) => b.fit - a.fit).filter(({ fit }, i) => i < MAX_RIVALS && fit >= list[0]!.fit - margin);
+    const rivals = best(rated, 2 * FIT.margin);
+    for (const rival of rivals.length > 1 ? rivals : []) rival.fit += await this.fitByContent(rival.sender);
+    return best(rivals, FIT.margin);
+  }
+
+  private likelyFiles(): Entry[] {
+    const { snapshot, coverage, names } = this;
+    const scores = scoreFiles(snapshot, SENDER_PHRASES);
+    const add = (entry: Entry | undefined, score: number) =>
+      entry && scores.set(entry, (scores.get(entry) ?? 0) + score);
+    for (const { file } of coverage?.stack ?? []) add(snapshot.entry(file), FIT.onStack);
+    // The call is often in the folder that holds the prompt's text.
+    const holders =
+      this.promptText
+        .match(/.{24,}/g)
+        ?.slice(0, 4)
+        .flatMap((line) => filesWith(snapshot, line, 12).slice(0, 4)) ?? [];
+    const folders = [...new Set(holders.map(({ file }) => file.slice(0, file.lastIndexOf('/') + 1)))].filter(Boolean);
+    const scoreOf = ([entry, score]: [Entry, number]) =>
+      score +
+      (folders.some((folder) => entry.file.startsWith(folder)) ? 1 : 0) -
+      HANDICAP[entry.role] / 4 +
+      (this.isForOtherVendor(entry.file) ? FIT.otherVendor : 0);
+    const byScore = (a: [Entry, number], b: [Entry, number]) => b[1] - a[1];
+    const isSmall = snapshot.entries.length <= MAX_READ;
+    return (isSmall ? snapshot.entries.map((entry): [Entry, number] => [entry, scores.get(entry) ?? 0]) : [...scores])
+      .filter(([entry]) => names.program.includes(entry))
+      .map((scored): [Entry, number] => [scored[0], scoreOf(scored)])
+      .sort(byScore)
+      .slice(0, MAX_READ)
+      .map(([entry, score]): [Entry, number] => [
+        entry,
+        score + (MAY_SEND.test(snapshot.text(entry)) ? FIT.rightApi : 0),
+      ])
+      .sort(byScore)
+      .slice(0, MAX_FILES)
+      .map(([entry]) => entry);
+  }
+
+  private fitOf({ document, node, kind, apis }: Sender): number {
+    const { coverage, request } = this;
+    const isOnStack = (one: Node | undefined) => one !== undefined && (coverage?.frameIn(document, one) ?? -1) >= 0;
+    const speaksApi = request.api !== undefined && (apis !== undefined || ROUTES[request.api].test(document.text));
+    return (
+      (isOnStack(node) ? FIT.onStack : isOnStack(enclosing(node, 'function')) ? FIT.besideStack : 0) +
+      (speaksApi ? FIT.rightApi : 0) +
+      (kind === 'body' ? 0 : FIT.knownCall) +
+      (this.isForOtherVendor(document.file) ? FIT.otherVendor : 0) -
+      (coverage?.isKnown ? 0 : HANDICAP[document.role])
+    );
+  }
+
+  /** Whether the model and the text that a sender is given are those of the request. */
+  private async fitByContent(sender: Sender): Promise<number> {
+    const wanted: Wanted = { fields: ['system', 'messages'], settings: ['model', 'modelid'], content: true };
+    const steps = await trace(this.names, this.startsOf(sender, wanted, 0), this.guide(wanted, BRIEF_STEPS));
+    const texts = steps.flatMap(({ document, node }) =>
+      node.kind === 'string'
+        ? document.outline.grammar!.string(node, document.text).flatMap((piece) => ('text' in piece ? piece.text : []))
+        : [],
+    );
+    const models = texts.filter((text) => MODEL_NAME.test(text));
+    const { model = '' } = this.request;
+    const isRightModel = models.some((name) => name.endsWith(model) || model.startsWith(name));
+    const loaded = texts
+      .filter((text) => /^[\w./-]+\.(?:md|txt|j2)$/.test(text))
+      .flatMap((name) => this.snapshot.entries.filter(({ file }) => basename(file) === basename(name)));
+    const lines = [...texts, ...loaded.slice(0, 4).map((entry) => this.snapshot.text(entry).slice(0, 400))].flatMap(
+      (text) => text.match(/\S+(?: \S+){4}|[\u4e00-\u9fff]{8}/)?.[0] ?? [],
+    );
+    const isInPrompt = lines.some((line) => this.promptText.includes(line));
+    return (
+      (models.length === 0 || !model ? 0 : isRightModel ? FIT.rightModel : FIT.otherModel) +
+      (lines.length === 0 || !this.promptText ? 0 : isInPrompt ? FIT.promptText : FIT.otherPromptText)
+    );
+  }
+
+  /** The calls on the innermost line of the stack. */
+  private async callsOnStack(): Promise<Sender[]> {
+    const [frame] = this.coverage?.stack ?? [];
+    const entry = frame?.line ? this.snapshot.entry(frame.file) : undefined;
+    const document: Document | undefined = entry && (await this.snapshot.document(entry));
+    const root = document?.outline.root;
+    if (!root) return [];
+    const line = document.line(frame!.line);
+    const calls: Sender[] = [];
+    visit(root, (node) => {
+      if (node.kind === 'call' && contains(line, { start: node.start, end: node.start }))
+        calls.push({ document, node, kind: 'call' });
+      return node.start <= line.end && line.start <= node.end;
+    });
+    return calls.slice(0, 2);
+  }
+}

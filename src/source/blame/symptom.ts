@@ -1,0 +1,242 @@
+/** Reads from two requests what the code at fault must do, and to which part of the request. */
+
+import { type Cause, traits } from '../../common/causes';
+import { type Field, plainKey, type Wanted } from '../flow/fields';
+import type { Operation } from '../flow/operations';
+import type { BlameQuery, PromptText } from '../types';
+
+/** An operation, or a walk over a collection that has no fixed order. */
+export type Behaviour = Operation | 'unordered';
+
+/** What happened to a block of the history. */
+export type Fate = 'removed' | 'inserted' | 'moved' | 'cut' | 'replaced' | 'reworded';
+
+export interface Symptom {
+  wanted: Wanted;
+  /** The behaviours that give this change: typically, possibly and rarely. */
+  behaviours: [typical: Behaviour[], possible?: Behaviour[], rare?: Behaviour[]];
+  /** Whether the change is in the items' content, as opposed to which items there are. Absent if it may be either. */
+  level?: 'field' | 'content';
+  /** The values, tools or kinds of block that changed. */
+  names?: string[];
+  /** Whether the line that sets the field is a suspect too. A key narrows that to the entry of this name. */
+  suspectsField?: true | string;
+  fate?: Fate;
+  /** The role of the block that changed. */
+  role?: string;
+}
+
+/** The words by which code tests for each kind of block. */
+export const BLOCK_NAMES = {
+  thinking: ['thinking', 'reasoning', 'reasoning_content', 'redacted_thinking', 'thought'],
+  image: ['image', 'image_url', 'input_image'],
+  tool: ['tool', 'tool_result', 'tool_use', 'tool_calls', 'function_call', 'function_call_output', 'functionResponse'],
+};
+
+/** Other keys under which SDKs and frameworks take a setting. */
+const SETTING_ALIASES: [RegExp, string[]][] = [
+  [/^model/, ['model', 'modelid', 'modelname', 'deployment']],
+  [
+    /thinking|reasoning|effort|outputconfig/,
+    [
+      'thinking',
+      'thinkingconfig',
+      'thinkingbudget',
+      'budgettokens',
+      'reasoning',
+      'reasoningeffort',
+      'effort',
+      'outputconfig',
+    ],
+  ],
+  [/beta/, ['anthropicbeta', 'betas']],
+  [
+    /^(?:text|responseformat|outputformat)/,
+    ['text', 'responseformat', 'textformat', 'outputformat', 'output', 'schema', 'outputtype', 'verbosity'],
+  ],
+  [/^baseurl|^provider/, ['baseurl', 'apibase', 'endpoint', 'provider']],
+];
+
+const history = (content: boolean): Wanted => ({ fields: ['messages'], content });
+
+const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
+  'volatile-time': (query) => ({ wanted: textAt(query), behaviours: [['clock']], suspectsField: true }),
+  'volatile-id': (query) => ({
+    wanted: textAt(query),
+    behaviours: [['random'], ['hashes', 'clock']],
+    suspectsField: true,
+  }),
+  'system-changed': (query) => ({
+    wanted: textAt(query),
+    behaviours: [['unordered', 'shuffles', 'races'], [], ['chooses', 'mayAdd']],
+    suspectsField: true,
+  }),
+  'tools-reordered': () => ({
+    wanted: { fields: ['tools'], content: false },
+    behaviours: [['unordered', 'shuffles', 'races', 'requeues', 'sorts'], ['prepends']],
+    level: 'field',
+  }),
+  'tools-changed': (query) => {
+    const names = toolsInOne(query);
+    const wanted: Wanted = { fields: ['tools'], content: names.length === 0 };
+    if (names.length > 0)
+      return {
+        wanted,
+        behaviours: [
+          ['filters', 'mayAdd'],
+          ['chooses', 'keepsStart', 'removes'],
+        ],
+        level: 'field',
+        names,
+      };
+    const key = /\/([a-z_]{4,})(?:\/\d+)?$/i.exec(query.path ?? '')?.[1];
+    return {
+      wanted,
+      behaviours: [['unordered'], ['overwrites', 'clock', 'random'], ['chooses']],
+      level: 'content',
+      suspectsField: key,
+    };
+  },
+  'key-order': (query) => ({
+    wanted: { ...textAt(query), encoded: /\w*$/.exec(query.path ?? '')![0] },
+    behaviours: [['sortsKeys', 'unordered'], ['shuffles', 'sorts'], ['encodes']],
+  }),
+  whitespace: (query) => ({ wanted: textAt(query), behaviours: respacing(query) }),
+  'history-truncated': () => ({
+    wanted: history(false),
+    behaviours: [['dropsOldest', 'fillsBudget'], ['skips'], ['filters', 'removes', 'keepsStart']],
+    level: 'field',
+  }),
+  'history-edited': editedHistory,
+  'no-breakpoint': () => ({
+    wanted: { fields: ['system', 'messages'], settings: ['cachecontrol'], content: true },
+    behaviours: [[]],
+  }),
+  'breakpoint-misplaced': breakpoints,
+  'lookback-exceeded': breakpoints,
+  'never-cached': () => ({ wanted: { fields: ['system'], content: false }, behaviours: [[]], suspectsField: true }),
+};
+
+/** Undefined where no line of code is at fault. */
+export function symptomOf(query: BlameQuery): Symptom | undefined {
+  return traits[query.cause].about === 'key' ? changedSetting(query) : symptoms[query.cause]?.(query);
+}
+
+function breakpoints(): Symptom {
+  return {
+    wanted: { fields: ['system', 'messages'], settings: ['cachecontrol'], content: true },
+    behaviours: [['marks']],
+  };
+}
+
+function changedSetting({ cause, setting, path }: BlameQuery): Symptom {
+  const usual = cause === 'model-changed' ? 'model' : cause === 'cache-key' ? 'prompt_cache_key' : '';
+  const names = `${setting?.name ?? usual}/${(setting && path) || ''}`
+    .split(/[./]/)
+    .map(plainKey)
+    .filter((name) => /[a-z]/.test(name));
+  const aliases = SETTING_ALIASES.flatMap(([pattern, keys]) => (names.some((name) => pattern.test(name)) ? keys : []));
+  const wanted: Wanted = { fields: [], settings: [...new Set([...names, ...aliases])], content: true };
+  if (cause === 'cache-key') return { wanted, behaviours: [['random', 'clock', 'hashes']], suspectsField: true };
+  // Of a list of values, such as beta flags, only those that come and go.
+  const [before, after] = [setting?.before, setting?.after].map(
+    (value): string[] => value?.match(/\w[\w.-]{2,}/g) ?? [],
+  );
+  const values = [...before!, ...after!].filter((value) => before!.includes(value) !== after!.includes(value));
+  return {
+    wanted,
+    behaviours: [[], ['chooses', 'mayAdd', 'random']],
+    names: values.slice(0, 6).sort(),
+    suspectsField: true,
+  };
+}
+
+/** A framework may take system text under a key of its own, and send it as a message. */
+function textAt({ path = '', texts }: BlameQuery): Wanted {
+  const text = texts.find((one) => one.path.startsWith(path));
+  const tier: Field =
+    text?.tier ?? (path.startsWith('/tool') ? 'tools' : /system|instructions/i.test(path) ? 'system' : 'messages');
+  const isSystem = tier === 'system' || text?.role === 'system' || text?.role === 'developer';
+  return { fields: isSystem ? ['system', 'messages'] : [tier], content: true };
+}
+
+/** The tools that only one of the two requests has. */
+export function toolsInOne({ texts, earlierTexts }: BlameQuery): string[] {
+  const [now, then] = [texts, earlierTexts].map((list) =>
+    list
+      .filter(({ tier, path }) => tier === 'tools' && /\/\d+\/(?:function\/|toolSpec\/)?name$/.test(path))
+      .map(({ text }) => text),
+  );
+  return [...now!, ...then!].filter((name) => now!.includes(name) !== then!.includes(name)).sort();
+}
+
+function respacing({ before = '', after = '' }: BlameQuery): Symptom['behaviours'] {
+  const withTrimmedLines = (text: string) => text.replace(/^[ \t]+|[ \t]+$/gm, '');
+  if (before.trim() === after.trim()) return [['trims'], ['respaces']];
+  if (before.normalize('NFKC') === after.normalize('NFKC')) return [['normalises']];
+  if (/^\s*[{[]/.test(after) && /[}\]]\s*$/.test(after)) return [['encodes', 'sortsKeys'], ['respaces']];
+  return withTrimmedLines(before) === withTrimmedLines(after)
+    ? [['trims', 'respaces']]
+    : [['respaces'], ['trims', 'joins']];
+}
+
+function editedHistory(query: BlameQuery): Symptom {
+  const { before = '', after = '', index = 0, texts, earlierTexts } = query;
+  const holding = (list: PromptText[], text: string) =>
+    list.filter((one) => one.tier === 'messages' && one.text === text).length;
+  const changed =
+    earlierTexts.find(({ text }) => text === before) ?? earlierTexts.find(({ path }) => path === query.path);
+  const role = changed?.role;
+  const names = namesOfBlock(changed, query.blockKind);
+  const stays = holding(texts, before) >= Math.max(1, holding(earlierTexts, before));
+  const wasThere =
+    after === '' ||
+    query.index === undefined ||
+    holding(earlierTexts, after) > (holding(texts, after) > holding(earlierTexts, after) ? Infinity : 0);
+  const items = { wanted: history(true), names, role };
+  if (query.isBlockGone || (wasThere && !stays)) {
+    return {
+      ...items,
+      fate: 'removed',
+      level: role === 'user' && names.length === 0 ? 'field' : undefined,
+      behaviours: [
+        ['filters'],
+        ['removes', 'dropsOldest', 'fillsBudget'],
+        ['skips', 'overwrites', 'mayAdd', 'keepsStart'],
+      ],
+    };
+  }
+  if (stays)
+    return {
+      ...items,
+      fate: wasThere ? 'moved' : 'inserted',
+      behaviours: [['prepends', 'requeues'], ['sorts', 'races', 'filters'], ['mayAdd']],
+      level: 'field',
+    };
+  const tail = commonEnd(before.slice(index), after.slice(index));
+  const [lost, gained] = [before.length - index - tail, after.length - index - tail];
+  if (gained === 0)
+    return {
+      ...items,
+      fate: 'cut',
+      behaviours: [['overwrites'], ['keepsStart', 'replacesText', 'chooses'], ['skips', 'dropsOldest', 'filters']],
+    };
+  const fate = lost > 2 * gained + 40 || index + tail < after.length / 4 ? 'replaced' : 'reworded';
+  return {
+    ...items,
+    fate,
+    behaviours: [['overwrites'], ['keepsStart', 'replacesText', 'chooses'], ['encodes', 'dropsOldest', 'removes']],
+  };
+}
+
+function commonEnd(a: string, b: string): number {
+  let length = 0;
+  while (length < Math.min(a.length, b.length) && a.at(-1 - length) === b.at(-1 - length)) length++;
+  return length;
+}
+
+function namesOfBlock(text: PromptText | undefined, kind: string | undefined): string[] {
+  if (kind === 'thinking' || /thinking|reasoning|signature/.test(text?.path ?? '')) return BLOCK_NAMES.thinking;
+  if (kind === 'media' || /image/.test(text?.path ?? '')) return BLOCK_NAMES.image;
+  return text?.role === 'tool' || kind === 'result' || kind === 'call' ? BLOCK_NAMES.tool : [];
+}

@@ -1,0 +1,151 @@
+/** Names the templates whose text is around the change. */
+
+import { basename } from 'node:path';
+import { traits } from '../../../common/causes';
+import type { Document } from '../../document';
+import { pace } from '../../files/pace';
+import { FAR, NEAR } from '../../files/search';
+import type { Step } from '../../flow/trace';
+import { contains } from '../../text/flat';
+import type { BlameQuery } from '../../types';
+import type { Evidence, Suspect } from '../evidence';
+import type { Inquiry } from '../inquiry';
+import type { Symptom } from '../symptom';
+import { type Change, changeIn, changeOf, WINDOW } from './change';
+import { usersOf } from './origin';
+import { candidatesOf } from './pivots';
+import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
+import { distanceOf, isQuote, NEXT_TO, type Ranking, rank } from './rank';
+import { suspectsIn } from './suspects';
+
+/** How many files of the way to the call are aligned when the search by words finds nothing sure. */
+const MAX_FLOW_FILES = 8;
+/** How much of a rewritten block is enough to find the code that wrote its new text. */
+const STUB = 400;
+
+/**
+ * The strings to align with the source, if their writer may be at fault. Where text was dropped, cut or moved, its
+ * writer is not: a tool's output is innocent of being pruned.
+ */
+export function searchedTexts(
+  query: BlameQuery,
+  { fate, role, names }: Symptom,
+): { before: string; after: string; index: number } | undefined {
+  const { cause, before = '', after = '', index, setting } = query;
+  if (index === undefined || setting || traits[cause].culprit === 'mover' || (cause === 'tools-changed' && names))
+    return undefined;
+  const around = (was: string, is: string, reach: number) => {
+    const start = Math.max(0, index - reach);
+    return { before: was.slice(start, index + reach), after: is.slice(start, index + reach), index: index - start };
+  };
+  const [same, isAuthored] = [after.slice(0, index), role !== 'tool' && role !== 'assistant'];
+  switch (fate) {
+    case 'moved':
+      return undefined;
+    case 'inserted':
+      return { before: '', after: after.slice(0, STUB), index: 0 };
+    case 'replaced':
+      return around(isAuthored ? before : same, after, isAuthored ? WINDOW : STUB);
+    case 'removed':
+      // Context that the program adds to one request only. A question would go with its answer.
+      return isAuthored && keepsReplies(query) ? { before: before.slice(0, WINDOW), after: '', index: 0 } : undefined;
+    case 'cut':
+      return isAuthored ? around(before, after, WINDOW) : undefined;
+    default:
+      return around(before, after, WINDOW);
+  }
+}
+
+function keepsReplies({ texts, earlierTexts }: BlameQuery): boolean {
+  const kept = new Set(texts.map(({ text }) => text));
+  return earlierTexts.every(({ role, text }) => (role !== 'assistant' && role !== 'tool') || kept.has(text));
+}
+
+export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<Suspect[]> {
+  const { query } = inquiry;
+  const searched = searchedTexts(query, symptom);
+  if (!searched) return [];
+  const steps = await inquiry.steps(symptom.wanted);
+  const change = symptom.fate ? changeOf(searched.before, searched.after, searched.index) : changeIn(query);
+  const ranking = await search(inquiry, change, steps);
+  const found = await suspectsIn(inquiry, ranking, query);
+  const isNew = ranking.list[0]?.side === 'after' && symptom.fate === 'replaced';
+  return found.flatMap((suspect) => {
+    const [text] = suspect.evidence as [Evidence];
+    // The user of an agent tool owns only files such as AGENTS.md.
+    if (query.agentTool && (text.name === 'distantText' || suspect.place.document.language.family === 'code'))
+      return [];
+    return {
+      ...suspect,
+      evidence: [inHistory(text, symptom, query, isNew), ...suspect.evidence.slice(1)],
+      step: stepAt(suspect, steps),
+    };
+  });
+}
+
+/** Old messages are mostly rewritten by other code than that which wrote them, so text counts for less there. */
+function inHistory(text: Evidence, { fate, wanted }: Symptom, { cause }: BlameQuery, isNew: boolean): Evidence {
+  const isReformatted = (cause === 'whitespace' || cause === 'key-order') && wanted.fields[0] === 'messages';
+  if (text.name === 'distantText' || isReformatted)
+    return { ...text, name: 'distantText', times: fate || isReformatted ? 0.6 : 1 };
+  if (isNew) return { name: 'closeText', reason: { kind: 'replacement' } };
+  return fate && fate !== 'reworded' ? { ...text, name: 'movedText', times: fate === 'inserted' ? 0.7 : 1 } : text;
+}
+
+/** The step of a trace that is a template's place, or that loads the template's file. */
+function stepAt({ place }: Suspect, steps: Step[]): Step | undefined {
+  const { document } = place;
+  if (document.language.family === 'code') {
+    const isText = ({ node }: Step) => contains(place, node) || (node.kind === 'string' && contains(node, place));
+    return steps.find((step) => step.document === document && isText(step));
+  }
+  const stem = basename(document.path).replace(/\..*/, '');
+  return steps.find(
+    (step) =>
+      step.node.kind === 'string' &&
+      new RegExp(`["'\`/]${stem.replace(/\W/g, '.')}["'\`.]`).test(step.document.slice(step.node)),
+  );
+}
+
+/** The places that wrote a string at an index. */
+export async function writersOf(inquiry: Inquiry, text: string, index: number): Promise<Suspect[]> {
+  return suspectsIn(inquiry, await search(inquiry, changeOf(text.slice(0, index), text, index), []), inquiry.query);
+}
+
+function isSettled({ list: [best] }: Ranking): boolean {
+  if (!best || isQuote(best) || !best.clean || !best.worded || best.loose || best.score < 30) return false;
+  return best.change === 'value' ? distanceOf(best) <= NEXT_TO : best.change === 'edited';
+}
+
+/** Aligns the change with ever more files, until one explains it well. */
+async function search(inquiry: Inquiry, change: Change, steps: Step[]): Promise<Ranking> {
+  const { snapshot, query, coverage } = inquiry;
+  const pool = new Set<Document>();
+  const align = async (documents: Document[]) => {
+    for (const document of documents) pool.add(document);
+    await pace();
+    const ran = candidatesOf([...pool], change).filter(({ document, template, part }) => {
+      const start = part.kind === 'hole' ? part.start : part.kind === 'text' ? part.offsets[0]! : template.start;
+      return coverage?.mayHaveRun({ document, start, end: start }) !== false;
+    });
+    return rank(ran, query, snapshot);
+  };
+
+  let ranking = await align(await documentsAround(snapshot, change, NEAR));
+  if (!isSettled(ranking)) {
+    const more = [...(await documentsAround(snapshot, change, FAR)), ...(await documentsFarther(snapshot, change))];
+    more.push(
+      ...[
+        ...new Set(
+          steps.filter(({ depth }) => depth === 'content' || depth === 'text').map(({ document }) => document),
+        ),
+      ].slice(0, MAX_FLOW_FILES),
+    );
+    // A hole between two constants has no text of its own to be found by.
+    for (const neighbour of neighboursOf([...new Set([...pool, ...more])], change))
+      more.push(...(await usersOf(inquiry.sending.names.program, neighbour, 3)));
+    if (more.some((document) => !pool.has(document))) ranking = await align(more);
+  }
+  const copies = (await copiesOf(snapshot, ranking)).filter((document) => !pool.has(document));
+  return copies.length > 0 ? align(copies) : ranking;
+}

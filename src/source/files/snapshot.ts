@@ -1,0 +1,57 @@
+import { LRUCache } from 'lru-cache';
+import { Derivable } from '../derivable';
+import type { Document } from '../document';
+import type { Role } from './roles';
+
+/** What is kept of every file: enough to tell which few are worth parsing. */
+export interface Entry {
+  path: string;
+  file: string;
+  role: Role;
+  size: number;
+  signature: Int32Array;
+}
+
+/** Gives the present content of a file, by its absolute path. */
+export interface FileReader {
+  text(path: string): string | undefined;
+  document(path: string): Promise<Document | undefined>;
+}
+
+/** The files of a workspace at one moment. Any change of a file makes a new snapshot. */
+export class Snapshot extends Derivable {
+  private readonly texts = new LRUCache<Entry, string>({
+    maxSize: 24_000_000,
+    sizeCalculation: (text) => text.length + 1,
+  });
+  private readonly documents = new Map<Entry, WeakRef<Document>>();
+
+  constructor(
+    readonly entries: Entry[],
+    private readonly reader: FileReader,
+  ) {
+    super();
+  }
+
+  text(entry: Entry): string {
+    const text = this.texts.get(entry) ?? this.reader.text(entry.path) ?? '';
+    this.texts.set(entry, text);
+    return text;
+  }
+
+  /** The same object for as long as anything holds it, so that syntax nodes can be compared by identity. */
+  async document(entry: Entry): Promise<Document | undefined> {
+    const document = this.documents.get(entry)?.deref() ?? (await this.reader.document(entry.path));
+    if (document) this.documents.set(entry, new WeakRef(document));
+    return document;
+  }
+
+  /** The entry of a path that is relative to its workspace folder. */
+  entry(file: string): Entry | undefined {
+    return this.derived(entriesByFile).get(file);
+  }
+}
+
+function entriesByFile({ entries }: Snapshot): Map<string, Entry> {
+  return new Map(entries.map((entry) => [entry.file, entry]));
+}

@@ -1,0 +1,115 @@
+/** The code of a workspace as one program: which file a module is, and which files mention a name. */
+
+import { basename, dirname, join } from 'node:path/posix';
+import { append } from '../../common/maps';
+import type { Document } from '../document';
+import { HANDICAP, isProgram, stepsUp } from '../files/roles';
+import { filesWith } from '../files/search';
+import type { Entry, Snapshot } from '../files/snapshot';
+import { languageOf } from '../languages';
+import type { Import, ModulePath } from '../languages/syntax';
+
+/** How many files are read, at most, in the search for one name. */
+const MAX_READ = 400;
+
+export function importsOf({ outline: { grammar, root }, text }: Document): Import[] {
+  return (root && grammar?.modules?.imports(root, text)) ?? [];
+}
+
+export class Program {
+  private readonly found = new Map<string, Entry[]>();
+
+  /** With `ran`, the program is only the files that ran, be they tests or not. */
+  constructor(
+    readonly snapshot: Snapshot,
+    private readonly ran?: (file: string) => boolean,
+  ) {}
+
+  includes(entry: Entry): boolean {
+    return this.ran ? this.ran(entry.file) && languageOf(entry.path).family === 'code' : isProgram(entry);
+  }
+
+  /** The files, in the language of `from`, that have a name where `pattern` matches. The nearest come first. */
+  mentioning(from: Document, name: string, pattern: RegExp): Entry[] {
+    const family = from.language.grammar?.family;
+    const key = `${family} ${pattern.source}`;
+    const nearestFirst = (entries: Entry[]) =>
+      entries
+        .map((entry) => ({ entry, distance: this.distance(from, entry) }))
+        .sort((a, b) => a.distance - b.distance)
+        .map(({ entry }) => entry);
+    let entries = this.found.get(key);
+    if (!entries) {
+      const likely = filesWith(this.snapshot, name).filter(
+        (entry) => this.includes(entry) && (!family || languageOf(entry.path).grammar?.family === family),
+      );
+      const read = likely.length > MAX_READ ? nearestFirst(likely).slice(0, MAX_READ) : likely;
+      entries = read.filter((entry) => {
+        const text = this.snapshot.text(entry);
+        return text.includes(name) && text.search(pattern) >= 0;
+      });
+      // The nearest of too many files are not the same for the next file that asks.
+      if (read === likely) this.found.set(key, entries);
+    }
+    return nearestFirst(entries);
+  }
+
+  /** How unlikely a file is to share a name with `from`: 0 for the file itself, and 1 for one that it imports. */
+  distance(from: Document, entry: Entry): number {
+    if (entry.path === from.path) return 0;
+    if (this.importedBy(from).has(entry)) return 1;
+    return 2 + stepsUp(from.file, entry.file) + HANDICAP[entry.role] / 2;
+  }
+
+  private readonly imported = new Map<Document, Set<Entry>>();
+
+  importedBy(document: Document): Set<Entry> {
+    let entries = this.imported.get(document);
+    if (!entries) {
+      entries = new Set(
+        document
+          .derived(importsOf)
+          .flatMap(({ module, name }) => this.module(document, module, name) ?? this.module(document, module) ?? []),
+      );
+      this.imported.set(document, entries);
+    }
+    return entries;
+  }
+
+  /** The file of a module, or of its submodule `inner`. Undefined for a library. */
+  module(from: Document, module: string, inner?: string): Entry | undefined {
+    const { modules, family } = from.outline.grammar ?? {};
+    if (!modules || (inner !== undefined && !modules.hasSubmodules)) return undefined;
+    const { up, segments }: ModulePath = modules.path(module);
+    const tail = join(...segments, inner ?? '');
+    const path = up === undefined ? tail : join(dirname(from.file), '../'.repeat(up), tail).replace(/\/$/, '');
+    const byStem = this.snapshot.derived(filesByStem);
+    const matches = [path, join(path, modules.index)].flatMap((wanted) =>
+      (byStem.get(basename(wanted)) ?? []).filter((entry) => {
+        const stem = withoutExtension(entry.file);
+        if (languageOf(entry.path).grammar?.family !== family) return false;
+        if (stem === wanted) return up !== undefined || modules.hasSubmodules || /[/@~#$]/.test(module);
+        if (up !== undefined || !stem.endsWith(`/${wanted}`)) return false;
+        // One bare word is a library, unless it names a file on the way up from the importing file.
+        const root = stem.slice(0, -wanted.length);
+        return /[./]/.test(module) || (modules.hasSubmodules && (from.file.startsWith(root) || root.endsWith('src/')));
+      }),
+    );
+    return matches.sort((a, b) => stepsUp(from.file, a.file) - stepsUp(from.file, b.file))[0];
+  }
+}
+
+function withoutExtension(file: string): string {
+  return file.replace(/\.\w+$/, '');
+}
+
+function filesByStem({ entries }: Snapshot): Map<string, Entry[]> {
+  const byStem = new Map<string, Entry[]>();
+  for (const entry of entries) append(byStem, withoutExtension(basename(entry.file)), entry);
+  return byStem;
+}
+
+/** A pattern for a name as a whole word, with what must stand before and after it. */
+export function wordPattern(name: string, before = '', after = '', flags = 'm'): RegExp {
+  return new RegExp(`${before}(?<![\\w$])${name.replace(/[^\w]/g, '\\$&')}(?![\\w$])${after}`, flags);
+}

@@ -1,0 +1,224 @@
+/** Finds, with no log, the values of a file that change and that flow into a system prompt or a tool. */
+
+import { basename, dirname } from 'node:path/posix';
+import type { Document } from '../document';
+import type { Snapshot } from '../files/snapshot';
+import { keysOf } from '../flow/fields';
+import { Names } from '../flow/names';
+import { Program, wordPattern } from '../flow/program';
+import { bindingsAt, eachOf, guardsOf } from '../flow/scopes';
+import { sendersIn, startsOf } from '../flow/senders';
+import { type Start, type Step, trace, wayOf } from '../flow/trace';
+import { CLOCK, disordersIn, isKept, RANDOM, showsOnlyDate, volatilityOf } from '../flow/volatility';
+import {
+  argumentsOf,
+  calleeOf,
+  enclosing,
+  functionName,
+  type Node,
+  nameOf,
+  targetOf,
+  valueOf,
+  visit,
+} from '../languages/syntax';
+import { contains, type Span } from '../text/flat';
+import { wordCount } from '../text/names';
+import { type Hole, holesOf, type Template, textOf } from '../text/template';
+import { MODEL_CODE, surePromptsOf } from './prompts';
+
+export interface VolatileValue {
+  span: Span;
+  kind: 'clock' | 'random' | 'unordered';
+}
+
+/** Past these, a file is generated or beyond help. */
+const MAX_HOLES = 500;
+const MAX_USERS = 8;
+const [MAX_PROMPT_STEPS, MAX_VALUE_STEPS] = [4000, 200];
+
+const RENDERS = /^(?:render|render_template|format|substitute|safe_substitute|replace|replaceAll)$/;
+const TOOL_LIST = /tools$|tool_?(?:def|spec|schema|param|decl)\w*s$/i;
+/** In a template language, where the value comes from elsewhere, only these say for certain what it is. */
+const CLOCK_PLACEHOLDER = /^\W*(?:now|current_?(?:date_?)?time(?:stamp)?)\b/i;
+const RANDOM_PLACEHOLDER = /\|\s*(?:random|shuffle)\b|^\W*uuid4?\b/;
+
+function namesOf(snapshot: Snapshot): Names {
+  return new Names(new Program(snapshot));
+}
+
+/** In source order. */
+export async function volatileValuesIn(document: Document, snapshot: Snapshot): Promise<VolatileValue[]> {
+  const names = snapshot.derived(namesOf);
+  const steps = await earlySteps(document, names);
+  const own = steps.filter((step) => step.document === document && !step.loose);
+  const reached = new Set(own.map(({ node }) => node));
+  const prompts = surePromptsOf(document);
+  const isEarly = (template: Template) =>
+    (template.node && reached.has(template.node)) || prompts.useOf(template) === 'early';
+  const found: VolatileValue[] = [];
+  const add = (span: Span, kind: VolatileValue['kind'] | undefined) => {
+    if (kind && !found.some((other) => contains(other.span, span) || contains(span, other.span)))
+      found.push({ span, kind });
+  };
+
+  const holes = document.outline.templates
+    .filter((template) => template.parts.length > 1)
+    .flatMap((template) => {
+      const early = isEarly(template);
+      return holesOf(template.parts).filter(
+        ({ value }) => early || (value && reached.has(value) && isWorded(template)),
+      );
+    })
+    .slice(0, MAX_HOLES);
+  const values = new Set<Node>();
+  for (const hole of holes) {
+    const value = valueIn(document, hole);
+    if (value) values.add(value);
+    add(hole.value ?? hole, value ? await kindOf(names, document, value) : kindOfPlaceholder(document, hole));
+  }
+  // A template that is in a file of its own gets its values by name.
+  for (const { node, to } of own) {
+    const value = node.kind === 'pair' && isRendered(document, to) ? valueOf(node) : undefined;
+    if (value && !values.has(value)) add(value, await kindOf(names, document, value));
+  }
+  for (const { walk } of disordersIn(steps)) {
+    const shown = walk?.node.kind === 'each' ? valueOf(walk.node) : walk?.node;
+    if (shown && walk!.document === document) add(shown, 'unordered');
+  }
+  return found.sort((a, b) => a.span.start - b.span.start);
+}
+
+function isWorded({ parts }: Template): boolean {
+  return wordCount(textOf(parts).slice(0, 2000)) > 0;
+}
+
+function isRendered(document: Document, step: Step | undefined): boolean {
+  const call = step?.node.kind === 'object' ? step.to : step;
+  return (
+    call?.node.kind === 'call' && call.document === document && RENDERS.test(nameOf(calleeOf(call.node), document.text))
+  );
+}
+
+/** The code that shapes a system prompt or a tool: from the model calls and the prompts of a file and of its users. */
+async function earlySteps(document: Document, names: Names): Promise<Step[]> {
+  if (!document.outline.root) return [];
+  const users = await usersOf([document], names.program);
+  const documents = [...new Set([document, ...users, ...(await usersOf(users.slice(0, 3), names.program))])];
+  const starts = documents.flatMap((one) => one.derived(earlyStartsIn));
+  const under = keysOf({ fields: ['system', 'tools'], content: true });
+  const steps = await trace(names, starts, { under, maxSteps: MAX_PROMPT_STEPS });
+  return steps.filter(({ depth }) => depth !== 'request');
+}
+
+/** The files that import one of these, or that are in the same package. */
+async function usersOf(documents: Document[], program: Program): Promise<Document[]> {
+  const users: Document[] = [];
+  for (const used of documents) {
+    const modules = used.outline.grammar?.modules;
+    const stem = basename(used.file).replace(/\.\w+$/, '');
+    const name = stem === modules?.index || used.file.endsWith('.go') ? basename(dirname(used.file)) : stem;
+    const pattern = wordPattern(name, '\\b(?:import|from|require|use|mod|package)\\b.*');
+    for (const entry of program.mentioning(used, name, pattern).slice(0, MAX_USERS)) {
+      const user = await program.snapshot.document(entry);
+      if (user && user.path !== used.path) users.push(user);
+    }
+  }
+  return users;
+}
+
+function earlyStartsIn(document: Document): Start[] {
+  const { root, templates } = document.outline;
+  if (!root) return [];
+  const prompts = surePromptsOf(document);
+  const text = (node: Node): Start => ({ document, node, depth: 'content', field: 'system' });
+  const starts = document.derived(sendersIn).flatMap((sender) => startsOf(sender, false));
+  starts.push(...prompts.earlyCode.map(text));
+  for (const template of templates.filter((one) => one.node && prompts.useOf(one) === 'early')) {
+    for (const { value } of holesOf(template.parts).slice(0, MAX_HOLES)) {
+      // Text that is written once for each item of a collection has the collection's order.
+      const loops = value
+        ? guardsOf(document, value).flatMap((guard) => (contains(template, guard) && eachOf(guard)) || [])
+        : [];
+      starts.push(...(value ? [value, ...loops] : []).map(text));
+    }
+  }
+  if (!MODEL_CODE.test(document.text)) return starts;
+  visit(root, (node) => {
+    const callee = node.kind === 'call' ? calleeOf(node) : undefined;
+    if (callee && RENDERS.test(nameOf(callee, document.text)) && /system/i.test(document.slice(callee).slice(0, 120)))
+      starts.push(text(node));
+    const name =
+      node.kind === 'function'
+        ? functionName(node, document.text)
+        : node.kind === 'assign' && enclosing(node, 'function')
+          ? nameOf(targetOf(node), document.text)
+          : '';
+    if (TOOL_LIST.test(name) && !/name|keys|ids/i.test(name))
+      starts.push({ document, node: node.kind === 'assign' ? targetOf(node)! : node, depth: 'field', field: 'tools' });
+  });
+  return starts;
+}
+
+/** The code that fills a hole, if the file has it. */
+function valueIn(document: Document, hole: Hole): Node | undefined {
+  if (hole.value || typeof hole.key !== 'string') return hole.value;
+  if (document.outline.grammar?.placeholdersReadScope) return bindingsAt(document, hole.key, hole)[0]?.value;
+  const given = document.bindings(hole.key).filter(({ node }) => node.kind === 'pair');
+  return given.length === 1 ? given[0]!.value : undefined;
+}
+
+function kindOfPlaceholder(document: Document, hole: Hole): VolatileValue['kind'] | undefined {
+  const code = document.slice(hole);
+  if (CLOCK.test(code) || (!document.outline.root && CLOCK_PLACEHOLDER.test(code)))
+    return showsOnlyDate(code) ? undefined : 'clock';
+  return RANDOM.test(code) || RANDOM_PLACEHOLDER.test(code) ? 'random' : undefined;
+}
+
+/** What makes a value change from request to request. A date costs one miss a day, and is the usual cure for a clock. */
+async function kindOf(names: Names, document: Document, value: Node): Promise<VolatileValue['kind'] | undefined> {
+  const steps = await trace(names, [{ document, node: value, depth: 'content' }], {
+    under: (depth) => depth,
+    maxSteps: MAX_VALUE_STEPS,
+  });
+  for (const step of steps) {
+    const kind = step.loose ? undefined : volatilityOf(step.document, step.node);
+    if (!kind || isKept(step) || hasOwnTemplate(step, value)) continue;
+    if (kind === 'random' || !showsOnlyDate(await formattingOf(names, step))) return kind;
+  }
+  return disordersIn(steps).some(({ walk }) => walk?.document === document && contains(value, walk.node))
+    ? 'unordered'
+    : undefined;
+}
+
+function worded(document: Document): Set<Node | undefined> {
+  return new Set(
+    document.outline.templates.filter(isWorded).flatMap(({ parts }) => holesOf(parts).map(({ value }) => value)),
+  );
+}
+
+/** Whether a value first fills a hole in other text, which then gets the warning itself. */
+function hasOwnTemplate(source: Step, value: Node): boolean {
+  return [...wayOf(source)].some(({ document, node }) => node !== value && document.derived(worded).has(node));
+}
+
+/** The code that formats a clock on its way, with the formats that this code names. */
+async function formattingOf(names: Names, source: Step): Promise<string> {
+  const code: string[] = [];
+  for (const { document, node } of wayOf(source)) {
+    const { start, end } = node.parent?.type === 'interpolation' ? node.parent : node;
+    if (end - start < 400 && (end !== node.end || node.kind === 'call' || node.kind === 'member'))
+      code.push(document.slice({ start, end }));
+    for (const given of node.kind === 'call' ? argumentsOf(node) : []) {
+      const constants =
+        given.kind === 'name'
+          ? await names.variable(document, given, [])
+          : given.kind === 'member'
+            ? document.bindings(nameOf(given, document.text)).map((binding) => ({ document, binding }))
+            : [];
+      for (const { document, binding } of constants)
+        if (binding.value?.kind === 'string' || binding.value?.kind === 'object')
+          code.push(document.slice(binding.value));
+    }
+  }
+  return code.join('\n');
+}
