@@ -132,13 +132,16 @@ program
 program
   .command('sections')
   .summary('list a file’s prompt sections, and what an edit costs')
-  .description('List the prompt sections of a source file, and what an edit to each would invalidate.')
-  .argument('<file>', 'a source, template or prompt file')
+  .description('List the prompt sections of source files, and what an edit to each would invalidate.')
+  .argument('<paths...>', 'source, template or prompt files, or folders of them')
   .option('-l, --log <log>', 'measure against this log; may be repeated', collect)
   .addOption(workspace('the project folder (default: the current folder)'))
   .addOption(prices)
   .option('--json', 'print JSON')
-  .action(async (file: string, options: SectionsOptions) => (await import('./sections')).sections(file, options));
+  .option('--fail-on-warning', 'exit 1 if a clock, a random id or an unordered collection reaches a prompt')
+  .action(async (paths: string[], options: SectionsOptions) => {
+    process.exitCode = await (await import('./sections')).sections(paths, options);
+  });
 
 program
   .command('mcp')

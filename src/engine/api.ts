@@ -91,6 +91,8 @@ export interface Engine extends Inspection {
   /** Only the problems in the filter mark a section as breaking the cache. */
   sections(path: string, filter?: Filter): Promise<Section[]>;
   warnings(path: string): Promise<Warning[]>;
+  /** The source files in a folder of the workspace. */
+  sourceFiles(folder: string): Promise<string[]>;
   /** The unsaved text of a source file; `undefined` once it is saved or closed. */
   setBuffer(path: string, text: string | undefined): void;
   /** These source files or project files were created, changed or deleted. With no paths, any source file may have been. */

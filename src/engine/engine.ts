@@ -89,7 +89,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
       settings = next;
       applyPrices();
       if (!moved) return;
-      source.setRoots(next.roots);
+      source.setRoots(next.roots, next.trusted === true);
       void reloadProject();
     },
     open,
@@ -168,7 +168,8 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
 
     blame: (id, problem) => source.blame(id, problem),
     blameBlock: async (id, block) => (await import('./blame')).blameBlock(await source.workspace(), traffic, id, block),
-    sections: async (file) => (await import('./lenses')).sectionsOf(await source.workspace(), traffic, file),
+    sections: (file, filter) => source.sections(file, reporter().listed(filter)),
+    sourceFiles: async (folder) => (await source.workspace()).filesIn(folder),
     warnings: async (file) => (await source.workspace()).warnings(file),
     setBuffer: (file, text) => source.setBuffer(file, text),
     sourcesChanged(files) {

@@ -146,7 +146,8 @@ export class Reporter {
     return {
       ...this.withAcceptance(problem),
       source: sources[0] ?? null,
-      alternatives: sources.slice(1, tied),
+      // Only text ties exactly. Where the first place is not sure, the next best are worth a look too.
+      alternatives: sources.slice(1, sources[0]?.confidence === 'high' ? tied : Math.max(tied, 5)),
       fix,
       changedFiles,
       seenAt: summary.logLineOf(store.index.turns[problem.example] as Turn),
