@@ -22,23 +22,19 @@ export class Memory {
   /** How many changes have been made. */
   changes = 0;
 
-  private tables = 100;
+  private tables = 0;
 
   /** A new table, whose changes are undone with all the others. */
   table(): MemoryTable {
-    const kind = ++this.tables;
+    const table = ++this.tables;
     const found = (value: number) => (value < 0 ? undefined : value);
-    return { get: (hash) => found(this.get(kind, hash)), set: (hash, value) => found(this.set(kind, hash, value)) };
+    return {
+      get: (hash) => found(this.values.get(chain(table, hash))),
+      set: (hash, value) => found(this.set(chain(table, hash), value)),
+    };
   }
 
-  /** -1 where nothing is stored. */
-  get(kind: number, hash: number): number {
-    return this.values.get(chain(kind, hash));
-  }
-
-  /** Returns the value that it replaces, or -1. */
-  set(kind: number, hash: number, value: number): number {
-    const key = chain(kind, hash);
+  private set(key: number, value: number): number {
     const old = this.values.set(key, value);
     this.undoKeys[this.changes % UNDO_LIMIT] = key;
     this.undoValues[this.changes % UNDO_LIMIT] = old;
@@ -57,22 +53,3 @@ export class Memory {
     }
   }
 }
-
-/** What a key in the memory stands for. */
-export const Kind = {
-  entry: 1,
-  history: 2,
-  lastBlock: 3,
-  opening: 4,
-  staticPart: 5,
-  fingerprint: 6,
-  conversationId: 7,
-  conversationTip: 8,
-  resource: 9,
-  routeHasCached: 10,
-  routeMisses: 11,
-  mainAgent: 12,
-  sideAgent: 13,
-  warmStarts: 14,
-  warmTurn: 15,
-} as const;
