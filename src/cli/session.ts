@@ -5,7 +5,6 @@ import { createEngine } from '../engine/engine';
 import { logTrouble, skipReason } from '../wording/logs';
 import { Failure, messageOf } from './failure';
 import { describeReading, Progress } from './progress';
-import { tuning } from './tuning';
 
 export interface SessionOptions {
   workspace?: string;
@@ -35,10 +34,8 @@ export async function startEngine(options: SessionOptions): Promise<{ engine: En
   const roots = options.workspace === undefined ? [] : [existing(options.workspace, 'folder')];
   const prices = options.prices === undefined ? {} : (await import('./prices')).readPrices(options.prices);
   const progress = new Progress();
-  const tune = tuning(() => engine.reading());
   const engine: Engine = await createEngine({
     onChange() {
-      tune();
       progress.show(() => describeReading(engine.reading()));
     },
   });
