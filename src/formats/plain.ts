@@ -1,5 +1,8 @@
 import { isObject, type JsonObject } from '../common/json';
 import type { Place } from '../log/types';
+import { BYTES_PER_TOKEN } from '../providers/block';
+import type { Usage } from '../providers/call';
+import { outcomeOf } from '../providers/response';
 import { usageOf } from '../providers/usage';
 import { callOf } from './cacheblame';
 import { withDatesInOrder } from './dated-reader';
@@ -23,6 +26,8 @@ export const plain: Format = {
         const asks: boolean = isRequestBody(record);
         if (asks) {
           const call = callOf(record, record);
+          // A response from llama.cpp repeats its prompt, so one line is both the request and the answer.
+          if (call.response === undefined && outcomeOf(record).usage) call.response = record;
           call.key = keys.ofPlace(record, place);
           if (call.response === undefined) unanswered.add({ key: call.key, place });
           return out.call(call, place);
@@ -31,7 +36,7 @@ export const plain: Format = {
         call.response = usageIn(record) || !usageOf(record) ? record : { usage: record };
         if (isError(record)) call.status ??= 500;
         const time = call.time ?? toTime(record.created ?? record.created_at ?? record.createTime);
-        const asked = unanswered.take(usageOf(usageIn(record) ?? record)?.input);
+        const asked = unanswered.take(reportedUsage(record)?.input);
         if (asked) {
           out.call({ ...call, key: asked.key, time: undefined, endTime: time }, asked.place);
         } else {
@@ -45,7 +50,7 @@ export const plain: Format = {
 /** The requests that wait for an answer. Of several, an answer goes to the one whose size fits its count best. */
 class Unanswered {
   private waiting: { key: string; place: Place }[] = [];
-  private bytesPerToken = 4;
+  private bytesPerToken = BYTES_PER_TOKEN;
 
   add(request: { key: string; place: Place }): void {
     this.waiting = [request, ...this.waiting.slice(0, 31)];
@@ -61,9 +66,14 @@ class Unanswered {
   }
 }
 
+/** The counts of a bare usage object, or of a response from any API. */
+function reportedUsage(record: JsonObject): Usage | undefined {
+  return usageOf(usageIn(record) ?? record) ?? outcomeOf(record).usage;
+}
+
 function isAnswer(record: JsonObject): boolean {
   return (
-    usageOf(usageIn(record) ?? record) !== undefined ||
+    reportedUsage(record) !== undefined ||
     Array.isArray(record.choices ?? record.candidates) ||
     record.object === 'response' ||
     (record.type === 'message' && record.role === 'assistant')

@@ -205,3 +205,10 @@ test('Helicone prefers the response’s usage to its columns', () => {
     [10, 6, 0, 0],
   ]);
 });
+
+test('bare responses from llama.cpp count, with or without the prompt that they repeat', () => {
+  const response = { content: 'x', model: 'a.gguf', timings: { prompt_n: 270, cache_n: 4200, predicted_n: 3 } };
+  const { counts, calls } = read([response, { ...response, prompt: 'Hello' }]);
+  expect(counts).toEqual(Array(2).fill([4470, 4200, 0, 3]));
+  expect(calls[1].request.prompt).toBe('Hello');
+});
