@@ -1,7 +1,8 @@
 import { asCount, asObject, asString, type JsonObject } from '../common/json';
 import type { RunInfo } from '../common/recorded';
-import { apiOf } from './apis';
+import { type Api, apiOf } from './apis';
 import type { Call, Usage } from './call';
+import type { Target } from './endpoints';
 import { fieldPaths, firstPresent, headerValue } from './field-path';
 import { longWriteShare, withLongWrites } from './long-writes';
 import type { Outcome } from './outcome';
@@ -57,33 +58,13 @@ export function factsOf(
   let usage = call.replayed ? undefined : (call.usage ?? outcome.usage ?? usageInHeaders(call.responseHeaders));
   const api = body && apiOf(body, call.url ?? '');
   if (!usage && (outcome.failed || !api || isTokenCount(call.response))) return undefined;
+  // A cache's description is also sent when the cache is only looked up.
   if (outcome.createsCache && !body && call.url) return undefined;
 
-  const { endpoint } = target;
-  const { headers, responseHeaders } = call;
-  const billedUsd =
-    call.billedUsd ?? outcome.billedUsd ?? (asCount(responseHeaders?.['x-litellm-response-cost']) || undefined);
-  const asked = call.model ?? asString(body?.model ?? body?.modelId) ?? target.model ?? outcome.model ?? '';
-  const route = routes.get(
-    {
-      asked,
-      endpoint,
-      family: api?.family ?? 'generic',
-      workspace:
-        asString(headerValue(headers, 'anthropic-workspace-id') ?? headerValue(headers, 'openai-organization')) ?? '',
-      account: call.account ?? '',
-    },
-    {
-      answered: outcome.model || asked,
-      upstream: outcome.upstream ?? '',
-      deployment: call.deployment ?? asString(responseHeaders?.['x-litellm-model-id']) ?? '',
-      // Nobody sends a bill for a server of one's own.
-      server: outcome.server ?? (outcome.billedUsd || outcome.upstream ? 'gateway' : undefined),
-    },
-  );
-
+  const route = routeOf(call, body, api, outcome, target, routes);
   const rare = notesOf(call, outcome);
   if (usage) {
+    const billedUsd = call.billedUsd ?? outcome.billedUsd ?? liteLlmCost(call);
     if (billedUsd !== undefined) rare.billedUsd = billedUsd;
     if (outcome.prefillMs !== undefined) rare.prefillMs = outcome.prefillMs;
     if (outcome.free) rare.free = true;
@@ -107,6 +88,41 @@ export function factsOf(
   const durationMs = time !== undefined && endTime !== undefined ? endTime - time : undefined;
   const facts = { route, usage, time: time ?? endTime, durationMs, conversation, run, rare: orNone(rare) };
   return { facts, responseId: outcome.id };
+}
+
+function routeOf(
+  call: Call,
+  body: JsonObject | undefined,
+  api: Api | undefined,
+  outcome: Outcome,
+  { endpoint, model }: Target,
+  routes: Routes,
+): Route {
+  const { headers, responseHeaders } = call;
+  const asked = call.model ?? asString(body?.model ?? body?.modelId) ?? model ?? outcome.model ?? '';
+  const workspace = headerValue(headers, 'anthropic-workspace-id') ?? headerValue(headers, 'openai-organization');
+  // Nobody sends a bill for a server of one's own.
+  const isGateway = outcome.billedUsd || outcome.upstream || liteLlmCost(call);
+  return routes.get(
+    {
+      asked,
+      endpoint,
+      family: api?.family ?? 'generic',
+      workspace: asString(workspace) ?? '',
+      account: call.account ?? '',
+    },
+    {
+      answered: outcome.model || asked,
+      upstream: outcome.upstream ?? '',
+      deployment: call.deployment ?? asString(responseHeaders?.['x-litellm-model-id']) ?? '',
+      server: outcome.server ?? (isGateway ? 'gateway' : undefined),
+    },
+  );
+}
+
+/** LiteLLM gives zero for a model whose price it does not know. */
+function liteLlmCost({ responseHeaders }: Call): number | undefined {
+  return asCount(responseHeaders?.['x-litellm-response-cost']) || undefined;
 }
 
 /** What the log and the response say about where a call belongs, and why it missed. */

@@ -27,7 +27,11 @@ export function isLocalModel(model: string): boolean {
   return /\bgguf\b|\bmlx\b|\b(i?q\d_\w+|awq|gptq|exl\d)\b|:(latest|e?\d+(\.\d+)?b)\b|^(\/|\.{1,2}\/)/i.test(model);
 }
 
-/** Open models are named with their size, as in `Llama-3.3-70B`. Many companies serve them, each at its own price. */
+/**
+ * Open models are named with their size, as in `Llama-3.3-70B`, or by their repository, as in `moonshotai/Kimi-K3`.
+ * Many companies serve them, each at its own price.
+ */
 export function isOpenModel(model: string): boolean {
-  return isLocalModel(model) || /[-_:/](\d+x|[ae])?\d+(\.\d+)?b(?![a-z])|distill/i.test(model);
+  const hasSize = /[-_:/](\d+x|[ae])?\d+(\.\d+)?b(?![a-z\d]|-latest)|distill/i.test(model);
+  return hasSize || isLocalModel(model) || /\/(DeepSeek|Kimi|Qwen|GLM|Llama|Mistral|Devstral)[^/]*$/.test(model);
 }

@@ -339,6 +339,12 @@ const families: Record<Api['family'], Rules> = {
   generic: unlisted({ ...automatic, systemFirst: true, cachesReply: true }),
 };
 
+/** Where a cloud's minimum differs from the vendor's: the host, the models, and the minimum there. */
+const cloudMinimums: [RegExp, RegExp, number][] = [
+  [/bedrock/, /opus-4-7/, 4096],
+  [/aiplatform/, /gemini-3-(flash|1-pro)-preview/, 6144],
+];
+
 /** The rules of a model that a company serves. */
 export function hostedRules(
   model: string,
@@ -346,12 +352,14 @@ export function hostedRules(
   endpoint: Endpoint,
   family: Api['family'],
 ): Rules {
-  const { operator } = endpoint;
+  const { operator, host } = endpoint;
   const name = tableName(model);
   const listed = vendor?.models.find(([pattern]) => pattern.test(name))?.[1];
   // An open model is not Claude, even where it is served in the shape of Claude's API.
   const rules = listed ?? (operator === 'groq' ? groq : families[isOpenModel(model) ? 'generic' : family]);
   if (operator === 'anthropic' && endpoint.isChatCompletions)
     return { ...rules, writes: 'never', neverBecause: 'endpoint' };
-  return operator === 'aws' || operator === 'google' ? { ...rules, joinsToolRuns: false } : rules;
+  if (operator !== 'aws' && operator !== 'google') return rules;
+  const minimum = cloudMinimums.find(([hosts, names]) => hosts.test(host) && names.test(name))?.[2] ?? rules.minimum;
+  return { ...rules, minimum, joinsToolRuns: false };
 }

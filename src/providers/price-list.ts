@@ -70,11 +70,13 @@ function listingOf(model: string, { endpoint, vendor, upstream }: Route): Listin
       ? { providerId: onBedrock ? 'aws' : endpoint.operator }
       : { providerApiUrl: `https://${endpoint.host}/` };
   const newer = vendor && newerModels.get(tableName(cacheName(model)));
-  const own = newer ? undefined : fromLibrary([name, bareName], seller);
+  const sellers = newer ? undefined : fromLibrary([name, bareName], seller);
   // An open model's maker does not set the price that others charge for it.
   const hasMakersPrice = vendor !== undefined || (!isOpenModel(model) && !endpoint.operator && !upstream);
   const makers =
-    newer || own || !hasMakersPrice ? undefined : fromLibrary([name, bareName, bareName.replaceAll('.', '-')], {});
+    !newer && hasMakersPrice ? fromLibrary([name, bareName, bareName.replaceAll('.', '-')], {}) : undefined;
+  // Resellers pass on a vendor's discount for reads, though the library often leaves it out of their lists.
+  const own = vendor && hasReadPrice(makers?.model) && !hasReadPrice(sellers?.model) ? undefined : sellers;
   const found = own ?? makers;
   const prices = newer || found?.model.prices;
   if (!prices) return undefined;
@@ -87,6 +89,11 @@ function listingOf(model: string, { endpoint, vendor, upstream }: Route): Listin
     premium: inRegion && dearerInRegions.test(tableName(model)) ? REGIONAL_PREMIUM : 1,
     quietWeekendsFrom: found?.provider.id === 'deepseek' ? DEEPSEEK_QUIET_WEEKENDS : Infinity,
   };
+}
+
+function hasReadPrice(model: ModelInfo | undefined): boolean {
+  const prices = Array.isArray(model?.prices) ? model.prices.at(-1)?.prices : model?.prices;
+  return prices?.cache_read_mtok !== undefined;
 }
 
 function fromLibrary(names: string[], options: PriceOptions) {

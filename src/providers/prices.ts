@@ -128,7 +128,9 @@ export class Prices {
     const rates = rare?.free ? FREE : card.rates;
     const { read, write, uncached, output } = costOf(usage, rates);
     const total = read + write + uncached + output;
-    const bill = { read, write, uncached, output, total, withoutCache: usage.input * rates.input + output };
+    // Without a cache, the call that makes one would not have been sent.
+    const withoutCache = rare?.createsCache ? 0 : usage.input * rates.input + output;
+    const bill = { read, write, uncached, output, total, withoutCache };
     for (const pass of rare?.extraPasses ?? []) {
       const passCard = this.card(pass.route, facts, pass.usage.input);
       if (!passCard || missingField(passCard, pass.usage)) return undefined;

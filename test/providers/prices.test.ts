@@ -88,6 +88,18 @@ test.each([
 
   ['an open model on loopback', { model: 'openai/gpt-oss-120b', url: 'http://localhost:8000/v1' }, null],
   ['an open model on an unknown host', { model: 'openai/gpt-oss-120b', url: 'https://llm.acme.test/v1' }, null],
+  [
+    'a repository’s name on an unknown host',
+    { model: 'deepseek-ai/DeepSeek-V4-Pro', url: 'https://a.proxy.test/v1' },
+    null,
+  ],
+  ['an open model at a seller with no list', { model: 'deepseek-v4-pro', url: 'https://api.deepinfra.com/v1' }, null],
+  ['a vendor’s model with a size in its name', { model: 'ministral-8b-latest' }, 0.015],
+  [
+    'a read of GPT at OpenRouter',
+    { model: 'openai/gpt-4o-2024-11-20', url: OPENROUTER, response: chatUsage({ cached_tokens: 1e5 }) },
+    0.125,
+  ],
   ['an open model at a seller', { model: 'openai/gpt-oss-120b', url: 'https://api.groq.com/openai/v1' }, 0.015],
   ['a vendor’s model through loopback', { model: 'gpt-4.1', url: 'http://localhost:4000/v1' }, 0.2],
 
