@@ -1,13 +1,15 @@
 import { asCount, asObject, asString, type JsonObject } from '../common/json';
 import type { RunInfo } from '../common/recorded';
 import { type Api, apiOf } from './apis';
+import { type Billing, billingOf } from './billing';
 import type { Call, Usage } from './call';
-import type { Target } from './endpoints';
-import { fieldPaths, firstPresent, headerValue } from './field-path';
+import { headerValue } from './field-path';
 import { longWriteShare, withLongWrites } from './long-writes';
+import { plainName } from './model-name';
 import type { Outcome } from './outcome';
 import { outcomeOf } from './response';
 import type { Route, Routes } from './route';
+import type { CallUrl } from './urls';
 import { usageOf } from './usage';
 
 /** What is kept of a call: everything but its text. */
@@ -35,25 +37,14 @@ export interface RareFacts
   longWriteShare?: number;
 }
 
-/** What a price depends on besides the model and the endpoint. */
-export interface Billing {
-  batch?: boolean;
-  /** None for the standard tier. */
-  serviceTier?: string;
-  /** Anthropic's fast mode. */
-  fast?: boolean;
-  /** The request asked to stay in one region. */
-  regional?: boolean;
-}
-
 /** The facts of a call and its response's id. Errors, token counts and the like are not turns, and have none. */
 export function factsOf(
   call: Call,
   body: JsonObject | undefined,
   routes: Routes,
 ): { facts: Facts; responseId?: string } | undefined {
-  const target = routes.endpoints.target(call.url, call.provider);
-  if ((call.status ?? 200) >= 400 || !target.isTurn) return undefined;
+  const url = routes.urls.read(call.url, call.provider);
+  if ((call.status ?? 200) >= 400 || !url.isTurn) return undefined;
   const outcome = call.outcome ?? outcomeOf(call.response);
   let usage = call.replayed ? undefined : (call.usage ?? outcome.usage ?? usageInHeaders(call.responseHeaders));
   const api = body && apiOf(body, call.url ?? '');
@@ -61,7 +52,7 @@ export function factsOf(
   // A cache's description is also sent when the cache is only looked up.
   if (outcome.createsCache && !body && call.url) return undefined;
 
-  const route = routeOf(call, body, api, outcome, target, routes);
+  const route = routeOf(call, body, api, outcome, url, routes);
   const rare = notesOf(call, outcome);
   if (usage) {
     const billedUsd = call.billedUsd ?? outcome.billedUsd ?? liteLlmCost(call);
@@ -95,11 +86,13 @@ function routeOf(
   body: JsonObject | undefined,
   api: Api | undefined,
   outcome: Outcome,
-  { endpoint, model }: Target,
+  { endpoint, model }: CallUrl,
   routes: Routes,
 ): Route {
   const { headers, responseHeaders } = call;
-  const asked = call.model ?? asString(body?.model ?? body?.modelId) ?? model ?? outcome.model ?? '';
+  const named = call.model ?? asString(body?.model ?? body?.modelId) ?? model ?? outcome.model ?? '';
+  // An explicit cache names its model by a path, and the calls that use the cache do not.
+  const asked = outcome.createsCache ? plainName(named) : named;
   const workspace = headerValue(headers, 'anthropic-workspace-id') ?? headerValue(headers, 'openai-organization');
   // Nobody sends a bill for a server of one's own.
   const isGateway = outcome.billedUsd || outcome.upstream || liteLlmCost(call);
@@ -140,24 +133,6 @@ function notesOf(call: Call, outcome: Outcome): RareFacts {
   if (outcome.missReason && !call.replayed) rare.missReason = outcome.missReason;
   if (outcome.droppedInput && !call.replayed) rare.droppedInput = outcome.droppedInput;
   return rare;
-}
-
-const standardTiers = new Set(['', 'default', 'standard', 'standard_only', 'auto', 'on_demand', 'unspecified']);
-const askedTier = fieldPaths('/service_tier', '/serviceTier/type', '/serviceTier', '/config/serviceTier');
-
-function billingOf(call: Call, body: JsonObject | undefined, outcome: Outcome): Billing | undefined {
-  // The tier that served a call may be lower than the one that it asked for.
-  const named =
-    outcome.serviceTier ??
-    call.serviceTier ??
-    asString(call.responseHeaders?.['x-amzn-bedrock-service-tier'] ?? (body && firstPresent(body, askedTier)?.value));
-  // OpenAI's background responses cost less with a longer completion window, which we treat as a tier.
-  const window = asString(asObject(body?.background_options)?.completion_window);
-  const tier = window && window !== 'soonest' ? window : (named?.toLowerCase() ?? '');
-  const batch = call.batch || tier === 'batch';
-  const serviceTier = batch || standardTiers.has(tier) ? undefined : tier;
-  const { fast, regional } = outcome;
-  return batch || serviceTier || fast || regional ? { batch, serviceTier, fast, regional } : undefined;
 }
 
 /** Bedrock's InvokeModel gives the counts in headers, and some of its models have none in their bodies. */

@@ -228,10 +228,17 @@ const groq: Rules = { ...automatic, minimum: 128, step: 128, lifetimeMs: 2 * HOU
 /** The rules of a model's family, for a model that is not listed. */
 const unlisted = (rules: Rules): Rules => ({ ...rules, assumptions: ['family'] });
 
-/** A company that makes models, and caches them by rules of its own. */
-export interface Vendor {
-  /** As in `Endpoint.operator`. */
+/** A company that serves models. */
+interface Operator {
+  /** The price library's name for it. */
   name: string;
+  hosts: RegExp;
+  /** The other names that gateways' logs have for it. */
+  aliases?: string[];
+}
+
+/** A company that also makes models, and caches them by rules of its own. */
+export interface Vendor extends Operator {
   /** The names of its models, as `tableName` spells them. */
   makes: RegExp;
   /**
@@ -248,6 +255,7 @@ const ANY = /^/;
 const vendors: Vendor[] = [
   {
     name: 'anthropic',
+    hosts: /(^|\.)anthropic\.com$/,
     makes: /\bclaude(\b|\d)|^(opus|sonnet|haiku|fable|mythos)(-\d|-preview|$)/,
     models: [
       [/(opus|haiku)-5-5/, { ...claude, settings: claudeSettings({ defaults: ['medium'] }) }],
@@ -265,6 +273,7 @@ const vendors: Vendor[] = [
   },
   {
     name: 'openai',
+    hosts: /(^|\.)(openai|chatgpt)\.com$/,
     makes: /\b(chat)?gpt-[3-9]|^o[134]\b|^codex-mini/,
     models: [
       [/gpt-35|gpt-3-5|gpt-4(-turbo|-32k|-\d{4}|$)/, uncached],
@@ -282,6 +291,8 @@ const vendors: Vendor[] = [
   },
   {
     name: 'google',
+    hosts: /\.googleapis\.com$/,
+    aliases: ['gemini', 'vertex_ai', 'vertex_ai_beta', 'google-vertex'],
     makes: /\bgemini\b/,
     models: [
       [/gemini-2/, { ...gemini, minimum: 2048 }],
@@ -292,35 +303,67 @@ const vendors: Vendor[] = [
   },
   {
     name: 'x-ai',
+    hosts: /(^|\.)x\.ai$/,
+    aliases: ['xai'],
     makes: /\bgrok\b/,
     models: [[ANY, { ...automatic, minimum: 128, step: 64, tokens: tokens(1.02, 1.1, 200) }]],
   },
-  { name: 'aws', makes: /^nova-(\d|micro|lite|pro|premier)/, models: [[ANY, nova]] },
+  {
+    name: 'aws',
+    hosts: /(^|\.)bedrock[^.]*\..*(amazonaws\.com|api\.aws)$/,
+    aliases: ['bedrock', 'bedrock_converse', 'amazon-bedrock'],
+    makes: /^nova-(\d|micro|lite|pro|premier)/,
+    models: [[ANY, nova]],
+  },
   {
     name: 'deepseek',
+    hosts: /(^|\.)deepseek\.com$/,
     makes: /^deepseek/,
     ownApiNames: /^deepseek-(chat|reasoner|flash)$/,
     models: [[ANY, deepSeek]],
   },
   {
     name: 'moonshotai',
+    hosts: /(^|\.)(moonshot\.(ai|cn)|kimi\.com)$/,
+    aliases: ['moonshot'],
     makes: /^(kimi|moonshot)/,
     ownApiNames: /^moonshot-|-(latest|preview|highspeed|for-coding)$/,
     models: [[ANY, kimi]],
   },
   {
     name: 'alibaba',
+    hosts: /\.aliyuncs\.com$/,
+    aliases: ['dashscope'],
     makes: /^qwen/,
     ownApiNames: /-(max|plus|turbo|long)\b|^qwen[\d-]*-flash/,
     models: [[ANY, qwen]],
   },
   {
     name: 'mistral',
+    hosts: /(^|\.)mistral\.ai$/,
     makes: /^(mi|code|dev|magi|mini)stral|^pixtral/,
     ownApiNames: /-latest$/,
     models: [[ANY, { ...automatic, minimum: 64, step: 64, readFactor: 0.1, systemFirst: true, cachesReply: true }]],
   },
 ];
+
+const operators: Operator[] = [
+  ...vendors,
+  { name: 'azure', hosts: /\.azure\.(com|us|cn)$|\.microsoft\.com$/, aliases: ['azure_ai'] },
+  { name: 'openrouter', hosts: /(^|\.)openrouter\.ai$/ },
+  { name: 'groq', hosts: /(^|\.)groq\.com$/ },
+  { name: 'together', hosts: /(^|\.)together\.(xyz|ai)$/, aliases: ['together_ai'] },
+  { name: 'fireworks', hosts: /(^|\.)fireworks\.ai$/, aliases: ['fireworks_ai'] },
+  { name: 'cerebras', hosts: /(^|\.)cerebras\.ai$/ },
+  { name: 'deepinfra', hosts: /(^|\.)deepinfra\.com$/ },
+];
+
+/** LiteLLM calls every server that copies OpenAI's API `openai`, so the log's name counts only without a host. */
+export function operatorOf(host: string, provider: string): string | undefined {
+  return operators.find(({ name, hosts, aliases }) =>
+    host ? hosts.test(host) : name === provider || aliases?.includes(provider),
+  )?.name;
+}
 
 /** The vendor whose own service answers for this model at this endpoint, as far as the two names show. */
 export function vendorOf(model: string, { operator, isPrivate }: Endpoint, viaGateway: boolean): Vendor | undefined {

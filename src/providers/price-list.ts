@@ -12,7 +12,7 @@ import { cacheName, isOpenModel, makersName, plainName, tableName } from './mode
 import type { Route } from './route';
 
 /** One model's prices at one endpoint. */
-export interface Listing {
+export interface PriceListing {
   /** Prices by date and time of day. The last one that applies wins. */
   periods: ConditionalPrice[];
   /** The prices of other service tiers. */
@@ -56,13 +56,13 @@ export const REGIONAL_PREMIUM = 1.1;
 const dearerInRegions = /(opus|sonnet|haiku|fable|mythos)-(4-[5-9]\b|[5-9])|gpt-(5-[4-9]\b|[6-9])/;
 const DEEPSEEK_QUIET_WEEKENDS = Date.UTC(2026, 7, 23);
 
-export function findListing(route: Route): Listing | undefined {
+export function findListing(route: Route): PriceListing | undefined {
   if (route.rules.selfHosted) return undefined;
   return listingOf(route.model, route) ?? listingOf(route.asked, route);
 }
 
 /** Tries the endpoint's own price list, and then the list of the model's maker. */
-function listingOf(model: string, { endpoint, vendor, upstream }: Route): Listing | undefined {
+function listingOf(model: string, { endpoint, vendor }: Route): PriceListing | undefined {
   const [name, bareName] = [plainName(model), makersName(model)];
   const onBedrock = endpoint.operator === 'aws' || /^(arn:aws:bedrock|([a-z]+\.)+[a-z])/.test(name);
   const seller: PriceOptions =
@@ -72,7 +72,7 @@ function listingOf(model: string, { endpoint, vendor, upstream }: Route): Listin
   const newer = vendor && newerModels.get(tableName(cacheName(model)));
   const sellers = newer ? undefined : fromLibrary([name, bareName], seller);
   // An open model's maker does not set the price that others charge for it.
-  const hasMakersPrice = vendor !== undefined || (!isOpenModel(model) && !endpoint.operator && !upstream);
+  const hasMakersPrice = vendor !== undefined || (!isOpenModel(model) && !endpoint.operator);
   const makers =
     !newer && hasMakersPrice ? fromLibrary([name, bareName, bareName.replaceAll('.', '-')], {}) : undefined;
   // Resellers pass on a vendor's discount for reads, though the library often leaves it out of their lists.
@@ -109,7 +109,7 @@ const DAY_MS = 86_400_000;
 const BEIJING_OFFSET_MS = 8 * 3_600_000;
 
 /** Makes a function that gives the index of the period which applies at a time. */
-export function periodFinder({ periods, quietWeekendsFrom }: Listing): (time: number) => number {
+export function periodFinder({ periods, quietWeekendsFrom }: PriceListing): (time: number) => number {
   const msOfDay = (clock: string) => Date.parse(`1970-01-01T${clock}`);
   let start = -Infinity;
   const spans = periods.map(({ constraint }) => {
@@ -148,7 +148,7 @@ const tierFactors = new Map<string | undefined, Map<string, number>>([
 export function tierFactor(
   tier: string,
   { vendor, endpoint }: Route,
-  listing: Listing | undefined,
+  listing: PriceListing | undefined,
 ): number | undefined {
   // These clouds have tiers of the same names at prices of their own.
   if (endpoint.operator === 'azure' || endpoint.operator === 'aws') return undefined;

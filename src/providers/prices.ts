@@ -1,35 +1,9 @@
-import type { ModelPrice } from '@pydantic/genai-prices';
 import type { Usage } from './call';
-import { cacheName, makersName, plainName } from './model-name';
-import {
-  atSize,
-  fastModeFactor,
-  findListing,
-  type Listing,
-  periodFinder,
-  REGIONAL_PREMIUM,
-  tierFactor,
-} from './price-list';
-import type { Billing, Facts } from './facts';
+import type { Facts } from './facts';
+import { makeSheet, type PriceOverride, type PriceSheet, type RateCard, type Rates, tierName } from './price-sheet';
 import type { Route } from './route';
 
-/** A user's own price for a model, in USD per million tokens. */
-export interface PriceOverride {
-  input: number;
-  output: number;
-  cacheRead?: number;
-  cacheWrite?: number;
-  cacheWriteLong?: number;
-}
-
-/** USD per token. */
-export interface Rates {
-  input: number;
-  read: number;
-  write: number;
-  longWrite: number;
-  output: number;
-}
+export type { PriceOverride, Rates } from './price-sheet';
 
 /** What a call cost, in USD. */
 export interface Bill {
@@ -50,25 +24,6 @@ export interface MissingPrice {
   field: 'input' | 'cacheRead' | 'cacheWrite' | 'cacheWriteLong';
 }
 
-/** The rates for prompts of more than `above` tokens. A rate that is not known stands at the input's. */
-interface RateCard {
-  above: number;
-  rates: Rates;
-  knowsRead: boolean;
-  knowsWrite: boolean;
-  knowsLongWrite: boolean;
-  /** The user gave it, so it wins over what a log says was billed. */
-  isUsers: boolean;
-}
-
-/** All the rates of one product and one way of billing: by period, and then from the largest prompts down. */
-interface PriceSheet {
-  cards: RateCard[][];
-  periodAt(time: number): number;
-}
-
-const BATCH_FACTOR = 0.5;
-const USUAL_READ_FACTOR = 0.1;
 const FREE: Rates = { input: 0, read: 0, write: 0, longWrite: 0, output: 0 };
 
 export class Prices {
@@ -149,87 +104,11 @@ export class Prices {
       ? `${route.product} ${billing.batch} ${billing.serviceTier} ${billing.fast} ${billing.regional}`
       : route.product;
     let sheet = this.sheets.get(key);
-    if (!sheet) this.sheets.set(key, (sheet = this.makeSheet(route, billing ?? {})));
+    if (!sheet) this.sheets.set(key, (sheet = makeSheet(route, billing ?? {}, this.overrides)));
     const cards = sheet.cards[sheet.cards.length > 1 ? sheet.periodAt(time ?? this.now) : 0];
     for (const card of cards ?? []) if (input > card.above) return card;
     return undefined;
   }
-
-  private makeSheet(route: Route, { batch, serviceTier, fast, regional }: Billing): PriceSheet {
-    const listing = findListing(route);
-    const forTier = serviceTier === undefined ? undefined : this.overrideFor(route, serviceTier);
-    const override = forTier ?? this.overrideFor(route);
-    const byTier = serviceTier === undefined || forTier ? 1 : tierFactor(serviceTier, route, listing);
-    if (byTier === undefined) return { cards: [], periodAt: () => 0 };
-    const premium = regional ? REGIONAL_PREMIUM : override ? 1 : (listing?.premium ?? 1);
-    const factor = byTier * premium * (batch ? BATCH_FACTOR : 1) * (fast ? fastModeFactor(route) : 1);
-    if (override)
-      return { cards: [rateCards(usersPrice(override, route, listing), route, factor, true)], periodAt: () => 0 };
-    return {
-      cards: listing?.periods.map(({ prices }) => rateCards(prices, route, factor, false)) ?? [],
-      periodAt: listing ? periodFinder(listing) : () => 0,
-    };
-  }
-
-  /** Logs spell one model in several ways, and the user's price holds for all of them. The closest spelling wins. */
-  private overrideFor({ asked, model }: Route, tier?: string): PriceOverride | undefined {
-    const spellings = [plainName, cacheName, makersName, (name: string) => cacheName(makersName(name))];
-    const names = [asked, model, ...spellings.flatMap((spell) => [spell(model), spell(asked)])];
-    return names.map((name) => this.overrides.get(tier ? tierName(name, tier) : name)).find(Boolean);
-  }
-}
-
-const tierName = (model: string, tier: string) => `${model} (${tier})`;
-
-/** Without a read price of its own, a read gets the published discount, or else the usual tenth. */
-function usersPrice(price: PriceOverride, { rules }: Route, listing: Listing | undefined): ModelPrice {
-  const published = listing?.periods.at(-1)?.prices;
-  const [read, input] = [atSize(published?.cache_read_mtok, 0), atSize(published?.input_mtok, 0)];
-  const readFactor = read !== undefined && input ? read / input : (rules.readFactor ?? USUAL_READ_FACTOR);
-  return {
-    input_mtok: price.input,
-    output_mtok: price.output,
-    cache_read_mtok: price.cacheRead ?? price.input * readFactor,
-    cache_write_mtok: price.cacheWrite,
-    cache_write_1h_mtok: price.cacheWriteLong,
-  };
-}
-
-function rateCards(price: ModelPrice, { rules, vendor }: Route, factor: number, isUsers: boolean): RateCard[] {
-  if (price.input_mtok === undefined) return [];
-  const starts = Object.values(price).flatMap((rate) => (typeof rate === 'object' ? rate.tiers : []));
-  // The multiples in the rules are facts only if we know who runs the model.
-  const knowsFactors = vendor !== undefined || rules.selfHosted === true;
-  // Qwen reports writes only for requests with breakpoints.
-  const writeFactor = rules.withBreakpoints?.writeFactor ?? rules.writeFactor;
-  return [...new Set([-1, ...starts.map(({ start }) => start)])]
-    .sort((a, b) => b - a)
-    .map((above) => {
-      const [input = 0, read, write, longWrite, output = 0] = [
-        'input',
-        'cache_read',
-        'cache_write',
-        'cache_write_1h',
-        'output',
-      ]
-        .map((name) => atSize(price[`${name}_mtok`], above + 1))
-        .map((perMillion) => perMillion && (perMillion * factor) / 1e6);
-      const readFactor = rules.writes === 'never' ? 1 : vendor === undefined ? undefined : rules.readFactor;
-      return {
-        above,
-        rates: {
-          input,
-          read: read ?? input * (readFactor ?? 1),
-          write: write ?? input * writeFactor,
-          longWrite: longWrite ?? input * rules.longWriteFactor,
-          output,
-        },
-        knowsRead: read !== undefined || readFactor !== undefined || input === 0,
-        knowsWrite: write !== undefined || knowsFactors,
-        knowsLongWrite: longWrite !== undefined || knowsFactors,
-        isUsers,
-      };
-    });
 }
 
 function missingField(

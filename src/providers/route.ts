@@ -1,11 +1,12 @@
 import { hashText } from '../common/hash';
 import { append } from '../common/maps';
 import type { Api } from './apis';
-import { type Endpoint, type EndpointSetting, type EndpointSettings, Endpoints, type Server } from './endpoints';
+import type { Endpoint, EndpointSetting, EndpointSettings, Server } from './endpoints';
 import { cacheName, isLocalModel } from './model-name';
 import { hostedRules, vendorOf } from './models';
-import type { Rules } from './rules';
+import type { Assumption, Rules } from './rules';
 import { serverRules } from './servers';
+import { CallUrls } from './urls';
 
 /** What a request says about where it goes. Texts are empty where the log is silent. */
 export interface Destination {
@@ -46,11 +47,11 @@ export interface Route extends Destination, Answerer {
 }
 
 export class Routes {
-  readonly endpoints: Endpoints;
+  readonly urls: CallUrls;
   private readonly byName = new Map<string, Route[]>();
 
   constructor(settings?: EndpointSettings) {
-    this.endpoints = new Endpoints(settings);
+    this.urls = new CallUrls(settings);
   }
 
   get(to: Destination, by: Answerer): Route {
@@ -129,7 +130,11 @@ function serviceOf(model: string, endpoint: Endpoint, family: Api['family'], sho
 
 function withSetting(rules: Rules, { minimumTokens, blockTokens, lifetimeSeconds }: EndpointSetting): Rules {
   const lifetimeMs = lifetimeSeconds && lifetimeSeconds * 1000;
-  const given = { minimum: minimumTokens, step: blockTokens, lifetime: lifetimeMs, family: 0, order: 0 };
+  const given: Partial<Record<Assumption, number>> = {
+    minimum: minimumTokens,
+    step: blockTokens,
+    lifetime: lifetimeMs,
+  };
   return {
     ...rules,
     minimum: minimumTokens ?? (rules.selfHosted ? blockTokens : undefined) ?? rules.minimum,

@@ -11,7 +11,7 @@ import { OMITTED } from './call';
 export type LoadBlocks = () => readonly Block[] | undefined;
 
 /** Blocks that are only ever added to. A chain that forks starts a new segment, and leaves the old one as it is. */
-class Segment {
+class HistorySegment {
   readonly blocks: Block[] = [];
   /** After each block: the hash and the weight of the whole history so far. */
   readonly hashes: number[] = [];
@@ -21,7 +21,7 @@ class Segment {
 
   /** `start` is how many blocks of `earlier` come before this segment. */
   constructor(
-    readonly earlier: Segment | undefined,
+    readonly earlier: HistorySegment | undefined,
     readonly start: number,
   ) {}
 
@@ -42,7 +42,7 @@ class StoredBlock implements Block {
 
   constructor(
     block: Block,
-    private readonly segment: Segment,
+    private readonly segment: HistorySegment,
     private readonly load: LoadBlocks,
     private readonly index: number,
   ) {
@@ -73,7 +73,7 @@ export class StoredHistory {
   static readonly empty = new StoredHistory(undefined, 0, false);
 
   private constructor(
-    private readonly segment: Segment | undefined,
+    private readonly segment: HistorySegment | undefined,
     readonly length: number,
     readonly hasImage: boolean,
   ) {}
@@ -82,7 +82,7 @@ export class StoredHistory {
   with(added: readonly Block[], load: LoadBlocks): StoredHistory {
     if (added.length === 0) return this;
     const { segment: own, length } = this;
-    const segment = own && own.start + own.blocks.length === length ? own : new Segment(own, length);
+    const segment = own && own.start + own.blocks.length === length ? own : new HistorySegment(own, length);
     let [hash, weight] = [this.hashAt(length), this.weightAt(length)];
     for (const [index, block] of added.entries()) {
       segment.blocks.push(new StoredBlock(block, segment, load, index));
@@ -115,7 +115,7 @@ export class StoredHistory {
     return blocks;
   }
 
-  private segmentOf(index: number): Segment | undefined {
+  private segmentOf(index: number): HistorySegment | undefined {
     let { segment } = this;
     while (segment && index < segment.start) segment = segment.earlier;
     return segment;

@@ -33,7 +33,7 @@ export const anthropic: Api = {
       if (isObject(change) && change.type === 'thinking_dropped') outcome.droppedInput ??= asString(change.reason);
   },
   usage,
-  readBilling(counts, reading) {
+  readCounts(counts, reading) {
     const { outcome, events } = reading;
     if (counts.speed === 'fast') outcome.fast = true;
     if (counts.inference_geo === 'us') outcome.regional = true;

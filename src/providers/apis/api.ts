@@ -26,8 +26,8 @@ export interface Api {
   /** Notes what a body or an event says. `id`, `model`, `usage` and `error` are read for all APIs alike. */
   readEvent?: (body: JsonObject, reading: ResponseReading) => void;
   usage(counts: JsonObject): Usage | undefined;
-  /** Notes what the final counts say about billing. It is called only if `usage` took them. */
-  readBilling?(counts: JsonObject, reading: ResponseReading): void;
+  /** Notes what else the final counts say, such as a service tier. It is called only if `usage` took them. */
+  readCounts?(counts: JsonObject, reading: ResponseReading): void;
   /** The messages that the model wrote, as a later request would send them back. */
   reply(events: readonly JsonObject[]): readonly unknown[];
 }

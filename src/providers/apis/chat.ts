@@ -31,7 +31,7 @@ export const chat: Api = {
     counts.prompt_tokens === undefined
       ? undefined
       : openAiUsage(counts, counts.prompt_tokens, counts.prompt_tokens_details),
-  readBilling: readOpenAiBilling,
+  readCounts: readOpenAiCounts,
   reply,
 };
 
@@ -69,7 +69,7 @@ function writeSplitOf(details: JsonObject | undefined): JsonObject | undefined {
   return asObject(details?.cache_write_tokens_details ?? details?.cache_creation_token_details);
 }
 
-export function readOpenAiBilling(counts: JsonObject, { outcome }: ResponseReading): void {
+export function readOpenAiCounts(counts: JsonObject, { outcome }: ResponseReading): void {
   if (writeSplitOf(asObject(counts.prompt_tokens_details ?? counts.input_tokens_details))) outcome.splitsWrites = true;
   const billedUsd = billedUsdOf(counts);
   if (billedUsd !== undefined) outcome.billedUsd = billedUsd;

@@ -35,7 +35,7 @@ export const converse: Api = {
     const long = asArray(counts.cacheDetails).find((part) => asObject(part)?.ttl === '1h');
     return exclusiveUsage(input, read, write, output, asCount(asObject(long)?.inputTokens));
   },
-  readBilling(counts, { outcome }) {
+  readCounts(counts, { outcome }) {
     if (asArray(counts.cacheDetails).length > 0) outcome.splitsWrites = true;
   },
   reply,

@@ -8,7 +8,7 @@ import type { Api } from './api';
 /** LangChain's OpenAI package names its counts after the service tier: `flex_cache_read`, `flex`. */
 const tiers = ['flex', 'priority', 'fast', 'ultrafast', 'scale'];
 
-export const frameworks: Pick<Api, 'usage' | 'readBilling'> = {
+export const frameworks: Pick<Api, 'usage' | 'readCounts'> = {
   usage(counts) {
     if (counts.prompt_tokens !== undefined) return undefined;
     if (counts.input_token_details !== undefined) return langChainUsage(counts);
@@ -17,7 +17,7 @@ export const frameworks: Pick<Api, 'usage' | 'readBilling'> = {
     if (counts.input === undefined || !('cacheRead' in counts || 'cacheWrite' in counts)) return undefined;
     return inclusiveUsage(counts.input, asCount(counts.cacheRead), asCount(counts.cacheWrite), asCount(counts.output));
   },
-  readBilling(counts, { outcome }) {
+  readCounts(counts, { outcome }) {
     const details = asObject(counts.input_token_details);
     if (!details) return;
     outcome.serviceTier ??= tierIn(details);

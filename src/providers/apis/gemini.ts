@@ -45,7 +45,7 @@ export const gemini: Api = {
     const thoughts = asCount(counts.thoughtsTokenCount ?? counts.thoughts_token_count) ?? 0;
     return inclusiveUsage(input, read, 0, answer + thoughts);
   },
-  readBilling(counts, { outcome }) {
+  readCounts(counts, { outcome }) {
     const tier = asString(counts.serviceTier ?? counts.service_tier ?? counts.trafficType ?? counts.traffic_type);
     if (tier) outcome.serviceTier = tier.toLowerCase().replace(/^(on_demand|traffic_type|service_tier)_/, '');
     // The prompts of hosted tools are billed, and left out of the prompt's count.

@@ -20,11 +20,7 @@ export const ollama: Api = {
   history: fieldPaths('/messages', '/prompt'),
 
   readEvent(body, reading) {
-    if (body.prompt_eval_count === undefined || body.embeddings !== undefined) return;
-    reading.addCounts(body);
-    reading.outcome.server = 'ollama';
-    const nanoseconds = asCount(body.prompt_eval_duration);
-    if (nanoseconds !== undefined) reading.outcome.prefillMs = nanoseconds / NANOSECONDS_PER_MS;
+    if (body.prompt_eval_count !== undefined && body.embeddings === undefined) reading.addCounts(body);
   },
   // Older versions count the whole prompt, and do not say how much of it was cached.
   usage: (counts) =>
@@ -36,6 +32,11 @@ export const ollama: Api = {
           0,
           asCount(counts.eval_count),
         ),
+  readCounts(counts, { outcome }) {
+    outcome.server = 'ollama';
+    const nanoseconds = asCount(counts.prompt_eval_duration);
+    if (nanoseconds !== undefined) outcome.prefillMs = nanoseconds / NANOSECONDS_PER_MS;
+  },
   reply,
 };
 

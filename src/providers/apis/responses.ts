@@ -3,7 +3,7 @@
 import { asArray, asObject, asString, isObject, type JsonObject } from '../../common/json';
 import { fieldPaths } from '../field-path';
 import type { Api } from './api';
-import { openAiUsage, readOpenAiBilling } from './chat';
+import { openAiUsage, readOpenAiCounts } from './chat';
 
 const hostedCalls = new Set<unknown>(['web_search_call', 'file_search_call', 'code_interpreter_call', 'mcp_call']);
 
@@ -30,7 +30,7 @@ export const responses: Api = {
     counts.input_tokens_details === undefined
       ? undefined
       : openAiUsage(counts, counts.input_tokens, counts.input_tokens_details),
-  readBilling: readOpenAiBilling,
+  readCounts: readOpenAiCounts,
   reply,
 };
 
