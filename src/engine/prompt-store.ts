@@ -14,19 +14,19 @@ import { replyOf } from '../providers/response';
 const KEPT_TOKENS = 2e6;
 
 /** Where a turn's text is, if the turn's first record does not have all of it. */
-interface Elsewhere {
-  request?: Origin;
-  response?: Origin;
+class Elsewhere {
+  request: Origin | undefined = undefined;
+  response: Origin | undefined = undefined;
   /** What it takes to read a prompt that is built from other lines or files. */
-  built?: Pick<Call, 'loadRequest' | 'url' | 'headers' | 'approximate'>;
-  approximate?: boolean;
+  built: Pick<Call, 'loadRequest' | 'url' | 'headers' | 'approximate'> | undefined = undefined;
+  approximate: boolean | undefined = undefined;
   /** The prompt is built only when it is needed. Until then it is `untried`, and may prove not to be there. */
-  isDeferred?: boolean;
-  untried?: boolean;
-  onlyAdds?: boolean;
+  isDeferred = false;
+  untried = false;
+  onlyAdds: boolean | undefined = undefined;
   /** The id of the stored response that the turn adds to, and the turn that has that id. */
-  continuesId?: string;
-  stored?: Turn;
+  continuesId: string | undefined = undefined;
+  stored: Turn | undefined = undefined;
 }
 
 /** A replay answers with the recorded ids, so its ids count only within its own run. */
@@ -169,8 +169,8 @@ export class PromptStore implements Texts {
     if (this.inherited.has(turn)) this.inherited.clear();
   }
 
-  private note(turn: Turn, more: Elsewhere): void {
-    this.elsewhere.set(turn, Object.assign(this.elsewhere.get(turn) ?? {}, more));
+  private note(turn: Turn, more: Partial<Elsewhere>): void {
+    this.elsewhere.set(turn, Object.assign(this.elsewhere.get(turn) ?? new Elsewhere(), more));
   }
 
   private requestOf(turn: Turn): Call | undefined {

@@ -32,7 +32,7 @@ export const codex: Format = {
   skimmer: () =>
     new Skimmer({
       kinds: KINDS,
-      usageKey: 'input_tokens',
+      usageMark: '_tokens',
       fields({ type, payload }) {
         const event = asObject(payload)?.type;
         if (event === 'token_count') return TOKEN_COUNT;

@@ -25,7 +25,7 @@ export const pi: Format = {
   skimmer: () =>
     new Skimmer({
       kinds: KINDS,
-      usageKey: 'cacheRead',
+      usageMark: 'Read":',
       fields({ type, message }) {
         const role = asObject(message)?.role;
         if (type !== 'message' || role === 'user') return undefined;

@@ -94,7 +94,7 @@ test('the fields of a line are what JSON.parse gives, however little differs fro
   const edits = fc.array(fc.array(edit, { maxLength: 3 }), { minLength: 100 });
   fc.assert(
     fc.property(edits, fc.constantFrom('', ' '), (rounds, space) => {
-      const skimmer = new Skimmer({ kinds: [], usageKey: 'some_longer_key', fields: () => ['id', 'usage', 'at'] });
+      const skimmer = new Skimmer({ kinds: [], usageMark: '_key', fields: () => ['id', 'usage', 'at'] });
       let values = ['"x"', '"y"', '', '1', '2', '3', '4', '', '5', '"z"'];
       const sample = lineOf(values, space);
       while (!skimmer.match(Buffer.from(sample), 0, sample.length)) skimmer.learn(JSON.parse(sample));

@@ -4,7 +4,7 @@ import type { LogFile, Place } from '../../log/types';
 import { recordAt } from '../envelopes';
 import type { SharedState } from '../shared-state';
 import { type Assembly, candidates, loadMessage } from './messages';
-import type { MessageLines } from './recent-lines';
+import type { MessageLines } from './transcript-lines';
 
 /** The lines among which some messages should be. They are searched when the first of the messages is needed. */
 export interface MessageSearch {

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { asArray, asObject, isObject, type JsonObject } from '../../common/json';
 import type { LogFile, Place } from '../../log/types';
 import { recordAt } from '../envelopes';
-import type { MessageLines } from './recent-lines';
+import type { MessageLines } from './transcript-lines';
 
 /** The ordinary lines whose content adds up to a message. */
 export type Assembly = MessageLines & { asText: boolean };

@@ -8,13 +8,13 @@ import { Skimmer } from '../skim/skimmer';
 import { Thread } from '../thread';
 import { toTime } from '../time';
 import type { Format, LoggedCall, Output, Reader } from '../types';
-import { RecentLines } from './recent-lines';
+import { PartReader } from './hashed-parts';
 import { replyKey } from './reply-keys';
+import { RequestBuilder } from './request-builder';
 import { RequestRecords } from './request-records';
+import { LineKind, TranscriptLines } from './transcript-lines';
 
 const KINDS = ['type', 'subtype', 'isSidechain', 'message.model'] as const;
-const BLOB = ['hash'] as const;
-const SHAPE = ['shapeHash'] as const;
 const SUBAGENT = ['agentId'] as const;
 const INLINE_SUBAGENT = ['uuid', 'parentUuid'] as const;
 const REPLY = [
@@ -30,9 +30,7 @@ const REPLY = [
 /** Only lines that are parsed whole have these: the stream for the SDK, and `cost-state`. */
 type WholeLineFields = ['session_id', 'parent_tool_use_id', 'modelUsage'];
 
-type TranscriptLine = Skimmed<
-  typeof KINDS | typeof BLOB | typeof SHAPE | typeof SUBAGENT | typeof INLINE_SUBAGENT | typeof REPLY | WholeLineFields
->;
+type TranscriptLine = Skimmed<typeof KINDS | typeof SUBAGENT | typeof INLINE_SUBAGENT | typeof REPLY | WholeLineFields>;
 
 /** In 1.0.x a subagent's lines are in the main file, and only the tree of ids tells whose they are. */
 const isInline = (record: TranscriptLine) => record.isSidechain === true && record.agentId === undefined;
@@ -45,8 +43,6 @@ function neededFields(record: JsonObject): readonly string[] | undefined {
     'session_id' in record
   )
     return undefined;
-  if (record.type === 'api-request-blob') return BLOB;
-  if (record.type === 'api-request-shape') return SHAPE;
   return [...SUBAGENT, ...(isInline(record) ? INLINE_SUBAGENT : []), ...(record.type === 'assistant' ? REPLY : [])];
 }
 
@@ -64,7 +60,7 @@ export const claudeCode: Format = {
       record.type.startsWith('api-request') ||
       record.type === 'file-history-snapshot'),
   tolerates: (record) => typeof record.type === 'string',
-  skimmer: () => new Skimmer({ kinds: KINDS, usageKey: 'input_tokens', fields: neededFields }),
+  skimmer: () => new Skimmer({ kinds: KINDS, usageMark: '_tokens', fields: neededFields }),
   open: (file, out, shared) => new TranscriptReader(file, out, shared),
 };
 
@@ -78,8 +74,9 @@ interface ReplyLines {
   explained: boolean;
   /** How many user lines had been read at its latest line. */
   userLines: number;
-  /** Its first line. */
+  /** Its first line, and that line's index. */
   place: Place;
+  first: number;
   /** The tokens that the next call can read, unless something breaks. */
   cached: number;
 }
@@ -92,12 +89,18 @@ interface AgentLines {
 }
 
 const MAX_SIBLINGS = 24;
+const LINE_KINDS = new Map<unknown, number>([
+  ['user', LineKind.user],
+  ['api-request', LineKind.request],
+  ['api-request-blob', LineKind.blob],
+  ['api-request-shape', LineKind.shape],
+]);
 
 class TranscriptReader implements Reader {
   private readonly chains = new Map<string, AgentLines>();
   private readonly inlineChains = new Map<string, AgentLines>();
   private latest: { session: unknown; agent: unknown; chain: AgentLines } | undefined;
-  private readonly lines: RecentLines;
+  private readonly lines: TranscriptLines;
   private readonly requests: RequestRecords;
   private userLines = 0;
   /** The newest reply waits for its other lines, so that it is analysed once. */
@@ -110,8 +113,8 @@ class TranscriptReader implements Reader {
     private readonly out: Output,
     shared: SharedState,
   ) {
-    this.lines = new RecentLines(file);
-    this.requests = new RequestRecords(file, this.lines, shared);
+    this.lines = new TranscriptLines(file);
+    this.requests = new RequestRecords(new RequestBuilder(this.lines, new PartReader(file, shared)));
   }
 
   read(record: TranscriptLine, place: Place): void {
@@ -119,13 +122,11 @@ class TranscriptReader implements Reader {
 
     const inline = isInline(record) ? this.inlineChain(record, place) : undefined;
     if (type === 'assistant') return this.readReply(record, place, inline ?? this.chain(record));
-    if (type === 'api-request') this.requests.addRequest(record, place);
-    else if (type === 'api-request-blob') this.requests.addBlob(record.hash, place);
-    else if (type === 'api-request-shape') this.requests.addShape(record.shapeHash, place);
+    if (type === 'api-request') this.requests.add(record, this.lines.length);
     else if (type === 'cost-state') this.readTotal(record, place);
     else if (record.subtype === 'compact_boundary') (inline ?? this.chain(record)).thread.compact();
     if (type === 'user') this.userLines++;
-    this.lines.add(place, type === 'user' ? 'user' : undefined);
+    this.lines.add(place, LINE_KINDS.get(type) ?? LineKind.bookkeeping);
   }
 
   private readTotal({ sessionId, modelUsage }: TranscriptLine, { line }: Place): void {
@@ -165,7 +166,8 @@ class TranscriptReader implements Reader {
   private readReply(record: TranscriptLine, place: Place, chain: AgentLines): void {
     const { message } = record;
     const usage = asObject(message?.usage);
-    if (!message || !usage || message.model === '<synthetic>') return this.lines.add(place, place);
+    const index = this.lines.length;
+    if (!message || !usage || message.model === '<synthetic>') return this.lines.add(place, index);
 
     const id = asString(message.id);
     const requestId = asString(record.requestId);
@@ -177,7 +179,7 @@ class TranscriptReader implements Reader {
 
     let { reply } = chain;
     if (reply && this.continues(reply, id, requestId, input)) {
-      this.lines.add(place, reply.place);
+      this.lines.add(place, reply.first);
       reply.userLines = this.userLines;
       if (input + output <= reply.input + reply.output && (reply.explained || !explained)) return;
       reply.input = input;
@@ -186,15 +188,28 @@ class TranscriptReader implements Reader {
       reply.explained ||= explained;
       if (reply !== this.held) reply.call = { ...reply.call };
     } else {
-      this.lines.add(place, place);
-      const broke = reply !== undefined && read < reply.cached;
-      if (reply && broke && !isInline(record) && this.lines.branchedBefore(reply.place)) chain.thread.branch();
+      this.lines.add(place, index);
+      const request = this.requests.take(asString(record.requestRef));
+      // Looking for a rewind means reading lines again, so it is done only where the counts allow one.
+      const mayBeRewind = reply !== undefined && read < reply.cached && !request?.onlyAdds && !isInline(record);
+      if (reply && mayBeRewind && this.lines.branchedBefore(reply.first)) chain.thread.branch();
       if (reply && reply.id === id && !this.repeatedIds.has(id)) this.repeatedIds.set(id, reply.call.endTime);
       if (!chain.thread.started && !isInline(record)) this.name(chain.thread);
       chain.thread.set('effort', record.effort);
       chain.thread.set('speed', usage.speed);
-      const call = chain.thread.next(this.newCall(record, id, requestId, place));
-      reply = chain.reply = { call, id, requestId, input, output, explained, userLines: this.userLines, place, cached };
+      const call = chain.thread.next(this.newCall(record, place, request));
+      reply = chain.reply = {
+        call,
+        id,
+        requestId,
+        input,
+        output,
+        explained,
+        userLines: this.userLines,
+        place,
+        first: index,
+        cached,
+      };
     }
     const { model, diagnostics } = message;
     reply.call.outcome = outcomeOf({ id, model, usage, diagnostics });
@@ -220,12 +235,8 @@ class TranscriptReader implements Reader {
     return named || reply.input === 0 || (id !== undefined && reply.userLines === this.userLines && input === 0);
   }
 
-  private newCall(
-    record: TranscriptLine,
-    id: string | undefined,
-    requestId: string | undefined,
-    place: Place,
-  ): LoggedCall {
+  private newCall(record: TranscriptLine, place: Place, request: LoggedCall | undefined): LoggedCall {
+    const [id, requestId] = [asString(record.message?.id), asString(record.requestId)];
     const endTime = toTime(record.timestamp);
     const moment = endTime ?? `${this.file.key}:${place.line}`;
     const repeated =
@@ -233,17 +244,7 @@ class TranscriptReader implements Reader {
       this.repeatedIds.has(id) &&
       (endTime === undefined || this.repeatedIds.get(id) !== endTime);
     const key = repeated ? `${id}|${requestId}|${moment}` : replyKey(id, requestId ?? moment);
-    const call: LoggedCall = {
-      key,
-      endTime,
-      conversation: undefined,
-      side: undefined,
-      compacted: undefined,
-      changedSetting: undefined,
-      title: undefined,
-      outcome: undefined,
-    };
-    const request = this.requests.take(asString(record.requestRef));
-    return request ? Object.assign(call, request) : call;
+    const { time, outline, loadRequest, onlyAdds } = request ?? {};
+    return { key, time, endTime, outline, loadRequest, onlyAdds };
   }
 }

@@ -4,8 +4,11 @@ import type { JsonObject } from '../../common/json';
 export interface NeededFields {
   /** The fields that tell kinds of record apart. `fields` may look at these values, and at which keys there are. */
   readonly kinds: readonly string[];
-  /** The end of a key that every record with usage has. A line with it is never taken for another kind. */
-  readonly usageKey: string;
+  /**
+   * Text that every line with usage has, so that no such line is taken for another kind. Lines are searched for it,
+   * which is quickest if it is short and starts with a rare character.
+   */
+  readonly usageMark: string;
   /** The other fields that the reader uses in such a record; `undefined` to have the record parsed whole. */
   fields(record: JsonObject): readonly string[] | undefined;
 }

@@ -35,7 +35,7 @@ class Container {
 /** One order of keys, learnt from a parsed record, with the fields that are taken from the lines that have it. */
 export class Layout {
   /** Equal for records with the same layout. */
-  name = '';
+  name: string;
   private readonly record = new Container({});
   private readonly segments: Segment[] = [];
   /** The lines that hold usage are followed byte by byte. Of the others, only both ends are read. */
@@ -47,14 +47,15 @@ export class Layout {
 
   constructor(
     sample: JsonObject,
-    { kinds, usageKey }: NeededFields,
+    { kinds, usageMark }: NeededFields,
     private readonly fields: readonly string[],
     /** What follows a colon or a comma. */
     private readonly space: string,
   ) {
     this.kinds = kinds;
-    this.usageMark = Buffer.from(`${usageKey}":`);
-    this.holdsUsage = JSON.stringify(sample).includes(`${usageKey}":`);
+    this.usageMark = Buffer.from(usageMark);
+    this.holdsUsage = JSON.stringify(sample).includes(usageMark);
+    this.name = String(this.holdsUsage);
     this.learnMembers(sample, (key) => this.learnMember(sample[key], this.record, key, key));
     this.endSegment();
   }
