@@ -26,7 +26,7 @@ export function recordLine(exchange: ReadExchange, run: RunInfo | undefined, sec
     status: response?.status,
     responseHeaders: Object.keys(responseHeaders).length > 0 ? responseHeaders : undefined,
     durationMs: Math.max(0, Math.round(exchange.end - request.start)),
-    aborted: exchange.aborted || undefined,
+    aborted: (exchange.aborted && !hasLastEvent(responseBody)) || undefined,
     error: exchange.error,
     account: accountOf(request, secrets),
     replayed: exchange.replayed,
@@ -37,6 +37,12 @@ export function recordLine(exchange: ReadExchange, run: RunInfo | undefined, sec
   const line = `${head.slice(0, -1)}${field('request', requestBody)}${field('response', responseBody)}}`;
   const failed = (response?.status ?? 0) >= 400;
   return redactRecord(line, secrets, failed ? keys : []);
+}
+
+/** Many SDKs hang up as soon as they have read a stream's last event. Nothing is missing from such a call. */
+function hasLastEvent(body: LoggedBody | undefined): boolean {
+  const lastEvent = /data: ?(\[DONE\]|\{"type": ?"(message_stop|response\.completed)".*\})\s*$/;
+  return typeof body?.value === 'string' && lastEvent.test(body.value.slice(body.value.lastIndexOf('\ndata:') + 1));
 }
 
 /** The line for what looked like a model call and was not read. It holds no body. */

@@ -23,22 +23,23 @@ export type OnShellEnvironment = (env: Environment) => Promise<{ variables: Reco
 /** Inside single quotes fish reads a backslash as an escape, so backslashes stand outside them, like quotes. */
 const quote = (text: string) => `'${text.replace(/['\\]/g, "'\\$&'")}'`;
 
-/** The environment holds keys, so it crosses a socket in a private folder, and is never written to a file. */
-const SEND_ENVIRONMENT =
-  'require("net").connect(process.argv[1]).end(JSON.stringify(process.env)).pipe(process.stdout)';
+/**
+ * Sends the shell's environment, and prints the answer. The environment holds keys, so it crosses a socket in a private
+ * folder and is never written to a file.
+ */
+const ASK_RECORDER = `
+  const [, address, NODE_OPTIONS] = process.argv;
+  require("net").connect(address).end(JSON.stringify({ ...process.env, NODE_OPTIONS })).pipe(process.stdout)`;
+/** The editor's own program runs as Node with this variable. A preload of the user's could print, so it is left out. */
+const RUN_NODE = 'ELECTRON_RUN_AS_NODE=1 NODE_OPTIONS= "$@" "$NODE_OPTIONS"';
 
 export async function awaitShell(onEnvironment: OnShellEnvironment): Promise<ShellStart> {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-'));
-  const [address, script, answer] = [
-    path.join(folder, 's'),
-    path.join(folder, 'record'),
-    path.join(folder, 'variables'),
-  ];
-  // The editor's own program runs as Node with this variable, so the user needs no Node.
-  const send = ['env', 'ELECTRON_RUN_AS_NODE=1', process.execPath, '-e', SEND_ENVIRONMENT, address]
-    .map(quote)
-    .join(' ');
-  fs.writeFileSync(script, `${send} > ${quote(answer)} && . ${quote(answer)}\nrm -rf ${quote(folder)}\n`);
+  const address = path.join(folder, 'socket');
+  const script = path.join(folder, 'record');
+  const answer = quote(path.join(folder, 'variables'));
+  const ask = ['/bin/sh', '-c', RUN_NODE, 'sh', process.execPath, '-e', ASK_RECORDER, address].map(quote).join(' ');
+  fs.writeFileSync(script, `${ask} > ${answer} && . ${answer}\ncommand rm -rf ${quote(folder)}\n`);
 
   const server = net.createServer({ allowHalfOpen: true }, (socket) => {
     let sent = '';

@@ -49,8 +49,10 @@ export function upstreams(env: Environment, override?: string): Map<string, URL>
   const found = new Map<string, URL>();
   for (const sdk of Object.values<Sdk>(sdks)) {
     for (const name of sdk.variables) {
-      if (env[name]?.trim()) found.set(name, baseUrl(sdk, { [name]: env[name] }, override));
-      else if (override !== undefined && name === sdk.variables[0]) found.set(name, baseUrl(sdk, env, override));
+      const isWanted = env[name]?.trim() || name === sdk.variables[0];
+      // A value that is no URL is left for the program to deal with, as it may never read that variable.
+      const url = override === undefined ? httpUrl(env[name]) : isWanted && baseUrl(sdk, env, override);
+      if (url) found.set(name, url);
     }
   }
   return found;
@@ -66,9 +68,13 @@ export function upstreamPath(asked: string, origin: string, override?: string): 
   return asked.startsWith(`${base}/messages`) ? `${base}/v1${asked.slice(base.length)}` : asked;
 }
 
+export function httpUrl(text = ''): URL | undefined {
+  return /^\s*https?:/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
+}
+
 /** The message leaves the value out, as it may hold a key. */
 function parse(text: string, name: string): URL {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
-  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') throw new Error(`${name} is not an http or https URL`);
+  const url = httpUrl(text);
+  if (!url) throw new Error(`${name} is not an http or https URL`);
   return url;
 }

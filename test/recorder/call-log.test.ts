@@ -126,6 +126,14 @@ test('Bedrock’s and Ollama’s streams are logged as lists of events, even whe
   expect(records().map(({ response }) => response)).toEqual([events, [chunks[0]], [{ done: false }, { done: true }]]);
 });
 
+test('a client that hangs up after the last event has aborted nothing', () => {
+  const { write, records } = callLog();
+  for (const last of ['[DONE]', '{"type":"message_stop"}', '{"type":"ping"}']) {
+    write('/v1/messages', chat, `data: {}\n\nevent: last\ndata: ${last}\n\n`, { aborted: true });
+  }
+  expect(records().map(({ aborted }) => aborted)).toEqual([undefined, undefined, true]);
+});
+
 test('a socket’s calls are kept apart by their lane, and one that is cut off is logged too', () => {
   const { log, records } = callLog();
   const socket = log.openSocket({ url: new URL('wss://api.example/v1/responses'), headers: {} });

@@ -42,7 +42,7 @@ export async function recording(starting, env = {}, { replay, ...options } = {})
 
 /** A log that is handed exchanges directly, as by a hook. */
 export function callLog(options = {}) {
-  const log = new CallLog({ folder: scratch(), env: {}, ...options });
+  const log = new CallLog({ folder: options.folder ?? scratch(), env: {}, ...options });
   const bytes = (body) =>
     Buffer.isBuffer(body) ? body : Buffer.from(typeof body === 'string' ? body : JSON.stringify(body));
   const requestOf = (url, body, { headers = {}, method = 'POST', start = Date.now() } = {}) => ({

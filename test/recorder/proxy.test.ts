@@ -209,7 +209,8 @@ test('an upstream is fitted to each SDK, with or without its version', () => {
   };
   expect(hrefs({ OPENAI_BASE_URL: 'http://other.invalid' }, 'http://gw.invalid')).toEqual(fitted);
   expect(hrefs({}, 'http://gw.invalid/v1')).toEqual(fitted);
-  expect(() => hrefs({ OPENAI_BASE_URL: 'localhost:4000' })).toThrow('OPENAI_BASE_URL is not an http or https URL');
+  expect(() => hrefs({}, 'localhost:4000')).toThrow('The upstream is not an http or https URL');
+  expect(hrefs({ OPENAI_BASE_URL: 'localhost:4000' })).toEqual({});
 });
 
 test('a gateway in a framework’s variable is never swapped for the provider', () => {
@@ -322,6 +323,21 @@ test('HTTPS_PROXY is obeyed, with its password, unless NO_PROXY lists the upstre
   vi.stubEnv('NO_PROXY', '127.0.0.1');
   expect(String((await send((await recording(start(), { SSL_CERT_FILE: certificate })).url, call)).body)).toBe(reply);
   expect(tunnels).toHaveLength(1);
+});
+
+test('plain HTTP goes to HTTP_PROXY with its whole address, and a SOCKS proxy is named as the reason for a 502', async () => {
+  const outer = await closedAfter(answering());
+  const env = { ANTHROPIC_BASE_URL: 'http://gateway.invalid' };
+  for (const name of ['http_proxy', 'no_proxy', 'NO_PROXY']) vi.stubEnv(name, '');
+  vi.stubEnv('HTTP_PROXY', outer.url);
+  await send((await recording(answering(), env)).url, call);
+  expect(outer.received).toMatchObject([
+    { url: 'http://gateway.invalid/v1/messages', headers: { host: 'gateway.invalid' } },
+  ]);
+
+  vi.stubEnv('HTTP_PROXY', outer.url.replace('http', 'socks5'));
+  const { status, body } = await send((await recording(answering(), env)).url, call);
+  expect([status, String(body)]).toEqual([502, expect.stringContaining('is not an http or https URL')]);
 });
 
 test('a chosen port is used, and a busy one is named', async () => {

@@ -78,8 +78,9 @@ test('users who ask the same things at once each get their own replies, with new
   );
 });
 
-test('calls that differ only in a clock get their replies in order', () => {
-  const request = () => asking(rules, user(`Go on. Request ${crypto.randomUUID()}`));
+test('calls that differ only in a random id get their replies in order', () => {
+  const ids = fc.sample(fc.noBias(fc.stringMatching(/^[a-z\d]{12}$/)), { seed: 1, numRuns: 600 });
+  const request = () => asking(rules, user(`Go on with the next step. Request ${ids.pop()}`));
   const answers = Array.from({ length: 300 }, (_, at) => `Answer ${at}`);
   const { ask } = replayOf(answers.map((answer) => [request(), answer]));
   expect(answers.map(() => ask(request()))).toEqual(answers);

@@ -36,6 +36,7 @@ test('no key or cookie is written, wherever it travels', () => {
 
 test.each([
   { api_key: 'hush' },
+  { gateway: { apiKey: { value: 'hush' }, clientsecret: 'hush' } },
   { fallbacks: [{ model: 'other', api_key: 'hush' }] },
   { data_sources: [{ type: 'azure_search', parameters: { authentication: { type: 'api_key', key: 'hush' } } }] },
   { dataSources: [{ parameters: { embeddingKey: 'hush', connectionString: 'hush' } }] },
@@ -86,14 +87,19 @@ test('schemas, settings and ordinary words that only look like credentials stay'
   expect(records()).toMatchObject([{ request, response: reply }]);
 });
 
-test.each(['OPENAI_KEY', 'AZURE_CLIENT_SECRET', 'AWS_BEARER_TOKEN_BEDROCK', 'PGPASSWORD', 'GITHUB_PAT', 'api_key2'])(
-  'a prompt that quotes %s does not leak it',
-  (name) => {
-    const { write, records } = callLog({ env: { [name]: secret('env') } });
-    write(CHAT, saying(secret('env')));
-    expect(records()[0].request).toEqual(saying(placeholder));
-  },
-);
+test.each([
+  'OPENAI_KEY',
+  'AZURE_CLIENT_SECRET',
+  'AWS_BEARER_TOKEN_BEDROCK',
+  'PGPASSWORD',
+  'GITHUB_PAT',
+  'SLACK_WEBHOOK_URL',
+  'api_key2',
+])('a prompt that quotes %s does not leak it', (name) => {
+  const { write, records } = callLog({ env: { [name]: secret('env') } });
+  write(CHAT, saying(secret('env')));
+  expect(records()[0].request).toEqual(saying(placeholder));
+});
 
 test('so it is with .env files, a password in a URL, a key that the program set, and a key of a known form', () => {
   const folder = scratch();

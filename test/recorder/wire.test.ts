@@ -1,15 +1,18 @@
-/** Seeded checks of the parsers of streams. `FUZZ_RUNS` sets how many cases each one gets, and `FUZZ_SEED` which. */
+/** Seeded checks of the parsers of streams. With `FUZZ_SECONDS`, each runs for that long, from `FUZZ_SEED`. */
 import fs from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { PerMessageDeflate, Sender } from 'ws';
+import { Replay } from '../../src/recorder/replay/replay';
 import { redactRecord } from '../../src/recorder/secrets/redact';
 import { Secrets } from '../../src/recorder/secrets/secrets';
 import { decodeAwsEvents, encodeAwsEvents } from '../../src/recorder/wire/aws-event-stream';
 import { websocketReader } from '../../src/recorder/wire/websocket';
-import { callLog } from './harness';
+import { callLog, scratch } from './harness';
 
-const runs = { seed: Number(process.env.FUZZ_SEED ?? 1), numRuns: Number(process.env.FUZZ_RUNS ?? 150) };
+const fuzzMs = Number(process.env.FUZZ_SECONDS ?? 0) * 1000;
+const limit = fuzzMs ? { numRuns: Infinity, interruptAfterTimeLimit: fuzzMs } : { numRuns: 150 };
+const runs = { seed: Number(process.env.FUZZ_SEED ?? 1), ...limit };
 const text = fc.string({ unit: 'binary' });
 const asJson = (value) => JSON.parse(JSON.stringify(value));
 const events = fc.array(fc.record({ contentBlockDelta: fc.record({ delta: fc.jsonValue({ maxDepth: 3 }), text }) }));
@@ -52,6 +55,68 @@ test('a damaged body of any kind gives whole lines of JSON, and loses no call', 
         expect(records().at(-1).request).toEqual({ messages: [] });
       },
     ),
+    runs,
+  );
+});
+
+test('a replay answers in any API from a recorded reply of any shape', () => {
+  const names = [
+    'content',
+    'choices',
+    'message',
+    'delta',
+    'output',
+    'candidates',
+    'parts',
+    'steps',
+    'tool_calls',
+    'type',
+  ];
+  names.push(
+    'function',
+    'name',
+    'text',
+    'input',
+    'toolUse',
+    'item',
+    'response',
+    'id',
+    'usage',
+    'error',
+    'done',
+    'schema',
+  );
+  const { shape } = fc.letrec((tie) => ({
+    shape: fc.oneof(
+      { maxDepth: 5 },
+      fc.constantFrom(null, 1, true, 'text', 'tool_use', 'message', 'function_call', 'content_block_delta'),
+      fc.array(tie('shape'), { maxLength: 2 }),
+      fc.dictionary(fc.constantFrom(...names), tie('shape'), { maxKeys: 4 }),
+    ),
+  }));
+  const route = fc.constantFrom(
+    ...['messages', 'chat/completions', 'responses', 'interactions', 'completions'].map((end) => `/v1/${end}`),
+    ...['/api/chat', '/model/m/converse', '/model/m/converse-stream', '/v1/models/m:streamGenerateContent'],
+  );
+  const promptAt = (path, more) => ({
+    model: 'm',
+    [/Content/.test(path) ? 'contents' : /responses|inter|1.comp/.test(path) ? 'input' : 'messages']: ['Hi', more],
+  });
+  const [recorded, replayed] = [callLog(), { folder: scratch() }];
+  fc.assert(
+    fc.property(route, route, shape, shape, fc.boolean(), (before, after, response, odd, stream) => {
+      const url = `https://api.example${before}`;
+      fs.writeFileSync(
+        recorded.log.path,
+        JSON.stringify({ url, request: promptAt(before, odd), response: response ?? {} }),
+      );
+      const { log, answer } = callLog({ ...replayed, replay: Replay.load([recorded.log.path]) });
+      for (const more of [{}, { tools: odd, tool_choice: 'required', format: odd }]) {
+        expect(answer(after, { ...promptAt(after, odd), stream, ...more }).status).toBe(200);
+      }
+      expect(log.counts.lost).toBeUndefined();
+      fs.rmSync(log.path);
+    }),
     runs,
   );
 });

@@ -5,7 +5,7 @@ import http from 'node:http';
 import https from 'node:https';
 import tls from 'node:tls';
 import { getProxyForUrl } from 'proxy-from-env';
-import type { Environment } from '../upstreams';
+import { type Environment, httpUrl } from '../upstreams';
 import { MAX_HEAD_BYTES, type RawHeader } from './heads';
 
 export type Send = (method: string | undefined, path: string, headers: RawHeader[]) => http.ClientRequest;
@@ -19,42 +19,46 @@ const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/;
  */
 export async function connectTo(upstream: URL, env: Environment): Promise<Send> {
   const isSecure = upstream.protocol === 'https:';
-  const via = isSecure || !loopback.test(upstream.hostname) ? proxyFor(upstream) : undefined;
-  const agent = via && (isSecure ? new (await import('https-proxy-agent')).HttpsProxyAgent(via) : undefined);
+  const outerAddress = isSecure || !loopback.test(upstream.hostname) ? getProxyForUrl(upstream.href) : '';
+  const outer = httpUrl(outerAddress);
+  // Only a call fails, as a Node or Python program never uses this proxy and must still be recorded.
+  if (outerAddress && !outer)
+    return failWith('the proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not an http or https URL');
+
   // Plain HTTP is not tunnelled. It is sent to the outer proxy with its whole address.
-  const plainVia = isSecure ? undefined : via;
-  const server = new URL((plainVia ?? upstream).origin);
+  const [tunnelVia, sendVia] = isSecure ? [outer, undefined] : [undefined, outer];
+  const server = new URL((sendVia ?? upstream).origin);
   const client = server.protocol === 'https:' ? https : http;
-  const options = {
-    agent: agent ?? new client.Agent(),
-    secureContext: client === https ? trustedBy(env) : undefined,
-    maxHeaderSize: MAX_HEAD_BYTES,
-    // The program's own client decides what it accepts.
-    insecureHTTPParser: true,
-  };
-  const signIn: RawHeader[] = plainVia?.username
-    ? [['Proxy-Authorization', `Basic ${btoa(decodeURIComponent(`${plainVia.username}:${plainVia.password}`))}`]]
-    : [];
+  const agent = tunnelVia ? new (await import('https-proxy-agent')).HttpsProxyAgent(tunnelVia) : new client.Agent();
+  const user = sendVia?.username && decodeURIComponent(`${sendVia.username}:${sendVia.password}`);
+  const signIn: RawHeader[] = user ? [['Proxy-Authorization', `Basic ${Buffer.from(user).toString('base64')}`]] : [];
+  let trust: tls.ConnectionOptions | undefined;
   return (method, path, headers) =>
     client.request(server, {
-      ...options,
+      // Reading certificates takes tens of milliseconds, which a program that never uses the proxy should not pay.
+      ...(trust ??= client === https ? trustedBy(env) : {}),
+      agent,
       method,
-      path: plainVia ? upstream.origin + path : path,
+      path: sendVia ? upstream.origin + path : path,
       headers: [['Host', upstream.host], ...signIn, ...headers].flat(),
+      maxHeaderSize: MAX_HEAD_BYTES,
+      // The program's own client decides what it accepts.
+      insecureHTTPParser: true,
     });
 }
 
-function proxyFor(upstream: URL): URL | undefined {
-  const address = getProxyForUrl(upstream.href);
-  if (!address) return undefined;
-  if (/^https?:/.test(address) && URL.canParse(address)) return new URL(address);
-  throw new Error(
-    `the proxy that HTTPS_PROXY, HTTP_PROXY or ALL_PROXY names for ${upstream.host} is not an http or https URL`,
-  );
+function failWith(reason: string): Send {
+  const createConnection = () => {
+    throw new Error(reason);
+  };
+  return (method) => http.request({ method, createConnection });
 }
 
-function trustedBy(env: Environment): tls.SecureContext | undefined {
-  const files = certificateVariables.flatMap((name) => env[name] || []).filter((file) => fs.existsSync(file));
-  if (files.length === 0) return undefined;
-  return tls.createSecureContext({ ca: [...tls.rootCertificates, ...files.map((file) => fs.readFileSync(file))] });
+function trustedBy(env: Environment): tls.ConnectionOptions {
+  const files = certificateVariables
+    .flatMap((name) => env[name] || [])
+    .filter((file) => fs.statSync(file, { throwIfNoEntry: false })?.isFile());
+  if (files.length === 0) return {};
+  const ca = [...tls.rootCertificates, ...files.map((file) => fs.readFileSync(file))];
+  return { secureContext: tls.createSecureContext({ ca }) };
 }

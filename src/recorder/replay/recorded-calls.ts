@@ -1,7 +1,7 @@
 /** Reads the logs that a replay answers from. Any fault in them is found before the program runs. */
 
 import { asCount, asObject, asString, type JsonObject, tryParse } from '../../common/json';
-import { apiAt, apiOf } from '../../providers/apis';
+import { type Api, apiAt, apiOf } from '../../providers/apis';
 import { modelInUrl } from '../../providers/endpoints';
 import type { HttpReply } from '../exchange';
 import { linesOf } from '../lines';
@@ -15,7 +15,7 @@ export interface RecordedCall {
   command: string | undefined;
   path: string;
   outline: CallOutline;
-  api: string | undefined;
+  api: Api;
   /** Absent in a log that has no times. */
   start: number | undefined;
   durationMs: number;
@@ -129,7 +129,7 @@ function callOf(record: JsonObject): RecordedCall | undefined {
     command: JSON.stringify(run?.command),
     path: url.pathname,
     outline: outlineOf(prompt, url, api, model),
-    api: api.name,
+    api,
     start: startOf(record.timestamp),
     durationMs: asCount(record.durationMs) ?? 0,
     status: status < 200 || status > 599 ? UNAVAILABLE : status,

@@ -7,7 +7,7 @@ import { BYTES_PER_TOKEN } from '../../providers/block';
 import type { Usage } from '../../providers/call';
 import { eventsOf } from '../../providers/events';
 import { firstPresent } from '../../providers/field-path';
-import { outcomeOf, replyOf } from '../../providers/response';
+import { outcomeOf } from '../../providers/response';
 import type { HttpReply } from '../exchange';
 import { errorBody, type Framing, httpReply, jsonReply, serverSentReply, streamReply } from '../wire/framing';
 import type { CallOutline } from './outline';
@@ -34,7 +34,7 @@ export function recordedReply(recorded: RecordedCall, asked: AskedCall): HttpRep
   const { response, status } = recorded;
   if (status >= 400) return recordedError(recorded, asked.framing);
   const outcome = outcomeOf(response);
-  const isSameApi = recorded.api === asked.api?.name;
+  const isSameApi = recorded.api === asked.api;
   const isStream = !isObject(response);
   // A stream that the program left early has no end, and this time the program may read on.
   const isWhole = !recorded.aborted || outcome.failed === true;
@@ -50,8 +50,9 @@ export function recordedReply(recorded: RecordedCall, asked: AskedCall): HttpRep
     return asRecorded ? serverSentReply(response) : streamReply(eventsOf(response), asked.framing);
   }
 
-  const plain = plainReplyOf(response);
-  const own = isSameApi ? asked.api?.reply(eventsOf(response)).filter(isObject) : undefined;
+  const messages = recorded.api.reply(eventsOf(response));
+  const plain = plainReplyOf(messages);
+  const own = isSameApi ? messages.filter(isObject) : undefined;
   const stop = plain.calls.length > 0 ? 'tools' : cutShort.test(JSON.stringify(response)) ? 'length' : 'end';
   return writeReply(asked, plain, {
     id: outcome.id,
@@ -107,15 +108,20 @@ function writeReply(
   return asked.framing === 'whole' ? jsonReply(body) : streamReply(events, asked.framing);
 }
 
-function plainReplyOf(response: unknown): PlainReply {
-  const blocks = replyOf(response);
-  const calls = blocks.flatMap(({ kind, content }) => {
-    const outer = kind === 'call' ? asObject(content) : undefined;
-    const call = asObject(outer?.function ?? outer?.toolUse ?? outer?.functionCall) ?? outer;
-    if (!outer || typeof call?.name !== 'string') return [];
+/** Takes the text and the tool calls from the messages of any API. Reasoning is left out, as no other API accepts it. */
+function plainReplyOf(messages: readonly unknown[]): PlainReply {
+  const parts = messages.flatMap((message) => {
+    const { content, parts: inner, tool_calls: calls, type } = asObject(message) ?? {};
+    return type === 'reasoning' ? [] : [message, content, inner, calls].flat();
+  });
+  const calls = parts.filter(isObject).flatMap((part) => {
+    const wrapped = asObject(part.function ?? part.toolUse ?? part.functionCall);
+    const call = wrapped ?? (part.type === 'tool_use' || part.type === 'function_call' ? part : {});
+    if (typeof call.name !== 'string') return [];
     const input = call.input ?? call.arguments ?? call.args ?? {};
-    const id = asString(call.call_id ?? call.toolUseId ?? call.id ?? outer.id) ?? `call_${newId()}`;
+    const id = asString(call.call_id ?? call.toolUseId ?? call.id ?? part.id) ?? `call_${newId()}`;
     return [{ id, name: call.name, input: asString(input) ?? JSON.stringify(input) }];
   });
-  return { text: blocks.map(({ kind, content }) => (kind === 'text' ? asString(content) : '')).join(''), calls };
+  const texts = parts.map((part) => asString(isObject(part) && !part.thought ? part.text : part) ?? '');
+  return { text: texts.join(''), calls };
 }

@@ -3,7 +3,7 @@
 import { append } from '../../common/maps';
 
 /** A time, an id or a number with its separators is one word. Chinese and Japanese have no spaces, so a sign is one. */
-const word = /[\u3040-\u9fff]|\w*\d(?:[\w:.-]*\w)?|[\w\u00c0-\u1fff\uac00-\ud7af]+/g;
+const word = /[\u3040-\u9fff]|[\w\u00c0-\u1fff\uac00-\ud7af]+(?:[:.-]\w+)*/g;
 
 /** A word with a digit that only one side has is probably a new id or time, and says little against a match. */
 const STRAY_ID_WEIGHT = 0.2;
@@ -76,7 +76,8 @@ export class WordIndex {
 
   /** How much of one text the other has. */
   private shares(words: Set<string>, other: Set<string>): { all: number; rare: number } {
-    let [shared, total, sharedRare, totalRare] = [0, 0, 0, 0];
+    // The rare total starts above zero, so that a share made only of common words stays small and cannot decide.
+    let [shared, total, sharedRare, totalRare] = [0, 0, 0, 0.3];
     for (const one of words) {
       const isShared = other.has(one);
       const scale = isShared || !/\d/.test(one) ? 1 : STRAY_ID_WEIGHT;

@@ -8,7 +8,7 @@ const snakeCase = (name: string) =>
     .toLowerCase();
 
 const secretWord =
-  /(^|_)(key|(api|access|secret)_?keys?|(api|auth|access)?token|secrets?|(pg)?pass(word|wd|phrase)?|\w+_pwd|pat|auth(orization)?|credentials?|cookie|dsn|connection_string)\d*(_|$)/;
+  /(^|_)(key|(api|access|secret)_?keys?|(api|auth|access)?token|[a-z]*(secrets?|password|apikey)|pass(wd|phrase)?|\w+_pwd|pat|auth(orization)?|credentials?|cookie|dsn|connection_string)\d*(_|$)/;
 /** These hold a secret word, but name a setting, a place or a marker. */
 const harmless =
   /(^|_)((cache|idempotency|public|publishable|partition|sort|primary|websocket)_key|(eos|bos|pad|unk|stop|page|next|continuation)_token)|_(file|path|dir|url|uri|endpoint|host|sock|name|model|type|mode|method|limit|budget|count|header|provider|region|user|username|domain)$/;
@@ -16,7 +16,7 @@ const harmless =
 /** For a variable, a header, a query parameter, a command's option, or a setting in a body. */
 export function isSecretName(name: string): boolean {
   const words = snakeCase(name);
-  return secretWord.test(words) && !harmless.test(words);
+  return (secretWord.test(words) && !harmless.test(words)) || /webhook(_url)?$/.test(words);
 }
 
 /** A shorter value, such as a local server's key "ollama", could be an ordinary word of a prompt. */
@@ -31,9 +31,9 @@ const schema = /\/(properties|\$defs|definitions|\w*_schema|schema|logprobs\w*|i
 const conversation =
   /^(\/re(quest|sponse))*\/(messages?|input|contents?|prompt|system\w*|output|outputs|choices|candidates|item|delta|content_block\w*|steps?)\/(?!tools\/)/;
 const surelySecret =
-  /(^|_)(api_?key|secret(_access)?(_key)?|password|private_key|(access|auth|refresh|bearer)_token|authorization)$/;
+  /(^|_)(api_?key|secret(_access)?(_key)?|password|private_key|(access|auth\w*|refresh|bearer)_token|authorization)$/;
 /** Everything inside one of these is private, whatever its name. */
-const container = /\/(\w*headers|env|\w*secrets|\w*credentials|auth|authentication|auth_config)\//;
+const container = /\/(\w*headers|env|\w*secrets?|\w*credentials?|api_?key\w*|o?auth|authentication|auth_config)\//;
 const label = /\/(type|name|domain|auth_type|anthropic_beta|anthropic_version|content_type|accept)$/;
 
 /**
