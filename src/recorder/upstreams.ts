@@ -68,6 +68,8 @@ export function upstreamPath(asked: string, origin: string, override?: string): 
   return asked.startsWith(`${base}/messages`) ? `${base}/v1${asked.slice(base.length)}` : asked;
 }
 
+export const isLoopback = ({ hostname }: URL) => /^(localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1\])$/.test(hostname);
+
 export function httpUrl(text = ''): URL | undefined {
   return /^\s*https?:/i.test(text) && URL.canParse(text) ? new URL(text) : undefined;
 }

@@ -96,7 +96,10 @@ test('a replay answers in any API from a recorded reply of any shape', () => {
   }));
   const route = fc.constantFrom(
     ...['messages', 'chat/completions', 'responses', 'interactions', 'completions'].map((end) => `/v1/${end}`),
-    ...['/api/chat', '/model/m/converse', '/model/m/converse-stream', '/v1/models/m:streamGenerateContent'],
+    '/api/chat',
+    '/model/m/converse',
+    '/model/m/converse-stream',
+    '/v1/models/m:streamGenerateContent',
   );
   const promptAt = (path, more) => ({
     model: 'm',

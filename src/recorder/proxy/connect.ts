@@ -5,13 +5,12 @@ import http from 'node:http';
 import https from 'node:https';
 import tls from 'node:tls';
 import { getProxyForUrl } from 'proxy-from-env';
-import { type Environment, httpUrl } from '../upstreams';
+import { type Environment, httpUrl, isLoopback } from '../upstreams';
 import { MAX_HEAD_BYTES, type RawHeader } from './heads';
 
 export type Send = (method: string | undefined, path: string, headers: RawHeader[]) => http.ClientRequest;
 
 const certificateVariables = ['SSL_CERT_FILE', 'REQUESTS_CA_BUNDLE', 'CURL_CA_BUNDLE', 'NODE_EXTRA_CA_CERTS'];
-const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
 /**
  * Each call gets a new connection. A kept one may be closed by the upstream just as a call is sent on it, and the proxy
@@ -19,7 +18,7 @@ const loopback = /^(localhost|127(\.\d+){3}|\[::1\])$/;
  */
 export async function connectTo(upstream: URL, env: Environment): Promise<Send> {
   const isSecure = upstream.protocol === 'https:';
-  const outerAddress = isSecure || !loopback.test(upstream.hostname) ? getProxyForUrl(upstream.href) : '';
+  const outerAddress = isSecure || !isLoopback(upstream) ? getProxyForUrl(upstream.href) : '';
   const outer = httpUrl(outerAddress);
   // Only a call fails, as a Node or Python program never uses this proxy and must still be recorded.
   if (outerAddress && !outer)

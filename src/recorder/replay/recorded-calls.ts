@@ -6,6 +6,7 @@ import { modelInUrl } from '../../providers/endpoints';
 import type { HttpReply } from '../exchange';
 import { linesOf } from '../lines';
 import { readSideReplies } from '../side-replies';
+import { isLoopback } from '../upstreams';
 import { type CallOutline, outlineOf } from './outline';
 
 /** Of the request, only an outline is kept. */
@@ -14,6 +15,7 @@ export interface RecordedCall {
   /** The run's command, as JSON. */
   command: string | undefined;
   path: string;
+  wasLocal: boolean;
   outline: CallOutline;
   api: Api;
   /** Absent in a log that has no times. */
@@ -128,6 +130,7 @@ function callOf(record: JsonObject): RecordedCall | undefined {
     runId: asString(run?.id),
     command: JSON.stringify(run?.command),
     path: url.pathname,
+    wasLocal: isLoopback(url),
     outline: outlineOf(prompt, url, api, model),
     api,
     start: startOf(record.timestamp),

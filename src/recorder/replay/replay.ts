@@ -34,6 +34,12 @@ export class Replay {
     return [...new Set(this.recording.calls.flatMap(({ runId }) => runId ?? []))];
   }
 
+  /** If not, a server on this machine at that path is part of the program, and passes the call on. */
+  hasLocalCallsAt(pathname: string): boolean {
+    const { calls } = this.recording;
+    return calls.length === 0 || calls.some(({ path, wasLocal }) => wasLocal && path === pathname);
+  }
+
   /** Returns nothing for a request that is no model call. `exchange` is absent where there is no call to log. */
   answer(request: SentRequest, call: Recognised): { reply: HttpReply; exchange?: ReadExchange } | undefined {
     const refuse = (message: string, status: number) => ({ reply: jsonReply(errorBody(message), status) });
