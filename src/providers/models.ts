@@ -52,13 +52,19 @@ export const automatic: Rules = {
   tokens: tokens(1.02, 1.1, 100),
 };
 
-function claudeSettings(effort: Pick<SettingRule, 'defaults' | 'likelyDefaults'>): SettingRule[] {
+type Defaults = Pick<SettingRule, 'defaults' | 'likelyDefaults'>;
+
+const THINKING_OFF: Defaults = { defaults: ['{"type":"disabled"}'] };
+/** From Opus 5 on, thinking is on by default. Anthropic does not say whether naming that keeps the cache. */
+const THINKING_ON: Defaults = { defaults: [], likelyDefaults: ['{"type":"adaptive"}'] };
+
+function claudeSettings(effort: Defaults, thinking: Defaults): SettingRule[] {
   return [
     // Anthropic's pages disagree on whether this field is in the key, or only its beta header.
     setting('perhaps', ['/speed'], 'standard'),
     setting('system', ['/output_config/format', '/output_format', '/response_format', '/outputConfig/textFormat']),
     toolChoice('messages'),
-    setting('messages', ['/thinking', '/additionalModelRequestFields/thinking', '/reasoning'], '{"type":"disabled"}'),
+    { ...setting('messages', ['/thinking', '/additionalModelRequestFields/thinking', '/reasoning']), ...thinking },
     {
       ...setting('messages', [
         '/output_config/effort',
@@ -86,10 +92,13 @@ const claude: Rules = {
   longWriteFactor: 2,
   readFactor: 0.1,
   keysOnBetas: true,
-  settings: claudeSettings({ defaults: ['high'] }),
+  settings: claudeSettings({ defaults: ['high'] }, THINKING_OFF),
   tokens: { ...tokens(1.47, 1.52, 320, 25), toolChoice: 100 },
 };
-const newClaude = { ...claude, settings: claudeSettings({ defaults: [], likelyDefaults: ['medium', 'high'] }) };
+const newClaude = {
+  ...claude,
+  settings: claudeSettings({ defaults: [], likelyDefaults: ['medium', 'high'] }, THINKING_ON),
+};
 const olderClaude = { ...claude, minimum: 1024, tokens: { ...tokens(1.12, 1.2, 510, 20), toolChoice: 280 } };
 const claude3 = { ...olderClaude, dropsThinking: true, tokens: { ...olderClaude.tokens, toolPreamble: 310 } };
 
@@ -258,8 +267,11 @@ const vendors: Vendor[] = [
     hosts: /(^|\.)anthropic\.com$/,
     makes: /\bclaude(\b|\d)|^(opus|sonnet|haiku|fable|mythos)(-\d|-preview|$)/,
     models: [
-      [/(opus|haiku)-5-5/, { ...claude, settings: claudeSettings({ defaults: ['medium'] }) }],
-      [/sonnet-5-5|opus-5(?!-\d\b)|(fable|mythos)-5(-[12]\b|(?!-\d\b))/, claude],
+      [/(opus|haiku)-5-5/, { ...claude, settings: claudeSettings({ defaults: ['medium'] }, THINKING_ON) }],
+      [
+        /sonnet-5-5|opus-5(?!-\d\b)|(fable|mythos)-5(-[12]\b|(?!-\d\b))/,
+        { ...claude, settings: claudeSettings({ defaults: ['high'] }, THINKING_ON) },
+      ],
       [/opus-4-8|sonnet-5(?!-\d\b)/, { ...claude, minimum: 1024 }],
       [/opus-4-7|mythos-preview/, { ...claude, minimum: 2048, tokens: { ...claude.tokens, toolPreamble: 675 } }],
       [/opus-4-[56]|4-[56]-opus/, { ...olderClaude, minimum: 4096 }],

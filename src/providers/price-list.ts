@@ -76,7 +76,7 @@ function listingOf(model: string, { endpoint, vendor }: Route): PriceListing | u
   const makers =
     !newer && hasMakersPrice ? fromLibrary([name, bareName, bareName.replaceAll('.', '-')], {}) : undefined;
   // Resellers pass on a vendor's discount for reads, though the library often leaves it out of their lists.
-  const own = vendor && hasReadPrice(makers?.model) && !hasReadPrice(sellers?.model) ? undefined : sellers;
+  const own = makers && sellers && lacksOnlyReadPrice(sellers.model, makers.model) ? undefined : sellers;
   const found = own ?? makers;
   const prices = newer || found?.model.prices;
   if (!prices) return undefined;
@@ -91,9 +91,10 @@ function listingOf(model: string, { endpoint, vendor }: Route): PriceListing | u
   };
 }
 
-function hasReadPrice(model: ModelInfo | undefined): boolean {
-  const prices = Array.isArray(model?.prices) ? model.prices.at(-1)?.prices : model?.prices;
-  return prices?.cache_read_mtok !== undefined;
+function lacksOnlyReadPrice(...models: [seller: ModelInfo, maker: ModelInfo]): boolean {
+  const [seller, maker] = models.map(({ prices }) => (Array.isArray(prices) ? prices.at(-1)?.prices : prices));
+  const lacksRead = seller?.cache_read_mtok === undefined && maker?.cache_read_mtok !== undefined;
+  return lacksRead && atSize(seller?.input_mtok, 0) === atSize(maker?.input_mtok, 0);
 }
 
 function fromLibrary(names: string[], options: PriceOptions) {
@@ -144,18 +145,32 @@ const tierFactors = new Map<string | undefined, Map<string, number>>([
   ['google', new Map([['flex', 0.5]])],
 ]);
 
-/** What a service tier costs, as a multiple of the standard price. None where that is not published. */
-export function tierFactor(
+const USUAL_BATCH_FACTOR = 0.5;
+
+/**
+ * What a service tier or `batch` costs: as a multiple of the standard price and, where the library has them, as prices
+ * of today. None where that is not published.
+ */
+export function tierPrice(
   tier: string,
   { vendor, endpoint }: Route,
   listing: PriceListing | undefined,
-): number | undefined {
+): { factor: number; prices?: ModelPrice } | undefined {
   // These clouds have tiers of the same names at prices of their own.
-  if (endpoint.operator === 'azure' || endpoint.operator === 'aws') return undefined;
-  const variant = listing?.variants.findLast(({ when }) => when.service_tier === tier);
-  // The library dates a tier's price from the day that it learnt of it, so the multiple is used for earlier days too.
-  const [price, standard] = [variant?.prices, listing?.periods.at(-1)?.prices].map((one) => atSize(one?.input_mtok, 0));
-  return price !== undefined && standard ? price / standard : tierFactors.get(vendor)?.get(tier);
+  if (tier !== 'batch' && (endpoint.operator === 'azure' || endpoint.operator === 'aws')) return undefined;
+  // The library dates a tier's price from the day that it learnt of it, so the newest gives the multiple for any day.
+  const startOf = ({ constraint }: ConditionalPrice) =>
+    constraint?.type === 'start_date' ? constraint.start_date : '';
+  const [newest] = (listing?.variants ?? [])
+    .filter(({ when }) => (when.service_tier ?? when.processing) === tier)
+    .sort((a, b) => (startOf(a) < startOf(b) ? 1 : -1));
+  const standard = listing?.periods.at(-1)?.prices;
+  // A tier lists only the prices that it changes.
+  const prices = { ...standard, ...newest?.prices };
+  const [input, standardInput] = [prices, standard].map((one) => atSize(one?.input_mtok, 0));
+  if (newest && input !== undefined && standardInput) return { factor: input / standardInput, prices };
+  const factor = tier === 'batch' ? USUAL_BATCH_FACTOR : tierFactors.get(vendor)?.get(tier);
+  return factor === undefined ? undefined : { factor };
 }
 
 /** What Anthropic's fast mode costs, as a multiple of the standard price. */

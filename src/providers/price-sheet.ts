@@ -10,7 +10,7 @@ import {
   type PriceListing,
   periodFinder,
   REGIONAL_PREMIUM,
-  tierFactor,
+  tierPrice,
 } from './price-list';
 import type { Route } from './route';
 
@@ -46,10 +46,10 @@ export interface RateCard {
 /** All the rates of one product and one way of billing: by period, and then from the largest prompts down. */
 export interface PriceSheet {
   cards: RateCard[][];
-  periodAt(time: number): number;
+  /** None if there is only one period. */
+  periodAt?: (time: number) => number;
 }
 
-const BATCH_FACTOR = 0.5;
 const USUAL_READ_FACTOR = 0.1;
 
 type Overrides = ReadonlyMap<string, PriceOverride>;
@@ -60,18 +60,21 @@ export function makeSheet(
   overrides: Overrides,
 ): PriceSheet {
   const listing = findListing(route);
-  const forTier = serviceTier === undefined ? undefined : overrideFor(route, overrides, serviceTier);
+  const tier = batch ? 'batch' : serviceTier;
+  const forTier = tier === undefined ? undefined : overrideFor(route, overrides, tier);
   const override = forTier ?? overrideFor(route, overrides);
-  const byTier = serviceTier === undefined || forTier ? 1 : tierFactor(serviceTier, route, listing);
-  if (byTier === undefined) return { cards: [], periodAt: () => 0 };
+  const byTier = tier === undefined || forTier ? { factor: 1 } : tierPrice(tier, route, listing);
   const premium = regional ? REGIONAL_PREMIUM : override ? 1 : (listing?.premium ?? 1);
-  const factor = byTier * premium * (batch ? BATCH_FACTOR : 1) * (fast ? fastModeFactor(route) : 1);
-  if (override)
-    return { cards: [rateCards(usersPrice(override, route, listing), route, factor, true)], periodAt: () => 0 };
-  return {
-    cards: listing?.periods.map(({ prices }) => rateCards(prices, route, factor, false)) ?? [],
-    periodAt: listing ? periodFinder(listing) : () => 0,
-  };
+  const factor = premium * (fast ? fastModeFactor(route) : 1);
+  if (byTier && override)
+    return { cards: [rateCards(usersPrice(override, route, listing), route, factor * byTier.factor, true)] };
+  if (!byTier || !listing) return { cards: [] };
+  const cards = listing.periods.map(({ prices }, index) =>
+    byTier.prices && index === listing.periods.length - 1
+      ? rateCards(byTier.prices, route, factor, false)
+      : rateCards(prices, route, factor * byTier.factor, false),
+  );
+  return { cards, periodAt: cards.length > 1 ? periodFinder(listing) : undefined };
 }
 
 /** The name under which a user gives the price of a service tier. */

@@ -105,7 +105,7 @@ export class Prices {
       : route.product;
     let sheet = this.sheets.get(key);
     if (!sheet) this.sheets.set(key, (sheet = makeSheet(route, billing ?? {}, this.overrides)));
-    const cards = sheet.cards[sheet.cards.length > 1 ? sheet.periodAt(time ?? this.now) : 0];
+    const cards = sheet.cards[sheet.periodAt?.(time ?? this.now) ?? 0];
     for (const card of cards ?? []) if (input > card.above) return card;
     return undefined;
   }

@@ -46,6 +46,14 @@ test.each([
   ['a tier that only the request names', { model: 'gpt-5.5', request: { input: '', service_tier: 'flex' } }, 0.25],
   ['a lower tier than was asked for', { model: 'gpt-5.5', serviceTier: 'priority', response: tier('default') }, 0.5],
   ['a window of 8 hours', { model: 'gpt-5.5', request: background('8h'), response: tier('default') }, 0.3],
+  ['a batch at xAI, which takes off a fifth', { model: 'grok-4.3', batch: true }, 0.1],
+  [
+    'a read in a batch, which gets no second discount',
+    { model: 'gpt-4.1', batch: true, response: chatUsage({ cached_tokens: 1e5 }) },
+    0.05,
+  ],
+  ['a batch after a rise in price', { model: 'gemini-3.8-flash', batch: true }, 0.075],
+  ['a batch before that rise', { model: 'gemini-3.8-flash', batch: true, time: at('2026-11-01') }, 0.0375],
   ['an unknown tier', { model: 'gpt-5.5', response: tier('scale') }, null],
   ['Azure’s priority', { model: 'gpt-5.5', url: 'https://a.openai.azure.com/x', response: tier('priority') }, null],
   [
