@@ -235,6 +235,16 @@ test('of a terminal’s runs, the newest one of the same command answers', () =>
   expect(Replay.load([file], ['z']).runIds).toEqual(['a', 'b', 'c']);
 });
 
+test('a recording of another program is refused', () => {
+  const execution = { process: 'p', stack: [{ file: 'agent.py', line: 3 }] };
+  const logs = [fileWith(JSON.stringify({ ...JSON.parse(line), run: { id: 'a', command: ['make'] }, execution }))];
+  const workspace = scratch();
+  expect(() => Replay.load(logs, ['npm', 'start'], workspace)).toThrow('Its calls came from agent.py');
+  expect(Replay.load(logs, ['make'], workspace).runIds).toEqual(['a']);
+  fs.writeFileSync(path.join(workspace, 'agent.py'), '');
+  expect(Replay.load(logs, ['python', 'agent.py'], workspace).runIds).toEqual(['a']);
+});
+
 test('a log with a byte order mark, Windows line ends and a cut last line is replayed', () => {
   const { answer } = callLog({ replay: Replay.load([fileWith(`\ufeff${line}\r\n\r\n${line.slice(0, 30)}`)]) });
   expect(JSON.parse(answer(CHAT, asking('', user('Hello'))).body)).toEqual(reply(said('Hi')));

@@ -1,6 +1,8 @@
 /** Reads the logs that a replay answers from. Any fault in them is found before the program runs. */
 
-import { asCount, asObject, asString, type JsonObject, tryParse } from '../../common/json';
+import fs from 'node:fs';
+import path from 'node:path';
+import { asArray, asCount, asObject, asString, type JsonObject, tryParse } from '../../common/json';
 import { type Api, apiAt, apiOf } from '../../providers/apis';
 import { modelInUrl } from '../../providers/endpoints';
 import type { HttpReply } from '../exchange';
@@ -14,6 +16,8 @@ export interface RecordedCall {
   runId: string | undefined;
   /** The run's command, as JSON. */
   command: string | undefined;
+  /** The workspace's file that made the call. */
+  sourceFile: string | undefined;
   path: string;
   wasLocal: boolean;
   outline: CallOutline;
@@ -46,12 +50,13 @@ export function describeRequest(prompt: JsonObject, url: URL) {
   return { api, model, askedForStreamUsage: asObject(prompt.stream_options)?.include_usage === true };
 }
 
-/** `command` is the program that will be replayed. */
-export function readRecording(files: readonly string[], command?: readonly string[]): Recording {
+/** `command` is the program that will be replayed, and `workspace` holds its source. */
+export function readRecording(files: readonly string[], command?: readonly string[], workspace?: string): Recording {
   const [fetched, sideReplies] = [new Map<string, unknown>(), new Map<string, HttpReply>()];
   const calls = files.flatMap((file) => {
     try {
       const usable = usableCalls(readCalls(file, fetched), command);
+      if (command && workspace) checkProgram(usable, command, workspace);
       readSideReplies(file, sideReplies);
       return usable;
     } catch (error) {
@@ -105,6 +110,16 @@ function usableCalls(calls: RecordedCall[], command: readonly string[] | undefin
   return calls.filter(({ runId, status }) => status !== 401 && (!newest || runId === newest.runId));
 }
 
+/** Another command may start the same program, and a file may be renamed. Both at once mean another program. */
+function checkProgram(calls: RecordedCall[], command: readonly string[], workspace: string): void {
+  const files = [...new Set(calls.flatMap(({ sourceFile }) => sourceFile ?? []))];
+  const isSameCommand = calls.some((call) => call.command === JSON.stringify(command));
+  if (isSameCommand || files.length === 0 || files.some((file) => fs.existsSync(path.join(workspace, file)))) return;
+  throw new Error(
+    `it is a recording of another program. Its calls came from ${files[0]}, which is not in this workspace. Record this program first, or name the right folder with --workspace`,
+  );
+}
+
 function checkEncoding(firstLine: string): void {
   if (firstLine.startsWith('\x1f')) throw new Error('it is compressed. Unpack it first');
   if (firstLine.includes('\0')) throw new Error('it is not UTF-8 text. Save it as UTF-8');
@@ -129,6 +144,7 @@ function callOf(record: JsonObject): RecordedCall | undefined {
   return {
     runId: asString(run?.id),
     command: JSON.stringify(run?.command),
+    sourceFile: asString(asObject(asArray(asObject(record.execution)?.stack)[0])?.file),
     path: url.pathname,
     wasLocal: isLoopback(url),
     outline: outlineOf(prompt, url, api, model),

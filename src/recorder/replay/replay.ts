@@ -20,8 +20,8 @@ export class Replay {
   private clock: number;
 
   /** With no log, every call gets a stand-in. Throws an error whose message tells the user what is wrong with a log. */
-  static load(logs: readonly string[], command?: readonly string[]): Replay {
-    return new Replay(readRecording(logs, command));
+  static load(logs: readonly string[], command?: readonly string[], workspace?: string): Replay {
+    return new Replay(readRecording(logs, command, workspace));
   }
 
   private constructor(private readonly recording: Recording) {
