@@ -1,7 +1,17 @@
 /** What the terminal, Markdown and SARIF reports say, as plain text. Each of them lays it out and escapes it. */
 
 import { isOpenFault, shownTotals } from '../common/reported';
-import type { BlamedProblem, Comparison, Filter, Report, Run, Source, SourceRange, TrendCell } from '../engine/api';
+import type {
+  BlamedProblem,
+  Comparison,
+  Filter,
+  Report,
+  ReportTotals,
+  Run,
+  Source,
+  SourceRange,
+  TrendCell,
+} from '../engine/api';
 import { isSameProgram } from '../engine/reports/runs';
 import { internalError, logTrouble, skipReason, unloggedUsage, usageOnlyHint } from '../wording/logs';
 import { duration, exact, money, percent, requests, tokens } from '../wording/numbers';
@@ -64,19 +74,27 @@ export function totalFacts({ totals }: ShownReport): Fact[] {
       ? ''
       : ` (${tokens(cacheRead)} read, ${tokens(cacheWrite)} written, ${tokens(uncached)} uncached)`;
   const output = totals.requests > 0 ? `, ${tokens(totals.output)} out` : '';
-  const billed = totals.costUsd === null ? 'for the input alone' : `of which ${money(totals.costUsd)} was billed`;
-  const cost = totals.predicted
-    ? `${money(costUsd)} predicted, ${billed}`
-    : `${money(costUsd)} (${money(totals.uncachedCostUsd)} with no cache)`;
   const facts: Fact[] = [
     ['hit ratio', percent(hitRatio) + predicted],
     ['tokens', `${tokens(input)} in${split}${output}`],
-    ['cost', costUsd === null ? money(null) : cost],
+    ['cost', costSentence(totals)],
   ];
   if (totals.lostTokens === 0) return facts;
   const share = wastedUsd && costUsd ? `${percent(wastedUsd / costUsd)} of spend, ` : '';
   const lost = `${tokens(totals.lostTokens)} tokens${totals.lostMs ? `, ${duration(totals.lostMs)} of computing` : ''}`;
   return [...facts, ['wasted', wastedUsd === null ? lost : `${money(wastedUsd)}${predicted} (${share}${lost})`]];
+}
+
+function costSentence({ costUsd, uncachedCostUsd, unpricedRequests, predicted }: ReportTotals): string {
+  if (predicted?.costUsd != null) {
+    const billed = costUsd === null ? 'for the input alone' : `of which ${money(costUsd)} was billed`;
+    return `${money(predicted.costUsd)} predicted, ${billed}`;
+  }
+  if (costUsd === null) return money(null);
+  const uncached = uncachedCostUsd === null ? '' : ` (${money(uncachedCostUsd)} with no cache)`;
+  return (
+    money(costUsd) + uncached + (unpricedRequests > 0 ? `, without ${requests(unpricedRequests)} of unknown price` : '')
+  );
 }
 
 /** From the current folder where possible, as terminals and code scanning open paths from there. */
@@ -151,16 +169,15 @@ export function warnings({
 
 /** What the figures assume or leave out, and patterns across conversations. */
 export function remarks({ totals, models, variants, hasPrompts, runs, unlogged }: ShownReport): string[] {
-  const { requestsWithoutUsage, mockedRequests, unpricedRequests, costUsd } = totals;
-  const unpriced = costUsd === null ? 'Give' : `The costs leave out ${requests(unpricedRequests)}. Give`;
+  const { requestsWithoutUsage, mockedRequests } = totals;
   const replayed = new Set(runs.map(runWords.replayNote));
   return [
     ...replayed,
     ...unlogged.slice(0, 3).map((usage) => `${logPlace({ ...usage, line: 0 })}: ${unloggedUsage(usage)}`),
     ...variants.map(words.variants),
     ...models.map(words.modelNote),
-    models.some(({ name, priced, selfHosted }) => name && !priced && !selfHosted) &&
-      `${unpriced} prices in cacheblame.json, or with --prices.`,
+    models.some(({ name, priced, selfHosted, missing }) => name && !selfHosted && (!priced || missing)) &&
+      'Your own prices go in cacheblame.json, or in the file of --prices.',
     requestsWithoutUsage > 0 &&
       replayed.has(undefined) &&
       `The log has no usage for ${requests(requestsWithoutUsage)}, so those hits and misses are predicted.`,

@@ -3,7 +3,6 @@
 import widthOf from 'string-width';
 import wrapAnsi from 'wrap-ansi';
 
-export { toJson } from './output';
 export { widthOf };
 
 /** Breaks visible text at spaces. A long word, such as a path, stays whole so that a terminal can link it. */

@@ -149,6 +149,8 @@ export interface Overview {
   /** The first 1,000. */
   skipped: Skipped[];
   skippedCount: number;
+  /** Model calls that got an error or no answer. They are not turns. */
+  failedCalls: number;
   /** Errors of ours. Each one may have left a request out. */
   internalErrors: InternalError[];
   /** Input that a log counts, and has no requests for. */

@@ -118,6 +118,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
           causes: [...new Set(ofRuns.problems().map(({ cause }) => cause))],
         },
         skippedCount: skipped.length,
+        failedCalls: session.store.index.failures.length,
         internalErrors: session.internalErrors,
         unlogged: session.unlogged(),
         latest: latestTurn(summary),

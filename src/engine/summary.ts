@@ -2,6 +2,7 @@ import { sideAgents } from '../analysis/ledger/agents';
 import { Ledger } from '../analysis/ledger/ledger';
 import type { Money } from '../analysis/ledger/money';
 import { variantsOf } from '../analysis/ledger/variants';
+import type { ModelNote } from '../analysis/results';
 import type { Turn } from '../analysis/turn';
 import type { Cause } from '../common/causes';
 import { lazily } from '../common/lazily';
@@ -69,10 +70,16 @@ export class Summary {
 
   /** In the order of their first turns in the log, so that a model keeps its index as the log grows. */
   readonly models = lazily(() => {
-    const firsts = new Map<string, Turn>();
-    for (const turn of this.whole ? this.turns : this.store.index.turns)
-      if (!turn.withdrawn && !firsts.has(turn.facts.route.model)) firsts.set(turn.facts.route.model, turn);
-    return [...firsts.values()].map((turn) => this.money.noteOn(turn));
+    const notes = new Map<string, ModelNote>();
+    // One request can lack a price that the model's others have, as that of a rare service tier.
+    const lacksPrices = this.totals().unpricedRequests > 0;
+    for (const turn of this.whole ? this.turns : this.store.index.turns) {
+      const known = notes.get(turn.facts.route.model);
+      if (turn.withdrawn || (known && (!lacksPrices || known.missing || known.selfHosted))) continue;
+      const note = this.money.noteOn(turn);
+      notes.set(note.name, known ? { ...known, missing: note.missing } : note);
+    }
+    return [...notes.values()];
   });
 
   /** The first turn of each conversation, by the conversation's number. */

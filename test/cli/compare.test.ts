@@ -55,6 +55,13 @@ describe('compare', () => {
     expect([fixed, unconfirmed]).toMatchObject([[], [{ cause: 'volatile-time', doubt }]]);
   });
 
+  test('a run that stops before the request where a problem began does not show it fixed', async () => {
+    const late = recording(1, (turn) => clock(turn < 8 ? 0 : turn), { turns: 12 });
+    const verdicts = async (turns) => cliJson(['compare'], project([late, recording(2, () => clock(30), { turns })]));
+    expect(await verdicts(8)).toMatchObject({ fixed: [], unconfirmed: [{ doubt: 'not-exercised' }] });
+    expect(causesOf((await verdicts(12)).fixed)).toEqual(['volatile-time']);
+  });
+
   test('a replay is compared by its predicted figures, and says so', async () => {
     const replay = recording(1, steadyPrompt, {
       run: { id: 'again', started: '2027-02-01T00:00:00Z', sourceVersion: 'other', replayOf: ['run1'] },

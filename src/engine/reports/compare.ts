@@ -47,10 +47,12 @@ export function compareRuns(
     const grew = !was.behind && shareAfter(problem) > WORSE.factor * shareBefore(was) + WORSE.margin;
     comparison.remaining.push({ ...problem, worse: grew || (was.severity === 'note' && problem.severity === 'fault') });
   }
+  const reached = problemsReached(before, after.summary);
   for (const problem of earlier.values()) {
     // A note needed no fix, so its absence is no news.
     if (problem.severity === 'note') continue;
-    const doubt = doubtAbout(problem, before, after.summary, after.run);
+    const doubt =
+      reached?.has(problem.id) === false ? 'not-exercised' : doubtAbout(problem, before, after.summary, after.run);
     if (doubt) comparison.unconfirmed.push({ ...problem, doubt });
     else comparison.fixed.push(problem);
   }
@@ -61,6 +63,15 @@ export function compareRuns(
 function lossShares({ totals, problems }: ComparedRun): (problem: BlamedProblem) => number {
   const reusable = problems.reduce((sum, { lostTokens }) => sum + lostTokens, shownTotals(totals).cacheRead);
   return ({ lostTokens }) => lostTokens / Math.max(1, reusable);
+}
+
+/**
+ * For a recorded run that stopped sooner than the one before, or is still going: the problems that the one before had
+ * by then. A later problem may be in a part of the program that has not run.
+ */
+function problemsReached({ run, summary }: ComparedRun, after: Summary): Set<string> | undefined {
+  if (!run?.recorded || !summary || after.turns.length >= summary.turns.length) return undefined;
+  return new Set(summary.ledger.problems(summary.turns.slice(0, after.turns.length)).map(({ id }) => id));
 }
 
 function doubtAbout(
