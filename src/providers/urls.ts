@@ -68,15 +68,19 @@ export class CallUrls {
     const url = comparable(address);
     const own = this.settings.find(({ start }) => url.startsWith(start));
     const isPrivate = [privateIpv4, privateIpv6, privateName].some((pattern) => pattern.test(host));
+    const deployment =
+      /\/deployments\/([^/]+)/.exec(path)?.[1] ?? /projects\/[^/]+\/locations\/[^/]+/.exec(path)?.[0] ?? '';
+    // Only the clouds have such paths, so a private address that takes them passes calls on.
+    const relaysToCloud = isPrivate && (deployment !== '' || modelInUrl(path) !== undefined);
     const endpoint: Endpoint = {
       host,
       port,
-      deployment: /\/deployments\/([^/]+)/.exec(path)?.[1] ?? /projects\/[^/]+\/locations\/[^/]+/.exec(path)?.[0] ?? '',
+      deployment,
       operator: operatorOf(host, provider),
       isPrivate,
       isRegional: regionalHost.test(host),
       isChatCompletions: /\/chat\/completions\/?$/.test(path),
-      server: own?.setting.server ?? serversByProvider.get(provider),
+      server: own?.setting.server ?? serversByProvider.get(provider) ?? (relaysToCloud ? 'gateway' : undefined),
       setting: own?.setting,
     };
     const key = JSON.stringify(endpoint);

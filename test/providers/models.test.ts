@@ -55,6 +55,7 @@ describe('who runs a model', () => {
     ['qwen-plus', LOCAL, 'alibaba'],
     ['qwen3.5-35b-a3b', 'https://dashscope.aliyuncs.com/compatible-mode/v1/chat/completions', 'alibaba'],
     ['deepseek-ai/DeepSeek-V4-Pro', 'https://api.together.xyz/v1/chat/completions', undefined],
+    ['prod-chat', 'http://localhost:4000/openai/deployments/prod-chat/chat/completions', undefined],
     ['house', 'https://172.32.0.1/v1/chat/completions', undefined],
     ['house', 'https://10.example.com/v1/chat/completions', undefined],
   ])('%s at %s', (model, url, expected) => {
@@ -76,6 +77,11 @@ describe('who runs a model', () => {
     expect(route('prod', LOCAL, { response: { usage, model: 'gpt-4.1-2025-04-14' } }).vendor).toBe('openai');
     const response = { usage: { ...usage, prompt_cache_hit_tokens: 0 } };
     expect(route('deepseek-v4-pro', LOCAL, { response }).vendor).toBe('deepseek');
+  });
+
+  test('an alias of Claude behind a local gateway is known by its usage', () => {
+    const call = { request: { messages }, response: { usage: { input_tokens: 9, cache_creation: {} } } };
+    expect(route('smart', 'http://localhost:4000/v1/messages', call).rules.writes).toBe('breakpoints');
   });
 
   test('a log without URLs may name the server', () => {

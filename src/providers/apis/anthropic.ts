@@ -37,7 +37,11 @@ export const anthropic: Api = {
     const { outcome, events } = reading;
     if (counts.speed === 'fast') outcome.fast = true;
     if (counts.inference_geo === 'us') outcome.regional = true;
-    if (isObject(counts.cache_creation)) outcome.splitsWrites = true;
+    if (isObject(counts.cache_creation)) {
+      outcome.splitsWrites = true;
+      // Servers that copy this API have no lifetimes to split by, so a private address that does passes calls on.
+      outcome.server ??= 'gateway';
+    }
     outcome.serviceTier ??= asString(counts.service_tier);
     if (Array.isArray(counts.iterations)) readIterations(counts.iterations.filter(isObject), reading);
     if (isFreeRefusal(events, counts)) outcome.free = true;
