@@ -1,8 +1,9 @@
 import { hashText } from '../common/hash';
 import { lazily } from '../common/lazily';
+import { isReply } from '../providers/block';
 import type { Prompt } from '../providers/prompt';
 import { Cache, isAlive, leftInCache } from './cache/cache';
-import { lifetimeOf } from './cache/entry';
+import { type Entry, lifetimeOf } from './cache/entry';
 import { cacheModelOf } from './cache/models';
 import { estimateSize, isMocked, wholeWeight } from './cache/size';
 import { droppedThinkingAt } from './cache/thinking';
@@ -34,6 +35,8 @@ export class Analyser {
   private readonly unseenAgents = { main: this.memory.table(), side: this.memory.table() };
   /** The indexes of the turns that were placed without their prompts, and have been read since. */
   private readonly readLater = this.memory.table();
+  /** By route: the index of the newest turn that has both a prompt and usage. */
+  private readonly newestBilled = this.memory.table();
   private conversations = 0;
   private agents = 0;
 
@@ -106,7 +109,7 @@ export class Analyser {
 
     const parentEnd = prompt.historyStart + (parent?.shape.historyBlocks ?? 0);
     const hit = cache.hit(turn, prompt, link?.continues ? droppedThinkingAt(prompt, parentEnd) : undefined);
-    turn.size = turn.pass?.input ?? estimateSize(prompt, hit, parent);
+    this.measure(turn, prompt, hit);
     const scale = cache.scale(turn, prompt, hit);
     shape.staticSize = scale.at(prompt.historyStart);
     turn.expectedRead = cacheModelOf(prompt.rules).predict({ turn, prompt, hit, intact: link?.intact ?? false, pair });
@@ -117,12 +120,24 @@ export class Analyser {
     if (parent && turn.continues) texts.release(parent);
   }
 
+  /** Gives a turn its size. Without usage, it counts tokens at the rate of a billed turn on its route, of any run. */
+  private measure(turn: Turn, prompt: Prompt, hit: Entry | undefined): void {
+    const { pass, parent, facts } = turn;
+    if (pass) this.newestBilled.set(facts.route.scope, turn.index);
+    else if (parent?.pass && parent.facts.route.scope === facts.route.scope) turn.shape.sizedLike = parent;
+    else turn.shape.sizedLike = this.known.at(this.newestBilled.get(facts.route.scope));
+    turn.size = pass?.input ?? estimateSize(prompt, hit, turn.shape.sizedLike ?? parent);
+  }
+
   /** The true parent may be a turn that was placed without its prompt, which has to be read before it can be found. */
   private linkOf(turn: Turn, prompt: Prompt): Link | undefined {
     const { known } = this;
     this.readIfUnread(this.texts.stored(turn) ?? known.namedBefore(turn), turn);
     const link = findParent(known, turn, prompt);
-    const isStale = link !== undefined && this.readIfUnread(known.tipOf(link.parent.conversation), turn);
+    const isStale =
+      link !== undefined &&
+      prompt.ownBlocks.some(isReply) &&
+      this.readIfUnread(known.tipOf(link.parent.conversation), turn);
     return isStale ? findParent(known, turn, prompt) : link;
   }
 
@@ -192,5 +207,6 @@ function shapeOf(prompt: Prompt): Shape {
     borrows: false,
     mocked: false,
     inherited: false,
+    sizedLike: undefined,
   };
 }

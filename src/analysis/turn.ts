@@ -23,6 +23,8 @@ export interface Shape {
   mocked: boolean;
   /** The usage showed that the turn was healthy, so this shape was taken from its parent, and no prompt was read. */
   inherited: boolean;
+  /** For a turn without usage: the billed turn whose tokens per weight gave its size. */
+  sizedLike: Turn | undefined;
 }
 
 /** The shape of every turn that has no prompt. */
@@ -37,6 +39,7 @@ const NO_PROMPT: Shape = Object.freeze({
   borrows: false,
   mocked: false,
   inherited: false,
+  sizedLike: undefined,
 });
 
 /** A request, without its text. A log may hold a million, so each field costs megabytes. */

@@ -2,7 +2,10 @@ import type { Turn } from '../analysis/turn';
 import { type Counter, loadCounter, TokenEstimator } from '../providers/tokens';
 import type { Store } from './store';
 
-/** Token estimates, calibrated on the usage of the nearest turn of the same conversation or agent that has any. */
+/** A billed count that is further than this factor from our estimate holds something that the text does not show. */
+const MOST_CORRECTION = 2;
+
+/** Token estimates, calibrated on the usage of a turn's parent, or else of the newest billed turn on its route. */
 export class Estimates {
   /** By turn: its reported tokens over our estimate of them. */
   private readonly corrections = new WeakMap<Turn, number>();
@@ -17,7 +20,7 @@ export class Estimates {
     const prompt = this.store.prompts.prompt(turn);
     if (!prompt) return {};
     const estimatedInput = Math.round(this.estimator.estimate(prompt, count) * this.correction(turn, count));
-    if (!turn.expectedRead || !turn.parent || measuredAncestor(turn)) return { estimatedInput };
+    if (!turn.expectedRead || !turn.parent || turn.parent.pass) return { estimatedInput };
     return { estimatedInput, expectedRead: Math.round((turn.expectedRead * estimatedInput) / turn.size) };
   }
 
@@ -29,22 +32,16 @@ export class Estimates {
   }
 
   private correction(turn: Turn, count: Counter): number {
-    const measured = measuredAncestor(turn);
+    const measured = turn.pass ? turn : turn.shape.sizedLike;
     if (!measured?.pass) return 1;
     let correction = this.corrections.get(measured);
     if (correction === undefined) {
       const prompt = this.store.prompts.prompt(measured);
       // Usage that counts images, stored context or server tools says nothing about the text.
       const ratio = prompt && !prompt.parts.partial ? measured.pass.input / this.estimator.estimate(prompt, count) : 1;
-      correction = ratio > 0.5 && ratio < 2 ? ratio : 1;
+      correction = ratio > 1 / MOST_CORRECTION && ratio < MOST_CORRECTION ? ratio : 1;
       this.corrections.set(measured, correction);
     }
     return correction;
   }
-}
-
-function measuredAncestor(turn: Turn): Turn | undefined {
-  let measured: Turn | undefined = turn;
-  for (let steps = 0; measured && !measured.pass && steps < 100; steps++) measured = measured.parent;
-  return measured?.pass && measured.facts.route.scope === turn.facts.route.scope ? measured : undefined;
 }

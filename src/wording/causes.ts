@@ -238,13 +238,15 @@ export const causeWords: Record<Cause, CauseWords> = {
     summary({ gapMs = 0, lifetimeMs = 0, variant, assumed }) {
       const times = [duration(gapMs), duration(lifetimeMs)];
       return variant === 'best-effort' || assumed
-        ? t(
-            'The cache was not used for {0}. It may have expired, as the provider can drop an entry after {1}.',
-            ...times,
-          )
+        ? t('The cache was not used for {0}. It may have expired, as an entry can be dropped after {1}.', ...times)
         : t('The cache was not used for {0}, and an entry lasts {1}.', ...times);
     },
-    advice: () => t('Make the pauses shorter if you can.'),
+    advice: (e) =>
+      e.server === 'ollama'
+        ? t(
+            'Ollama drops its cache when it unloads the model. Set keep_alive in the request, or OLLAMA_KEEP_ALIVE on the server, to more than the pause.',
+          )
+        : t('Make the pauses shorter if you can.'),
   },
   'concurrent-cold': {
     name: () => t('Parallel start on a cold cache'),

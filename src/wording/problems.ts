@@ -20,9 +20,9 @@ export function title({ cause, evidence }: Explained): string {
 
 const guessWords: Record<Guess, () => string> = {
   family: () => t('This model is not in the cache rules, so the rules of its family are assumed.'),
-  lifetime: () => t('The provider does not publish the cache lifetime, so it is assumed.'),
-  minimum: () => t('The provider does not publish the minimum length, so it is assumed.'),
-  step: () => t('The provider does not publish the steps in which it caches, so they are assumed.'),
+  lifetime: () => t('The cache lifetime is not known, so it is assumed.'),
+  minimum: () => t('The minimum length for caching is not known, so it is assumed.'),
+  step: () => t('The steps in which this model caches are not known, so they are assumed.'),
   order: () => t('The order of the tools and the system prompt in the cache is assumed.'),
   key: () => t('It is assumed that this change caused the miss, because nothing else explains it.'),
   parent: () => t('This is doubtful: the log has no conversation ids, so the earlier request was chosen by its size.'),

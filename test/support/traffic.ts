@@ -95,6 +95,13 @@ export class Traffic {
     return this;
   }
 
+  /** Logs a request that got an error, which no cache saw. */
+  fail(request, envelope) {
+    this.now += 1000;
+    this.records.push({ timestamp: new Date(this.now).toISOString(), url: urls.anthropic, request, ...envelope });
+    return this;
+  }
+
   /** Sends `count` requests, each built from its number. */
   each(count, build, options = () => ({})) {
     for (let i = 0; i < count; i++) this.send(build(i), options(i));
@@ -129,5 +136,13 @@ export async function findings(traffic) {
   const report = await analyse(traffic);
   return report.findings.map(({ line, cause, severity, path, byte }) =>
     [line, cause + (severity === 'note' ? '?' : ''), path, byte].filter((part) => part !== undefined).join(' '),
+  );
+}
+
+/** Each problem as its cause, with "?" and the reason after a note, and then its number of requests. */
+export async function problems(traffic) {
+  const report = await analyse(traffic);
+  return report.problems.map(
+    ({ cause, noteReason, requests }) => `${cause}${noteReason ? `?${noteReason}` : ''} x${requests}`,
   );
 }

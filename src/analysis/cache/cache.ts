@@ -16,18 +16,26 @@ export class Cache {
   readonly entries: Entry[] = [];
   /** Indexes into `entries`, by cache key. */
   private readonly byKey: MemoryTable;
+  /** The static prefixes, with their settings, after which any history has been cached. */
+  private readonly withHistory: MemoryTable;
 
   constructor(
     memory: Memory,
     private readonly known: KnownTurns,
   ) {
     this.byKey = memory.table();
+    this.withHistory = memory.table();
   }
 
-  /** A replay reached no provider, so it starts with a cold cache of its own. */
+  /** Each run is judged on a cold cache of its own. What an earlier run left behind says nothing of this run's code. */
   private keyAt(turn: Turn, prompt: Prompt, position: number): number {
     const key = prompt.keyAt(position);
-    return turn.facts.rare?.replayed ? chain(this.known.runKey(turn), key) : key;
+    return turn.facts.run ? chain(this.known.runKey(turn), key) : key;
+  }
+
+  /** The last position that can have an entry. After a new static prefix, a long history need not be searched. */
+  private lastCached(prompt: Prompt): number {
+    return this.withHistory.get(chain(prompt.scope, prompt.staticHash)) ? prompt.length : prompt.historyStart;
   }
 
   private entryAt(turn: Turn, prompt: Prompt, position: number): Entry | undefined {
@@ -50,7 +58,7 @@ export class Cache {
 
   /** The longest entry on this prompt's prefix, even if it has expired or is out of reach. */
   longest(turn: Turn, prompt: Prompt): Entry | undefined {
-    for (let position = prompt.length; position > 0; position--) {
+    for (let position = this.lastCached(prompt); position > 0; position--) {
       const entry = this.entryAt(turn, prompt, position);
       if (entry) return this.renewed(entry, turn, prompt.rules);
     }
@@ -60,10 +68,12 @@ export class Cache {
   /** The entry that the provider would find for this request, among those that end by `limit`. */
   hit(turn: Turn, prompt: Prompt, limit = prompt.length): Entry | undefined {
     const { rules } = prompt;
-    return cacheModelOf(rules).find(prompt, (position) => {
-      const entry = position <= limit ? this.renewed(this.entryAt(turn, prompt, position), turn, rules) : undefined;
+    const last = Math.min(limit, this.lastCached(prompt));
+    const readableAt = (position: number) => {
+      const entry = position <= last ? this.renewed(this.entryAt(turn, prompt, position), turn, rules) : undefined;
       return entry && isAlive(entry, turn, rules) && !isPending(entry, turn) ? entry : undefined;
-    });
+    };
+    return cacheModelOf(rules).find(prompt, readableAt, last);
   }
 
   /** The token positions of a prompt, fixed by its own usage and by the entries on its prefix. */
@@ -102,6 +112,7 @@ export class Cache {
   record(turn: Turn, prompt: Prompt, scale: Scale, hit: Entry | undefined): void {
     const { rules } = prompt;
     const usage = turn.pass;
+    if (this.lastCached(prompt) < prompt.length) this.withHistory.set(chain(prompt.scope, prompt.staticHash), 1);
     const showsCaching = usage !== undefined && usage.cacheRead + usage.cacheWrite > 0;
     for (const { end, lifetime, tokens, exact } of cacheModelOf(rules).writes(turn, prompt, scale, hit)) {
       if (tokens < rules.minimum && !(exact && showsCaching)) continue;

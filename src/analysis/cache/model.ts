@@ -32,8 +32,8 @@ export interface CacheModel {
   readonly promisesLifetime: boolean;
   readonly slowFirstByteMs: number;
 
-  /** The entry that the provider finds for a prompt, given the readable entry at each position. */
-  find(prompt: Prompt, entryAt: (position: number) => Entry | undefined): Entry | undefined;
+  /** The entry that the provider finds for a prompt, given the readable entry at each position up to `last`. */
+  find(prompt: Prompt, entryAt: (position: number) => Entry | undefined, last: number): Entry | undefined;
   /** The entries that a request writes or renews. */
   writes(turn: Turn, prompt: Prompt, scale: Scale, hit: Entry | undefined): Write[];
   /** Whether an entry is still there after this much idle time. */

@@ -19,8 +19,8 @@ export class PrefixCache implements CacheModel {
   readonly promisesLifetime = false;
   readonly slowFirstByteMs = SLOW_FIRST_BYTE_MS.prefix;
 
-  find(prompt: Prompt, entryAt: (position: number) => Entry | undefined): Entry | undefined {
-    for (let position = prompt.length; position > 0; position--) {
+  find(_prompt: Prompt, entryAt: (position: number) => Entry | undefined, last: number): Entry | undefined {
+    for (let position = last; position > 0; position--) {
       const entry = entryAt(position);
       if (entry) return entry;
     }

@@ -51,7 +51,8 @@ export const outOfReach: Check = (miss) => {
   const next = entry && prompt.breakpoints.find(({ end }) => end >= entry.end);
   if (!entry || !next || entry.tokens <= read) return [];
   const count = next.end - entry.end;
-  const isFound = model.find(prompt, (position) => (position === entry.end ? entry : undefined)) !== undefined;
+  const isFound =
+    model.find(prompt, (position) => (position === entry.end ? entry : undefined), entry.end) !== undefined;
   // Not every platform counts a run of tool calls as one position, so a live entry that was missed counts each block.
   const wasMissed = turn.pass && model.needsBreakpoint && count >= rules.lookback && isAlive(entry, turn, rules);
   if (isFound && !wasMissed) return [];

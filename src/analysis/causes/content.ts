@@ -16,18 +16,20 @@ export const contentChanged: Check = (miss) =>
     const ceiling = ceilingAt(miss, change.position, change.weight);
     if (!miss.matters(ceiling)) return [];
     const described = pair.describe(change);
-    const obstacle: Obstacle = { ...described, ceiling, place: textPlaceOf(change, described, pair) };
-    if (obstacle.cause === 'compaction') return [obstacle];
+    const { cause, path, byte, evidence } = described;
+    const obstacle: Obstacle = { cause, ceiling, evidence, path, byte, place: textPlaceOf(change, described, pair) };
+    if (cause === 'compaction') return [obstacle];
     if (isMisplacedBreakpoint(miss, change, ceiling)) return [{ ...obstacle, cause: 'breakpoint-misplaced' }];
     // A new conversation's first message is meant to differ. It is at fault only if static text follows it.
     const opens = !pair.link.continues && change.tier === 'messages';
     if (opens && !miss.matters(scale.atWeight(change.weight) + miss.neverCached)) return [];
-    if (!traits[obstacle.cause].needsHistory) return [obstacle];
+    if (!traits[cause].needsHistory) return [obstacle];
 
-    if (miss.moved > 0) obstacle.evidence = { ...obstacle.evidence, variant: 'moved', count: miss.moved };
+    if (miss.moved > 0) Object.assign(evidence, { variant: 'moved', count: miss.moved });
     const tokens = miss.trimmed;
     const unchanged = miss.model.usesBreakpoints ? scale.at(change.position) : ceiling;
-    return [tokens > 0 ? { ...obstacle, trim: { tokens, unchanged } } : obstacle];
+    if (tokens > 0) obstacle.trim = { tokens, unchanged };
+    return [obstacle];
   });
 
 /** Whether it is mostly the unchanged text before the change that is lost, for want of a breakpoint between the two. */

@@ -7,6 +7,7 @@ import { insertedBy, readsLikeSummary } from '../compare/history-change';
 import { similarity } from '../compare/text';
 import { CANDIDATES } from '../lineage/known-turns';
 import type { PromptMiss } from './miss';
+import { replyAt } from './reply';
 import { settingsChanged } from './scope';
 
 /** What agent frameworks call the tool with which one agent passes a conversation to another. */
@@ -22,7 +23,7 @@ const SAME_ROLE = 0.5;
 export function isHandoff({ turn, parent, prompt, pair }: PromptMiss): boolean {
   if (turn.shape.borrows) return true;
   if (!turn.continues || turn.staticHash === parent.staticHash) return false;
-  const newestCall = prompt.blocks.slice(pair.keptUntil).findLast(({ kind }) => kind === 'call');
+  const newestCall = replyAt(prompt, pair.keptUntil).findLast(({ kind }) => kind === 'call');
   if (newestCall && handoffTool.test(nameOf(newestCall))) return true;
   // A graph may route to another agent without a tool call. The new agent has its own role and its own tools.
   const role = (blocks: Block[]) => (blocks[0] ? (plainText(blocks[0]).trimStart().split('\n', 1)[0] ?? '') : '');

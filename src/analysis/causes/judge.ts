@@ -3,7 +3,7 @@ import { lazily } from '../../common/lazily';
 import { weightOf } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Rules } from '../../providers/rules';
-import type { Cache } from '../cache/cache';
+import { type Cache, isAlive } from '../cache/cache';
 import { cacheModelOf } from '../cache/models';
 import type { Scale } from '../cache/scale';
 import type { Pair } from '../compare/pair';
@@ -18,7 +18,7 @@ import { measurePrompts, measureUsage } from './measure';
 import { assume, doubt, type Miss, type PromptMiss, type Suspect } from './miss';
 import { obstaclesInPrompts, obstaclesInUsage, slightObstacles } from './obstacles';
 import { type ChangedReply, changeInReply, replyAt } from './reply';
-import { isRerun } from './runs';
+import { isPrewarmed, isRerun } from './runs';
 
 /** Reading a reply again is slow. After this many came back unchanged in a row, only a large loss is worth it. */
 const FAITHFUL_REPLIES = 8;
@@ -56,13 +56,15 @@ export class Judge {
     else if (verdict) this.misses.set(route.scope, misses + 1);
   }
 
-  private suspect(turn: Turn, parent: Turn, rules: Rules): Suspect {
+  private suspect(turn: Turn, parent: Turn, rules: Rules, isPrewarmed = false): Suspect {
     const usage = turn.pass;
-    const predicted = !usage || usage.readUnreported === true;
+    const predicted = !usage || usage.readUnreported === true || isPrewarmed;
     const misses = this.misses.get(turn.facts.route.scope) ?? 0;
     const endpoint = { hasCached: misses === HAS_CACHED, misses: misses % HAS_CACHED };
     const read = predicted ? (turn.expectedRead ?? 0) : usage.cacheRead;
-    return { turn, parent, rules, model: cacheModelOf(rules), read, predicted, endpoint };
+    const tip = turn.continues ? undefined : this.known.tipOf(parent.conversation);
+    const lastSender = tip?.shape.inherited ? tip : parent;
+    return { turn, parent, lastSender, rules, model: cacheModelOf(rules), read, predicted, endpoint };
   }
 
   /** Judges a turn by its counts, its time and whatever the log or the provider says. */
@@ -76,7 +78,9 @@ export class Judge {
     if (!model.caches || undisturbed < rules.minimum || !fallsShort(read, undisturbed)) return undefined;
     if (isOutOfOrder(turn, parent)) return undefined;
 
-    const miss: Miss = { ...suspect, ...measure, matters: (ceiling) => fallsShort(ceiling, undisturbed) };
+    const miss: Miss = Object.assign(suspect, measure, {
+      matters: (ceiling: number) => fallsShort(ceiling, undisturbed),
+    });
     const obstacles = obstaclesInUsage(miss);
     const [first] = obstacles;
     if (!first || (first.cause !== 'compaction' && !fallsShort(read, miss.ideal))) return undefined;
@@ -98,8 +102,8 @@ export class Judge {
     pairOf: () => Pair | undefined,
   ): Verdict | undefined {
     const { parent } = link;
-    const suspect = this.suspect(turn, parent, prompt.rules);
-    if (!turn.continues && startsCold(turn, parent)) return undefined;
+    const suspect = this.suspect(turn, parent, prompt.rules, isPrewarmed(turn, parent, prompt, scale));
+    if (!turn.continues && startsCold(suspect)) return undefined;
     const changedReply = link.intact && link.continues ? this.changedReply(suspect, prompt) : undefined;
     if (!changedReply && !mayHaveMissed(suspect, link, prompt)) return hiddenCounts(suspect);
     const pair = pairOf();
@@ -107,12 +111,13 @@ export class Judge {
 
     const { known, cache } = this;
     const longest = lazily(() => cache.longest(turn, prompt));
-    const evidence = { ...suspect, prompt, pair, scale, known, changedReply, longest };
+    // Spreading into a larger object takes V8 several times as long, and this runs for every miss.
+    const evidence = Object.assign(suspect, { prompt, pair, scale, known, changedReply, longest });
     const measure = measurePrompts(evidence);
     const least = leastLoss(link);
     const matters = (ceiling: number) => measure.ideal - ceiling >= least || fallsShort(ceiling, measure.undisturbed);
     const verdict = judgePrompts(Object.assign(evidence, measure, { matters }));
-    return (turn.isInRunOf(parent) ? verdict : betweenRuns(verdict)) ?? hiddenCounts(suspect);
+    return (turn.isInRunOf(parent) ? verdict : betweenRuns(verdict, suspect)) ?? hiddenCounts(suspect);
   }
 
   private changedReply({ turn, parent, rules, read, predicted }: Suspect, prompt: Prompt): ChangedReply | undefined {
@@ -136,9 +141,9 @@ function leastLoss({ continues }: Link): number {
 }
 
 /** A conversation on another model, after a day, or in a run of other code has nothing to read. */
-function startsCold(turn: Turn, parent: Turn): boolean {
+function startsCold({ turn, parent, lastSender }: Suspect): boolean {
   if (!turn.isInRunOf(parent)) return !isRerun(turn, parent) || turn.staticHash === parent.staticHash;
-  return (turn.since(parent) ?? 0) > COLD_START_MS || parent.facts.route.scope !== turn.facts.route.scope;
+  return (turn.since(lastSender) ?? 0) > COLD_START_MS || parent.facts.route.scope !== turn.facts.route.scope;
 }
 
 /** A smaller request that the log has before its parent is the earlier one, whatever the clock said. */
@@ -188,19 +193,21 @@ function tooShort(miss: PromptMiss): Verdict | undefined {
 }
 
 /** Between two runs of the same code, only a static prefix that differs is a miss. The second run may start cold. */
-function betweenRuns(verdict: Verdict | undefined): Verdict | undefined {
+function betweenRuns(verdict: Verdict | undefined, { turn, parent, rules }: Suspect): Verdict | undefined {
   const [first] = verdict?.obstacles ?? [];
   if (!verdict || !first || first.minor || first.noteReason || first.path === undefined) return undefined;
-  first.evidence = { ...first.evidence, variant: 'between-runs' };
-  return { ...verdict, obstacles: [first] };
+  first.evidence.variant = 'between-runs';
+  if (isAlive({ user: parent, lifetimeMs: parent.lifetimeMs }, turn, rules)) return { ...verdict, obstacles: [first] };
+  // After a pause the difference has cost nothing yet, and a date is expected to move on.
+  return first.cause === 'volatile-time' ? undefined : { ...verdict, ideal: verdict.read, obstacles: [first] };
 }
 
 /** A request that should have read, where the response does not say whether it did. */
 function hiddenCounts(suspect: Suspect): Verdict | undefined {
-  const { turn, read, predicted } = suspect;
-  if (!predicted || !turn.pass || !fallsShort(0, read)) return undefined;
+  const { turn, read } = suspect;
+  if (!turn.pass?.readUnreported || !fallsShort(0, read)) return undefined;
   const obstacle = doubt({ cause: 'cache-ignored', ceiling: 0, evidence: { variant: 'unreported' } }, 'counts');
-  return verdictOf({ ...suspect, ideal: read, read: 0 }, [obstacle]);
+  return verdictOf(Object.assign(suspect, { ideal: read, read: 0 }), [obstacle]);
 }
 
 function verdictOf(
@@ -213,10 +220,9 @@ function verdictOf(
   const most = first.cause === 'compaction' ? turn.size : ideal;
   if (most <= read) return undefined;
   const providerReason = turn.facts.rare?.missReason ?? turn.facts.rare?.droppedInput;
-  if (providerReason) first.evidence = { ...first.evidence, providerReason };
+  if (providerReason) first.evidence.providerReason = providerReason;
   const { route } = turn.facts;
-  if (rules.selfHosted)
-    first.evidence = { ...first.evidence, server: route.server ?? route.endpoint.server ?? 'other' };
+  if (rules.selfHosted) first.evidence.server = route.server ?? route.endpoint.server ?? 'other';
   for (const obstacle of obstacles)
     for (const rule of rules.assumptions) if (restsOn(obstacle, rule, predicted)) assume(obstacle, rule);
   return { ideal: most, read, predicted, obstacles: obstacles.slice() as Verdict['obstacles'] };

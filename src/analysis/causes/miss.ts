@@ -14,10 +14,12 @@ import type { ChangedReply } from './reply';
 export interface Suspect {
   turn: Turn;
   parent: Turn;
+  /** The last request known to have sent the parent's static prefix. It is later where prompts were left unread. */
+  lastSender: Turn;
   rules: Rules;
   model: CacheModel;
   read: number;
-  /** `read` is the simulator's, as the log has no figure. */
+  /** `read` is the simulator's, as the log has no figure, or one that only an earlier run explains. */
   predicted: boolean;
   /** What this model and endpoint have shown so far: any use of a cache, or else how many misses. */
   endpoint: { hasCached: boolean; misses: number };

@@ -61,7 +61,8 @@ export function obstaclesInPrompts(miss: PromptMiss, isLarge: (ceiling: number) 
   if (!first) return miss.predicted || !miss.parent.pass || large.length > 0 ? [] : [unexplainedByPrompts(miss)];
   if (first.noteReason) return [first];
   if (isHandoff(miss)) return [{ ...first, noteReason: 'handoff' }];
-  return [first, ...rest, ...inOrder(slight, miss.read).map((obstacle) => ({ ...obstacle, minor: 'slight' as const }))];
+  for (const obstacle of slight) obstacle.minor = 'slight';
+  return [first, ...rest, ...inOrder(slight, miss.read)];
 }
 
 /** The same for a miss whose prompts the log does not have. */

@@ -1,3 +1,7 @@
+import type { Prompt } from '../../providers/prompt';
+import { cacheModelOf } from '../cache/models';
+import type { Scale } from '../cache/scale';
+import { LEAST_LOSS } from '../thresholds';
 import type { Turn } from '../turn';
 
 /** The words of a command that name its program, as in `node agent.js`. The rest are its inputs. */
@@ -8,4 +12,16 @@ export function isRerun({ facts: { run: a } }: Turn, { facts: { run: b } }: Turn
   if (!a?.sourceVersion || a.id === b?.id || a.sourceVersion !== b?.sourceVersion) return false;
   const [first, second] = [a, b].map(({ folder, command = [] }) => [folder, ...command.slice(0, PROGRAM_WORDS)].join());
   return first === second;
+}
+
+/**
+ * Whether a request that breaks with its parent was read whole all the same. An earlier run then sent the very same
+ * request, as a program with fixed inputs does, and the break would show again with any other input.
+ */
+export function isPrewarmed(turn: Turn, parent: Turn, prompt: Prompt, scale: Scale): boolean {
+  const { pass: usage, facts, shape } = turn;
+  if (!facts.run || !usage?.cacheRead || usage.cacheWrite > 0 || !turn.isInRunOf(parent)) return false;
+  if (!turn.diverges && shape.scope === parent.shape.scope) return false;
+  const whole = cacheModelOf(prompt.rules).readBefore(prompt, scale, prompt.length, prompt.weightAt(prompt.length));
+  return whole - usage.cacheRead < LEAST_LOSS;
 }

@@ -13,7 +13,7 @@ export function isSurelyExpired({ evidence: { gapMs = 0, lifetimeMs = 0 } }: Obs
 export function expiry(miss: Miss, { user, lifetimeMs }: Pick<Entry, 'user' | 'lifetimeMs'>): Obstacle[] {
   const { turn, rules, model, read } = miss;
   const gapMs = turn.since(user);
-  if (gapMs === undefined || gapMs <= lifetimeMs) return [];
+  if (gapMs === undefined || gapMs <= lifetimeMs || !turn.isInRunOf(user)) return [];
   const canBeBridged = gapMs <= (rules.longLifetimeMs ?? 0);
   const obstacle: Obstacle = {
     cause: 'ttl-expired',
@@ -27,7 +27,7 @@ export function expiry(miss: Miss, { user, lifetimeMs }: Pick<Entry, 'user' | 'l
 }
 
 export const parentExpired: Check<Miss> = (miss) =>
-  expiry(miss, { user: miss.parent, lifetimeMs: miss.parent.lifetimeMs });
+  expiry(miss, { user: miss.lastSender, lifetimeMs: miss.parent.lifetimeMs });
 
 export const entryExpired: Check = (miss) => {
   const entry = miss.longest();

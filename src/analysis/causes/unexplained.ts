@@ -33,7 +33,7 @@ export function unexplainedByPrompts(miss: PromptMiss): Obstacle {
   const [change] = pair.divergences;
   // Providers do not publish all of their rules, so a change that should have cost little is still the likeliest cause.
   if (change && change.tier !== 'messages') return { ...note(miss, 'unknown'), ...pair.describe(change) };
-  if (prompt.parts.approximate || pair.earlier.parts.approximate || prompt.blocks.some(({ cut }) => cut))
+  if (prompt.parts.approximate || pair.earlier.parts.approximate || prompt.ownBlocks.some(({ cut }) => cut))
     return doubtZeros(note(miss, 'unknown', model.promisesLifetime ? undefined : 'best-effort'), miss);
   if (turn.facts.rare?.billing?.batch) return note(miss, 'server-side', 'batch');
   if (model.needsBreakpoint && turn.since(parent) === undefined) return note(miss, 'unknown');

@@ -33,7 +33,8 @@ export function rangeOf(prompt: Prompt, tier: Tier): Range {
 }
 
 export function blocksOf(prompt: Prompt, tier: Tier): Block[] {
-  return prompt.blocks.slice(...rangeOf(prompt, tier));
+  // The static tiers are never stored at the provider, and listing a stored history is slow.
+  return (tier === 'messages' ? prompt.blocks : prompt.ownBlocks).slice(...rangeOf(prompt, tier));
 }
 
 /** Whether both prompts are one text, and the later only adds to the earlier. */
@@ -46,7 +47,9 @@ export function extendsText(earlier: Prompt, later: Prompt): boolean {
 /** The first change of each tier, in the provider's order. Adding to the history is no change. */
 export function changesBetween(earlier: Prompt, later: Prompt): Change[] {
   const staticTiers: Tier[] = later.rules.systemFirst ? ['system', 'tools'] : ['tools', 'system'];
-  const tiers: Tier[] = earlier.staticHash === later.staticHash ? ['messages'] : [...staticTiers, 'messages'];
+  const tiers = earlier.staticHash === later.staticHash ? [] : staticTiers;
+  const historyEnd = later.historyStart + earlier.length - earlier.historyStart;
+  if (historyEnd > later.length || later.hashAt(historyEnd) !== earlier.hashAt(earlier.length)) tiers.push('messages');
   return tiers.flatMap((tier) => firstChange(tier, earlier, later, 0) ?? []);
 }
 
@@ -60,8 +63,8 @@ function firstChange(
   const [earlierStart, earlierEnd] = rangeOf(earlier, tier);
   const [start, end] = rangeOf(later, tier);
   for (let position = start + skip, earlierPosition = earlierStart + skip; ; position++, earlierPosition++) {
-    const earlierBlock = earlierPosition < earlierEnd ? earlier.blocks[earlierPosition] : undefined;
-    const block = position < end ? later.blocks[position] : undefined;
+    const earlierBlock = earlierPosition < earlierEnd ? earlier.blockAt(earlierPosition) : undefined;
+    const block = position < end ? later.blockAt(position) : undefined;
     if (tier === 'messages' ? !block || !earlierBlock : !block && !earlierBlock) return undefined;
     let difference: Difference | undefined;
     if (block && earlierBlock)

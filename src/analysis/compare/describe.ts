@@ -23,16 +23,15 @@ export function describe(change: Change, earlier: Prompt, later: Prompt): Descri
     pointer === 'role'
       ? [change.earlierBlock, change.block].map((block) => block && plainText(block))
       : [before, after];
-  const evidence: Evidence = {
-    ...(inText?.evidence ?? { before: excerpt(was), after: excerpt(is) }),
-    tier: change.tier,
-  };
+  const evidence: Evidence = inText?.evidence ?? { before: excerpt(was), after: excerpt(is) };
+  evidence.tier = change.tier;
   const kind = reordered ? 'key-order' : inText?.cause;
   let cause: Cause;
   if (change.tier === 'tools') cause = toolsCause(change, earlier, later, evidence, kind);
   else if (change.tier === 'system') cause = kind ?? 'system-changed';
   else cause = historyCause(change, earlier, later, evidence, kind);
-  return { cause, ...placeOf(change, earlier, later), evidence };
+  const { path, byte } = placeOf(change, earlier, later);
+  return { cause, path, byte, evidence };
 }
 
 function placeOf(change: Change, earlier: Prompt, later: Prompt): { path: string; byte?: number } {

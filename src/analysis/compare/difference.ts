@@ -48,7 +48,7 @@ export function differenceOf(a: Block, b: Block): Difference | undefined {
       };
     }
     const inside = compare(was.value, is.value, is.pointer);
-    if (inside) return { ...inside, field };
+    if (inside) return Object.assign(inside, { field });
   }
   return undefined;
 }

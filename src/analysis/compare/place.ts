@@ -44,8 +44,14 @@ function labelAt(text: string, index: number, lead: string | undefined): number 
   const introduction = lead?.replace(/^…/, '') ?? /^.*[:：=]/.exec(line)?.[0] ?? '';
   const own = letters(introduction).slice(-LABEL_LETTERS);
   if (!own) return hashText(letters(text.slice(Math.max(0, lineStart - LABEL_REACH), lineStart)).slice(-LABEL_LETTERS));
-  const repeats = introduction.length > 1 ? text.slice(0, lineStart).split(introduction).length - 1 : 0;
+  const repeats = introduction.length > 1 ? timesBefore(text, introduction, lineStart) : 0;
   return hashText(`${own} ${repeats}`);
+}
+
+function timesBefore(text: string, words: string, end: number): number {
+  let count = 0;
+  for (let at = text.indexOf(words); at >= 0 && at < end; at = text.indexOf(words, at + 1)) count++;
+  return count;
 }
 
 function signatureOf(earlier: Prompt, later: Prompt): number {

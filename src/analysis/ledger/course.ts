@@ -50,6 +50,9 @@ function chanceTest(occurrences: Occurrence[]): (turn: Turn) => boolean {
   return (turn) => {
     const { parent } = turn;
     if (!parent || !kinds.has(turn.continues) || turn.size < COMPARABLE * leastSize) return false;
+    // A note of another cause, such as a pause that emptied the cache, would hide the problem.
+    const first = turn.verdict?.obstacles[0];
+    if (first?.noteReason && first.cause !== cause) return false;
     if (acrossRuns ? !isRerun(turn, parent) : !turn.isInRunOf(parent)) return false;
     return (turn.since(parent) ?? 0) > leastGapMs && depthOf(turn, leastDepth) === leastDepth;
   };
@@ -57,6 +60,8 @@ function chanceTest(occurrences: Occurrence[]): (turn: Turn) => boolean {
 
 /** Whether other turns would have shown the problem. `related` are the turns among which it occurred. */
 export function wouldShow(occurrences: Occurrence[], related: Turn[], others: readonly Turn[]): boolean {
+  // A run that ends before the point at which the problem began may simply not have got there.
+  if (others.length <= related.indexOf((occurrences[0] as Occurrence).turn)) return false;
   const hasChance = chanceTest(occurrences);
   const rate = occurrences.length / Math.max(occurrences.length, related.filter(hasChance).length);
   // A stray break also stays away by luck, so only changed code can take the credit.

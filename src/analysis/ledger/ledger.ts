@@ -80,14 +80,14 @@ export class Ledger {
     if (!occurrence?.ruling) return undefined;
     const { id, severity, noteReason } = occurrence.ruling;
     const { cause, path, byte, evidence } = occurrence.obstacle;
-    const loss = { lostTokens: lostTokens(occurrence), wastedUsd: this.waste(turn) };
     return {
       cause,
       severity,
       noteReason,
       path,
       byte,
-      ...loss,
+      lostTokens: lostTokens(occurrence),
+      wastedUsd: this.waste(turn),
       predicted: occurrence.verdict.predicted,
       evidence,
       problem: id,
@@ -124,7 +124,9 @@ export class Ledger {
       // Waste is a part of the bill, so predicted waste stands in for it only where nothing was billed.
       if (!finding || !isWaste(finding) || (finding.verdict.predicted && spending.requests > 0)) continue;
       totals.lostTokens += lostTokens(finding);
-      totals.wastedUsd = add(totals.wastedUsd, wastedUsd(finding, this.money));
+      const wasted = wastedUsd(finding, this.money);
+      isInDoubt ||= wasted === null;
+      totals.wastedUsd = add(totals.wastedUsd, wasted);
       totals.lostMs = add(totals.lostMs, lostMs(finding));
     }
     if (isInDoubt && totals.wastedUsd === 0) totals.wastedUsd = null;

@@ -83,7 +83,10 @@ function draft(all: Occurrence[], { whatIfs, runs, money, findingOf }: Selection
   const isTypical = (one: Occurrence) => one.ruling === ruling && one.obstacle.cause === ruling.cause;
   const { turn: example, obstacle, depth } = occurrences.findLast(isTypical) ?? last;
   const problem: Problem = {
-    ...ruling,
+    id: ruling.id,
+    cause: ruling.cause,
+    severity: ruling.severity,
+    noteReason: ruling.noteReason,
     runs: [...new Set(all.map(({ turn }) => runs.idOf(turn)))],
     path: obstacle.path,
     byte: obstacle.byte,

@@ -92,7 +92,8 @@ export class WhatIfs {
       };
     });
     const best = effects.reduce((first, next) => (next.saved > first.saved ? next : first));
-    return { ...best, savedByKeeping: trims ? effects[0]?.saved : undefined };
+    if (trims) best.savedByKeeping = effects[0]?.saved;
+    return best;
   }
 
   /** The affected conversations, and the turns of others that would have to write what these read. */
@@ -152,7 +153,12 @@ function prefixesToWrite({ removed }: Plan): Map<Turn, number> {
 /** The usage of one pass over the prompt, with the read that the verdict was made on. */
 export function judgedUsage(turn: Turn): Usage {
   const usage = turn.pass ?? usageOrPrediction(turn);
-  return usage.readUnreported ? { ...usage, cacheRead: turn.verdict?.read ?? 0 } : usage;
+  const { verdict, facts } = turn;
+  if (!verdict?.predicted || !turn.pass) return usage;
+  const { rules } = facts.route;
+  const cannotWrite = verdict.obstacles.some(preventsWrites);
+  const cacheWrite = cannotWrite ? 0 : cacheModelOf(rules).written(usage.input, verdict.read, rules);
+  return { ...usage, cacheRead: verdict.read, cacheWrite };
 }
 
 /** A turn's usage under a plan. `restored` holds, by conversation, the trimmed tokens that the plan sends again. */

@@ -65,6 +65,7 @@ export function remember(known: KnownTurns, turn: Turn, prompt: Prompt): void {
     known.byLastBlock.set(turn, prompt.blockAt(i)?.hash ?? 0);
   if (historyStart > 0) known.byStaticPart.set(turn, prompt.staticHash);
   for (const hash of openings(prompt)) known.byOpening.set(turn, hash);
-  if (turn.continues && turn.parent?.staticHash === turn.staticHash) return;
+  // A prompt of one text is found by nothing but its fingerprints.
+  if (turn.continues && turn.parent?.staticHash === turn.staticHash && length > 1) return;
   for (const hash of fingerprints(prompt)) known.byFingerprint.set(turn, hash);
 }
