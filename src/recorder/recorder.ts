@@ -44,19 +44,20 @@ export interface Recorder {
   logPath: string;
   counts: CallCounts;
   observations: Observations;
-  lost(): CallCounts['lost'];
   close(): Promise<void>;
 }
 
 export async function startRecorder(options: RecorderOptions): Promise<Recorder> {
   const { folder, env, command, upstream, port, hooksFolder = __dirname, onChange } = options;
   const workspace = fs.realpathSync(folder);
-  const replay = options.replay && Replay.load(options.replay);
+  const replay = options.replay && Replay.load(options.replay, command);
   const replaying = replay !== undefined;
   const runs = new Runs(workspace, command, replay?.runIds);
-  const log = new CallLog({ folder, env, run: runs.main.info, replay, onChange });
+  // In a terminal, the proxy cannot tell one program from the next, so its calls belong to no run.
+  const run = command || port !== undefined ? runs.main.info : undefined;
+  const log = new CallLog({ folder, env, run, replay, onChange });
   const observations = new Observations();
-  const dispatcher = new Dispatcher(log, replaying, observations);
+  const dispatcher = new Dispatcher(log, replay, observations);
 
   const proxies = await startProxies({
     env,
@@ -109,7 +110,6 @@ export async function startRecorder(options: RecorderOptions): Promise<Recorder>
     logPath: log.path,
     counts: log.counts,
     observations,
-    lost: () => log.counts.lost,
     close,
   };
 }

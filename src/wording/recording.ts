@@ -4,7 +4,7 @@ import type { ProxyRoute } from '../recorder/proxies';
 import type { Recorder } from '../recorder/recorder';
 import { requests } from './numbers';
 
-type Outcome = Pick<Recorder, 'counts' | 'observations' | 'routes'>;
+type RecordingResult = Pick<Recorder, 'counts' | 'observations' | 'routes'>;
 
 const MOST_NAMED = 3;
 
@@ -30,7 +30,7 @@ export function proxyNotes(routes: ProxyRoute[], { alone, named }: { alone: bool
 }
 
 /** What the log lacks. */
-export function gapsIn({ counts: { lost, unread }, observations: { failures, escaped } }: Outcome): string[] {
+export function gapsIn({ counts: { lost, unread }, observations: { failures, escaped } }: RecordingResult): string[] {
   const unreadByReason = [...new Set(unread.map(({ reason }) => reason))].map((reason) => {
     const urls = unread.filter((call) => call.reason === reason).map(({ url }) => url);
     return `${requests(urls.length)} to ${someOf(new Set(urls))} could not be read: ${reason}.`;
@@ -46,14 +46,14 @@ export function gapsIn({ counts: { lost, unread }, observations: { failures, esc
 
 /** Gives the reason and the next step. Returns nothing if `gapsIn` has already given the reason. */
 export function whyNothingWasRecorded(
-  outcome: Outcome,
+  result: RecordingResult,
   run: { command?: string[]; status: number; replaying: boolean },
 ): string | undefined {
-  return outcome.counts.lost ? undefined : `No model call was recorded. ${reasonOf(outcome, run)}`;
+  return result.counts.lost ? undefined : `No model call was recorded. ${reasonOf(result, run)}`;
 }
 
 function reasonOf(
-  { counts: { unread }, observations, routes }: Outcome,
+  { counts: { unread }, observations, routes }: RecordingResult,
   { command, status, replaying }: Parameters<typeof whyNothingWasRecorded>[1],
 ): string {
   if (unread.length > 0)

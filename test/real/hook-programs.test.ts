@@ -132,7 +132,7 @@ ${nodeAsk}const env = { GATEWAY: process.env.GATEWAY, NODE_OPTIONS: '--max-old-s
 execFileSync(process.execPath, ['ask.cjs', 'file'], { env });
 execSync('node ask.cjs shell');
 spawn(process.execPath, ['ask.cjs', 'spawned'], { env }).on('exit', () =>
-  new (require('worker_threads').Worker)('./ask.cjs', { argv: ['worker'] }).on('exit', () => ask('main')));`,
+  new (require('worker_threads').Worker)('./ask.cjs', { argv: ['worker'], env }).on('exit', () => ask('main')));`,
       },
       { NODE_OPTIONS: '--require "./own preload.cjs"' },
     );
@@ -300,6 +300,46 @@ test('a recording inside a recording logs each call once, and both report on it'
   }
   expect((await app.record(inner, ['--offline'])).records).toMatchObject([{ replayed: 'stand-in' }]);
   expect(upstream.received).toHaveLength(2);
+});
+
+test('a call through the run’s own gateway is logged once, and a replay still runs the gateway', async () => {
+  const gateway = `${pythonAsk}import http.server
+class Gateway(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        self.rfile.read(int(self.headers["content-length"]))
+        reply = ask("inner").read()
+        self.send_response(200); self.end_headers(); self.wfile.write(reply)
+server = http.server.HTTPServer(("127.0.0.1", 0), Gateway)
+print(server.server_port, flush=True)
+server.handle_request()`;
+  const main = `const gateway = require('child_process').spawn('python', ['gateway.py']);
+const body = JSON.stringify({ model: 'gpt-5', messages: [{ role: 'user', content: 'outer' }] });
+gateway.stdout.once('data', (port) => fetch(\`http://localhost:\${Number(port)}/chat/completions\`, { method: 'POST', body }));`;
+  const app = await withProvider('Python 3.10', { 'gateway.py': gateway, 'main.cjs': main });
+  const recorded = await app.record(['node', 'main.cjs']);
+  expect(said(recorded)).toEqual(['inner']);
+  const replayed = await app.record(['node', 'main.cjs'], ['--replay', recorded.logs[0]]);
+  expect([replayed.code, said(replayed), app.upstream.received.length]).toEqual([0, ['inner'], 1]);
+});
+
+test('calls to a mock in the program’s own process are all logged', async () => {
+  const main = `${nodeAsk}import http from 'node:http';
+const mock = http.createServer((_, response) => setTimeout(() => response.end('{}'), 50)).listen(0, '127.0.0.1', async () => {
+  await Promise.all(['a', 'b'].map((text) => ask(text, 'http://127.0.0.1:' + mock.address().port).then((r) => r.text())));
+  process.exit();
+});`;
+  expect(said(await project('Node 22', { 'main.mjs': main }).record(['node', 'main.mjs'])).sort()).toEqual(['a', 'b']);
+});
+
+test('a gRPC call fails a gate, and a replay refuses it', async () => {
+  const text = `import grpc, os
+channel = grpc.insecure_channel(os.environ["GATEWAY"].removeprefix("http://"))
+try: channel.unary_unary("/google.ai.generativelanguage.v1beta.GenerativeService/GenerateContent")(b"", timeout=5)
+except grpc.RpcError: pass`;
+  const app = await withProvider('Python 3.12', { 'main.py': text });
+  const recorded = await app.record(['python', 'main.py'], ['--fail-on-fault']);
+  expect(recorded, recorded.stderr).toMatchObject({ code: 1, records: [{ unread: 'it uses gRPC' }] });
+  expect((await app.record(['python', 'main.py'], ['--offline'])).stderr).toContain('cannot replay a gRPC call');
 });
 
 test('the Python hook passes ruff and mypy', async () => {

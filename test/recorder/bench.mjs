@@ -17,10 +17,18 @@ fs.symlinkSync(beside('../../node_modules'), path.join(folder, 'node_modules'));
 
 /** No model answers sooner. In this time a hook does the work that can wait. */
 const THINKING_MS = 30;
+const EVENTS = 5000;
 let replies = 0;
+
+async function stream(response) {
+  const event = `data: ${JSON.stringify({ type: 'content_block_delta', delta: { type: 'text_delta', text: 'word' } })}\n\n`;
+  for (let sent = 0; sent < EVENTS; sent++) await new Promise((written) => response.write(event, written));
+  response.end();
+}
 const server = http.createServer((request, response) => {
   const usage = { input_tokens: 1, output_tokens: 1 };
   const reply = JSON.stringify({ id: `msg_${++replies}`, type: 'message', role: 'assistant', content: [], usage });
+  if (request.url.startsWith('/streaming')) return request.resume().on('end', () => stream(response));
   const answer = () => response.setHeader('content-type', 'application/json').end(reply);
   request.resume().on('end', request.url.startsWith('/thinking') ? () => setTimeout(answer, THINKING_MS) : answer);
 });
@@ -82,6 +90,10 @@ for (const [name, { script, empty }] of Object.entries(runtimes)) {
   const work = async () =>
     (await run(script('no-model'), hookVariables.env)).value / (await run(script('no-model'))).value;
   row(`${name}: CPU of a program that calls no model`, await medianOf(5, work), 'times', 1.1);
+
+  const reader = [...script('stream'), `${url}/streaming`];
+  const read = async () => (await record(reader, { calls: 1 })).value - (await run(reader)).value;
+  row(`${name}: CPU of each event in a stream`, (await medianOf(3, read)) / EVENTS, 'µs');
 
   const agent = [...script('agent'), url];
   const recorded = await record(agent, { calls: 100 });

@@ -5,6 +5,7 @@ import type { RunInfo } from '../../common/recorded';
 import type { CallLog } from '../call-log';
 import { headerOf, type SentRequest } from '../exchange';
 import { isModelUrl, recognise } from '../model-routes';
+import type { Replay } from '../replay/replay';
 import type { CallSocket } from '../socket-calls';
 import { AnswerServers, type Answers } from './answer-server';
 import { type CopiedCall, CopiedExchange, type RequestHead } from './copied-call';
@@ -12,37 +13,52 @@ import { copySocket } from './copied-socket';
 import type { CallEvidence } from './execution/reader';
 import { headerMap } from './http1';
 import type { Observations } from './observations';
+import { OwnServers } from './own-servers';
 import type { Instruction, Open } from './protocol';
 
 type Decision = Omit<Instruction, 'copy'> & { call?: CopiedCall };
 
+export interface Caller {
+  process: string;
+  run: RunInfo;
+  evidence: CallEvidence;
+}
+
 export class Dispatcher {
+  readonly ownServers = new OwnServers();
   /** The recorder's own proxies. They write a call themselves, so a hook's copy of it is not written. */
   readonly proxyOrigins = new Set<string>();
   private readonly proxiedCalls = new Map<CopiedExchange, { run?: RunInfo; evidence: CallEvidence }>();
+  /** Once a gateway's own path has taken a model call, later calls to it get their evidence too. */
+  private readonly loggedRoutes = new Set<string>();
   private readonly answerServers = new AnswerServers();
 
   constructor(
     private readonly log: CallLog,
-    private readonly replaying: boolean,
+    private readonly replay: Replay | undefined,
     private readonly observations: Observations,
   ) {}
 
   /** `body` is empty except in a replay, and even then a hook may have only a part of it, or none. */
-  async dispatch(open: Open, body: Buffer, run: RunInfo, evidence: CallEvidence): Promise<Decision> {
+  async dispatch(open: Open, body: Buffer, { process, run, evidence }: Caller): Promise<Decision> {
     if (!URL.canParse(open.url)) return {};
     const url = new URL(open.url);
     const request: RequestHead = { start: Date.now(), method: open.method, url, headers: headerMap(open.headers), run };
     const isSocket = open.format === 'messages' || /^websocket$/i.test(headerOf(request.headers, 'upgrade') ?? '');
-    const isModel = isModelUrl(open.method, url);
+    const isModel = isModelUrl(open.method, url) || this.loggedRoutes.has(url.origin + url.pathname);
 
     if (this.answerServers.expects(url)) return {};
+    const front = isModel && !isSocket ? this.ownServers.calling(process, url) : undefined;
     if (this.proxyOrigins.has(url.origin.replace(/^ws/, 'http')))
       return isModel && !isSocket ? this.accompany(request, open, evidence) : {};
     if (isSocket) url.protocol = url.protocol.replace(/^http/, 'ws');
 
-    const answers = this.replaying ? this.answersFor({ ...request, body }, isSocket, evidence) : undefined;
-    if (answers) return { divert: await this.answerServers.open(answers, Boolean(open.http2)), explain: true };
+    const isReplayed = this.replay && (!this.ownServers.serves(url) || this.replay.hasLocalCallsAt(url.pathname));
+    const answers = isReplayed ? this.answersFor({ ...request, body }, isSocket, evidence) : undefined;
+    if (answers) {
+      this.ownServers.ended(front);
+      return { divert: await this.answerServers.open(answers, Boolean(open.http2)), explain: true, urgent: true };
+    }
     if (isSocket)
       return isModel ? { call: copySocket(this.openSocket(request, evidence), open.format), explain: true } : {};
 
@@ -50,10 +66,12 @@ export class Dispatcher {
     // A gateway may take prompts on a path of its own, and only the body can show that.
     if (!isModel && (open.method !== 'POST' || !mayBeJson(request))) return {};
     const call = new CopiedExchange(request, open.format, (exchange, unsent) => {
-      const kind = (unsent || this.replaying) && recognise(exchange.request)?.kind;
+      const kind = (unsent || isReplayed) && recognise(exchange.request)?.kind;
       if (unsent && (isModel || kind)) this.observations.unreachable.set(url.host, exchange.error ?? 'no connection');
       if (!unsent && kind && kind !== 'possible') this.observations.escaped.add(url.host);
-      this.logWith(evidence, exchange.request, (sent) => unsent || this.log.write({ ...exchange, request: sent }));
+      this.ownServers.ended(front);
+      const isDropped = unsent || front?.isPassedOn;
+      this.logWith(evidence, exchange.request, (sent) => isDropped || this.log.write({ ...exchange, request: sent }));
     });
     return { call, explain: isModel };
   }
@@ -76,6 +94,7 @@ export class Dispatcher {
     const { recorded } = this.log.counts;
     const result = log({ ...request, execution: evidence.take() });
     if (this.log.counts.recorded === recorded) evidence.giveBack();
+    else this.loggedRoutes.add(request.url.origin + request.url.pathname);
     return result;
   }
 
@@ -90,7 +109,7 @@ export class Dispatcher {
       setTimeout(() => this.proxiedCalls.delete(call), 100).unref(),
     );
     this.proxiedCalls.set(call, { run: request.run, evidence });
-    return { call, explain: true };
+    return { call, explain: true, urgent: true };
   }
 
   /** Returns nothing for a request that a replay sends on, such as one from the program's own tools. */
@@ -100,7 +119,7 @@ export class Dispatcher {
       socket: () => this.openSocket(request, evidence),
     };
     if (isSocket || (mayBeJson(request) && !hasWholeBody(request)))
-      return isModelUrl(request.method, request.url) ? answers : undefined;
+      return isModelUrl(request.method, request.url) || recognise(request) ? answers : undefined;
     const kind = recognise(request)?.kind;
     if (kind !== 'possible') return kind && answers;
     // Other services use this path too, so only the replay can tell whether it has an answer.

@@ -31,27 +31,30 @@ export interface HookContext {
 }
 
 export class HookedProcess {
+  private readonly name: string;
   private run: LiveRun;
   private readonly executionReader: ExecutionReader;
   private readonly calls = new Map<number, CopiedCall>();
 
   constructor(private readonly context: HookContext) {
     this.run = context.runs.main;
-    this.executionReader = new ExecutionReader(context.workspace, String(++context.observations.processes));
+    this.name = String(++context.observations.processes);
+    this.executionReader = new ExecutionReader(context.workspace, this.name);
   }
 
   /** Returns the answer if the message is a question. */
   async receive(message: HookMessage, bytes: Buffer): Promise<object | undefined> {
-    const { variables, observations } = this.context;
+    const { dispatcher, observations } = this.context;
     switch (message.type) {
       case 'hello':
         return this.welcome(message);
       case 'open':
         return this.open(message, bytes);
       case 'spawn':
-        return variables.belongsToAnother(message.env)
-          ? {}
-          : { ...variables.forChild(message.env), [RUN_VARIABLE]: this.run.info.id };
+        return this.changesForChild(message.env);
+      case 'listening':
+        dispatcher.ownServers.listening(this.name, message.port);
+        break;
       case 'evidence':
         this.executionReader.gather(message);
         break;
@@ -80,6 +83,7 @@ export class HookedProcess {
   close(): void {
     for (const call of this.calls.values()) call.end({ aborted: true });
     this.calls.clear();
+    this.context.dispatcher.ownServers.exited(this.name);
   }
 
   private welcome(hello: Hello): Welcome {
@@ -96,12 +100,20 @@ export class HookedProcess {
     };
   }
 
+  private changesForChild(env: Variables): Variables {
+    const { variables } = this.context;
+    const wanted: Variables = variables.belongsToAnother(env)
+      ? {}
+      : { ...variables.forChild(env), [RUN_VARIABLE]: this.run.info.id };
+    return Object.fromEntries(Object.entries(wanted).filter(([name, value]) => env[name] !== value));
+  }
+
   private async open(open: Open, body: Buffer): Promise<Instruction> {
     if (open.env) this.context.learnEnvironment(open.env);
     // Every record holds the run's source version. Only a program's first moments can be too early for that.
     await this.run.described;
-    const evidence = this.executionReader.evidenceOf(open.id);
-    const { call, ...instruction } = await this.context.dispatcher.dispatch(open, body, this.run.info, evidence);
+    const caller = { process: this.name, run: this.run.info, evidence: this.executionReader.evidenceOf(open.id) };
+    const { call, ...instruction } = await this.context.dispatcher.dispatch(open, body, caller);
     if (call) this.calls.set(open.id, call);
     return { ...instruction, copy: call !== undefined };
   }

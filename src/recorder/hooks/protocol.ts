@@ -3,7 +3,7 @@
  *
  * A hook sends frames: the length of a JSON message and the length of its bytes (both as 32-bit little-endian numbers),
  * then the message, then the bytes. `hello`, `open` and `spawn` are questions, and each gets one line of JSON back.
- * A hook writes synchronously and keeps nothing back, so an exit at any moment loses nothing that the program has seen.
+ * A hook writes synchronously and keeps no part of a reply back, so an exit at any moment loses nothing that the program has seen.
  */
 
 /** Holds the address of the recorder's socket. */
@@ -66,6 +66,8 @@ export interface Instruction {
   divert?: number;
   /** Say what the program did before this call. */
   explain?: boolean;
+  /** The recorder itself is the call's server, so it needs the evidence and the request before it answers. */
+  urgent?: boolean;
 }
 
 export interface Evidence {
@@ -109,6 +111,7 @@ export type HookMessage =
   | { type: 'head'; id: number; status: number; headers: HeaderList }
   /** A child process is about to start with this environment. The answer holds the variables to change. */
   | { type: 'spawn'; env: Variables }
+  | { type: 'listening'; port: number }
   /** The program is another `cacheblame record`, which writes this log. */
   | { type: 'nested'; logPath: string }
   /** The hook itself failed, so calls may be missing. */

@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import type { RunInfo } from '../../common/recorded';
 import { type Hello, RUN_VARIABLE } from './protocol';
 import { describeSource } from './source-version';
@@ -17,7 +18,7 @@ export interface LiveRun {
 export class Runs {
   private readonly byId = new Map<string, LiveRun>();
   private readonly byProcessGroup = new Map<number, LiveRun>();
-  /** The run of the recorded command. In a terminal, the run of the calls that no hook saw. */
+  /** The run of the recorded command. Without a command, the run of the calls that no hook saw. */
   readonly main: LiveRun;
 
   /** With no command, as in a terminal, each top-level command is a run of its own. */
@@ -48,7 +49,9 @@ export class Runs {
       folder: cwd && (path.relative(this.workspace, cwd).replaceAll(path.sep, '/') || '.'),
       replayOf: this.replayOf,
     };
-    const described = describeSource(this.workspace).then((source) => void Object.assign(info, source));
+    // The program starts first. Without a command, the source may change at any time, so no version is given.
+    const describe = async () => void Object.assign(info, await describeSource(this.workspace));
+    const described = command ? setImmediate().then(describe) : Promise.resolve();
     const run = { info, described };
     this.byId.set(info.id, run);
     return run;

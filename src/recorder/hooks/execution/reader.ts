@@ -10,7 +10,7 @@ const MOST_FRAMES = 12;
 
 type LinesByFile = Map<string, Set<number>>;
 
-/** What is known of one call so far. A hook may send its evidence in several parts. */
+/** What is known of one call so far. */
 interface Gathered {
   stack?: LoadedPlace[];
   lines?: LinesByFile;
@@ -40,6 +40,7 @@ export class ExecutionReader {
     private readonly process: string,
   ) {}
 
+  /** A WebSocket has evidence from its opening, and then from each message. */
   gather({ id, stack, lines, scripts }: Evidence): void {
     const gathered = this.calls.get(id) ?? {};
     this.calls.set(id, gathered);

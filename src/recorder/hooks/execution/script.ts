@@ -9,7 +9,7 @@ import {
   type SectionedSourceMapInput,
   type TraceMap,
 } from '@jridgewell/trace-mapping';
-import type { CoveredScript, LoadedPlace } from '../protocol';
+import { type CoveredScript, type LoadedPlace, WHOLE_FILE } from '../protocol';
 
 /** A piece of the script that starts at `offset`, and came from this line. */
 interface Piece {
@@ -17,6 +17,9 @@ interface Piece {
   file: string;
   line: number;
 }
+
+/** A longer script with no map is a bundle, in which no line is worth blaming. */
+const LONGEST_SOURCE = 1e6;
 
 export class Script {
   private readonly map?: TraceMap;
@@ -65,6 +68,7 @@ export class Script {
 
   /** Each word is a piece. So `} else {` counts by its keyword, and a lone bracket by itself. */
   private plainPieces(): Piece[] {
+    if (this.length > LONGEST_SOURCE) return [{ offset: 0, file: this.file, line: WHOLE_FILE }];
     let [lineStart, line] = [this.text.startsWith('\ufeff') ? -1 : 0, 0];
     return this.text.split('\n').flatMap((text) => {
       const start = lineStart;

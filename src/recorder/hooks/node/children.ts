@@ -1,6 +1,7 @@
-/** Keeps child processes in the recording, also when the program gives them an environment of its own making. */
+/** Keeps child processes and workers in the recording, also when the program gives them an environment of its own making. */
 
 import childProcess from 'node:child_process';
+import workerThreads from 'node:worker_threads';
 import type { Variables } from '../protocol';
 import { type Hook, replaceMethod } from './hook';
 
@@ -31,4 +32,12 @@ export function watchChildren(hook: Hook): void {
       });
       return proceed(changed ?? args);
     });
+
+  workerThreads.Worker = new Proxy(workerThreads.Worker, {
+    construct(worker, [script, options], newTarget) {
+      const env =
+        typeof options?.env === 'object' && hook.safely(() => ({ ...options.env, ...changesTo(options.env) }));
+      return Reflect.construct(worker, [script, env ? { ...options, env } : options], newTarget);
+    },
+  });
 }

@@ -9,7 +9,8 @@ import type { OwnFile } from './workspace-files';
 export function watchCoverage(ownFile: OwnFile): (() => CoveredScript[] | undefined) | undefined {
   // V8 has one set of counters, and taking them would spoil the figures of the program's own coverage tool.
   const hasOwnCoverage = process.env.NODE_V8_COVERAGE || process.execArgv.includes('--experimental-test-coverage');
-  if (hasOwnCoverage || !process.features.inspector) return undefined;
+  // Node's permission model forbids the inspector.
+  if (hasOwnCoverage || !process.features.inspector || 'permission' in process) return undefined;
   const session = new (require('node:inspector') as typeof import('node:inspector')).Session();
   session.connect();
   session.post('Profiler.enable');

@@ -1,20 +1,10 @@
-import type { End, Evidence, HeaderList, Instruction, Open, Variables } from '../protocol';
+import type { HeaderList, Instruction, Open, Variables } from '../protocol';
+import { bytesOf } from './bytes';
 import type { Channel } from './channel';
+import { WatchedCall, type Witness } from './watched-call';
 
 export type Outgoing = Pick<Open, 'method' | 'url' | 'headers' | 'http2'>;
 type Method = (this: never, ...args: never[]) => unknown;
-
-/** Says what the program did before a call. */
-export interface Witness {
-  stack(): Evidence['stack'];
-  /** Absent if lines are not watched. */
-  takeScripts?: () => Evidence['scripts'];
-}
-
-/** Taking coverage needs several milliseconds. After this pause, the program is most likely waiting for the model. */
-const COVERAGE_DELAY_MS = 4;
-// These are taken now, because a program's tests may replace them later.
-const { setTimeout, clearTimeout } = globalThis;
 
 /** Nothing listens on this port, so a call that is diverted to it fails as a refused connection. */
 const CLOSED_PORT = 1;
@@ -41,7 +31,7 @@ export class Hook {
       this.channel.ask<Instruction>(question, this.replaying ? bytesOf(body) : undefined) ??
       (this.replaying && request.method === 'POST' ? { divert: CLOSED_PORT } : {});
     if (!instruction.copy && !instruction.divert) return undefined;
-    const call = new WatchedCall(this, id, instruction);
+    const call = new WatchedCall(id, instruction, this.witness, (work) => this.safely(() => work(this.channel)));
     call.explain();
     return call;
   }
@@ -77,66 +67,6 @@ export class Hook {
   }
 }
 
-/** A call that the recorder wants a copy of, or wants to answer. */
-export class WatchedCall {
-  private ended = false;
-  private coverageTimer?: NodeJS.Timeout;
-
-  constructor(
-    private readonly hook: Hook,
-    private readonly id: number,
-    private readonly instruction: Instruction,
-  ) {}
-
-  /** The loopback port that answers this call in a replay. */
-  get divert(): number | undefined {
-    return this.instruction.divert;
-  }
-
-  explain(): void {
-    const { witness } = this.hook;
-    if (!this.instruction.explain || !witness) return;
-    this.tellEvidence(() => ({ stack: witness.stack() }));
-    if (!witness.takeScripts) return;
-    this.coverageTimer ??= setTimeout(() => this.takeCoverage(), COVERAGE_DELAY_MS).unref();
-    if (this.divert) this.takeCoverage();
-  }
-
-  /** Must come before the program sees a reply, or the lines that handle the reply would count for this call. */
-  takeCoverage(): void {
-    if (!this.coverageTimer) return;
-    clearTimeout(this.coverageTimer);
-    this.coverageTimer = undefined;
-    this.tellEvidence(() => ({ scripts: this.hook.witness?.takeScripts?.() }));
-  }
-
-  private tellEvidence(gather: () => Omit<Evidence, 'type' | 'id'>): void {
-    this.hook.safely(() => this.hook.channel.tell({ type: 'evidence', id: this.id, ...gather() }));
-  }
-
-  copy(type: 'request' | 'response', chunk: unknown, encoding?: unknown): void {
-    const bytes = this.ended || this.divert ? undefined : bytesOf(chunk, encoding);
-    if (bytes?.length) this.hook.channel.tell({ type, id: this.id }, bytes);
-  }
-
-  head(status: number, headers: HeaderList): void {
-    this.takeCoverage();
-    this.hook.channel.tell({ type: 'head', id: this.id, status, headers });
-  }
-
-  end(how: Omit<End, 'type' | 'id'> = {}): void {
-    this.takeCoverage();
-    if (!this.ended) this.hook.channel.tell({ type: 'end', id: this.id, ...how });
-    this.ended = true;
-  }
-
-  fail(error: unknown): void {
-    const { code, message, syscall } = (error ?? {}) as NodeJS.ErrnoException;
-    const unsent = syscall === 'connect' || syscall === 'getaddrinfo' || /ECONNREFUSED|CERT|_CONNECT_/.test(`${code}`);
-    this.end({ aborted: true, error: message || code, unsent });
-  }
-}
-
 /** Replaces a method, and keeps its name, its length and its properties, such as the one for `util.promisify`. */
 export function replaceMethod<Target extends object>(
   target: Target,
@@ -150,12 +80,6 @@ export function replaceMethod<Target extends object>(
   });
   const enumerable = Object.prototype.propertyIsEnumerable.call(target, name);
   Object.defineProperty(target, name, { value, enumerable, writable: true, configurable: true });
-}
-
-export function bytesOf(chunk: unknown, encoding?: unknown): Buffer | undefined {
-  if (ArrayBuffer.isView(chunk)) return Buffer.from(chunk.buffer, chunk.byteOffset, chunk.byteLength);
-  if (typeof chunk !== 'string') return undefined;
-  return Buffer.from(chunk, typeof encoding === 'string' && Buffer.isEncoding(encoding) ? encoding : 'utf8');
 }
 
 /** Takes headers as an object, or as a flat list of names and values. */

@@ -3,14 +3,17 @@
 import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import net from 'node:net';
 import type { Duplex } from 'node:stream';
-import { bytesOf, type Hook, headerList, isWorthAsking, urlOf, type WatchedCall } from './hook';
+import { bytesOf } from './bytes';
+import { type Hook, headerList, isWorthAsking, urlOf } from './hook';
+import type { WatchedCall } from './watched-call';
 import { holdConnections } from './http-replay';
 import { copyArrivals, copyWebSocket } from './streams';
 
 /** Marks a request of the hook's own. */
 export const OWN_REQUEST = Symbol('own request');
 
-const { setImmediate } = globalThis;
+// These are taken now, because a mocking library may replace them later.
+const [{ setImmediate }, { connect: connectTo }] = [globalThis, net];
 
 export function watchHttp(hook: Hook): void {
   const calls = new WeakMap<ClientRequest, WatchedCall | undefined>();
@@ -35,7 +38,7 @@ export function watchHttp(hook: Hook): void {
     const body = Buffer.concat(waiting.chunks);
     const call = hook.safely(() => open(request, body));
     call?.copy('request', body);
-    if (call?.divert) request.onSocket(net.connect(call.divert, '127.0.0.1'));
+    if (call?.divert) request.onSocket(connectTo(call.divert, '127.0.0.1'));
     else process.nextTick(waiting.connect);
   };
 

@@ -2,7 +2,8 @@
 
 import http2, { type ClientHttp2Session, type ClientHttp2Stream, type OutgoingHttpHeaders } from 'node:http2';
 import { Duplex } from 'node:stream';
-import { type Hook, headerList, isWorthAsking, replaceMethod, urlOf, type WatchedCall } from './hook';
+import { type Hook, headerList, isWorthAsking, replaceMethod, urlOf } from './hook';
+import type { WatchedCall } from './watched-call';
 import { copyArrivals, copyWrites } from './streams';
 import { UNDICI_SOCKET } from './undici';
 

@@ -7,9 +7,11 @@ import { type Hello, RECORDER_VARIABLE, REPLAY_VARIABLE, type Welcome } from '..
 import { Channel } from './channel';
 import { watchChildren } from './children';
 import { watchCoverage } from './coverage';
-import { Hook, type Witness } from './hook';
+import { Hook } from './hook';
+import type { Witness } from './watched-call';
 import { watchHttp } from './http';
 import { watchHttp2 } from './http2';
+import { watchServers } from './servers';
 import { Stacks } from './stacks';
 import { watchUndici } from './undici';
 import { workspaceFiles } from './workspace-files';
@@ -29,7 +31,7 @@ function install(address: string): void {
     },
   };
   Object.defineProperty(globalThis, HOOK_GLOBAL, { value: outer });
-  for (const watch of [watchUndici, watchHttp, watchHttp2, watchChildren]) hook.safely(() => watch(hook));
+  for (const watch of [watchUndici, watchHttp, watchHttp2, watchChildren, watchServers]) hook.safely(() => watch(hook));
   syncBuiltinESMExports();
   if (welcome) hook.witness = hook.safely(() => witnessOf(welcome));
 }
@@ -44,7 +46,7 @@ function witnessOf({ workspace, watchLines }: Welcome): Witness {
   const ownFile = workspaceFiles(workspace);
   const stacks = new Stacks(ownFile);
   if (watchLines) stacks.followPromises();
-  return { stack: () => stacks.current(), takeScripts: watchLines ? watchCoverage(ownFile) : undefined };
+  return { takeStack: () => stacks.take(), takeScripts: watchLines ? watchCoverage(ownFile) : undefined };
 }
 
 const address = process.env[RECORDER_VARIABLE];

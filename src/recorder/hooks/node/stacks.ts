@@ -28,15 +28,16 @@ export class Stacks {
 
   constructor(private readonly ownFile: OwnFile) {}
 
-  /** Innermost first. */
-  current(): LoadedPlace[] {
-    const { origin } = this;
-    const direct = this.placesIn(capture(FRAMES_SEARCHED));
-    // An origin outlives its call. It counts again only for a retry or a next step, which has no frames of its own.
-    const earlier = origin && (origin.isPending || direct.length === 0) ? this.placesIn(origin) : [];
+  /** Returns a function that gives the frames, innermost first. Formatting them is the larger part of the work. */
+  take(): () => LoadedPlace[] {
+    const [here, origin, isPending] = [capture(FRAMES_SEARCHED), this.origin, this.origin?.isPending];
     if (origin) origin.isPending = false;
     this.followPromises();
-    return [...direct, ...earlier];
+    return () => {
+      const direct = this.placesIn(here);
+      // An origin outlives its call. It counts again only for a retry or a next step, which has no frames of its own.
+      return origin && (isPending || direct.length === 0) ? [...direct, ...this.placesIn(origin)] : direct;
+    };
   }
 
   /**

@@ -1,7 +1,8 @@
 /** Watches Node streams from outside. It adds no listener, so the flow of data and of errors stays as it was. */
 
 import type { Duplex, Readable } from 'node:stream';
-import type { Hook, WatchedCall } from './hook';
+import type { Hook } from './hook';
+import type { WatchedCall } from './watched-call';
 
 export function copyWrites(hook: Hook, call: WatchedCall, stream: object): void {
   for (const method of ['write', 'end'])
@@ -25,8 +26,6 @@ export function copyWebSocket(hook: Hook, call: WatchedCall, socket: Duplex, ear
       explained = false;
     });
     call.explain();
-    // The recorder needs the evidence before the message.
-    call.takeCoverage();
   });
   copyWrites(hook, call, socket);
   copyArrivals(hook, call, socket, () => call.end());

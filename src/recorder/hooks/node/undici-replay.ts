@@ -4,9 +4,13 @@ import diagnostics from 'node:diagnostics_channel';
 import http, { type IncomingMessage } from 'node:http';
 import net from 'node:net';
 import { pipeline, Readable } from 'node:stream';
-import { bytesOf, type Hook, replaceMethod } from './hook';
+import { bytesOf } from './bytes';
+import { type Hook, replaceMethod } from './hook';
 import { OWN_REQUEST } from './http';
 import { requestHeaders, STEPS, type UndiciRequest } from './undici-request';
+
+// These are taken now, because a mocking library may replace them later.
+const [{ request: send }, { connect }] = [http, net];
 
 export function takeOverRequests(hook: Hook): (request: UndiciRequest, port: number) => void {
   const refuseConnection = refuseConnections(hook);
@@ -35,10 +39,10 @@ function answer(request: UndiciRequest, port: number): void {
   };
   const rawHeaders = (response: IncomingMessage) => response.rawHeaders.map((text) => Buffer.from(text, 'latin1'));
 
-  const outgoing = http.request({
+  const outgoing = send({
     method: request.method,
     headers: Object.fromEntries(requestHeaders(request)),
-    createConnection: () => net.connect(port, '127.0.0.1'),
+    createConnection: () => connect(port, '127.0.0.1'),
   });
   Object.assign(outgoing, { [OWN_REQUEST]: true });
   outgoing.on('error', fail);

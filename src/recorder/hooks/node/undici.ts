@@ -5,7 +5,9 @@
 
 import diagnostics from 'node:diagnostics_channel';
 import type { Duplex } from 'node:stream';
-import { bytesOf, type Hook, headerList, isWorthAsking, replaceMethod, urlOf, type WatchedCall } from './hook';
+import { bytesOf } from './bytes';
+import { type Hook, headerList, isWorthAsking, replaceMethod, urlOf } from './hook';
+import type { WatchedCall } from './watched-call';
 import { copyWebSocket } from './streams';
 import { takeOverRequests } from './undici-replay';
 import { requestHeaders, STEPS, type UndiciRequest } from './undici-request';

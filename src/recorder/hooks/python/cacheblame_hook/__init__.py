@@ -25,6 +25,9 @@ PATCHES = {
     "websockets.asyncio.client": ("web_sockets", "patch_asyncio_connect"),
     "websockets.sync.client": ("web_sockets", "patch_sync_connect"),
     "websocket._core": ("web_sockets", "patch_websocket_client"),
+    "grpc._channel": ("grpc_calls", "patch_grpc"),
+    "grpc.aio._channel": ("grpc_calls", "patch_grpc"),
+    "socket": ("servers", "patch_socket"),
     "subprocess": ("children", "patch_subprocess"),
 }
 SDKS = ("anthropic", "openai", "google.genai", "boto3", "litellm", "mistralai", "cohere", "groq", "ollama")

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 # Nothing listens on this port, so a call that is diverted to it fails as a refused connection.
 CLOSED_PORT = 1
+PATCHED = "_cacheblame_patched"
 
 
 class Safely:
@@ -87,6 +88,8 @@ class WatchedCall:
         self._ended = False
         # The loopback port that answers this call in a replay.
         self.divert: int | None = instruction.get("divert")
+        # A part of the request that is on its way. A server may answer before it has taken all of that.
+        self.sending: object = None
 
     def explain(self) -> None:
         if self._explained:
@@ -98,11 +101,18 @@ class WatchedCall:
             with self._hook.safely:
                 self._hook.channel.tell({"type": direction, "id": self._id, "partial": partial}, bytes_of(chunk))
 
+    def sent(self) -> None:
+        chunk, self.sending = self.sending, None
+        if chunk:
+            self.copy("request", chunk)
+
     def head(self, status: int, headers: Iterable[tuple[str, str]]) -> None:
+        self.sent()
         self._hook.channel.tell({"type": "head", "id": self._id, "status": status, "headers": list(headers)})
 
     def end(self, **how: object) -> None:
         if not self._ended:
+            self.sent()
             self._ended = True
             self._hook.channel.tell({"type": "end", "id": self._id, **how})
 
@@ -118,7 +128,7 @@ def replace_method(owner: object, name: str, replacement: Callable[..., Any]) ->
     def replaced(*args: Any, **options: Any) -> Any:
         return replacement(original, *args, **options)
 
-    setattr(owner, name, replaced)
+    _replace_once(owner, name, replaced)
 
 
 def replace_coroutine(owner: object, name: str, replacement: Callable[..., Any]) -> None:
@@ -129,7 +139,14 @@ def replace_coroutine(owner: object, name: str, replacement: Callable[..., Any])
     async def replaced(*args: Any, **options: Any) -> Any:
         return await replacement(original, *args, **options)
 
-    setattr(owner, name, replaced)
+    _replace_once(owner, name, replaced)
+
+
+def _replace_once(owner: object, name: str, replaced: Callable[..., Any]) -> None:
+    """A package that is loaded again may keep its classes, and a second patch would copy each call twice."""
+    if not hasattr(getattr(owner, name), PATCHED):
+        setattr(replaced, PATCHED, True)
+        setattr(owner, name, replaced)
 
 
 def bytes_of(chunk: object) -> bytes:

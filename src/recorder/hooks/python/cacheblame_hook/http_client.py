@@ -29,14 +29,17 @@ def patch_http_client(hook: Hook, client: Any) -> None:
         call = vars(connection).pop(CALL, None)
         if call is None:
             return original(connection, data)
-        connected = connection.sock is not None
         try:
             original(connection, data)
         except BaseException as error:
-            call.fail(error, unsent=not connected)
+            # A server that has stopped reading may still have answered, and urllib3 then reads that answer.
+            if connection.sock is None or not isinstance(error, ConnectionError):
+                call.copy("request", data)
+                call.fail(error, unsent=connection.sock is None)
             raise
-        setattr(connection, CALL, call)
-        call.copy("request", data)
+        finally:
+            setattr(connection, CALL, call)
+            call.copy("request", data)
 
     def getresponse(original: Callable[..., Any], connection: Any, /) -> Any:
         call = vars(connection).pop(CALL, None)

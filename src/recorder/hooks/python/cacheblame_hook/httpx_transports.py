@@ -9,59 +9,67 @@ from .hook import LOOPBACK, Hook, WatchedCall, replace_coroutine, replace_method
 
 
 def patch_httpx(hook: Hook, httpx: Any) -> None:
-    class CopyingStream(httpx.SyncByteStream, httpx.AsyncByteStream):  # type: ignore[misc]
-        def __init__(self, stream: Any, call: WatchedCall, direction: str) -> None:
+    class Wrapper(httpx.SyncByteStream, httpx.AsyncByteStream):  # type: ignore[misc]
+        def __init__(self, stream: Any, call: WatchedCall) -> None:
             self._stream = stream
             self._call = call
-            self._direction = direction
 
         def __getattr__(self, name: str) -> Any:
             return getattr(self._stream, name)
 
+    class RequestStream(Wrapper):
+        """Copies a chunk after it has been sent, so that the copy never delays it."""
+
         def __iter__(self) -> Iterator[bytes]:
             for chunk in self._stream:
-                self._call.copy(self._direction, chunk)
+                self._call.sending = chunk
                 yield chunk
-            self._end(aborted=False)
+                self._call.sent()
 
         async def __aiter__(self) -> AsyncIterator[bytes]:
             async for chunk in self._stream:
-                self._call.copy(self._direction, chunk)
+                self._call.sending = chunk
                 yield chunk
-            self._end(aborted=False)
+                self._call.sent()
+
+    class ResponseStream(Wrapper):
+        def __iter__(self) -> Iterator[bytes]:
+            for chunk in self._stream:
+                self._call.copy("response", chunk)
+                yield chunk
+            self._call.end()
+
+        async def __aiter__(self) -> AsyncIterator[bytes]:
+            async for chunk in self._stream:
+                self._call.copy("response", chunk)
+                yield chunk
+            self._call.end()
 
         def close(self) -> None:
-            self._end(aborted=True)
+            self._call.end(aborted=True)
             self._stream.close()
 
         async def aclose(self) -> None:
-            self._end(aborted=True)
+            self._call.end(aborted=True)
             await self._stream.aclose()
-
-        def _end(self, aborted: bool) -> None:
-            if self._direction == "response":
-                self._call.end(aborted=aborted)
 
     def begin(request: Any) -> tuple[WatchedCall | None, Any]:
         """Returns the call, and the request to send. The program's own request is left as it is."""
         with hook.safely:
             body = getattr(request, "_content", None)
             call = hook.open(request.method, str(request.url), request.headers.multi_items(), body)
-            if call is None:
-                return None, request
-            if body is not None and not call.divert:
-                call.copy("request", body)
-                return call, request
-            url = f"http://{LOOPBACK}:{call.divert}/" if call.divert else request.url
-            stream = CopyingStream(request.stream, call, "request")
-            parts = {"headers": request.headers, "stream": stream, "extensions": request.extensions}
-            return call, httpx.Request(request.method, url, **parts)
+            if call is not None:
+                twin = object.__new__(type(request))
+                vars(twin).update(vars(request), stream=RequestStream(request.stream, call))
+                if call.divert:
+                    twin.url = httpx.URL(f"http://{LOOPBACK}:{call.divert}/")
+                return call, twin
         return None, request
 
     def watch(call: WatchedCall, response: Any) -> Any:
         with hook.safely:
             call.head(response.status_code, response.headers.multi_items())
-            response.stream = CopyingStream(response.stream, call, "response")
+            response.stream = ResponseStream(response.stream, call)
         return response
 
     def fail(call: WatchedCall, error: BaseException) -> None:
