@@ -106,5 +106,6 @@ function abridged(items: unknown[]): string {
     text.slice(0, HEAD_CHARS).replace(/\w{1,40}$/, ''),
     text.slice(-TAIL_CHARS).replace(/^\w+/, ''),
   ];
-  return `${head} 0${createHash('sha1').update(text).digest('hex')} ${tail}`;
+  // Joining makes a copy. A template would keep the whole text alive behind its slices.
+  return [head, `0${createHash('sha1').update(text).digest('hex')}`, tail].join(' ');
 }

@@ -1,7 +1,5 @@
 /** Compares texts by their words. A word counts for more the fewer recorded calls have it. */
 
-import { append } from '../../common/maps';
-
 /** A time, an id or a number with its separators is one word. Chinese and Japanese have no spaces, so a sign is one. */
 const word = /[\u3040-\u9fff]|[\w\u00c0-\u1fff\uac00-\ud7af]+(?:[:.-]\w+)*/g;
 
@@ -29,63 +27,107 @@ export interface Comparison {
 }
 
 /** A word that more calls have than this does not help to find one of them. */
-const RARE_WORD_CALLS = 200;
+const RARE_WORD_CALLS = 50;
+
+/** The rare total starts above zero, so that a share made only of common words stays small and cannot decide. */
+const RARE_BASE = 0.3;
+
+interface Word {
+  /** How many recorded calls have the word, and the first `RARE_WORD_CALLS` of them. */
+  count: number;
+  calls: number[];
+  /** What the word weighs where only one side has it, as a share of its full weight. */
+  strayShare: number;
+  /** The last comparison whose text has the word. */
+  seenIn: number;
+}
+
+/** The weight of some words: with the common ones, and by rarity alone. */
+interface Weight {
+  all: number;
+  rare: number;
+}
 
 /** One part of every recorded call, such as its question. */
 export class WordIndex {
-  /** The calls that have each word, in their order. */
-  private readonly callsWith = new Map<string, number[]>();
-  private readonly wordsByText = new Map<string, Set<string>>();
+  private readonly words = new Map<string, Word>();
+  private readonly wordsByText = new Map<string, Word[]>();
+  private comparisons = 0;
 
   constructor(private readonly texts: string[]) {
     texts.forEach((text, call) => {
-      const words = this.wordsOf(text);
+      const words = this.wordsOf(text, true);
       this.wordsByText.set(text, words);
-      for (const one of words) append(this.callsWith, one, call);
+      for (const one of words) if (++one.count <= RARE_WORD_CALLS) one.calls.push(call);
     });
   }
 
+  /** A comparison is valid until the next one is made. */
   compareWith(text: string): Comparison {
-    const words = this.wordsOf(text);
+    const ours = this.wordsOf(text, false);
+    const mark = ++this.comparisons;
+    for (const one of ours) one.seenIn = mark;
+    const ourStrays = weigh(ours, () => false).stray;
     const known = new Map<string, Likeness>([[text, { contained: 1, mutual: 1, rank: 1 }]]);
     return {
       likenessTo: (call) => {
         const recorded = this.texts[call] ?? '';
-        const likeness = known.get(recorded) ?? this.compare(words, this.wordsOf(recorded));
+        const likeness = known.get(recorded) ?? compare(ourStrays, this.wordsOf(recorded, false), mark);
         known.set(recorded, likeness);
         return likeness;
       },
       addRareMatches: (scores) => {
-        for (const one of words) {
-          const calls = this.callsWith.get(one) ?? [];
-          if (calls.length > RARE_WORD_CALLS) continue;
-          for (const call of calls) scores.set(call, (scores.get(call) ?? 0) + 1 / calls.length);
+        for (const { count, calls } of ours) {
+          if (count > RARE_WORD_CALLS) continue;
+          for (const call of calls) scores.set(call, (scores.get(call) ?? 0) + 1 / count);
         }
       },
     };
   }
 
-  private wordsOf(text: string): Set<string> {
-    return this.wordsByText.get(text) ?? new Set(text.toLowerCase().match(word));
+  private wordsOf(text: string, keepNew: boolean): Word[] {
+    return (
+      this.wordsByText.get(text) ??
+      Array.from(new Set(text.toLowerCase().match(word)), (spelling) => {
+        let one = this.words.get(spelling);
+        if (one) return one;
+        one = { count: 0, calls: [], strayShare: /\d/.test(spelling) ? STRAY_ID_WEIGHT : 1, seenIn: 0 };
+        if (keepNew) this.words.set(spelling, one);
+        return one;
+      })
+    );
   }
+}
 
-  private compare(ours: Set<string>, theirs: Set<string>): Likeness {
-    const [a, b] = [this.shares(ours, theirs), this.shares(theirs, ours)];
-    return { contained: Math.max(a.all, b.all), mutual: Math.min(a.all, b.all), rank: 0.45 * (a.rare + b.rare) };
+/** `sharedAsStray` is what the shared words would weigh if they were not shared. */
+function weigh(words: Word[], isShared: (one: Word) => boolean) {
+  const [shared, sharedAsStray, stray] = [
+    { all: 0, rare: 0 },
+    { all: 0, rare: 0 },
+    { all: 0, rare: 0 },
+  ];
+  for (const one of words) {
+    const rarity = 1 / (one.count || 1);
+    if (isShared(one)) add(shared, rarity, 1);
+    add(isShared(one) ? sharedAsStray : stray, rarity, one.strayShare);
   }
+  return { shared, sharedAsStray, stray };
+}
 
-  /** How much of one text the other has. */
-  private shares(words: Set<string>, other: Set<string>): { all: number; rare: number } {
-    // The rare total starts above zero, so that a share made only of common words stays small and cannot decide.
-    let [shared, total, sharedRare, totalRare] = [0, 0, 0, 0.3];
-    for (const one of words) {
-      const isShared = other.has(one);
-      const scale = isShared || !/\d/.test(one) ? 1 : STRAY_ID_WEIGHT;
-      const rarity = 1 / (this.callsWith.get(one)?.length ?? 1);
-      total += scale * Math.max(rarity, LEAST_WEIGHT);
-      totalRare += scale * rarity;
-      if (isShared) [shared, sharedRare] = [shared + Math.max(rarity, LEAST_WEIGHT), sharedRare + rarity];
-    }
-    return total === 0 ? { all: 0, rare: 0 } : { all: shared / total, rare: sharedRare / totalRare };
-  }
+function add(weight: Weight, rarity: number, share: number): void {
+  weight.all += share * Math.max(rarity, LEAST_WEIGHT);
+  weight.rare += share * rarity;
+}
+
+/** `ours` is the weight of the new text if none of its words were shared. Its words carry `mark`. */
+function compare(ours: Weight, theirs: Word[], mark: number): Likeness {
+  const { shared, sharedAsStray, stray } = weigh(theirs, ({ seenIn }) => seenIn === mark);
+  const ourStray = { all: ours.all - sharedAsStray.all, rare: ours.rare - sharedAsStray.rare };
+  const share = ({ all }: Weight) => (shared.all > 0 ? shared.all / (shared.all + all) : 0);
+  const rareShare = ({ rare }: Weight) => shared.rare / (shared.rare + rare + RARE_BASE);
+  return {
+    contained: Math.max(share(ourStray), share(stray)),
+    mutual: Math.min(share(ourStray), share(stray)),
+    rank: 0.45 * (rareShare(ourStray) + rareShare(stray)),
+  };
 }
