@@ -1,21 +1,19 @@
 import fs from 'node:fs';
+import path from 'node:path';
 import type { Engine, Filter, ReportRequest } from '../engine/api';
 import { newestRecording } from '../engine/reports/runs';
 import { runNamed } from './choice';
 import { Failure } from './failure';
 import { print, STDOUT, toJson } from './output';
 import { type OutputOptions, shown, whileSearching } from './print-report';
-import { namesLogs, recordingsIn } from './recordings';
-import { openBaseline, recordedProject, type SessionOptions, withEngine } from './session';
+import { namesLogs, type Recording, recordingsIn } from './recordings';
+import { openBaseline, recordedProject, type SessionOptions, shortPath, withEngine } from './session';
 import { styleOf } from './style';
 
 export interface CompareOptions extends SessionOptions, OutputOptions {}
 
-/** A side of a comparison is some logs, and one recorded run in them if that is known. */
-interface Side {
-  logs: string[];
-  run?: string;
-}
+/** A side of a comparison: its logs, and whether they name their run. */
+type Side = Pick<Recording, 'logs' | 'recorded'>;
 
 /** Each side is a log, a folder of logs or a recorded run. The earlier one may also be a saved JSON report. */
 export async function compare(names: [before?: string, after?: string], given: CompareOptions): Promise<void> {
@@ -39,7 +37,7 @@ export function withComparison<T>(
   const [before, after] = chooseSides(names, options);
   // Two recorded runs are read together, so that a prefix which differs between them is seen. Other logs cannot be
   // told apart once they are mixed.
-  const together = before.run !== undefined && after.run !== undefined;
+  const together = before.recorded && after.recorded;
   return withEngine(
     together ? [...new Set([...before.logs, ...after.logs])] : after.logs,
     options,
@@ -54,27 +52,22 @@ export function withComparison<T>(
   );
 }
 
-function runFilter(engine: Engine, { logs, run }: Side): Filter {
-  const runs = engine.runs();
-  if (run === undefined ? runs.length === 0 : !runs.some(({ id }) => id === run))
-    throw new Failure(`cannot compare ${run ?? logs.join(', ')}. It holds no requests.`);
-  const id = run ?? newestRecording(runs)?.id;
-  return id === undefined ? {} : { runs: [id] };
+function runFilter(engine: Engine, { logs, recorded }: Side): Filter {
+  const runs = engine.runs().filter((run) => !recorded || run.logs.some((log) => logs.includes(log)));
+  if (runs.length === 0) throw new Failure(`cannot compare ${logs.map(shortPath).join(', ')}. It holds no requests.`);
+  const newest = newestRecording(runs);
+  return newest ? { runs: [newest.id] } : {};
 }
 
 function chooseSides([before, after]: [string?, string?], options: SessionOptions): [Side, Side] {
   const recordings = () => recordingsIn(recordedProject(options).logs);
-  const sideFor = ({ id, recorded, logs }: { id: string; recorded: boolean; logs: string[] }): Side => ({
-    logs,
-    run: recorded ? id : undefined,
-  });
   const named = (name: string): Side => {
-    if (namesLogs(name)) return { logs: [name] };
-    return sideFor(runNamed(recordings(), name));
+    if (!namesLogs(name)) return runNamed(recordings(), name);
+    return recordingsIn([path.resolve(name)]).find(({ recorded }) => recorded) ?? { logs: [name], recorded: false };
   };
   if (before !== undefined) return [named(before), named(after ?? 'latest')];
   const [older, newer] = recordings().slice(-2);
-  if (older && newer) return [sideFor(older), sideFor(newer)];
+  if (older && newer) return [older, newer];
   throw new Failure(
     'there is only one run to compare\nChange the code and record again, or name two logs: cacheblame compare BEFORE AFTER',
   );

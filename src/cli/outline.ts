@@ -230,18 +230,21 @@ export function comparisonRows(comparison: Comparison): string[][] {
   const sides = [before, after];
   const dollars = (label: string, amounts: (number | null)[]) =>
     amounts.includes(null) ? [] : [[label, ...amounts.map(money)]];
-  const wasted = dollars(
-    'wasted',
-    sides.map((side) => shownTotals(side).wastedUsd),
-  );
+  const costs = inputCostUsd
+    ? dollars('input cost', [inputCostUsd.before, inputCostUsd.after])
+    : dollars('cost', [before.costUsd, after.costUsd]);
+  const lost = inputCostUsd ? [] : [['lost tokens', ...sides.map((side) => tokens(side.lostTokens))]];
   return [
     ['', before.predicted ? 'before (predicted)' : 'before', after.predicted ? 'after (predicted)' : 'after'],
     ['requests', ...sides.map((side) => exact(side.requests + side.requestsWithoutUsage))],
     ['hit ratio', ...sides.map((side) => percent(shownTotals(side).hitRatio))],
-    ...(inputCostUsd
-      ? dollars('input cost', [inputCostUsd.before, inputCostUsd.after])
-      : dollars('cost', [before.costUsd, after.costUsd])),
-    ...(wasted.length > 0 ? wasted : [['lost tokens', ...sides.map((side) => tokens(side.lostTokens))]]),
+    ...costs,
+    ...(costs.length > 0
+      ? dollars(
+          'wasted',
+          sides.map((side) => shownTotals(side).wastedUsd),
+        )
+      : lost),
   ];
 }
 

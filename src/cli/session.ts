@@ -80,14 +80,17 @@ export function recordedProject({ workspace = '.' }: SessionOptions): { workspac
   );
 }
 
-/** The absolute paths of a project's recordings. */
+/** The absolute paths of a project's recordings. The oldest come first, as a replay is sized by the run before it. */
 export function recordingsAt(project: string): string[] {
   const folder = path.resolve(project, RECORDINGS);
   const names = fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? fs.readdirSync(folder) : [];
   return names
     .filter((name) => name.endsWith('.jsonl'))
     .sort()
-    .map((name) => path.join(folder, name));
+    .map((name) => path.join(folder, name))
+    .map((log) => ({ log, modified: fs.statSync(log, { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
+    .sort((a, b) => a.modified - b.modified)
+    .map(({ log }) => log);
 }
 
 /** The absolute path of a file or folder that the user named. */

@@ -105,7 +105,9 @@ export class Reporter {
       const finding = summary.ledger.finding(turn);
       if (!finding) continue;
       const source = this.context.source && (await this.context.source.blame(turn.id)).sources[0];
-      findings.push({ turn: turn.id, ...summary.logLineOf(turn), ...finding, source: source ?? null });
+      const { file, line } = summary.logLineOf(turn);
+      // On a million findings, a spread here takes much more time and memory.
+      findings.push(Object.assign({ turn: turn.id, file, line, source: source ?? null }, finding));
     }
     return findings;
   }

@@ -32,6 +32,7 @@ export function fixRequest(unmasked: BlamedProblem, run: Run | undefined): strin
       'Keep the information that the model needs. Then check the fix with this command, which exits with 0 when no fault is left:',
     ),
     verifyCommand(run),
+    run?.folder && run.folder !== '.' && t('The program was started in the folder {0}.', visibleLine(run.folder)),
   ];
   return lines.filter(Boolean).join('\n');
 }

@@ -68,10 +68,14 @@ describe('compare', () => {
       each: (turn) => ({ replayed: turn === 5 ? 'stand-in' : 'matched' }),
     });
     const options = project([broken(), replay]);
-    const { after, fixed } = await cliJson(['compare'], options);
+    const { after, fixed, inputCostUsd } = await cliJson(
+      ['compare', '.cacheblame/0.jsonl', '.cacheblame/1.jsonl'],
+      options,
+    );
     const real = (await cliJson(['report'], project([healthy()]))).totals;
     expect([after.requests, causesOf(fixed)]).toEqual([0, ['volatile-time']]);
     expect(Math.abs(after.predicted.hitRatio - real.hitRatio)).toBeLessThan(0.03);
+    expect(inputCostUsd.after / (real.costUsd - (real.output * 15) / 1e6)).toBeCloseTo(1, 1);
     const text = (await cli(['report'], options)).stdout.replace(/\s+/g, ' ');
     expect(text).toContain(
       'No model was called in this run, so its hits and costs are predicted. 1 request matched no',

@@ -47,12 +47,10 @@ export function compareRuns(
     const grew = !was.behind && shareAfter(problem) > WORSE.factor * shareBefore(was) + WORSE.margin;
     comparison.remaining.push({ ...problem, worse: grew || (was.severity === 'note' && problem.severity === 'fault') });
   }
-  const reached = problemsReached(before, after.summary);
   for (const problem of earlier.values()) {
     // A note needed no fix, so its absence is no news.
     if (problem.severity === 'note') continue;
-    const doubt =
-      reached?.has(problem.id) === false ? 'not-exercised' : doubtAbout(problem, before, after.summary, after.run);
+    const doubt = doubtAbout(problem, before, after.summary, after.run);
     if (doubt) comparison.unconfirmed.push({ ...problem, doubt });
     else comparison.fixed.push(problem);
   }
@@ -63,15 +61,6 @@ export function compareRuns(
 function lossShares({ totals, problems }: ComparedRun): (problem: BlamedProblem) => number {
   const reusable = problems.reduce((sum, { lostTokens }) => sum + lostTokens, shownTotals(totals).cacheRead);
   return ({ lostTokens }) => lostTokens / Math.max(1, reusable);
-}
-
-/**
- * For a recorded run that stopped sooner than the one before, or is still going: the problems that the one before had
- * by then. A later problem may be in a part of the program that has not run.
- */
-function problemsReached({ run, summary }: ComparedRun, after: Summary): Set<string> | undefined {
-  if (!run?.recorded || !summary || after.turns.length >= summary.turns.length) return undefined;
-  return new Set(summary.ledger.problems(summary.turns.slice(0, after.turns.length)).map(({ id }) => id));
 }
 
 function doubtAbout(
@@ -90,27 +79,22 @@ function doubtAbout(
 }
 
 function fairFigures(before: ComparedRun, after: Summary): Pick<Comparison, 'likeForLike' | 'inputCostUsd'> {
-  const { summary, totals } = before;
-  const isPredicted = totals.predicted !== undefined || after.totals().predicted !== undefined;
-  if (!summary) {
-    // A saved report has the cost of its input alone only if none of it was billed.
-    const saved = totals.requests === 0 ? (totals.predicted?.costUsd ?? null) : null;
-    return isPredicted ? { inputCostUsd: { before: saved, after: inputCost(after.turns, after.money) } } : {};
-  }
-  const isEqual = summary.turns.length === after.turns.length;
-  const [first, second] = isEqual ? [summary.turns, after.turns] : commonTurns(summary, after);
-  return {
-    likeForLike: isEqual
-      ? undefined
-      : {
-          requests: first.length,
-          before: reportTotals(first, summary.ledger, summary.money),
-          after: reportTotals(second, after.ledger, after.money),
-        },
-    inputCostUsd: isPredicted
-      ? { before: inputCost(first, summary.money), after: inputCost(second, after.money) }
-      : undefined,
-  };
+  const { summary } = before;
+  const [first, second] = summary && summary.turns.length !== after.turns.length ? commonTurns(summary, after) : [];
+  const likeForLike = summary &&
+    first &&
+    second && {
+      requests: first.length,
+      before: reportTotals(first, summary.ledger, summary.money),
+      after: reportTotals(second, after.ledger, after.money),
+    };
+  if (!before.totals.predicted && !after.totals().predicted) return { likeForLike };
+  // Predicted sizes are scaled to the billed requests that were read with them. Apart from those, they can be a third
+  // off, which would pass for a gain.
+  const isOneScale = summary?.ledger === after.ledger || before.totals.requests + after.totals().requests === 0;
+  if (!isOneScale) return { likeForLike, inputCostUsd: { before: null, after: null } };
+  const earlier = summary ? inputCost(first ?? summary.turns, summary.money) : shownTotals(before.totals).costUsd;
+  return { likeForLike, inputCostUsd: { before: earlier, after: inputCost(second ?? after.turns, after.money) } };
 }
 
 /** A longer run has a better hit ratio by itself, so each conversation is cut to the length of its counterpart. */

@@ -96,7 +96,7 @@ export interface Comparison {
   likeForLike?: { requests: number; before: ReportTotals; after: ReportTotals };
   /**
    * Given when either run is predicted, which leaves its output unknown: the cost of the input alone, of the requests
-   * that both runs have. These are then the fair costs to compare.
+   * that both runs have. These are then the fair costs to compare. They are null where no fair ones are known.
    */
   inputCostUsd?: { before: number | null; after: number | null };
   /** Gone, although the later run had requests that would have shown them. They are given as they were before. */
