@@ -1,10 +1,9 @@
 import type { RunInfo } from '../common/recorded';
-import { outcomeOf } from '../providers/response';
 import type { Exchange, HttpReply, SentRequest } from './exchange';
 import { LogFile } from './log-file';
 import { recognise, unreadReasonAt } from './model-routes';
-import { type ReadExchange, recordLine, unreadLine } from './record-line';
-import { errorBody, jsonReply } from './wire/framing';
+import { type ReadExchange, readExchange } from './read-exchange';
+import { recordLine, unreadLine } from './record-line';
 import type { Replay } from './replay/replay';
 import { readEnvFiles } from './secrets/env-files';
 import { redactCommand, redactRecord, safeUrl } from './secrets/redact';
@@ -12,7 +11,7 @@ import { credentialsOf, Secrets } from './secrets/secrets';
 import { saveSideReply } from './side-replies';
 import { type CallSocket, readSocketCalls, type SocketCall, type SocketOpening } from './socket-calls';
 import type { Environment } from './upstreams';
-import { type LoggedBody, readBody } from './wire/body';
+import { errorBody, jsonReply } from './wire/framing';
 
 export interface CallLogOptions {
   /** The workspace, in which `.cacheblame` is made. */
@@ -80,27 +79,11 @@ export class CallLog {
   /** Ignores an exchange that is no model call. */
   write(exchange: Exchange): void {
     this.guard(() => {
-      const { request, response } = exchange;
-      const call = recognise(request);
-      if (!call || call.kind === 'count') return;
-      const succeeded = response !== undefined && response.status < 300;
-      if (call.kind === 'side')
-        return succeeded && !exchange.aborted ? saveSideReply(this.path, request, response) : undefined;
-      let responseBody: LoggedBody | undefined;
-      let reason = call.kind === 'unread' ? call.reason : undefined;
-      try {
-        responseBody = response && readBody(response);
-      } catch (error) {
-        reason ??= `its reply was not read, because ${(error as Error).message}`;
-      }
-      const hasUsage = () => outcomeOf(responseBody?.value).usage !== undefined;
-      if ((call.kind === 'possible' || (call.kind === 'fetch' && !succeeded)) && !hasUsage()) return;
-      const isUnknownApi = call.kind === 'likely' && succeeded && !hasUsage();
-      if (isUnknownApi) reason ??= 'its API is not one that Cacheblame knows';
-      if (reason) this.writeUnread(request, reason);
-      // The half of a call that could be read is still worth keeping.
-      if (isUnknownApi || (call.kind === 'unread' && !hasUsage())) return;
-      this.writeRecord({ ...exchange, requestBody: 'body' in call ? call.body : undefined, responseBody });
+      const call = recognise(exchange.request);
+      if (call?.kind === 'side') return this.writeSideReply(exchange);
+      const { record, unread } = call ? readExchange(exchange, call) : {};
+      if (unread) this.writeUnread(exchange.request, unread);
+      if (record) this.writeRecord(record);
     });
   }
 
@@ -115,6 +98,7 @@ export class CallLog {
       const answer = call && replay.answer(request, call);
       reply = answer?.reply;
       if (call?.kind === 'unread') this.writeUnread(request, call.reason);
+      else if (call?.kind === 'side') this.writeSideReply({ request, response: reply });
       else if (answer?.exchange) this.writeRecord(answer.exchange);
     });
     return reply;
@@ -165,6 +149,10 @@ export class CallLog {
       this.counts.lastFailure = `${response ? `HTTP ${response.status}` : this.safeError(error ?? '', request)} from ${request.url.host}`;
     }
     this.options.onChange?.();
+  }
+
+  private writeSideReply({ request, response, aborted }: Omit<Exchange, 'end'>): void {
+    if (response?.status === 200 && !aborted) saveSideReply(this.path, request, response, this.secrets);
   }
 
   private writeUnread(request: SocketOpening & { start: number }, reason: string): void {

@@ -1,18 +1,11 @@
 /** The line that a log holds for a call. docs/logs.md describes its fields. */
 
-import type { ReplayAnswer, RunInfo } from '../common/recorded';
-import type { Exchange } from './exchange';
+import type { RunInfo } from '../common/recorded';
+import type { ReadExchange } from './read-exchange';
 import { accountOf, keptHeaders } from './secrets/headers';
 import { redactRecord, safeUrl } from './secrets/redact';
 import { credentialsOf, type Secrets } from './secrets/secrets';
 import type { LoggedBody } from './wire/body';
-
-/** An exchange whose bodies have been read. */
-export interface ReadExchange extends Exchange {
-  requestBody?: LoggedBody;
-  responseBody?: LoggedBody;
-  replayed?: ReplayAnswer;
-}
 
 export function recordLine(exchange: ReadExchange, run: RunInfo | undefined, secrets: Secrets): string {
   const { request, response, requestBody, responseBody } = exchange;
@@ -26,7 +19,7 @@ export function recordLine(exchange: ReadExchange, run: RunInfo | undefined, sec
     status: response?.status,
     responseHeaders: Object.keys(responseHeaders).length > 0 ? responseHeaders : undefined,
     durationMs: Math.max(0, Math.round(exchange.end - request.start)),
-    aborted: (exchange.aborted && !hasLastEvent(responseBody)) || undefined,
+    aborted: exchange.aborted || undefined,
     error: exchange.error,
     account: accountOf(request, secrets),
     replayed: exchange.replayed,
@@ -37,12 +30,6 @@ export function recordLine(exchange: ReadExchange, run: RunInfo | undefined, sec
   const line = `${head.slice(0, -1)}${field('request', requestBody)}${field('response', responseBody)}}`;
   const failed = (response?.status ?? 0) >= 400;
   return redactRecord(line, secrets, failed ? keys : []);
-}
-
-/** Many SDKs hang up as soon as they have read a stream's last event. Nothing is missing from such a call. */
-function hasLastEvent(body: LoggedBody | undefined): boolean {
-  const lastEvent = /data: ?(\[DONE\]|\{"type": ?"(message_stop|response\.completed)".*\})\s*$/;
-  return typeof body?.value === 'string' && lastEvent.test(body.value.slice(body.value.lastIndexOf('\ndata:') + 1));
 }
 
 /** The line for what looked like a model call and was not read. It holds no body. */

@@ -8,6 +8,7 @@ import fs from 'node:fs';
 import { asObject, asString, tryParse } from '../common/json';
 import { type HttpReply, headerOf, type SentRequest } from './exchange';
 import { linesOf } from './lines';
+import type { Secrets } from './secrets/secrets';
 import { decompress } from './wire/body';
 
 /** A program that indexes a library would otherwise fill the disk with vectors. */
@@ -20,11 +21,14 @@ export function sideKeyOf(request: SentRequest): string {
   return createHash('sha256').update(request.url.pathname).update(request.body).digest('hex');
 }
 
-export function saveSideReply(log: string, request: SentRequest, reply: HttpReply): void {
+export function saveSideReply(log: string, request: SentRequest, reply: HttpReply, secrets: Secrets): void {
   const file = fileBeside(log);
   if ((fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_FILE_BYTES) return;
+  const bytes = decompress(reply);
+  // A reranker may send back the documents that it was given.
+  if (secrets.find(bytes.toString()).length > 0) return;
   const type = headerOf(reply.headers, 'content-type');
-  const line = JSON.stringify({ key: sideKeyOf(request), type, body: decompress(reply).toString('base64') });
+  const line = JSON.stringify({ key: sideKeyOf(request), type, body: bytes.toString('base64') });
   fs.appendFileSync(file, `${line}\n`, { mode: 0o600 });
 }
 

@@ -3,7 +3,7 @@
 import { asObject, type JsonObject, tryParse } from '../common/json';
 import type { Execution } from '../common/recorded';
 import type { SentRequest } from './exchange';
-import type { ReadExchange } from './record-line';
+import type { ReadExchange } from './read-exchange';
 import { bodyOf, bodyOfText, type LoggedBody } from './wire/body';
 
 export type SocketOpening = Pick<SentRequest, 'url' | 'headers' | 'run'>;

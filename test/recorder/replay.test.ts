@@ -154,11 +154,12 @@ test('no prompt is sent on, and other traffic is', () => {
   expect(log.counts).toMatchObject({ standIns: 1, unread: [{ reason: 'it uses the Assistants API' }] });
 });
 
-test('an embedding is replayed for the same text, and refused for another', () => {
-  const recorded = callLog();
+test('an embedding is replayed for the same text, and refused where no reply could be kept', () => {
+  const recorded = callLog({ env: { A_KEY: 'hush-0123456789abcdef' } });
   const embedding = (input) => ['/v1/embeddings', { model: 'e', input }];
   const vector = JSON.stringify({ data: [{ embedding: [0.5] }] });
   recorded.write(...embedding('lamp'), zlib.gzipSync(vector), { replyHeaders: { 'content-encoding': 'gzip' } });
+  recorded.write(...embedding('desk'), { echo: 'hush-0123456789abcdef' });
   recorded.write(CHAT, asking(rules, user('Hello')), reply(said('Hi')));
   expect(recorded.records()).toHaveLength(1);
   const { answer } = callLog({ replay: Replay.load([recorded.log.path]) });

@@ -1,7 +1,7 @@
 import { asArray, type JsonObject } from '../../common/json';
 import type { HttpReply, SentRequest } from '../exchange';
 import type { Recognised } from '../model-routes';
-import type { ReadExchange } from '../record-line';
+import type { ReadExchange } from '../read-exchange';
 import { sideKeyOf } from '../side-replies';
 import type { SocketCall } from '../socket-calls';
 import { type LoggedBody, readBody } from '../wire/body';
