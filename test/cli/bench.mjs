@@ -1,5 +1,5 @@
 // node test/cli/bench.mjs [--scale N]
-// Times what the command line builds on an analysis, against a plain report on the same generated logs.
+// Times filters, a comparison of two recorded runs and the MCP server, against a plain report on the same logs.
 import assert from 'node:assert/strict';
 import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
@@ -73,7 +73,7 @@ function* conversation({ rules, turns, start, clock, run }) {
   }
 }
 
-function measure(args, cwd = root) {
+function measure(args, cwd) {
   const output = path.join(root, 'output');
   const stdio = ['ignore', fs.openSync(output, 'w'), 'inherit', 'pipe'];
   const result = spawnSync(process.execPath, ['--require', usage, cli, ...args], { cwd, stdio, env: { HOME: root } });
@@ -86,8 +86,8 @@ function measure(args, cwd = root) {
   };
 }
 
-function row(name, { ms, peakMb }, against, what = 'a plain report') {
-  const ratio = against ? `${(ms / against.ms).toFixed(2)}x ${what}` : '';
+function row(name, { ms, peakMb }, against) {
+  const ratio = against ? `${(ms / against.ms).toFixed(2)}x a plain report` : '';
   console.log(
     `${name.padEnd(52)}${ms.toFixed(0).padStart(8)} ms${(peakMb ? `${peakMb.toFixed(0)} MB` : '').padStart(9)}  ${ratio}`,
   );
@@ -137,51 +137,6 @@ async function twoRuns(conversations) {
   await client.close();
 }
 
-function sarif(problems, smaller) {
-  const log = writeLog(
-    'problems.jsonl',
-    (function* () {
-      for (let i = 0; i < problems; i++)
-        yield* conversation({ rules: words(4400), turns: 3, start: 3 * i, clock: true });
-    })(),
-  );
-  const result = measure(['report', log, '--sarif']);
-  assert.equal(new Set(result.answer.runs[0].results.map(({ properties }) => properties.key)).size, problems);
-  row(`report --sarif, ${problems} problems`, result, smaller, 'a tenth of them');
-  return result;
-}
-
-function everyRequest(count) {
-  const log = writeLog(
-    'usage.jsonl',
-    (function* () {
-      for (let i = 0; i < count; i++) {
-        const read = i % 50 && 5000 + 200 * ((i % 50) - 1);
-        const counts = {
-          input_tokens: 0,
-          cache_read_input_tokens: read,
-          cache_creation_input_tokens: read ? 200 : 5000,
-          output_tokens: 50,
-        };
-        yield {
-          timestamp: timeAt(i),
-          conversation: `c${Math.floor(i / 50)}`,
-          response: { id: `msg_${i}`, model: 'claude-sonnet-4-6', usage: counts },
-        };
-      }
-    })(),
-  );
-  const plain = measure(['report', log, '--json']);
-  const listed = measure(['report', log, '--json', '--requests']);
-  assert.equal(listed.answer.requests.length, count);
-  row(`report --json, ${count} usage-only lines`, plain);
-  row('report --json --requests', listed, plain);
-}
-
 console.log('CPU time and peak memory of one run of each command. Every answer is checked.');
 await twoRuns(2);
 await twoRuns(2 * Math.ceil(500 * scale));
-console.log();
-sarif(10 * Math.ceil(2000 * scale), sarif(Math.ceil(2000 * scale)));
-console.log();
-everyRequest(Math.ceil(1_000_000 * scale));
