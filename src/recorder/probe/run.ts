@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import { asObject, asString, tryParse } from '../../common/json';
 import { CallLog } from '../call-log';
+import { outerRecording } from '../hooks/nesting';
 import { startProxies } from '../proxies';
 import type { Environment } from '../upstreams';
 import type { Experiment } from './experiments';
@@ -35,6 +36,9 @@ export async function runProbe(
   const { sdk, path, credentials, body } = probeApis[api];
   // A probe's misses are on purpose, and must not fail a gate over the workspace's logs.
   const log = new CallLog({ folder, env, subfolder: 'probes' });
+  // In a recording terminal this process has a hook, which would log each call a second time.
+  const outer = outerRecording();
+  if (!outer?.replaying) outer?.handOver(log.path);
   const proxies = await startProxies({ log, env, upstream: url.origin });
   const endpoint = new URL(proxies.env[sdk.variables[0]] ?? '');
   Object.assign(endpoint, { pathname: url.pathname.replace(/\/$/, '') + path(model), search: url.search });
