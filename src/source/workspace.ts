@@ -10,6 +10,8 @@ import { signatureOf } from './files/words';
 import { warningsOf } from './lenses/warnings';
 import type { Warning } from './types';
 
+const MAX_VERSIONS = 8;
+
 /** The source files of the workspace folders, as the user sees them. */
 export class Workspace {
   private readonly tree: FileTree;
@@ -18,6 +20,11 @@ export class Workspace {
   private readonly documents = new LRUCache<string, Document>({
     maxSize: 6_000_000,
     sizeCalculation: ({ text }) => text.length + 1000,
+  });
+  /** The first and the latest saved texts of each file that was parsed. A recorded run may be of one of them. */
+  private readonly history = new LRUCache<string, string[]>({
+    maxSize: 6_000_000,
+    sizeCalculation: (texts) => texts.reduce((sum, text) => sum + text.length, 1),
   });
   /** Paths to look at again, each with whether it changed on disk. */
   private readonly stale = new Map<string, boolean>();
@@ -71,6 +78,10 @@ export class Workspace {
     return isSource(path, buffer) ? buffer : undefined;
   }
 
+  earlierTexts(path: string): string[] {
+    return [...(this.history.get(path) ?? []), readSource(path) ?? ''];
+  }
+
   document(path: string): Promise<Document | undefined> {
     return this.parsed(path, this.text(path), this.buffers.has(path));
   }
@@ -99,6 +110,9 @@ export class Workspace {
     await pace();
     const document = await Document.of(path, this.tree.nameOf(path), text, unsaved);
     this.documents.set(key, document);
+    const earlier = this.history.get(path) ?? [];
+    if (!unsaved && !earlier.includes(text))
+      this.history.set(path, [...earlier.slice(0, 1), ...earlier.slice(1).slice(-MAX_VERSIONS), text]);
     return document;
   }
 

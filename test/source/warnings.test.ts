@@ -145,6 +145,104 @@ test.each([
   expect(await warningsIn(file, source)).toEqual([]);
 });
 
+describe('across files', () => {
+  async function warningsAmong(files) {
+    const { workspace, at } = workspaceOf(files);
+    const all = await Promise.all(Object.keys(files).map((file) => workspace.warnings(at(file))));
+    return all.flat().map((warning) => `${warning.file}:${warning.line} ${warning.kind} ${textAt(warning)}`);
+  }
+
+  test.each([
+    [
+      {
+        'text.py': 'def build(at):\n    return f"Be brief. It is {at}."',
+        'chat.py':
+          'from text import build\nclient.messages.create(model=M, system=build(datetime.now()), messages=log)',
+      },
+      'text.py:2 clock at',
+    ],
+    [
+      {
+        'clock.ts': 'export const stamp = () => new Date().toISOString();',
+        'p.ts': "import { stamp } from './clock';\nexport const systemPrompt = () => `It is ${stamp()}.`;",
+      },
+      'p.ts:2 clock stamp()',
+    ],
+    [
+      { 'a.py': 'def system_prompt():\n    memory_time = datetime.now()\n    return f"Recalled at {memory_time}."' },
+      'a.py:3 clock memory_time',
+    ],
+    [
+      {
+        'a.py':
+          'from pydantic_ai import Agent\n@agent.system_prompt\ndef when():\n    return f"It is {datetime.now()}."',
+      },
+      'a.py:4 clock datetime.now()',
+    ],
+    [
+      { 'a.ts': "const systemPrompt = () => `It is ${new Date().toISOString().split('T')[1]}.`;" },
+      "a.ts:1 clock new Date().toISOString().split('T')[1]",
+    ],
+    [
+      {
+        'a.ts':
+          "import OpenAI from 'openai';\nconst instructions = `Ticket ${randomUUID()} is open.`;\nclient.responses.create({ model, instructions, input });",
+      },
+      'a.ts:2 random randomUUID()',
+    ],
+    [
+      {
+        'text.js': 'export const intro = (id) => `Be brief in chat ${id}.`;',
+        'chat.js':
+          "import { intro } from './text.js';\nconst messages = [{ role: 'system', content: intro(randomUUID()) }];",
+      },
+      'text.js:1 random id',
+    ],
+  ])('warns in %j', async (files, wanted) => {
+    expect(await warningsAmong(files)).toEqual([wanted]);
+  });
+
+  test.each([
+    [
+      'a chat room',
+      {
+        'room.ts':
+          'export function join(room, user) {\n  const systemMessage = `${user.name} joined the room at ${new Date().toISOString()}`;\n  room.broadcast({ systemMessage });\n}',
+      },
+    ],
+    [
+      'a delivery',
+      {
+        'order.py':
+          'import openai\ndef label(order):\n    instructions = f"Leave it at the door before {datetime.now()}."\n    return courier.book(order, instructions=instructions)',
+      },
+    ],
+    [
+      'a date in a named format',
+      {
+        'formats.py': 'DAY = "%d %B %Y"',
+        'a.py': 'from formats import DAY\ndef system_prompt():\n    return f"Today is {datetime.now().strftime(DAY)}."',
+      },
+    ],
+    [
+      'a date by its parts',
+      {
+        'a.ts':
+          "const systemPrompt = () => `Today is ${new Date().toLocaleString('en', { year: 'numeric', month: 'long', day: 'numeric' })}.`;",
+      },
+    ],
+    [
+      'a builder that other code gives a clock',
+      {
+        'a.py':
+          'def note(at):\n    return f"Saved at {at}."\nlog.info(note(datetime.now()))\nclient.messages.create(model=M, system=RULES, messages=[{"role": "user", "content": note(q)}])',
+      },
+    ],
+  ])('is silent about %s', async (_, files) => {
+    expect(await warningsAmong(files)).toEqual([]);
+  });
+});
+
 describe('a boundary', () => {
   test('flags what varies or is conditional above it, and nothing below', async () => {
     const source = [
@@ -194,6 +292,16 @@ describe('accepting', () => {
       '2 reason-missing cacheblame: volatile --',
       '3 clock time.time()',
     ]);
+  });
+
+  test('takes one value, and leaves the next in that string', async () => {
+    const source = (...comments) =>
+      `def system_prompt():\n${comments.map((comment) => `    # cacheblame: volatile ${comment}\n`).join('')}    return f"""It is {time.time()}.\nRun {uuid4()}."""`;
+    expect(await warningsIn('a.py', source('alarms need it'))).toEqual(['4 random uuid4()']);
+    expect(await warningsIn('a.py', source('`uuid4()` for tracing'))).toEqual(['3 clock time.time()']);
+    expect(await warningsIn('a.py', source('alarms need it', '`uuid4()` for tracing'))).toEqual([]);
+    const { workspace, at } = workspaceOf({ 'a.py': source() });
+    expect((await workspace.warnings(at('a.py')))[1].accept.prefix).toBe('    # cacheblame: volatile `uuid4()` ');
   });
 
   test('covers its own line and the variable that it sets, but not the next line', async () => {

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { Document, Place } from '../document';
 import { contains, type Span } from '../text/flat';
 import { identifiersOf } from '../text/names';
-import { type Hole, newBranch, type Part, type Template } from '../text/template';
+import { type Branch, type Hole, newBranch, type Part, type Template } from '../text/template';
 
 /** A template and its file. */
 export interface Located {
@@ -50,7 +50,7 @@ export class Constants {
 
   expand(located: Located): Expansion {
     const expansion: Expansion = { parts: [], origins: [], replaced: [] };
-    const add = ({ document, template }: Located, around: number[], outer: Template[]) => {
+    const add = ({ document, template }: Located, around: Branch[], outer: Template[]) => {
       for (const part of template.parts) {
         const origin = { document, template, part };
         const first = expansion.parts.length;

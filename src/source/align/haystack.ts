@@ -1,6 +1,5 @@
-import { LRUCache } from 'lru-cache';
 import { bitsOf, Flat } from '../text/flat';
-import { literalsOf, type Part } from '../text/template';
+import { literalsOf, type Part, type Probe, type Template } from '../text/template';
 
 const GRAM = 5;
 
@@ -38,10 +37,10 @@ export class Haystack extends Flat {
     return this.mayHold(needle, 0, needle.length) ? occurrences(this.text, needle, limit) : [];
   }
 
-  /** The evidence, in bits, of sampled pieces of these parts that are here, and of those that should be and are not. */
-  sample(parts: readonly Part[]): Presence {
+  /** The evidence, in bits, of sampled pieces of a template that are here, and of those that should be and are not. */
+  sample(template: Template): Presence {
     const presence = { found: 0, absent: 0 };
-    for (const { text, gram, bits, optional } of piecesOf(parts)) {
+    for (const { text, gram, bits, optional } of (template.probes ??= probesOf(template.parts))) {
       if (this.grams[gram >>> this.shift] && this.holds(text)) presence.found += bits;
       else if (!optional) presence.absent += bits;
     }
@@ -56,12 +55,9 @@ export interface Presence {
 
 const PIECE = 24;
 const MAX_PIECES = 48;
-const pieces = new WeakMap<readonly Part[], { text: string; gram: number; bits: number; optional: boolean }[]>();
 
-function piecesOf(parts: readonly Part[]) {
-  let list = pieces.get(parts);
-  if (list) return list;
-  pieces.set(parts, (list = []));
+function probesOf(parts: readonly Part[]): Probe[] {
+  const list: Probe[] = [];
   const literals = literalsOf(parts);
   const step = Math.max(PIECE, Math.ceil(literals.reduce((sum, { text }) => sum + text.length, 0) / MAX_PIECES));
   for (const literal of literals) {
@@ -80,14 +76,4 @@ export function occurrences(text: string, needle: string, limit: number): number
   for (let at = text.indexOf(needle); at >= 0 && found.length < limit; at = text.indexOf(needle, at + 1))
     found.push(at);
   return found;
-}
-
-let recent: LRUCache<string, Haystack> | undefined;
-
-/** For text that is likely to be asked about again. */
-export function haystackOf(text: string): Haystack {
-  recent ??= new LRUCache({ max: 32, maxSize: 4_000_000, sizeCalculation: (_, key) => key.length + 1 });
-  const haystack = recent.get(text) ?? new Haystack(text);
-  recent.set(text, haystack);
-  return haystack;
 }

@@ -5,7 +5,7 @@
  */
 
 import { bitsOf, bitsOfChar, isSpace } from '../text/flat';
-import type { Literal, Part } from '../text/template';
+import type { Branch, Literal, Part } from '../text/template';
 import type { Haystack } from './haystack';
 
 export type Direction = 1 | -1;
@@ -44,7 +44,7 @@ export interface Start {
   index?: number;
   at: number;
   /** Parts in this branch must be there, as must those in a branch around it or in none. */
-  branch: number;
+  branch: Branch;
 }
 
 const MISS = 6;

@@ -22,6 +22,8 @@ export interface Option {
   writes?: RegExp;
   /** The framework does this by default, and the name only turns the feature on. */
   byDefault?: true;
+  /** A constant cannot cause the change. */
+  onlyComputed?: true;
   /** Without a fix of its own, the advice is to remove the option. */
   fix?: Snippet;
 }
@@ -108,7 +110,7 @@ export const frameworks: Framework[] = [
     name: 'the OpenAI Agents SDK',
     modules: /^@openai\/agents|^agents(?:\.|$)/,
     options: [
-      { names: 'isEnabled toolFilter', causes: TOOLS },
+      { names: 'isEnabled toolFilter', causes: TOOLS, onlyComputed: true },
       { names: 'ToolOutputTrimmer removeAllTools nestHandoffHistory', causes: DROPPED },
       { names: 'SessionSettings', causes: ['history-truncated'] },
       {
@@ -156,6 +158,7 @@ export const frameworks: Framework[] = [
       { names: 'pruneMessages splitMessages', causes: DROPPED },
       {
         names: 'activeTools filterActiveTools',
+        onlyComputed: true,
         causes: ['tools-changed'],
         fix: {
           action: 'replace',
@@ -163,7 +166,7 @@ export const frameworks: Framework[] = [
             '// Send every tool on every step, and refuse a call in `execute` when the step does not allow it.\nactiveTools: undefined',
         },
       },
-      { names: 'toolOrder', causes: ['tools-reordered'] },
+      { names: 'toolOrder', causes: ['tools-reordered'], onlyComputed: true },
       { names: 'prepareStep', causes: [...DROPPED, ...TOOLS, ...ROUTED, 'params-changed'], byDefault: true },
       { names: 'toolSearch', causes: ['tools-changed'], byDefault: true },
     ],

@@ -81,7 +81,8 @@ async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Bla
   const { snapshot } = inquiry;
   // The comment that accepts a line is an edit too.
   const isAccepted = ranked[0] && (await acceptedFor(snapshot, ranked[0]));
-  if (changedFiles.length > 0 && !isAccepted && !standsAlone(ranked[0])) return { sources: [], tied: 0, changedFiles };
+  if (changedFiles.length > 0 && !isAccepted && !standsAlone(ranked[0], inquiry))
+    return { sources: [], tied: 0, changedFiles };
 
   const call = symptom && !(await isNamed(inquiry, symptom, ranked)) ? await callSuspect(inquiry, symptom) : undefined;
   const shown = [...(call ? [call] : []), ...ranked.filter((one) => scoreOf(one) >= scoreOf(ranked[0]!) - MAX_GAP)];
@@ -188,7 +189,9 @@ async function filesChangedSince(inquiry: Inquiry, { wanted }: Symptom, [first]:
 }
 
 /** After an edit, the best suspect may be only the neighbour of a culprit that is gone. Strong evidence shows that it is not. */
-function standsAlone(suspect: Suspect | undefined): boolean {
+function standsAlone(suspect: Suspect | undefined, { coverage }: Inquiry): boolean {
+  // Logic that may never have run is no more than a look-alike.
+  if (suspect?.kind === 'logic' && coverage?.hasLostLines(suspect.place.document.file)) return false;
   const isStrong = ({ name }: Evidence) =>
     /^(?:exactText|closeText|newText|option|optionWithItsText|typicalEffect)$/.test(name);
   return suspect !== undefined && !suspect.isLeftOver && suspect.evidence.some(isStrong);

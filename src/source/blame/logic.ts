@@ -41,6 +41,7 @@ const EFFECTS: Record<Effect, Behaviour[]> = {
   varies: ['clock', 'random', 'hashes'],
   marks: ['marks'],
 };
+const SELECTS = /\[-?\d|\.(?:at|find\w*|map)\(|\bfor\b/;
 const GRADES = ['typicalEffect', 'possibleEffect', 'rareEffect'] as const;
 
 const POSITION =
@@ -131,6 +132,14 @@ function atUse(deed: Deed): Deed {
   const way = [...wayOf(step)];
   let use: Step | undefined;
   if (behaviour === 'marks' && !enclosing(step.node, 'function')) use = way.find(({ node }) => node.kind === 'name');
+  // A helper that marks whatever it is given leaves the choice to its caller.
+  else if (
+    behaviour === 'marks' &&
+    step.frame &&
+    conditionsOf(step.document, step.node).length === 0 &&
+    !SELECTS.test(step.document.slice(step.frame.func))
+  )
+    use = step.frame.call;
   if (EFFECTS.varies.includes(behaviour) && /key$|salt$|user$/.test(plainKey(step.field ?? '')))
     use = way.findLast(({ depth }) => depth !== 'request');
   return use && use !== step ? { step: use, behaviour, node: use.node, origin: step } : deed;
@@ -254,7 +263,7 @@ function fieldSuspects(
     const sets =
       suspectsField === true
         ? depth !== 'request' && to?.depth === 'request'
-        : node.kind === 'pair' && key === suspectsField;
+        : (node.kind === 'pair' || node.kind === 'assign') && key === suspectsField;
     const isFirstField = wanted.fields.length < 2 || !/^(?:messages|input|contents)$/.test(key);
     const mustVary = behaviours.flat().length > 0;
     if (!sets || (mustVary && isConstant(document, valueOf(node) ?? node) && conditionsOf(document, node).length === 0))
@@ -266,7 +275,7 @@ function fieldSuspects(
   });
 }
 
-function isConstant(document: Document, value: Node): boolean {
+export function isConstant(document: Document, value: Node): boolean {
   let constant = true;
   visit(value, (node) => {
     const isKey = node.parent?.kind === 'pair' && node.field !== 'value';

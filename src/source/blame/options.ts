@@ -8,7 +8,8 @@ import type { BlameQuery } from '../types';
 import type { Evidence, Suspect } from './evidence';
 import { type Framework, frameworks, type Option } from './frameworks';
 import type { Inquiry } from './inquiry';
-import { placeOf } from './logic';
+import { conditionsOf } from '../flow/scopes';
+import { isConstant, placeOf } from './logic';
 import type { Symptom } from './symptom';
 
 export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promise<Suspect[]> {
@@ -20,7 +21,13 @@ export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promis
         const names = option.names.split(' ').map(plainKey);
         return steps.flatMap((step): Suspect[] => {
           const name = nameAt(step);
-          if (!names.includes(plainKey(name)) || isOff(step) || isOwnFunction(step, name)) return [];
+          if (
+            !names.includes(plainKey(name)) ||
+            isOff(step) ||
+            isNamesake(step, name, option) ||
+            (option.onlyComputed && isFixed(step))
+          )
+            return [];
           const weight = option.writes ? 'optionWithItsText' : option.byDefault ? 'optionDefault' : 'option';
           const evidence: Evidence[] = [
             { name: weight, reason: { kind: 'option', framework: framework.name, option: name } },
@@ -75,9 +82,18 @@ function isOff({ document, node }: Step): boolean {
   );
 }
 
+/** A constant is still computed where it is one of several that a function may return. */
+function isFixed({ document, node }: Step): boolean {
+  const value = node.kind === 'pair' ? valueOf(node) : undefined;
+  return value !== undefined && isConstant(document, value) && conditionsOf(document, node).length === 0;
+}
+
 /** A program's own `trimMessages` is logic, and is read as such. */
-function isOwnFunction({ document, node }: Step, name: string): boolean {
-  if (node.kind !== 'call' || calleeOf(node)?.kind === 'member') return false;
+function isNamesake({ document, node }: Step, name: string, option: Option): boolean {
+  // The name of a class is never a key.
+  if (node.kind !== 'call')
+    return option.names.split(' ').some((one) => /^[A-Z]/.test(one) && plainKey(one) === plainKey(name));
+  if (calleeOf(node)?.kind === 'member') return false;
   const module = document.derived(importsOf).find(({ local }) => local === name)?.module;
   return !frameworks.some(({ modules }) => modules.test(module ?? ''));
 }

@@ -6,12 +6,11 @@ import { HANDICAP } from '../files/roles';
 import { filesWith, scoreFiles } from '../files/search';
 import type { Entry, Snapshot } from '../files/snapshot';
 import { FIELD_WORDS, keysOf, type Wanted } from '../flow/fields';
-import { Names } from '../flow/names';
+import { type Found, Names } from '../flow/names';
 import { Program } from '../flow/program';
 import { MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } from '../flow/senders';
 import { type Guide, type Start, type Step, trace } from '../flow/trace';
-import { type Node, enclosing, visit } from '../languages/syntax';
-import { contains } from '../text/flat';
+import { calleeOf, type Node, enclosing, visit } from '../languages/syntax';
 import type { ApiName, BlameQuery } from '../types';
 import type { Coverage } from './coverage';
 import { encoderStarts, unanchoredStarts } from './unanchored';
@@ -36,8 +35,6 @@ const FIT = {
 };
 /** What a trace pays, so that in a large program it takes the likely ways first. */
 const TOLL = {
-  /** For a caller that is not on the stack. */
-  offStack: 8,
   otherVendor: 6,
   /** For a variable whose name says nothing of the wanted field. */
   strayName: 0.6,
@@ -46,6 +43,7 @@ const TOLL = {
 const MAX_READ = 300;
 const MAX_FILES = 16;
 const MAX_RIVALS = 12;
+const MAX_CALLS_ON_LINE = 4;
 const [BRIEF_STEPS, MAX_STEPS] = [250, 20_000];
 
 const VENDORS: [name: RegExp, apis: ApiName[]][] = [
@@ -131,11 +129,9 @@ export class Sending {
           keys.length * TOLL.pendingKey
         );
       },
-      callerToll: (caller, func) => {
-        const frame = coverage?.frameIn(func.document, func.node) ?? -1;
-        const hasCaller = frame >= 0 && frame < coverage!.stack.length - 1;
-        const around = enclosing(caller.node, 'function') ?? caller.node;
-        return hasCaller && coverage!.frameIn(caller.document, around) < 0 ? TOLL.offStack : 0;
+      seenCallers: async ({ document, node }) => {
+        const frame = coverage?.lastFrameIn(document, node) ?? -1;
+        return frame < 0 ? [] : this.callsOnStack(frame + 1);
       },
       // What another call returns is a reply, which that call's arguments do not shape.
       endsAt: ({ document, node, depth, keys }) =>
@@ -165,7 +161,12 @@ export class Sending {
       )
       .map((sender) => ({ sender, fit: this.fitOf(sender) }));
     if (!rated.some(({ fit }) => fit >= FIT.besideStack)) {
-      rated.push(...(await this.callsOnStack()).map((sender) => ({ sender, fit: FIT.onlyOnStack })));
+      rated.push(
+        ...(await this.callsOnStack(0)).map((call) => ({
+          sender: { ...call, kind: 'call' as const },
+          fit: FIT.onlyOnStack,
+        })),
+      );
     }
     const best = (list: typeof rated, margin: number) =>
       list.sort((a, b) => b.fit - a.fit).filter(({ fit }, i) => i < MAX_RIVALS && fit >= list[0]!.fit - margin);
@@ -210,7 +211,7 @@ export class Sending {
 
   private fitOf({ document, node, kind, apis }: Sender): number {
     const { coverage, request } = this;
-    const isOnStack = (one: Node | undefined) => one !== undefined && (coverage?.frameIn(document, one) ?? -1) >= 0;
+    const isOnStack = (one: Node | undefined) => one !== undefined && (coverage?.lastFrameIn(document, one) ?? -1) >= 0;
     const speaksApi = request.api !== undefined && (apis !== undefined || ROUTES[request.api].test(document.text));
     return (
       (isOnStack(node) ? FIT.onStack : isOnStack(enclosing(node, 'function')) ? FIT.besideStack : 0) +
@@ -246,20 +247,20 @@ export class Sending {
     );
   }
 
-  /** The calls on the innermost line of the stack. */
-  private async callsOnStack(): Promise<Sender[]> {
-    const [frame] = this.coverage?.stack ?? [];
+  /** The calls on the line of a frame of the stack, outermost first. */
+  private async callsOnStack(position: number): Promise<Found[]> {
+    const frame = this.coverage?.stack[position];
     const entry = frame?.line ? this.snapshot.entry(frame.file) : undefined;
     const document: Document | undefined = entry && (await this.snapshot.document(entry));
     const root = document?.outline.root;
     if (!root) return [];
     const line = document.line(frame!.line);
-    const calls: Sender[] = [];
+    const calls: Found[] = [];
     visit(root, (node) => {
-      if (node.kind === 'call' && contains(line, { start: node.start, end: node.start }))
-        calls.push({ document, node, kind: 'call' });
+      const callee = node.kind === 'call' ? calleeOf(node) : undefined;
+      if (callee && line.start <= callee.end && callee.start <= line.end) calls.push({ document, node, doubt: 0 });
       return node.start <= line.end && line.start <= node.end;
     });
-    return calls.slice(0, 2);
+    return calls.slice(0, MAX_CALLS_ON_LINE);
   }
 }

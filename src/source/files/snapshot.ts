@@ -15,6 +15,8 @@ export interface Entry {
 /** Gives the present content of a file, by its absolute path. */
 export interface FileReader {
   text(path: string): string | undefined;
+  /** What the file has held on disk since the workspace was opened, as far as that was read. */
+  earlierTexts(path: string): string[];
   document(path: string): Promise<Document | undefined>;
 }
 
@@ -37,6 +39,10 @@ export class Snapshot extends Derivable {
     const text = this.texts.get(entry) ?? this.reader.text(entry.path) ?? '';
     this.texts.set(entry, text);
     return text;
+  }
+
+  earlierTexts(entry: Entry): string[] {
+    return this.reader.earlierTexts(entry.path);
   }
 
   /** The same object for as long as anything holds it, so that syntax nodes can be compared by identity. */

@@ -220,6 +220,12 @@ function actsOfStatement(document: Document, statement: Node): Act[] {
   ) {
     acts.push({ operation: 'overwrites', node: statement });
   }
+  const value = statement.kind === 'assign' ? valueOf(statement) : undefined;
+  // As `rest = rest[2:]` does each time that it runs.
+  const tails =
+    target && value && guards.length > 0 ? document.slice(value).split(document.slice(target)).slice(1) : [];
+  if (tails.some((tail) => /^(?:\[[1-9]:\]|\.slice\([1-9]\))/.test(tail)))
+    acts.push({ operation: 'dropsOldest', node: statement });
   if (!adds) {
     const func = enclosing(statement, 'function');
     const isOneOfSeveral = statement.kind === 'return' ? !!func && returnsOf(document, func).length > 1 : true;

@@ -230,6 +230,12 @@ export function conditionsOf(document: Document, node: Node): Node[] {
   return [...new Set(guards)].flatMap((guard) => testOf(guard) ?? []);
 }
 
+export function decoratorsOf({ parent }: Node): Node[] {
+  return parent?.type === 'decorated_definition'
+    ? parent.children.slice(0, -1).flatMap(({ children }) => children)
+    : [];
+}
+
 /** The class whose method a node stands in. */
 export function classOf(node: Node): Node | undefined {
   return enclosing(node, 'class');

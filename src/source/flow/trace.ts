@@ -11,6 +11,7 @@ import {
   calleeOf,
   child,
   enclosing,
+  functionName,
   isShortCircuit,
   type Node,
   nameOf,
@@ -23,11 +24,13 @@ import { type Found, fieldUsesIn, membersOf, type Names } from './names';
 import {
   chainOf,
   classOf,
+  decoratorsOf,
   eachOf,
   guardsOf,
   isParameter,
   isSelf,
   keyRead,
+  mentionsOf,
   parametersOf,
   returnsOf,
   testOf,
@@ -73,8 +76,8 @@ export interface Guide {
   under(depth: Depth, key: string): Depth | undefined;
   /** What it costs to go to this code. Infinity rules the code out. */
   toll?(step: Step): number;
-  /** What it costs to suppose that this call ran the function. */
-  callerToll?(caller: Found, func: Found): number;
+  /** The calls that are known to have run a function. */
+  seenCallers?(func: Found): Promise<Found[]>;
   /** Whether the trace ends at a step, as it does at the reply of another model call. */
   endsAt?(step: Step): boolean;
   maxSteps: number;
@@ -82,7 +85,7 @@ export interface Guide {
 
 export type Start = Pick<Step, 'document' | 'node' | 'depth'> & Partial<Step>;
 
-const COST = { step: 0.1, call: 0.5, otherKey: 1, library: 1, store: 2, byName: 1 };
+const COST = { step: 0.1, call: 0.5, otherKey: 1, library: 1, store: 2, byName: 1, unseenCaller: 16 };
 const MAX_KEYS = 4;
 const MAX_VISITS = 8;
 const [MIN_REQUEST_STEPS, REQUEST_SHARE] = [200, 0.1];
@@ -99,6 +102,7 @@ const CONVERTS =
   /str|format|fmt|sprint|join|concat|dump|json|list|tuple|dict|repr|int|round|floor|date|time|dedent|itoa|render|substitute|replace|message|^(?:append|from|Some|Ok)$/i;
 const SCALAR_TYPE =
   /^(?:: )?&?(?:str|string|String|u?int\d*|[iuf](?:32|64|size)|float\d*|number|bool(?:ean)?|Path|error|context\.Context)(?: \| (?:None|undefined|null))?$/;
+const ADDS_STAGE = /^(?:add_?node|add_?step|use|pipe)$/i;
 const READS_STORE = /^(?:read\w*|load|get(?:Item|Store)?|fetch\w*|select|query|execute|find\w*|all|lrange|open)$/i;
 const WRITES_STORE =
   /^(?:write\w*|appendFile\w*|dump|set(?:Item|ex)?|put|insert\w*|execute\w*|run|enterWith|[rl]push|ltrim)$/i;
@@ -218,6 +222,8 @@ class Tracer {
       case 'class':
         return this.followField(step, node);
       case 'function':
+        // A decorator of a function that is handed on, such as a tool, holds that function's options.
+        if (step.frame?.func !== node) for (const one of decoratorsOf(node)) this.go(step, one);
         for (const result of returnsOf(document, node)) {
           const returned = result.parent?.kind === 'return' ? this.note(step, result.parent) : step;
           if (returned) this.go(returned, result);
@@ -336,6 +342,13 @@ class Tracer {
     const bound = this.note(step, node, inner);
     if (!bound) return;
     this.go(bound, value);
+    // In `messages: Annotated[list, reduce]`, a framework calls the function to merge the field.
+    const type = child(node, 'type');
+    if (type && changes.document.slice(type).startsWith('Annotated[')) {
+      visit(type, (one) => {
+        if (one.kind === 'name') this.go(bound, one);
+      });
+    }
     if (isParameter(binding)) await this.followParameter(bound, binding);
   }
 
@@ -369,16 +382,37 @@ class Tracer {
     while (frame && frame.func !== func) frame = frame.call.frame;
     if (frame) return through(frame.call.node, { document: frame.call.document, frame: frame.call.frame });
     const host = func.parent?.kind === 'arguments' ? func.parent.parent! : undefined;
-    if (host && enclosing(func, 'function'))
-      return this.go(step, receiverOf(host) ?? argumentsOf(host).find((one) => one !== func));
-    for (const caller of await this.names.callers(document, func)) {
-      const toll = this.guide.callerToll?.(caller, { document, node: func, doubt: 0 }) ?? 0;
+    if (host) this.followHost(step, host, func);
+    const self = { document, node: func, doubt: 0 };
+    const named = host && enclosing(func, 'function') ? [] : await this.names.callers(document, func);
+    const onLine = (await this.guide.seenCallers?.(self)) ?? [];
+    const known = named.filter(({ node }) => onLine.some((one) => one.node === node));
+    const seen = known.length > 0 ? known : onLine;
+    // A call that the recorder saw counts most. It may have come through a decorator or a callback, which no name shows.
+    for (const caller of [...seen, ...named.filter(({ node }) => !seen.some((one) => one.node === node))]) {
+      const cost = COST.call + caller.doubt + (seen.length > 0 && !seen.includes(caller) ? COST.unseenCaller : 0);
       through(caller.node, {
         document: caller.document,
         frame: undefined,
-        cost: COST.call + caller.doubt + toll,
+        cost,
         loose: step.loose || caller.doubt > 1,
       });
+    }
+    const mentions = named.length > 0 || host ? [] : mentionsOf(document, functionName(func, document.text));
+    for (const { parent } of mentions) if (parent?.kind === 'arguments') this.followHost(step, parent.parent!, func);
+  }
+
+  /** Follows what a library gives to a function that the program has handed to the library in the call `host`. */
+  private followHost(step: Step, host: Node, func: Node): void {
+    const { document } = step;
+    this.go(step, receiverOf(host) ?? argumentsOf(host).find((one) => one !== func));
+    const method = nameOf(calleeOf(host), document.text);
+    // The steps of a graph or a pipeline get what the other steps return.
+    for (const mention of ADDS_STAGE.test(method) ? mentionsOf(document, method) : []) {
+      const call = enclosing(mention, 'call');
+      if (call)
+        for (const stage of argumentsOf(call))
+          this.go(step, stage, { frame: undefined, cost: COST.library, loose: true });
     }
   }
 
@@ -492,11 +526,14 @@ class Tracer {
     );
   }
 
-  /** A framework that is handed a whole object, such as a middleware, calls the object's methods. */
+  /** A framework that is handed a whole object, such as a middleware, calls the object's methods. So does a loop over it. */
   private followHooks(step: Step, owner: Node | undefined): void {
-    if (step.depth !== 'request' || step.node !== owner) return;
+    if (step.node !== owner) return;
+    const { converters = [] } = step.document.outline.grammar!;
+    const isCalled = (method: Node) =>
+      step.depth === 'request' || converters.includes(functionName(method, step.document.text));
     visit(owner, (node) => {
-      if (node.kind === 'function') this.go(step, node, { cost: COST.call });
+      if (node.kind === 'function' && isCalled(node)) this.go(step, node, { cost: COST.call });
       return node.kind !== 'function';
     });
   }

@@ -13,7 +13,7 @@ import {
   operatorOf,
   targetOf,
 } from '../languages/syntax';
-import { isCalled } from './scopes';
+import { decoratorsOf, isCalled } from './scopes';
 import { type Step, wayOf } from './trace';
 
 export const CLOCK =
@@ -46,9 +46,7 @@ export function showsOnlyDate(code: string): boolean {
 /** Whether a value is kept once it is made, so that every request of a conversation gets the same one. */
 export function isKept(source: Step): boolean {
   for (const { document, node } of wayOf(source)) {
-    const decorators =
-      node.parent?.type === 'decorated_definition' ? document.text.slice(node.parent.start, node.start) : '';
-    if (node.kind === 'function' && /@[\w.]*(?:cache|memoi[sz]e)/.test(decorators)) return true;
+    if (decoratorsOf(node).some((one) => /^[\w.]*(?:cache|memoi[sz]e)/.test(document.slice(one)))) return true;
     const wrapper = node.kind === 'function' && node.parent?.kind === 'arguments' ? node.parent.parent! : node;
     if (wrapper.kind === 'call' && REMEMBERS.test(nameOf(calleeOf(wrapper), document.text))) return true;
     if (node.kind !== 'assign') continue;

@@ -65,7 +65,12 @@ export function writesThrough(document: Document, uses: Node[], outerKeys: strin
     }
     const list = parent.kind === 'pair' ? parent.parent : parent;
     const call = list?.kind === 'arguments' ? list.parent! : undefined;
-    if (call?.parent?.type !== 'expression_statement') return [];
+    // A call whose result is used is followed through that result.
+    const isForEffect =
+      call?.parent?.type === 'expression_statement' ||
+      call?.parent?.kind === 'function' ||
+      call?.parent?.kind === 'return';
+    if (!call || !isForEffect) return [];
     if (!CHANGES_ARGUMENT.test(nameOf(calleeOf(call), document.text)))
       return { node: call, keys, values: [], argument: node };
     return list!.children[0] === node ? { node: call, keys, values: list!.children.slice(1) } : [];

@@ -1,4 +1,4 @@
-import { Draft, newBranch, type Template } from '../text/template';
+import { type Branch, Draft, newBranch, type Template } from '../text/template';
 import { bindingsOf } from './bindings';
 import { type Builder, buildersOf } from './builders';
 import { Composer } from './compose';
@@ -61,7 +61,7 @@ function build({ name, steps, separator }: Builder, composer: Composer, search: 
   const between = composer.constant(separator);
   const first = steps[0]!.node;
   const base = steps[0]!.starts ? guardOf(first, source) : undefined;
-  const branches = new Map<Node | undefined, number>([[base, 0]]);
+  const branches = new Map<Node | undefined, Branch>([[base, 0]]);
   let empty = true;
   for (const { node, recipe, endsLine } of steps) {
     if (recipe.pieces.length === 0 && !endsLine) continue;

@@ -66,6 +66,7 @@ function grammar(wasm: () => string): Grammar {
     family: 'javascript',
     modules,
     constructorName: 'constructor',
+    converters: ['iterator', 'asyncIterator', 'toJSON', 'toString'],
     encoders: ['toJSON'],
     kinds: {
       string: 'string template_string',

@@ -11,7 +11,7 @@ export function outlineText(source: string): Outline {
 
 /** Comments, then the forms of string that most languages share: triple quotes, here-documents and quotes. */
 const STRING =
-  /\/\/.*|\/\*[^]*?(?:\*\/|(?![^]))|^[ \t]*#(?!\{).*|("""|''')([^]*?)\1|<<[<~-]?['"]?([A-Z_]+)['"]?.*\n([^]{0,50000}?)^\s*\3\b|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'/dgm;
+  /\/\/.*|\/\*[^]*?(?:\*\/|(?![^]))|^[ \t]*#(?!\{).*|("""|''')([^]*?)\1|<<[<~-]?['"]?([A-Z_]{1,40})['"]?.{0,200}\n((?:(?!<<[<~-]?['"]?[A-Z_])[^]){0,50000}?)^[ \t]*\3\b|"((?:[^"\\\n]|\\.)*)"|'((?:[^'\\\n]|\\.)*)'/dgm;
 /** Code between two strings that joins them, perhaps with a value. */
 const JOINS = /^\s*(?:\+|\.\.?|<<|&|\)\s*\.append\()\s*(?:([^;]*?\S)\s*(?:\+|\.\.?|<<|&|\)\s*\.append\()\s*)?$/ds;
 const TRAILING_VALUE = /^\s*(?:\+|\.\.? |<<|\)\s*\.append\()\s*([\w$@][^;\n]*?)\)?;?$/dm;

@@ -31,6 +31,7 @@ export const python: Grammar = {
   family: 'python',
   modules,
   constructorName: '__init__',
+  converters: ['__iter__', '__aiter__', '__getitem__', '__call__', '__str__'],
   unordered: {
     pattern: /(?<![\w.])(?:frozen)?set[([]|\b(?:Frozen)?Set\[|\bos\.(?:listdir|scandir)\(|\.(?:r?glob|iterdir)\(/,
     types: ['set', 'set_comprehension'],

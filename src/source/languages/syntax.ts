@@ -94,6 +94,8 @@ export interface Grammar {
   modules?: Modules;
   /** The name of the method that makes an object. */
   constructorName?: string;
+  /** The methods that give an object's items or its text, when other code loops over the object or prints it. */
+  converters?: string[];
   /** The methods that a JSON encoder calls by itself. */
   encoders?: string[];
   /** Whether the last expression of a block is the block's value. */

@@ -19,6 +19,11 @@ export interface Directive extends Span {
 const DIRECTIVE =
   /(\{#-?|\{\{~?!(?:--)?|\{\{-? ?\/\*|<!--|\/\*+|\/\/+|#|--|^[ \t]*\*)[ \t]*(cacheblame:[ \t]*(boundary|volatile)\b(.*?))[ \t]*(-?#\}|(?:--)?~?\}\}|\*\/(?: ?-?\}\})?|-->|\r?$)/dgm;
 
+/** The code as it was before values were accepted in it. */
+export function withoutDirectives(code: string): string {
+  return code.replace(/^[ \t]*(?:\/\/|#) ?cacheblame:.*\r?\n|[ \t]+(?:\/\/|#) ?cacheblame:.*/gm, '');
+}
+
 export function directivesOf(document: Document): Directive[] {
   return document.derived(find);
 }

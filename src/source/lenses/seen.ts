@@ -1,6 +1,6 @@
 /** Finds the chunks of a file in prompts that were sent. */
 
-import { type Haystack, haystackOf } from '../align/haystack';
+import { Haystack } from '../align/haystack';
 import { type Location, locate } from '../align/locate';
 import type { Match } from '../align/walk';
 import type { Document } from '../document';
@@ -54,7 +54,7 @@ export class Sample<Text extends PromptText = PromptText> {
   ) {
     this.own = texts.filter(isAuthored);
     this.own.reduce((start, { text }) => (this.starts.push(start), start + text.length + 1), 0);
-    this.haystack = haystackOf(this.own.map(({ text }) => text).join('\0'));
+    this.haystack = new Haystack(this.own.map(({ text }) => text).join('\0'));
   }
 
   position(at: number): Position<Text> {

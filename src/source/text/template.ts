@@ -3,10 +3,12 @@ import type { Decoded } from './escapes';
 import { Flat, isSpace, type Span } from './flat';
 
 /** Parts that are written together or not at all share a branch. Branch 0 is always written. */
+export type Branch = 0 | symbol;
+
 interface Branched {
-  branch: number;
+  branch: Branch;
   /** The branches around its own, which are written whenever that is. */
-  within?: number[];
+  within?: Branch[];
 }
 
 /** Flat text with no whitespace at either end, and the source offset of each character. */
@@ -41,19 +43,28 @@ export interface Template extends Span {
   whole?: boolean;
   /** The conditions of a template language, such as `{% if x %}`. */
   conditions: Span[];
+  /** Short pieces of its text, to look for it by. They are cut on first use. */
+  probes?: Probe[];
 }
 
-let branches = 0;
+export interface Probe {
+  text: string;
+  /** The hash of the text's start. */
+  gram: number;
+  bits: number;
+  /** The template does not always write this piece. */
+  optional: boolean;
+}
 
-export function newBranch(): number {
-  return ++branches;
+export function newBranch(): Branch {
+  return Symbol();
 }
 
 /** Collects the parts of a template, in order. */
 export class Draft {
   readonly conditions: Span[] = [];
   private readonly parts: Part[] = [];
-  private readonly open = [0];
+  private readonly open: Branch[] = [0];
   private pending: Decoded = { text: '', offsets: [] };
 
   add(decoded: Decoded, from = 0, to = decoded.text.length): void {

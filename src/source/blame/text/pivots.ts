@@ -17,7 +17,7 @@ export function candidatesOf(documents: Document[], change: Change): Candidate[]
   const samples = new Map<Template, Presence>();
   const sample = (template: Template) => {
     if (!samples.has(template)) {
-      const [after, before] = [change.after, change.before].map(({ haystack }) => haystack.sample(template.parts));
+      const [after, before] = [change.after, change.before].map(({ haystack }) => haystack.sample(template));
       samples.set(template, after!.found >= before!.found ? after! : before!);
     }
     return samples.get(template)!;
@@ -53,9 +53,10 @@ function isLabelIn({ parts }: Template, near: Haystack): boolean {
 }
 
 /** A quick test that spares most templates the walk: much of it is there, or some of it is close by. */
-function mayExplain({ parts }: Template, { found, absent }: Presence, near: Haystack): boolean {
+function mayExplain(template: Template, { found, absent }: Presence, near: Haystack): boolean {
+  const { parts } = template;
   // A long template is sampled thinly, so any find is enough.
-  if (found * 3 >= absent || (found > 0 && (found + absent > 2800 || near.sample(parts).found > 0))) return true;
+  if (found * 3 >= absent || (found > 0 && (found + absent > 2800 || near.sample(template).found > 0))) return true;
   return parts.some((part, k) => {
     if (part.kind !== 'text' || part.text.length < 5 || parts.length === 1) return false;
     return (

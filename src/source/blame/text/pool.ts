@@ -88,7 +88,7 @@ export function neighboursOf(documents: Document[], { after }: Change): Located[
       document.outline.templates.map((template) => ({
         document,
         template,
-        found: near.sample(template.parts).found,
+        found: near.sample(template).found,
       })),
     )
     .filter(({ found }) => found >= 40)

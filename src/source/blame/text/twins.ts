@@ -1,7 +1,7 @@
 /** Tells places with the same text apart, by how much of the rest of the request their surroundings explain. */
 
 import { identifiersOf } from '../../text/names';
-import { Haystack, haystackOf } from '../../align/haystack';
+import { Haystack } from '../../align/haystack';
 import { isDecoy, stepsUp } from '../../files/roles';
 import { filesWith } from '../../files/search';
 import { enclosing, functionName } from '../../languages/syntax';
@@ -24,7 +24,7 @@ export function supportOf(rivals: Ranked[], query: BlameQuery, snapshot: Snapsho
     .map((one) => one.text)
     .join('\0')
     .slice(0, 400_000);
-  const prompt = haystackOf(text);
+  const prompt = new Haystack(text);
   const isOneFile = new Set(rivals.map(({ document }) => document)).size === 1;
   const lines = isOneFile
     ? []
@@ -55,8 +55,8 @@ function byNeighbours({ document, template }: Ranked, prompt: Haystack, own: Hay
   const scope = template.node && enclosing(template.node, 'function');
   let [inScope, inFile] = [0, 0];
   for (const other of document.outline.templates) {
-    if (other === template || own.sample(other.parts).found > 0) continue;
-    const { found, absent } = prompt.sample(other.parts);
+    if (other === template || own.sample(other).found > 0) continue;
+    const { found, absent } = prompt.sample(other);
     const isSibling = other.names.length > 1 && other.names.slice(1).join() === template.names.slice(1).join();
     if (scope ? contains(scope, other) : isSibling) inScope += found - absent / 2;
     if (found > absent) inFile += found;
