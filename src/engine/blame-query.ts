@@ -9,11 +9,11 @@ import { lazily } from '../common/lazily';
 import type { Block } from '../providers/block';
 import { stringsOf } from '../providers/fields';
 import type { Prompt } from '../providers/prompt';
-import type { ApiName, BlameQuery, Executions, PromptText } from '../source/types';
+import type { ApiName, BlameQuery, Executions, PromptString } from '../source/types';
 import { changeFor, keyOf } from './diff';
 import type { Session } from './session';
 
-type Divergence = Pick<
+type QueriedChange = Pick<
   BlameQuery,
   'cause' | 'path' | 'before' | 'after' | 'index' | 'setting' | 'blockKind' | 'isBlockGone'
 >;
@@ -34,7 +34,7 @@ export class BlameQueries {
 
   constructor(
     private readonly session: Session,
-    private readonly textsOf: (prompt: Prompt) => PromptText[],
+    private readonly textsOf: (prompt: Prompt) => PromptString[],
   ) {}
 
   /** What differs in this turn or, given a problem, where that problem breaks it. None if no code can help. */
@@ -111,7 +111,7 @@ export class BlameQueries {
   }
 }
 
-function divergenceOf(turn: Turn, pair: Pair | undefined, obstacle: Obstacle | undefined): Divergence | undefined {
+function divergenceOf(turn: Turn, pair: Pair | undefined, obstacle: Obstacle | undefined): QueriedChange | undefined {
   const culprit = obstacle && traits[obstacle.cause].culprit !== 'none' ? obstacle : undefined;
   const change = pair && (culprit ? changeFor(pair, culprit) : pair.divergences[0]);
   if (change) {

@@ -3,21 +3,20 @@ import type { Problem } from '../analysis/results';
 import type { Document } from '../source/document';
 import { isDecoy } from '../source/files/roles';
 import { type Hunk, hunksOf, moved } from '../source/lenses/edits';
-import { contentOf, grouped, positionOf } from '../source/lenses/groups';
+import { contentOf, grouped, type MappedString, positionOf } from '../source/lenses/groups';
 import { Sample, seenIn } from '../source/lenses/seen';
 import { textFrom, unseenIn } from '../source/lenses/unseen';
-import type { Span } from '../source/text/flat';
+import type { TextSpan } from '../source/text/flat';
 import { textOf } from '../source/text/template';
 import type { Blame } from '../source/types';
 import type { Workspace } from '../source/workspace';
 import type { Section } from './api';
 import type { Traffic } from './traffic';
 
-type Text = ReturnType<Traffic['texts']>[number];
 type Cost = ReturnType<Traffic['costOfEdit']>;
 
 /** A section of the saved file. */
-interface Priced extends Span {
+interface Priced extends TextSpan {
   turn: number;
   tokens: number;
   cost: Cost;
@@ -48,7 +47,7 @@ const MAX_FILES = 200;
 /** The lenses of a workspace, measured against some traffic. */
 export class Lenses {
   private readonly files = new LRUCache<string, Measured>({ max: MAX_FILES });
-  private samples: { revision: number; list: Sample<Text>[] } | undefined;
+  private samples: { revision: number; list: Sample<MappedString>[] } | undefined;
 
   constructor(
     private readonly workspace: Workspace,
@@ -75,7 +74,7 @@ export class Lenses {
     return sectionsOf(traffic, document, file, await file.priced.list);
   }
 
-  private currentSamples(): Sample<Text>[] {
+  private currentSamples(): Sample<MappedString>[] {
     const { traffic, samples } = this;
     if (samples?.revision === traffic.revision) return samples.list;
     const list = traffic.samples().map((turn) => {
@@ -114,13 +113,13 @@ async function sectionsOf(traffic: Traffic, document: Document, file: Measured, 
       ...(section.breaks && { breaks: section.breaks }),
     });
   }
-  const isNew = ({ start, end }: Span) =>
+  const isNew = ({ start, end }: TextSpan) =>
     !seen.some(({ startLine, endLine }) => startLine <= document.lineAt(end) && document.lineAt(start) <= endLine);
   const unseen = await unseenSections(traffic, document, file, hunks, isNew);
   return [...seen, ...unseen].sort((a, b) => a.startLine - b.startLine);
 }
 
-function linesOf(document: Document, { start, end }: Span, edit?: Hunk) {
+function linesOf(document: Document, { start, end }: TextSpan, edit?: Hunk) {
   const [startLine, endLine] = [document.lineAt(start), document.lineAt(end)];
   return { startLine, endLine, ...(edit && { editedLine: Math.max(startLine, document.lineAt(edit.now.start)) }) };
 }
@@ -131,7 +130,7 @@ async function unseenSections(
   document: Document,
   file: Measured,
   hunks: Hunk[],
-  isNew: (span: Span) => boolean,
+  isNew: (span: TextSpan) => boolean,
 ): Promise<Section[]> {
   const unseen = unseenIn(document);
   if (!unseen.some(isNew)) return [];
@@ -157,11 +156,11 @@ async function price(
   workspace: Workspace,
   traffic: Traffic,
   document: Document,
-  samples: Sample<Text>[],
+  samples: Sample<MappedString>[],
   faults: BlamedFault[],
 ): Promise<Priced[]> {
   if (document.outline.templates.length === 0) return [];
-  const breaks: (Span & { problem: Problem; inText: boolean })[] = [];
+  const breaks: (TextSpan & { problem: Problem; inText: boolean })[] = [];
   for (const { problem, blame, texts } of faults) {
     for (const source of blame.sources.slice(0, blame.tied)) {
       if (source.path !== document.path || source.kind === 'call' || isDecoy(document.role)) continue;

@@ -6,7 +6,7 @@ import { append } from '../common/maps';
 import { stringsOf } from '../providers/fields';
 import { wasteOf } from '../providers/prices';
 import type { Prompt } from '../providers/prompt';
-import type { BlameQuery, PromptText } from '../source/types';
+import type { BlameQuery, PromptString } from '../source/types';
 import { BlameQueries } from './blame-query';
 import type { Session } from './session';
 import type { Traffic } from './traffic';
@@ -14,11 +14,11 @@ import type { Traffic } from './traffic';
 /** How many prompts stand for the traffic, and how many of them for one agent. */
 const [SAMPLES, SAMPLES_PER_AGENT] = [24, 3];
 
-type Texts = (PromptText & { block: number })[];
+type MappedStrings = (PromptString & { block: number })[];
 
 /** `Traffic` over whichever logs are open. */
 export class LogTraffic implements Traffic {
-  private readonly textsByPrompt = new WeakMap<Prompt, Texts>();
+  private readonly textsByPrompt = new WeakMap<Prompt, MappedStrings>();
 
   private sampled = new Map<Turn, Prompt | undefined>();
   private queries?: { revision: number; current: BlameQueries };
@@ -53,7 +53,7 @@ export class LogTraffic implements Traffic {
     return samples.sort((a, b) => b.index - a.index).map(({ id }) => id);
   }
 
-  texts(id: number): Texts {
+  texts(id: number): MappedStrings {
     const prompt = this.promptOf(this.session().store.index.turns[id]);
     return prompt ? this.textsOf(prompt) : [];
   }
@@ -65,7 +65,7 @@ export class LogTraffic implements Traffic {
     return prompt;
   }
 
-  private textsOf(prompt: Prompt): Texts {
+  private textsOf(prompt: Prompt): MappedStrings {
     let texts = this.textsByPrompt.get(prompt);
     if (!texts) {
       const pointers = prompt.pointers();

@@ -1,4 +1,4 @@
-import type { BlameQuery, PromptText } from '../source/types';
+import type { BlameQuery, PromptString } from '../source/types';
 
 /** What blame and the lenses need to know of the logged requests. */
 export interface Traffic {
@@ -9,7 +9,7 @@ export interface Traffic {
   /** A few turns whose prompts stand for everything sent: the newest of each agent and variant, newest first. */
   samples(): number[];
   /** The strings of a turn's prompt, in prompt order, each with its block in the prompt map. */
-  texts(turn: number): (PromptText & { block: number })[];
+  texts(turn: number): (PromptString & { block: number })[];
   /** What differs in this turn or, given a problem, where that problem breaks it. None if no code is to blame. */
   query(turn: number, problem?: string): BlameQuery | undefined;
   /** What an edit at a UTF-16 index of the string at `path` would cost a repeat of this turn. */

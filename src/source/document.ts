@@ -3,7 +3,7 @@ import { Derivable } from './derivable';
 import { type Role, roleOf } from './files/roles';
 import { type Language, languageOf, outlineOf } from './languages';
 import type { Binding, Outline } from './languages/outline';
-import { lastAtMost, type Span } from './text/flat';
+import { lastAtMost, type TextSpan } from './text/flat';
 import type { SourceRange } from './types';
 
 /** One version of a source file, parsed. */
@@ -34,17 +34,17 @@ export class Document extends Derivable {
   }
 
   /** A line without its line break. */
-  line(line: number): Span {
+  line(line: number): TextSpan {
     const start = this.lineStarts[line - 1] ?? this.text.length;
     const end = (this.lineStarts[line] ?? this.text.length + 1) - 1;
     return { start, end: end > start && this.text[end - 1] === '\r' ? end - 1 : end };
   }
 
-  slice({ start, end }: Span): string {
+  slice({ start, end }: TextSpan): string {
     return this.text.slice(start, end);
   }
 
-  range({ start, end }: Span): SourceRange {
+  range({ start, end }: TextSpan): SourceRange {
     const [line, endLine] = [this.lineAt(start), this.lineAt(end)];
     const [column, endColumn] = [start - this.line(line).start, end - this.line(endLine).start];
     return { path: this.path, file: this.file, line, column, endLine, endColumn };
@@ -69,6 +69,6 @@ function bindingsByName({ outline }: Document): Map<string, Binding[]> {
 }
 
 /** A span of a document. */
-export interface Place extends Span {
+export interface CodePlace extends TextSpan {
   document: Document;
 }

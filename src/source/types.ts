@@ -31,7 +31,7 @@ export type Reason =
   /** This place holds text that took the place of older text. */
   | { kind: 'replacement' }
   /** The code does what the change shows: it drops, rewrites, orders or chooses. */
-  | { kind: 'effect'; effect: Effect }
+  | { kind: 'effect'; effect: CodeEffect }
   /** The place sets an option of a framework, and that option is known to cause the change. */
   | { kind: 'option'; framework: string; option: string }
   /** The value flows into a model call, and into this field of it if that is known. */
@@ -44,7 +44,7 @@ export type Reason =
   | { kind: 'call-only' };
 
 /** What a piece of code does to the data that passes through it. */
-export type Effect = 'drops' | 'rewrites' | 'orders' | 'chooses' | 'varies' | 'marks';
+export type CodeEffect = 'drops' | 'rewrites' | 'orders' | 'chooses' | 'varies' | 'marks';
 
 /** A line on the way from a blamed place to the model call. */
 export interface FlowStep extends SourceRange {
@@ -109,7 +109,7 @@ export interface Blame {
 }
 
 /** A string of a prompt. */
-export interface PromptText {
+export interface PromptString {
   /** Its JSON Pointer in the request. */
   path: string;
   tier: 'tools' | 'system' | 'messages';
@@ -159,8 +159,8 @@ export interface BlameQuery {
   wantsLongerLifetime?: boolean;
   executions?: Executions;
   /** Every string of the later and of the earlier prompt, in prompt order. */
-  texts: PromptText[];
-  earlierTexts: PromptText[];
+  texts: PromptString[];
+  earlierTexts: PromptString[];
 }
 
 /** Something in the source that will break a cache, found without any traffic. */

@@ -4,7 +4,7 @@ import { Document } from './document';
 import { pace } from './files/pace';
 import { isSource, readSource } from './files/read';
 import { roleOf } from './files/roles';
-import { type Entry, Snapshot } from './files/snapshot';
+import { type IndexedFile, FileSnapshot } from './files/snapshot';
 import { FileTree } from './files/tree';
 import { signatureOf } from './files/words';
 import { warningsOf } from './lenses/warnings';
@@ -16,7 +16,7 @@ const MAX_VERSIONS = 8;
 export class Workspace {
   private readonly tree: FileTree;
   private readonly buffers = new Map<string, string>();
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, IndexedFile>();
   private readonly documents = new LRUCache<string, Document>({
     maxSize: 6_000_000,
     sizeCalculation: ({ text }) => text.length + 1000,
@@ -28,7 +28,7 @@ export class Workspace {
   });
   /** Paths to look at again, each with whether it changed on disk. */
   private readonly stale = new Map<string, boolean>();
-  private current?: Promise<Snapshot>;
+  private current?: Promise<FileSnapshot>;
 
   constructor(
     roots: string[],
@@ -92,7 +92,7 @@ export class Workspace {
   }
 
   /** Reads the whole workspace the first time, and afterwards only what has changed. */
-  snapshot(): Promise<Snapshot> {
+  snapshot(): Promise<FileSnapshot> {
     if (!this.current) this.current = this.scan();
     else if (this.stale.size > 0) {
       const stale = new Map(this.stale);
@@ -116,13 +116,13 @@ export class Workspace {
     return document;
   }
 
-  private async scan(): Promise<Snapshot> {
+  private async scan(): Promise<FileSnapshot> {
     this.entries.clear();
     await this.add(this.tree.all());
-    return new Snapshot([...this.entries.values()], this);
+    return new FileSnapshot([...this.entries.values()], this);
   }
 
-  private async update(previous: Snapshot, stale: Map<string, boolean>): Promise<Snapshot> {
+  private async update(previous: FileSnapshot, stale: Map<string, boolean>): Promise<FileSnapshot> {
     if ([...stale].some(([path, onDisk]) => onDisk && basename(path) === '.gitignore')) return this.scan();
     let changed = false;
     for (const path of stale.keys()) {
@@ -133,7 +133,7 @@ export class Workspace {
       if (removed + (await this.add(this.tree.at(path))) === 0) continue;
       changed = true;
     }
-    return changed ? new Snapshot([...this.entries.values()], this) : previous;
+    return changed ? new FileSnapshot([...this.entries.values()], this) : previous;
   }
 
   private async add(paths: Iterable<string>): Promise<number> {

@@ -1,5 +1,5 @@
 import { t } from '@vscode/l10n';
-import type { Blame, Effect, Fix, Reason, Source, SourceRange } from '../source/types';
+import type { Blame, CodeEffect, Fix, Reason, Source, SourceRange } from '../source/types';
 import { visibleLine } from '../common/visible';
 
 /** "prompt.py:12". */
@@ -49,7 +49,7 @@ function clause(reason: Reason): string {
   }
 }
 
-function effectClause(effect: Effect): string {
+function effectClause(effect: CodeEffect): string {
   switch (effect) {
     case 'drops':
       return t('drops items');

@@ -102,8 +102,49 @@ function generate(root) {
     }
     return { file, line: hasClock ? 3 : 4 };
   });
+  writeWindowedAgent(write, records);
   write('log.jsonl', `${records.join('\n')}\n`);
   return { agents, megabytes: (bytes - fs.statSync(path.join(root, 'log.jsonl')).size) / 1e6 };
+}
+
+/** One more agent, whose fault is in logic: a window, two files away from its call. */
+function writeWindowedAgent(write, records) {
+  const rules = times(200, sentence).join('\n');
+  const filler = () => times(40, languages.py.filler).join('');
+  write('p30/desk/rules.md', rules);
+  write('p30/desk/memory.py', `def recent(log):\n    return log[-7:]\n\n${filler()}`);
+  write(
+    'p30/desk/turn.py',
+    `from .llm import complete\nfrom .memory import recent\n\ndef answer(log):\n    return complete(recent(log))\n\n${filler()}`,
+  );
+  write(
+    'p30/desk/llm.py',
+    `def complete(messages):\n    return client.messages.create(model=MODEL, system=read("rules.md"), messages=messages)\n\n${filler()}`,
+  );
+  const marked = { type: 'ephemeral' };
+  const log = [];
+  for (let turn = 0; turn < TURNS; turn++) {
+    log.push({ role: 'user', content: times(100, sentence).join(' ') });
+    const system = [{ type: 'text', text: rules, cache_control: marked }];
+    const [read, written] = turn === 0 ? [0, 5500] : turn < 4 ? [3500 + 2000 * turn, 2000] : [3500, 8000];
+    records.push(
+      JSON.stringify({
+        timestamp: new Date(Date.UTC(2026, 0, 1) + records.length * 5000).toISOString(),
+        conversation: 'desk',
+        url: 'https://api.anthropic.com/v1/messages',
+        request: { model: 'claude-sonnet-4-6', cache_control: marked, system, messages: log.slice(-7) },
+        response: {
+          usage: {
+            input_tokens: 3,
+            cache_creation_input_tokens: written,
+            cache_read_input_tokens: read,
+            output_tokens: 20,
+          },
+        },
+      }),
+    );
+    log.push({ role: 'assistant', content: sentence() });
+  }
 }
 
 /** The shipped bundles export no engine, so one is built where it can find the libraries. */
@@ -122,10 +163,13 @@ async function loadEngine() {
   return createRequire(import.meta.url)(outfile).createEngine({ onChange() {} });
 }
 
+/** `CPU=1` measures processor time, for a machine that is busy. */
+const now = () => (process.env.CPU ? (process.cpuUsage().user + process.cpuUsage().system) / 1000 : performance.now());
+
 async function timed(work) {
-  const start = performance.now();
+  const start = now();
   const result = await work();
-  return { ms: performance.now() - start, result };
+  return { ms: now() - start, result };
 }
 
 function show(name, samples, target) {
@@ -143,7 +187,7 @@ try {
   engine.configure({ roots: [root], prices: {} });
   await engine.open([path.join(root, 'log.jsonl')], { follow: false });
   const { findings } = await engine.report({ requests: false });
-  const agentOf = ({ line }) => agents[Math.floor((line - 1) / TURNS)];
+  const agentOf = ({ line }) => agents[Math.floor((line - 1) / TURNS)] ?? { file: 'p30/desk/memory.py', line: 2 };
   const blame = async (finding) => {
     const { ms, result } = await timed(() => engine.blame(finding.turn));
     const { file, line } = result.sources[0] ?? {};
@@ -174,6 +218,7 @@ try {
   show('Only reading every file', [read.ms]);
   show('First blame', [await blame(first)], 2000);
   show('Blame of another place', await each(others, blame), 100);
+  show('First blame of logic', [await blame(faults.at(-1))], 100);
   const repeats = await each(faults, blame);
   show('Blame of a place seen before', repeats);
   show(`All ${faults.length} of those`, [repeats.reduce((a, b) => a + b)]);
@@ -190,6 +235,11 @@ try {
     },
   );
   show('Lenses after a keystroke', typing, 50);
+  const warnings = await each(
+    recent,
+    async ({ file }) => (await timed(() => engine.warnings(path.join(root, file)))).ms,
+  );
+  show('Warnings of a file', warnings, 50);
   engine.close();
 } finally {
   fs.rmSync(root, { recursive: true });

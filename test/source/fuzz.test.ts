@@ -20,7 +20,18 @@ const TOKENS = [
   ...'" \' ` """ f" r#" "# /* */ // # <<~EOS EOS ( ) [ ] : , + = => . - | > & * format!( json!({ if for endif else'.split(
     ' ',
   ),
-  ...[' ', '\n', '\r\n', '\t', 'x', 'now', 'You are a clerk', '0', '中', '\ud83d', '\u{1f600}', 'cacheblame: volatile'],
+  ' ',
+  '\n',
+  '\r\n',
+  '\t',
+  'x',
+  'now',
+  'You are a clerk',
+  '0',
+  '中',
+  '\ud83d',
+  '\u{1f600}',
+  'cacheblame: volatile',
 ];
 
 test('any text is read, and every part of its templates lies in the file', { timeout }, async () => {

@@ -87,6 +87,26 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
         'export class Loop {\n  constructor(private provider: Provider, private log: Turn[]) {}\n  step() {\n    const turns = this.log.slice(Math.max(0, this.log.length - 20)); // HERE\n    return this.provider.complete({ turns });\n  }\n}',
     },
   ],
+  'a window in a listener': [
+    truncated,
+    {
+      'tidy.js': "bus.on('answered', (all) => {\n  if (all.length > 6) all.splice(0, 2); // HERE\n});",
+      'chat.js': `const log = [];\nasync function ask() {\n  await ${js('messages: log')};\n  bus.emit('answered', log);\n}`,
+    },
+  ],
+  'a window in another step of a graph': [
+    truncated,
+    {
+      'graph.py':
+        'def answer(state):\n    return {"messages": [llm.invoke(state["messages"])]}\ndef forget(state):\n    return {"messages": state["messages"][-6:]}  # HERE\ngraph.add_node("answer", answer)\ngraph.add_node("forget", forget)',
+    },
+  ],
+  'a window in an iterator': [
+    truncated,
+    {
+      'chat.py': `class Log:\n    def __iter__(self):\n        yield from self.rows[-6:]  # HERE\n${py('messages=list(Log())')}`,
+    },
+  ],
   'a window in Go': [
     truncated,
     {
@@ -126,6 +146,13 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
       'timeline.py':
         'class Evidence:\n    @property\n    def headline(self):\n        return self.body.partition("\\n")[0]  # HERE\n    def render(self, round_):\n        shown = self.body if self.round_ == round_ else self.headline  # HERE\n        return {"role": "tool", "content": shown}',
       'chat.py': `def ask(entries, n):\n    return ${py('messages=[entry.render(n) for entry in entries]')}`,
+    },
+  ],
+  'old questions that a helper shortens': [
+    edits('user', `Please review these notes.\n${LOG}`, 'Please review these notes.\nline one'),
+    {
+      'demo.py': 'def pasted(notes):\n    return f"Please review these notes.\\n{notes}"',
+      'chat.py': `def brief(m):\n    return dict(role=m["role"], content=textwrap.shorten(m["content"], 40))  # HERE\ndef ask(log):\n    return ${py('messages=[brief(m) if n < len(log) - 4 else m for n, m in enumerate(log)]')}`,
     },
   ],
   'thinking that is left out': [

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
-import type { Document, Place } from '../document';
-import { contains, type Span } from '../text/flat';
+import type { Document, CodePlace } from '../document';
+import { contains, type TextSpan } from '../text/flat';
 import { identifiersOf } from '../text/names';
 import { type Branch, type Hole, newBranch, type Part, type Template } from '../text/template';
 
@@ -11,7 +11,7 @@ export interface Located {
 }
 
 /** Where a part of an expansion comes from. */
-export interface Origin extends Located {
+export interface PartOrigin extends Located {
   /** The part as its own template has it. */
   part: Part;
 }
@@ -19,9 +19,9 @@ export interface Origin extends Located {
 /** A template with the constants that it uses written out. */
 export interface Expansion {
   parts: Part[];
-  origins: Origin[];
+  origins: PartOrigin[];
   /** The holes that constants have replaced, each with the first and last part that stands for it. */
-  replaced: (Origin & { part: Hole; first: number; last: number })[];
+  replaced: (PartOrigin & { part: Hole; first: number; last: number })[];
 }
 
 const MAX_DEPTH = 3;
@@ -108,9 +108,9 @@ export class Constants {
 }
 
 /** A local variable is not seen from outside its function, and a key only through its object. */
-function isVisible({ document, template }: Located, name: string, from: Place, isMember: boolean): boolean {
+function isVisible({ document, template }: Located, name: string, from: CodePlace, isMember: boolean): boolean {
   const bindings = document.bindings(name).filter(({ node }) => contains(node, template) || node === template.node);
-  const inScope = (scope?: Span) => !scope || (from.document === document && contains(scope, from));
+  const inScope = (scope?: TextSpan) => !scope || (from.document === document && contains(scope, from));
   return bindings.length === 0 || bindings.some(({ member, scope }) => (member ? isMember : inScope(scope)));
 }
 

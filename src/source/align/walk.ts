@@ -5,14 +5,14 @@
  */
 
 import { bitsOf, bitsOfChar, isSpace } from '../text/flat';
-import type { Branch, Literal, Part } from '../text/template';
+import type { Branch, LiteralPart, Part } from '../text/template';
 import type { Haystack } from './haystack';
 
-export type Direction = 1 | -1;
+export type WalkDirection = 1 | -1;
 
 /** A stretch of a literal that is in the prompt. */
 export interface Match {
-  literal: Literal;
+  literal: LiteralPart;
   /** Its start in the literal and in the prompt. */
   index: number;
   at: number;
@@ -39,7 +39,7 @@ export function shareOf(left: Trail, right: Trail): number {
 }
 
 /** Where a walk starts: in a literal at `index`, or else next to a hole. */
-export interface Start {
+export interface WalkStart {
   part: number;
   index?: number;
   at: number;
@@ -73,7 +73,7 @@ function gapOf(holes: number): Gap {
   return { holes, spaces: 0, newlines: 0, spaced: false, unsure: false };
 }
 
-export function walk(parts: readonly Part[], start: Start, haystack: Haystack, direction: Direction): Trail {
+export function walk(parts: readonly Part[], start: WalkStart, haystack: Haystack, direction: WalkDirection): Trail {
   const { text } = haystack;
   const trail: Trail = { bits: 0, matches: [], matched: 0, missed: 0, clean: true, breaksLine: false };
   let { at } = start;
@@ -137,7 +137,14 @@ export function walk(parts: readonly Part[], start: Start, haystack: Haystack, d
 }
 
 /** The length of the common run. A space matches a line break, since programs fold lines. */
-function extend(literal: string, index: number, text: string, at: number, direction: Direction, trail: Trail): number {
+function extend(
+  literal: string,
+  index: number,
+  text: string,
+  at: number,
+  direction: WalkDirection,
+  trail: Trail,
+): number {
   const back = direction > 0 ? 0 : -1;
   const most = direction > 0 ? Math.min(literal.length - index, text.length - at) : Math.min(index, at);
   let length = 0;
@@ -152,8 +159,8 @@ function extend(literal: string, index: number, text: string, at: number, direct
 }
 
 /** A separator such as a full stop is in many values too, but seldom with the same whitespace around it. */
-function seekSpaced(parts: readonly Part[], k: number, text: string, at: number, direction: Direction) {
-  const { text: literal } = parts[k] as Literal;
+function seekSpaced(parts: readonly Part[], k: number, text: string, at: number, direction: WalkDirection) {
+  const { text: literal } = parts[k] as LiteralPart;
   const [before, after] = [parts[k - 1], parts[k + 1]].map((part) =>
     part?.kind !== 'space' ? '' : part.newline ? '\n' : ' ',
   );
@@ -174,7 +181,7 @@ function seek(
   index: number,
   haystack: Haystack,
   at: number,
-  direction: Direction,
+  direction: WalkDirection,
   gap: Gap,
   required: boolean,
 ): { index: number; at: number } | undefined {
@@ -238,7 +245,7 @@ function gapCost(text: string, from: number, to: number, gap: Gap, trail: Trail)
 }
 
 /** Templates tend to start and end with a line, and never in the middle of a word. */
-function edgeBits(text: string, at: number, direction: Direction, gap: Gap): number {
+function edgeBits(text: string, at: number, direction: WalkDirection, gap: Gap): number {
   const [inside, outside] = direction > 0 ? [text[at - 1], text[at]] : [text[at], text[at - 1]];
   if (outside === undefined || outside === '\0') return 6;
   if (outside === '\n') return 4;

@@ -3,10 +3,10 @@ import { readFileSync } from 'node:fs';
 import { diffLines } from 'diff';
 import { append } from '../../common/maps';
 import type { Execution } from '../../common/recorded';
-import type { Document, Place } from '../document';
+import type { Document, CodePlace } from '../document';
 import { roleOf } from '../files/roles';
 import { withoutDirectives } from '../lenses/directives';
-import type { Snapshot } from '../files/snapshot';
+import type { FileSnapshot } from '../files/snapshot';
 import { type Node, nodeAt } from '../languages/syntax';
 import type { Executions } from '../types';
 
@@ -26,7 +26,7 @@ export class Coverage {
   /** For each changed file whose earlier text is known: where each line of that text is now. */
   private readonly movedLines = new Map<string, number[]>();
 
-  constructor(snapshot: Snapshot, { all, breaks, earlier }: Executions) {
+  constructor(snapshot: FileSnapshot, { all, breaks, earlier }: Executions) {
     const versions = Object.assign({}, ...all.map((one) => one.versions)) as Record<string, string>;
     this.versions = versions;
     const present = Object.keys(versions).filter((file) => snapshot.entry(file));
@@ -93,14 +93,14 @@ export class Coverage {
   }
 
   /** False only where the place is known not to have run. */
-  mayHaveRun(place: Place): boolean {
+  mayHaveRun(place: CodePlace): boolean {
     const { document } = place;
     if (!this.isKnown || !isWatched(document) || this.hasLostLines(document.file)) return true;
     return overlaps(this.ever.get(document.file), statementLines(place));
   }
 
   /** Before how many of the breaks, and of the earlier requests, a place ran. */
-  timesRun(place: Place): { breaks: number; of: number; earlier: number; ofEarlier: number } | undefined {
+  timesRun(place: CodePlace): { breaks: number; of: number; earlier: number; ofEarlier: number } | undefined {
     const { file } = place.document;
     if (!this.isKnown || this.hasLostLines(file)) return undefined;
     const lines = statementLines(place);
@@ -129,7 +129,7 @@ function versionOf(content: string | Buffer): string {
   return createHash('sha1').update(content).digest('hex').slice(0, 12);
 }
 
-function isVersion(snapshot: Snapshot, file: string, version: string): boolean {
+function isVersion(snapshot: FileSnapshot, file: string, version: string): boolean {
   const entry = snapshot.entry(file)!;
   const text = snapshot.text(entry);
   if (versionOf(text) === version) return true;
@@ -161,7 +161,7 @@ function overlaps(ranges: Ranges | undefined, [first, last]: Ranges[number]): bo
 }
 
 /** A runtime may report only some lines of a statement that spans several, so the whole statement counts. */
-function statementLines(place: Place): Ranges[number] {
+function statementLines(place: CodePlace): Ranges[number] {
   const { document } = place;
   const { root } = document.outline;
   let node = root && nodeAt(root, place);

@@ -1,7 +1,7 @@
 /** A place wins by the sum of its evidence. Every kind of evidence has a name and a weight here. */
 
-import type { Place } from '../document';
-import type { Step } from '../flow/trace';
+import type { CodePlace } from '../document';
+import type { TraceStep } from '../flow/step';
 import type { Reason, Source } from '../types';
 import type { Option } from './frameworks';
 
@@ -54,7 +54,7 @@ export const WEIGHTS = {
   unmarkedCall: 0,
 } as const;
 
-export interface Evidence {
+export interface Clue {
   name: keyof typeof WEIGHTS;
   /** A multiple of the weight, for evidence that comes in degrees. */
   times?: number;
@@ -62,22 +62,22 @@ export interface Evidence {
   reason?: Reason;
 }
 
-export interface Suspect {
-  place: Place;
+export interface SuspectPlace {
+  place: CodePlace;
   kind: Source['kind'];
-  evidence: Evidence[];
+  evidence: Clue[];
   /** Where the place is on the way to the model call. */
-  step?: Step;
-  computedAt?: Place;
+  step?: TraceStep;
+  computedAt?: CodePlace;
   option?: Option;
   /** Set where the changed text was written by code that has since been deleted from beside this place. */
   isLeftOver?: boolean;
 }
 
-export function weightOf({ name, times = 1 }: Evidence): number {
+export function weightOf({ name, times = 1 }: Clue): number {
   return WEIGHTS[name] * times;
 }
 
-export function scoreOf({ evidence }: Suspect): number {
+export function scoreOf({ evidence }: SuspectPlace): number {
   return evidence.reduce((sum, one) => sum + weightOf(one), 0);
 }

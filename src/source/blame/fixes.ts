@@ -2,8 +2,9 @@
 
 import { plainKey } from '../flow/fields';
 import type { Fix } from '../types';
-import type { Suspect } from './evidence';
-import { apiFixes, type Framework, type Snippet, toolSettings } from './frameworks';
+import type { SuspectPlace } from './evidence';
+import type { Framework, Snippet } from './frameworks';
+import { apiFixes, toolSettings } from './plain-fixes';
 import type { Inquiry } from './inquiry';
 import { frameworksOf, nameAt } from './options';
 import type { Symptom } from './symptom';
@@ -19,7 +20,7 @@ const API_NAMES = {
 export async function fixFor(
   inquiry: Inquiry,
   symptom: Symptom | undefined,
-  culprit?: Suspect,
+  culprit?: SuspectPlace,
 ): Promise<Fix | undefined> {
   const { cause, api, agentTool, wantsLongerLifetime } = inquiry.query;
   if (cause === 'ttl-expired' && !wantsLongerLifetime) return undefined;

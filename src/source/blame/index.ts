@@ -4,11 +4,11 @@
  */
 
 import { traits } from '../../common/causes';
-import type { Snapshot } from '../files/snapshot';
-import { wayOf } from '../flow/trace';
-import type { Blame, BlameQuery, PromptText, Source } from '../types';
+import type { FileSnapshot } from '../files/snapshot';
+import { wayOf } from '../flow/step';
+import type { Blame, BlameQuery, PromptString, Source } from '../types';
 import type { Workspace } from '../workspace';
-import { type Evidence, type Suspect, scoreOf, WEIGHTS } from './evidence';
+import { type Clue, type SuspectPlace, scoreOf, WEIGHTS } from './evidence';
 import { fixFor } from './fixes';
 import { Inquiry } from './inquiry';
 import { frameKey, queryKey } from './keys';
@@ -19,12 +19,12 @@ import { acceptedFor, sourceOf } from './present';
 import { type Symptom, symptomOf } from './symptom';
 import { textSuspects, writersOf } from './text';
 
-type Finder = (inquiry: Inquiry, symptom: Symptom) => Promise<Suspect[]>;
+type Finder = (inquiry: Inquiry, symptom: Symptom) => Promise<SuspectPlace[]>;
 /** Gives undefined for a suspect that cannot be at fault. */
-type Witness = (suspect: Suspect, inquiry: Inquiry) => Evidence[] | undefined;
+type SuspectWitness = (suspect: SuspectPlace, inquiry: Inquiry) => Clue[] | undefined;
 
 const FINDERS: Finder[] = [textSuspects, optionSuspects, logicSuspects];
-const WITNESSES: Witness[] = [flowWitness, executionWitness];
+const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness];
 
 /** Below this score a place is not offered. Below the next, it is offered only after the call. */
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
@@ -68,7 +68,7 @@ async function recallOrFind(inquiry: Inquiry): Promise<Blame> {
 }
 
 async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Blame> {
-  const suspects: Suspect[] = [];
+  const suspects: SuspectPlace[] = [];
   for (const finder of symptom ? FINDERS : []) {
     for (const suspect of await finder(inquiry, symptom!)) {
       const evidence = WITNESSES.map((witness) => witness(suspect, inquiry));
@@ -92,11 +92,11 @@ async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Bla
   return { sources, tied, ...(fix && { fix }) };
 }
 
-function sourcesOf(snapshot: Snapshot, ranked: Suspect[], tied: number): Promise<Source[]> {
+function sourcesOf(snapshot: FileSnapshot, ranked: SuspectPlace[], tied: number): Promise<Source[]> {
   return Promise.all(ranked.map((one, i) => sourceOf(snapshot, one, i < tied ? confidenceOf(one, ranked) : 'low')));
 }
 
-function flowWitness({ step, kind }: Suspect): Evidence[] {
+function flowWitness({ step, kind }: SuspectPlace): Clue[] {
   const call = [...wayOf(step)].at(-1);
   if (!step || !call) return [];
   const reason =
@@ -107,7 +107,7 @@ function flowWitness({ step, kind }: Suspect): Evidence[] {
   return [{ name: 'distance', times: kind === 'value' || kind === 'text' ? 0 : step.cost, reason }];
 }
 
-function executionWitness({ place, kind }: Suspect, { coverage }: Inquiry): Evidence[] | undefined {
+function executionWitness({ place, kind }: SuspectPlace, { coverage }: Inquiry): Clue[] | undefined {
   if (coverage?.mayHaveRun(place) === false) return undefined;
   const ran = place.document.language.family === 'code' ? coverage?.timesRun(place) : undefined;
   if (!ran?.breaks) return [];
@@ -121,8 +121,8 @@ function executionWitness({ place, kind }: Suspect, { coverage }: Inquiry): Evid
 }
 
 /** The best suspect of each line, best first. Values that tie on one line are all kept. */
-function onePerPlace(suspects: Suspect[]): Suspect[] {
-  const best = new Map<string, Suspect>();
+function onePerPlace(suspects: SuspectPlace[]): SuspectPlace[] {
+  const best = new Map<string, SuspectPlace>();
   const sorted = suspects.sort((a, b) => scoreOf(b) - scoreOf(a));
   for (const suspect of sorted) {
     const { document, start } = suspect.place;
@@ -135,13 +135,13 @@ function onePerPlace(suspects: Suspect[]): Suspect[] {
 }
 
 /** By how much the first suspect leads the best one in another file. */
-function leadOf([first, ...others]: Suspect[]): number {
+function leadOf([first, ...others]: SuspectPlace[]): number {
   const rival = others.find(({ place }) => place.document !== first!.place.document);
   return scoreOf(first!) - (rival ? scoreOf(rival) : 0);
 }
 
 /** Whether there is enough evidence to put a line before the call itself. */
-async function isNamed(inquiry: Inquiry, { wanted }: Symptom, ranked: Suspect[]): Promise<boolean> {
+async function isNamed(inquiry: Inquiry, { wanted }: Symptom, ranked: SuspectPlace[]): Promise<boolean> {
   const [first] = ranked;
   if (!first || scoreOf(first) < LEAST_NAMED) return false;
   if (scoreOf(first) >= WEIGHTS.closeText || inquiry.coverage?.isKnown) return true;
@@ -149,8 +149,8 @@ async function isNamed(inquiry: Inquiry, { wanted }: Symptom, ranked: Suspect[])
   return files.size < CROWD || (scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= CROWDED_LEAD);
 }
 
-function confidenceOf(suspect: Suspect, ranked: Suspect[]): Source['confidence'] {
-  const has = (name: Evidence['name']) => suspect.evidence.some((one) => one.name === name);
+function confidenceOf(suspect: SuspectPlace, ranked: SuspectPlace[]): Source['confidence'] {
+  const has = (name: Clue['name']) => suspect.evidence.some((one) => one.name === name);
   if (suspect.kind === 'call') return 'low';
   // Only text can be beyond doubt, and not while a framework's option could have put the text there.
   if (has('exactText'))
@@ -161,7 +161,7 @@ function confidenceOf(suspect: Suspect, ranked: Suspect[]): Source['confidence']
 }
 
 /** The call that sent the request. Where the request lacks a breakpoint, that call is the place to add one. */
-async function callSuspect(inquiry: Inquiry, { wanted }: Symptom): Promise<Suspect | undefined> {
+async function callSuspect(inquiry: Inquiry, { wanted }: Symptom): Promise<SuspectPlace | undefined> {
   const [sender] = inquiry.query.agentTool ? [] : await inquiry.sending.senders();
   if (!sender) return undefined;
   if (traits[inquiry.query.cause].about !== 'layout') {
@@ -178,7 +178,7 @@ async function callSuspect(inquiry: Inquiry, { wanted }: Symptom): Promise<Suspe
 }
 
 /** The files on the way to the call that have been edited since the request was sent. */
-async function filesChangedSince(inquiry: Inquiry, { wanted }: Symptom, [first]: Suspect[]): Promise<string[]> {
+async function filesChangedSince(inquiry: Inquiry, { wanted }: Symptom, [first]: SuspectPlace[]): Promise<string[]> {
   const changed = new Set(inquiry.coverage?.changedFiles);
   const steps = changed.size > 0 ? await inquiry.steps(wanted) : [];
   const onWay = [...changed].filter(
@@ -189,16 +189,16 @@ async function filesChangedSince(inquiry: Inquiry, { wanted }: Symptom, [first]:
 }
 
 /** After an edit, the best suspect may be only the neighbour of a culprit that is gone. Strong evidence shows that it is not. */
-function standsAlone(suspect: Suspect | undefined, { coverage }: Inquiry): boolean {
+function standsAlone(suspect: SuspectPlace | undefined, { coverage }: Inquiry): boolean {
   // Logic that may never have run is no more than a look-alike.
   if (suspect?.kind === 'logic' && coverage?.hasLostLines(suspect.place.document.file)) return false;
-  const isStrong = ({ name }: Evidence) =>
+  const isStrong = ({ name }: Clue) =>
     /^(?:exactText|closeText|newText|option|optionWithItsText|typicalEffect)$/.test(name);
   return suspect !== undefined && !suspect.isLeftOver && suspect.evidence.some(isStrong);
 }
 
 /** The places that may have written some strings of a prompt. */
-export async function blameTexts(workspace: Workspace, own: PromptText[], texts: PromptText[]): Promise<Blame> {
+export async function blameTexts(workspace: Workspace, own: PromptString[], texts: PromptString[]): Promise<Blame> {
   const snapshot = await workspace.snapshot();
   for (const { path, text } of own.toSorted(byTelling).slice(0, 3)) {
     // Text that starts with a value is known by what follows.
@@ -218,7 +218,7 @@ export async function blameTexts(workspace: Workspace, own: PromptText[], texts:
 }
 
 /** A tool is best known by its own description, and any other block by its longest string. */
-function byTelling(a: PromptText, b: PromptText): number {
-  const depth = ({ path }: PromptText) => (path.endsWith('/description') ? path.split('/').length : 99);
+function byTelling(a: PromptString, b: PromptString): number {
+  const depth = ({ path }: PromptString) => (path.endsWith('/description') ? path.split('/').length : 99);
   return depth(a) - depth(b) || b.text.length - a.text.length;
 }

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import type { Document } from '../document';
-import type { Snapshot } from '../files/snapshot';
+import type { FileSnapshot } from '../files/snapshot';
 import type { Wanted } from '../flow/fields';
-import type { Step } from '../flow/trace';
+import type { TraceStep } from '../flow/step';
 import type { BlameQuery } from '../types';
 import { Coverage } from './coverage';
 import { Sending } from './sending';
@@ -22,7 +22,7 @@ export class Inquiry {
   readonly sentBy: string;
 
   constructor(
-    readonly snapshot: Snapshot,
+    readonly snapshot: FileSnapshot,
     readonly query: BlameQuery,
   ) {
     this.sentBy = [query.agent, query.api, query.model, query.executions?.id].join(' ');
@@ -70,7 +70,7 @@ export class Inquiry {
   }
 
   /** The code that can shape a part of the request. The user of an agent tool owns none. */
-  steps(wanted: Wanted): Promise<Step[]> {
+  steps(wanted: Wanted): Promise<TraceStep[]> {
     return this.remembered(`steps ${this.sentBy} ${JSON.stringify(wanted)}`, async () => {
       return this.query.agentTool ? [] : this.sending.trace(wanted);
     });

@@ -1,11 +1,11 @@
 /** Names the code on the way to the model call that does what the change shows. */
 
 import { append } from '../../common/maps';
-import type { Document, Place } from '../document';
+import type { Document, CodePlace } from '../document';
 import { FIELD_WORDS, plainKey, type Wanted } from '../flow/fields';
 import { actsOf } from '../flow/operations';
 import { conditionsOf, guardsOf, isCalled, isLoop } from '../flow/scopes';
-import { type Step, wayOf } from '../flow/trace';
+import { type TraceStep, wayOf } from '../flow/step';
 import { disordersIn, isKept } from '../flow/volatility';
 import {
   argumentsOf,
@@ -19,21 +19,21 @@ import {
   visit,
 } from '../languages/syntax';
 import { identifiersOf, spaced } from '../text/names';
-import type { BlameQuery, Effect } from '../types';
-import type { Evidence, Suspect } from './evidence';
+import type { BlameQuery, CodeEffect } from '../types';
+import type { Clue, SuspectPlace } from './evidence';
 import type { Inquiry } from './inquiry';
 import { type Behaviour, BLOCK_NAMES, type Symptom } from './symptom';
 
 interface Deed {
-  step: Step;
+  step: TraceStep;
   behaviour: Behaviour;
   /** The code to show. */
   node: Node;
   /** Where the value comes from, if that is not the step. */
-  origin?: Step;
+  origin?: TraceStep;
 }
 
-const EFFECTS: Record<Effect, Behaviour[]> = {
+const EFFECTS: Record<CodeEffect, Behaviour[]> = {
   drops: ['dropsOldest', 'skips', 'fillsBudget', 'filters', 'removes'],
   rewrites: ['keepsStart', 'overwrites', 'replacesText', 'trims', 'normalises', 'respaces', 'encodes', 'joins'],
   orders: ['unordered', 'sorts', 'shuffles', 'races', 'requeues', 'prepends', 'sortsKeys'],
@@ -54,37 +54,38 @@ const SUBJECTS = {
   tools: /\b(?:tools?|specs?|mcp)\b/,
   system: /\b(?:system|prompt|instructions?)\b/,
 };
-/** A sort by one of these gives another order as the program runs. Any other sort is the cure. */
+const FIXED_RANK = /name|\bid\b|compare|order|index|reverse|\[0\]/i;
+/** A sort by one of these gives another order as the program runs. */
 const CHANGING_RANK =
-  /score|count|us(?:e|age)|recen|rank|relevan|priorit|similar|freq|hits|last|latenc|overlap|match|weight|distance/i;
+  /score|count|us(?:e|age)|recen|rank|relevan|priorit|similar|freq|hits|last|latenc|overlap|match|weight|distance|common|largest/i;
 
-export async function logicSuspects(inquiry: Inquiry, symptom: Symptom): Promise<Suspect[]> {
+export async function logicSuspects(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {
   const steps = await inquiry.steps(symptom.wanted);
   const { query } = inquiry;
   const deeds = inquiry.remembered(`deeds ${inquiry.sentBy} ${JSON.stringify(symptom.wanted)}`, () => deedsIn(steps));
   const isSuspect = ({ behaviour }: Deed) => symptom.behaviours.some((list) => list?.includes(behaviour));
   const suspected = deeds.filter((deed) => isSuspect(deed) && canVary(deed, query, symptom.wanted));
-  const byStep = new Map<Step, Deed[]>();
+  const byStep = new Map<TraceStep, Deed[]>();
   for (const deed of suspected) append(byStep, deed.step, deed);
-  const deedsAbove = (step: Step) => [...wayOf(step)].flatMap((one) => byStep.get(one) ?? []);
+  const deedsAbove = (step: TraceStep) => [...wayOf(step)].flatMap((one) => byStep.get(one) ?? []);
   const values = symptom.fate ? [] : literalsAmong(steps, symptom.names ?? []);
   // Of the choices that a value passes, the first picks it. The others only hand it on.
   const choosers = new Set(values.map((step) => deedsAbove(step)[0]));
   const written = writersOfNewText(steps, deedsAbove, query, symptom);
 
-  const suspects = suspected.map((deed): Suspect => {
+  const suspects = suspected.map((deed): SuspectPlace => {
     const { step, behaviour, node } = deed;
     const { document } = step;
     const grade = GRADES[symptom.behaviours.findIndex((list) => list?.includes(behaviour))]!;
-    const effect = (Object.keys(EFFECTS) as Effect[]).find((one) => EFFECTS[one].includes(behaviour))!;
+    const effect = (Object.keys(EFFECTS) as CodeEffect[]).find((one) => EFFECTS[one].includes(behaviour))!;
     const context = contextOf(deed);
-    const evidence: Evidence[] = [
+    const evidence: Clue[] = [
       {
         name: grade,
         reason: { kind: 'effect', effect: behaviour === 'keepsStart' && symptom.level === 'field' ? 'drops' : effect },
       },
     ];
-    const weigh = (name: Evidence['name'], holds: unknown) => holds && evidence.push({ name });
+    const weigh = (name: Clue['name'], holds: unknown) => holds && evidence.push({ name });
     const func = enclosing(node, 'function');
     const [field] = symptom.wanted.fields.slice(-1);
     weigh(
@@ -112,7 +113,7 @@ export async function logicSuspects(inquiry: Inquiry, symptom: Symptom): Promise
   return [...suspects, ...fieldSuspects(steps, symptom, new Set(values.flatMap((step) => [...wayOf(step)])))];
 }
 
-function deedsIn(steps: Step[]): Deed[] {
+function deedsIn(steps: TraceStep[]): Deed[] {
   const deeds = steps.flatMap((step) =>
     actsOf(step).map(({ operation, node }) => atUse({ step, behaviour: operation, node })),
   );
@@ -130,7 +131,7 @@ function deedsIn(steps: Step[]): Deed[] {
 function atUse(deed: Deed): Deed {
   const { step, behaviour } = deed;
   const way = [...wayOf(step)];
-  let use: Step | undefined;
+  let use: TraceStep | undefined;
   if (behaviour === 'marks' && !enclosing(step.node, 'function')) use = way.find(({ node }) => node.kind === 'name');
   // A helper that marks whatever it is given leaves the choice to its caller.
   else if (
@@ -153,12 +154,12 @@ function canVary({ step, behaviour, node, origin }: Deed, { cause }: BlameQuery,
   const isAboutField = wanted.fields.some((field) => FIELD_WORDS[field].test(document.slice(node).slice(0, 200)));
   if (step.depth === 'request' && behaviour !== 'marks' && !(isInHook && isAboutField)) return false;
   if (behaviour === 'chooses' && !enclosing(node, 'function') && !guardsOf(document, node).some(isLoop)) return false;
-  if (behaviour === 'sorts' && cause === 'tools-reordered')
-    return CHANGING_RANK.test(
-      argumentsOf(node)
-        .map((one) => document.slice(one))
-        .join(),
-    );
+  if (behaviour === 'sorts' && cause === 'tools-reordered') {
+    // The last argument is the sort's key. A sort with no key, or by name, is the cure.
+    const key = argumentsOf(node).findLast(({ kind }) => kind === 'pair' || kind === 'function');
+    const code = `${nameOf(calleeOf(node), document.text)} ${key ? document.slice(key) : ''}`;
+    return CHANGING_RANK.test(code) || (key !== undefined && !FIXED_RANK.test(code));
+  }
   if (behaviour === 'unordered' && node.kind === 'declare') return cause === 'key-order';
   if ((behaviour === 'clock' || behaviour === 'random') && cause !== 'cache-key') return !isKept(origin ?? step);
   return true;
@@ -173,8 +174,15 @@ function isOnOtherLevel({ step, behaviour }: Deed, { level, fate }: Symptom): bo
 }
 
 /** The code that decides when a deed happens, and to which items. */
-function contextOf({ step: { document, node: statement }, node, behaviour }: Deed): string {
+function contextOf({ step, node, behaviour }: Deed): string {
+  // A helper does to any item what its caller decides to do to some.
+  const { call } = step.frame ?? {};
   const own = behaviour === 'filters' || behaviour === 'removes' || behaviour === 'chooses' ? [node] : [];
+  const isHelper = call !== undefined && behaviour !== 'filters' && conditionsOf(step.document, step.node).length === 0;
+  return `${testsAround(step, own)}\n${isHelper ? testsAround(call, []) : ''}`;
+}
+
+function testsAround({ document, node: statement }: TraceStep, own: Node[]): string {
   const tests = [...own, ...conditionsOf(document, statement)];
   // A callback's items are those of the list that it is called on.
   const host = enclosing(statement, 'function')?.parent;
@@ -208,21 +216,22 @@ function namesChange(context: string, { names = [], fate }: Symptom, { before = 
 }
 
 /** The steps that are a string or a number with one of these values. */
-function literalsAmong(steps: Step[], values: string[]): Step[] {
-  const valueAt = ({ document, node }: Step) =>
+function literalsAmong(steps: TraceStep[], values: string[]): TraceStep[] {
+  const valueAt = ({ document, node }: TraceStep) =>
     document.slice(node).replace(/^\w?["'`](?:\w+\/)?|["'`]$|(?<=\d)_/g, '');
-  const isLiteral = ({ node }: Step) => node.kind === 'string' || (node.children.length === 0 && node.kind !== 'name');
+  const isLiteral = ({ node }: TraceStep) =>
+    node.kind === 'string' || (node.children.length === 0 && node.kind !== 'name');
   return values.length === 0 ? [] : steps.filter((step) => isLiteral(step) && values.includes(valueAt(step)));
 }
 
 /** For each literal that holds text which is new in the later request, the deed that puts the literal in the history. */
 function writersOfNewText(
-  steps: Step[],
-  deedsAbove: (step: Step) => Deed[],
+  steps: TraceStep[],
+  deedsAbove: (step: TraceStep) => Deed[],
   { before = '', after = '', index = 0 }: BlameQuery,
   { fate }: Symptom,
 ) {
-  const writers = new Map<Deed, { step: Step; evidence: Evidence }>();
+  const writers = new Map<Deed, { step: TraceStep; evidence: Clue }>();
   if (fate !== 'replaced' && fate !== 'reworded') return writers;
   const fresh = after.slice(Math.max(0, index - 10));
   for (const step of steps) {
@@ -252,12 +261,12 @@ function writersOfNewText(
 
 /** The lines that give the changed field, or its changed entry, a value that is not a constant. */
 function fieldSuspects(
-  steps: Step[],
+  steps: TraceStep[],
   { suspectsField, behaviours, wanted }: Symptom,
-  aboveValues: Set<Step>,
-): Suspect[] {
+  aboveValues: Set<TraceStep>,
+): SuspectPlace[] {
   if (!suspectsField) return [];
-  return steps.flatMap((step): Suspect[] => {
+  return steps.flatMap((step): SuspectPlace[] => {
     const { document, node, depth, to } = step;
     const key = nameOf(node.kind === 'pair' || node.kind === 'assign' ? targetOf(node) : node, document.text);
     const sets =
@@ -268,7 +277,7 @@ function fieldSuspects(
     const mustVary = behaviours.flat().length > 0;
     if (!sets || (mustVary && isConstant(document, valueOf(node) ?? node) && conditionsOf(document, node).length === 0))
       return [];
-    const evidence: Evidence[] = [{ name: 'setsField', times: isFirstField ? 1 : 0.5 }];
+    const evidence: Clue[] = [{ name: 'setsField', times: isFirstField ? 1 : 0.5 }];
     // A choice further back that names the values is the better suspect, so the field gets only half.
     if (aboveValues.has(step)) evidence.push({ name: 'namesChange', times: 0.5 });
     return [{ place: placeOf(document, node), kind: 'logic', evidence, step }];
@@ -290,7 +299,7 @@ export function isConstant(document: Document, value: Node): boolean {
 }
 
 /** The part of a node to underline: a pair's value, or the last link of a chain of calls that spans lines. */
-export function placeOf(document: Document, node: Node): Place {
+export function placeOf(document: Document, node: Node): CodePlace {
   const value = node.kind === 'pair' ? valueOf(node) : undefined;
   if (value && document.lineAt(value.start) === document.lineAt(node.start))
     return { document, start: value.start, end: value.end };

@@ -2,24 +2,24 @@
 
 import { plainKey } from '../flow/fields';
 import { importsOf } from '../flow/program';
-import type { Step } from '../flow/trace';
+import type { TraceStep } from '../flow/step';
 import { calleeOf, type Node, nameOf, targetOf, valueOf } from '../languages/syntax';
 import type { BlameQuery } from '../types';
-import type { Evidence, Suspect } from './evidence';
+import type { Clue, SuspectPlace } from './evidence';
 import { type Framework, frameworks, type Option } from './frameworks';
 import type { Inquiry } from './inquiry';
 import { conditionsOf } from '../flow/scopes';
 import { isConstant, placeOf } from './logic';
 import type { Symptom } from './symptom';
 
-export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promise<Suspect[]> {
+export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {
   const steps = await inquiry.steps(symptom.wanted);
   return frameworksOf(steps).flatMap((framework) =>
     framework.options
       .filter((option) => explains(option, inquiry.query))
       .flatMap((option) => {
         const names = option.names.split(' ').map(plainKey);
-        return steps.flatMap((step): Suspect[] => {
+        return steps.flatMap((step): SuspectPlace[] => {
           const name = nameAt(step);
           if (
             !names.includes(plainKey(name)) ||
@@ -29,7 +29,7 @@ export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promis
           )
             return [];
           const weight = option.writes ? 'optionWithItsText' : option.byDefault ? 'optionDefault' : 'option';
-          const evidence: Evidence[] = [
+          const evidence: Clue[] = [
             { name: weight, reason: { kind: 'option', framework: framework.name, option: name } },
           ];
           const { document, node } = step;
@@ -55,14 +55,14 @@ function explains({ causes, writes }: Option, { cause, before, after, setting }:
 }
 
 /** The frameworks that the files of a trace import. */
-export function frameworksOf(steps: Step[]): Framework[] {
+export function frameworksOf(steps: TraceStep[]): Framework[] {
   const documents = new Set(steps.flatMap(({ document, to }) => [document, to?.document ?? document]));
   const modules = [...documents].flatMap((document) => document.derived(importsOf).map(({ module }) => module));
   return frameworks.filter((framework) => modules.some((module) => framework.modules.test(module)));
 }
 
 /** The key that a step sets, or the function that it calls. */
-export function nameAt({ document, node }: Step): string {
+export function nameAt({ document, node }: TraceStep): string {
   const named: Node | undefined =
     node.kind === 'call'
       ? calleeOf(node)
@@ -74,7 +74,7 @@ export function nameAt({ document, node }: Step): string {
   return nameOf(named, document.text);
 }
 
-function isOff({ document, node }: Step): boolean {
+function isOff({ document, node }: TraceStep): boolean {
   const value = node.kind === 'pair' ? valueOf(node) : undefined;
   return (
     value !== undefined &&
@@ -83,13 +83,13 @@ function isOff({ document, node }: Step): boolean {
 }
 
 /** A constant is still computed where it is one of several that a function may return. */
-function isFixed({ document, node }: Step): boolean {
+function isFixed({ document, node }: TraceStep): boolean {
   const value = node.kind === 'pair' ? valueOf(node) : undefined;
   return value !== undefined && isConstant(document, value) && conditionsOf(document, node).length === 0;
 }
 
 /** A program's own `trimMessages` is logic, and is read as such. */
-function isNamesake({ document, node }: Step, name: string, option: Option): boolean {
+function isNamesake({ document, node }: TraceStep, name: string, option: Option): boolean {
   // The name of a class is never a key.
   if (node.kind !== 'call')
     return option.names.split(' ').some((one) => /^[A-Z]/.test(one) && plainKey(one) === plainKey(name));

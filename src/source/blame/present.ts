@@ -1,18 +1,18 @@
 /** Turns a suspect into what the user is shown. */
 
-import { wayOf } from '../flow/trace';
+import { wayOf } from '../flow/step';
 import { acceptanceAt } from '../lenses/directives';
 import { acceptedReason } from '../lenses/warnings';
-import type { Snapshot } from '../files/snapshot';
+import type { FileSnapshot } from '../files/snapshot';
 import type { FlowStep, Source } from '../types';
-import { type Suspect, weightOf } from './evidence';
+import { type SuspectPlace, weightOf } from './evidence';
 import { placeOf } from './logic';
 
 const MAX_FLOW = 12;
 
 export async function sourceOf(
-  snapshot: Snapshot,
-  suspect: Suspect,
+  snapshot: FileSnapshot,
+  suspect: SuspectPlace,
   confidence: Source['confidence'],
 ): Promise<Source> {
   const { place, kind, evidence, computedAt } = suspect;
@@ -38,12 +38,15 @@ export async function sourceOf(
 }
 
 /** A comment accepts a suspect at its own line, or where its value is computed. */
-export async function acceptedFor(snapshot: Snapshot, { place, computedAt }: Suspect): Promise<string | undefined> {
+export async function acceptedFor(
+  snapshot: FileSnapshot,
+  { place, computedAt }: SuspectPlace,
+): Promise<string | undefined> {
   return (await acceptedReason(place, snapshot)) ?? (computedAt && (await acceptedReason(computedAt, snapshot)));
 }
 
 /** One line for each statement on the way to the call that passes the value on. */
-function flowOf({ place, step }: Suspect): FlowStep[] {
+function flowOf({ place, step }: SuspectPlace): FlowStep[] {
   const lines = new Map<string, FlowStep>();
   const way = [...wayOf(step)];
   const call = way.at(-1);

@@ -4,12 +4,13 @@ import { basename } from 'node:path/posix';
 import type { Document } from '../document';
 import { HANDICAP } from '../files/roles';
 import { filesWith, scoreFiles } from '../files/search';
-import type { Entry, Snapshot } from '../files/snapshot';
+import type { IndexedFile, FileSnapshot } from '../files/snapshot';
 import { FIELD_WORDS, keysOf, type Wanted } from '../flow/fields';
-import { type Found, Names } from '../flow/names';
+import { type FoundNode, Names } from '../flow/names';
 import { Program } from '../flow/program';
 import { MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } from '../flow/senders';
-import { type Guide, type Start, type Step, trace } from '../flow/trace';
+import type { Guide, TraceStart, TraceStep } from '../flow/step';
+import { trace } from '../flow/trace';
 import { calleeOf, type Node, enclosing, visit } from '../languages/syntax';
 import type { ApiName, BlameQuery } from '../types';
 import type { Coverage } from './coverage';
@@ -67,7 +68,7 @@ export class Sending {
   private chosen?: Promise<{ sender: Sender; fit: number }[]>;
 
   constructor(
-    private readonly snapshot: Snapshot,
+    private readonly snapshot: FileSnapshot,
     private readonly request: Pick<BlameQuery, 'api' | 'model'>,
     /** The request's text, without what the model and the tools wrote. */
     private readonly promptText: string,
@@ -82,7 +83,7 @@ export class Sending {
   }
 
   /** All the code that can shape the wanted part of the request. */
-  async trace(wanted: Wanted): Promise<Step[]> {
+  async trace(wanted: Wanted): Promise<TraceStep[]> {
     const chosen = await (this.chosen ??= this.choose());
     const starts = chosen.flatMap(({ sender, fit }) => this.startsOf(sender, wanted, chosen[0]!.fit - fit));
     const { program } = this.names;
@@ -93,15 +94,22 @@ export class Sending {
   }
 
   /** The definition of the agent that a trace runs through. */
-  agentIn(steps: Step[]): Pick<Sender, 'document' | 'node'> | undefined {
+  agentIn(steps: TraceStep[]): Pick<Sender, 'document' | 'node'> | undefined {
     return steps.find(({ document, node }) =>
       document.derived(sendersIn).some((one) => one.node === node && one.kind === 'agent'),
     );
   }
 
   /** Each start leads to the sender's own step, so that the way from any step ends at the call. */
-  private startsOf(sender: Sender, wanted: Wanted, cost: number): Start[] {
-    const to: Step = { document: sender.document, node: sender.node, depth: 'request', keys: [], cost, loose: false };
+  private startsOf(sender: Sender, wanted: Wanted, cost: number): TraceStart[] {
+    const to: TraceStep = {
+      document: sender.document,
+      node: sender.node,
+      depth: 'request',
+      keys: [],
+      cost,
+      loose: false,
+    };
     return startsOf(sender, wanted.fields.includes('messages')).map((start) => ({
       ...start,
       to,
@@ -175,10 +183,10 @@ export class Sending {
     return best(rivals, FIT.margin);
   }
 
-  private likelyFiles(): Entry[] {
+  private likelyFiles(): IndexedFile[] {
     const { snapshot, coverage, names } = this;
     const scores = scoreFiles(snapshot, SENDER_PHRASES);
-    const add = (entry: Entry | undefined, score: number) =>
+    const add = (entry: IndexedFile | undefined, score: number) =>
       entry && scores.set(entry, (scores.get(entry) ?? 0) + score);
     for (const { file } of coverage?.stack ?? []) add(snapshot.entry(file), FIT.onStack);
     // The call is often in the folder that holds the prompt's text.
@@ -188,19 +196,21 @@ export class Sending {
         ?.slice(0, 4)
         .flatMap((line) => filesWith(snapshot, line, 12).slice(0, 4)) ?? [];
     const folders = [...new Set(holders.map(({ file }) => file.slice(0, file.lastIndexOf('/') + 1)))].filter(Boolean);
-    const scoreOf = ([entry, score]: [Entry, number]) =>
+    const scoreOf = ([entry, score]: [IndexedFile, number]) =>
       score +
       (folders.some((folder) => entry.file.startsWith(folder)) ? 1 : 0) -
       HANDICAP[entry.role] / 4 +
       (this.isForOtherVendor(entry.file) ? FIT.otherVendor : 0);
-    const byScore = (a: [Entry, number], b: [Entry, number]) => b[1] - a[1];
+    const byScore = (a: [IndexedFile, number], b: [IndexedFile, number]) => b[1] - a[1];
     const isSmall = snapshot.entries.length <= MAX_READ;
-    return (isSmall ? snapshot.entries.map((entry): [Entry, number] => [entry, scores.get(entry) ?? 0]) : [...scores])
+    return (
+      isSmall ? snapshot.entries.map((entry): [IndexedFile, number] => [entry, scores.get(entry) ?? 0]) : [...scores]
+    )
       .filter(([entry]) => names.program.includes(entry))
-      .map((scored): [Entry, number] => [scored[0], scoreOf(scored)])
+      .map((scored): [IndexedFile, number] => [scored[0], scoreOf(scored)])
       .sort(byScore)
       .slice(0, MAX_READ)
-      .map(([entry, score]): [Entry, number] => [
+      .map(([entry, score]): [IndexedFile, number] => [
         entry,
         score + (MAY_SEND.test(snapshot.text(entry)) ? FIT.rightApi : 0),
       ])
@@ -248,14 +258,14 @@ export class Sending {
   }
 
   /** The calls on the line of a frame of the stack, outermost first. */
-  private async callsOnStack(position: number): Promise<Found[]> {
+  private async callsOnStack(position: number): Promise<FoundNode[]> {
     const frame = this.coverage?.stack[position];
     const entry = frame?.line ? this.snapshot.entry(frame.file) : undefined;
     const document: Document | undefined = entry && (await this.snapshot.document(entry));
     const root = document?.outline.root;
     if (!root) return [];
     const line = document.line(frame!.line);
-    const calls: Found[] = [];
+    const calls: FoundNode[] = [];
     visit(root, (node) => {
       const callee = node.kind === 'call' ? calleeOf(node) : undefined;
       if (callee && line.start <= callee.end && callee.start <= line.end) calls.push({ document, node, doubt: 0 });

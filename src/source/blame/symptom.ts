@@ -1,9 +1,9 @@
 /** Reads from two requests what the code at fault must do, and to which part of the request. */
 
 import { type Cause, traits } from '../../common/causes';
-import { type Field, plainKey, type Wanted } from '../flow/fields';
+import { type PromptField, plainKey, type Wanted } from '../flow/fields';
 import type { Operation } from '../flow/operations';
-import type { BlameQuery, PromptText } from '../types';
+import type { BlameQuery, PromptString } from '../types';
 
 /** An operation, or a walk over a collection that has no fixed order. */
 export type Behaviour = Operation | 'unordered';
@@ -154,7 +154,7 @@ function changedSetting({ cause, setting, path }: BlameQuery): Symptom {
 /** A framework may take system text under a key of its own, and send it as a message. */
 function textAt({ path = '', texts }: BlameQuery): Wanted {
   const text = texts.find((one) => one.path.startsWith(path));
-  const tier: Field =
+  const tier: PromptField =
     text?.tier ?? (path.startsWith('/tool') ? 'tools' : /system|instructions/i.test(path) ? 'system' : 'messages');
   const isSystem = tier === 'system' || text?.role === 'system' || text?.role === 'developer';
   return { fields: isSystem ? ['system', 'messages'] : [tier], content: true };
@@ -182,7 +182,7 @@ function respacing({ before = '', after = '' }: BlameQuery): Symptom['behaviours
 
 function editedHistory(query: BlameQuery): Symptom {
   const { before = '', after = '', index = 0, texts, earlierTexts } = query;
-  const holding = (list: PromptText[], text: string) =>
+  const holding = (list: PromptString[], text: string) =>
     list.filter((one) => one.tier === 'messages' && one.text === text).length;
   const changed =
     earlierTexts.find(({ text }) => text === before) ?? earlierTexts.find(({ path }) => path === query.path);
@@ -235,7 +235,7 @@ function commonEnd(a: string, b: string): number {
   return length;
 }
 
-function namesOfBlock(text: PromptText | undefined, kind: string | undefined): string[] {
+function namesOfBlock(text: PromptString | undefined, kind: string | undefined): string[] {
   if (kind === 'thinking' || /thinking|reasoning|signature/.test(text?.path ?? '')) return BLOCK_NAMES.thinking;
   if (kind === 'media' || /image/.test(text?.path ?? '')) return BLOCK_NAMES.image;
   return text?.role === 'tool' || kind === 'result' || kind === 'call' ? BLOCK_NAMES.tool : [];

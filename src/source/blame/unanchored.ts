@@ -5,7 +5,7 @@ import { fieldOfKey, plainKey, type Wanted } from '../flow/fields';
 import type { Document } from '../document';
 import { type Program, wordPattern } from '../flow/program';
 import { isParameter } from '../flow/scopes';
-import type { Start } from '../flow/trace';
+import type { TraceStart } from '../flow/step';
 import { functionName, targetOf } from '../languages/syntax';
 import { spaced } from '../text/names';
 
@@ -17,7 +17,7 @@ const PHRASES = {
 };
 
 /** For a workspace that calls no model itself, such as a plug-in: all that is named as the wanted part of a request is. */
-export async function unanchoredStarts(program: Program, { fields, settings = [] }: Wanted): Promise<Start[]> {
+export async function unanchoredStarts(program: Program, { fields, settings = [] }: Wanted): Promise<TraceStart[]> {
   const { snapshot } = program;
   const scores = scoreFiles(
     snapshot,
@@ -27,7 +27,7 @@ export async function unanchoredStarts(program: Program, { fields, settings = []
   const isWanted = (name: string) =>
     settings.includes(plainKey(name)) ||
     fields.some((field) => field === fieldOfKey(name) && !/^(?:input|prompt)$/.test(name));
-  const starts: Start[] = [];
+  const starts: TraceStart[] = [];
   for (const [entry] of entries.slice(0, MAX_FILES)) {
     const document = await snapshot.document(entry);
     for (const binding of document?.outline.bindings ?? []) {
@@ -52,8 +52,8 @@ export async function unanchoredStarts(program: Program, { fields, settings = []
 }
 
 /** The methods by which types encode themselves, and the declared fields that are encoded under a key. */
-export async function encoderStarts(program: Program, from: Document, key: string): Promise<Start[]> {
-  const starts: Start[] = [];
+export async function encoderStarts(program: Program, from: Document, key: string): Promise<TraceStart[]> {
+  const starts: TraceStart[] = [];
   for (const name of [...(from.outline.grammar?.encoders ?? []), key].filter(Boolean)) {
     for (const entry of program.mentioning(from, name, wordPattern(name)).slice(0, MAX_FILES)) {
       const document = await program.snapshot.document(entry);
@@ -61,7 +61,7 @@ export async function encoderStarts(program: Program, from: Document, key: strin
         ?.bindings(name)
         .filter(({ member, node }) => member && node.kind === (name === key ? 'declare' : 'function'));
       starts.push(
-        ...(members ?? []).map(({ node }): Start => ({ document: document!, node, depth: 'content', cost: 1 })),
+        ...(members ?? []).map(({ node }): TraceStart => ({ document: document!, node, depth: 'content', cost: 1 })),
       );
     }
   }

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Entry, Snapshot } from './snapshot';
+import type { IndexedFile, FileSnapshot } from './snapshot';
 import { HANDICAP, isDecoy } from './roles';
 import { featuresOf, hasFeature, maskOf, pair, single, wordsOf } from './words';
 
@@ -15,7 +15,7 @@ function postingsOf(): LRUCache<number, number[]> {
   return new LRUCache({ maxSize: 4_000_000, sizeCalculation: (files) => files.length + 16 });
 }
 
-function filesWithEach(snapshot: Snapshot, features: number[]): number[][] {
+function filesWithEach(snapshot: FileSnapshot, features: number[]): number[][] {
   const known = snapshot.derived(postingsOf);
   const lists = new Map(features.map((feature) => [feature, known.get(feature)]));
   const missing = Int32Array.from([...lists].flatMap(([feature, list]) => (list ? [] : feature)));
@@ -37,7 +37,7 @@ function filesWithEach(snapshot: Snapshot, features: number[]): number[][] {
 }
 
 /** The files that seem to hold a phrase. */
-export function filesWith(snapshot: Snapshot, phrase: string, maxWords = 8): Entry[] {
+export function filesWith(snapshot: FileSnapshot, phrase: string, maxWords = 8): IndexedFile[] {
   const [first, ...others] = featuresOf(phrase, maxWords);
   if (first === undefined) return [];
   return filesWithEach(snapshot, [first])[0]!
@@ -46,8 +46,8 @@ export function filesWith(snapshot: Snapshot, phrase: string, maxWords = 8): Ent
 }
 
 /** For each file, how much of these phrases it seems to hold. Rare phrases count for more, up to 1 each. */
-export function scoreFiles(snapshot: Snapshot, phrases: string[]): Map<Entry, number> {
-  const scores = new Map<Entry, number>();
+export function scoreFiles(snapshot: FileSnapshot, phrases: string[]): Map<IndexedFile, number> {
+  const scores = new Map<IndexedFile, number>();
   for (const phrase of phrases) {
     const files = filesWith(snapshot, phrase);
     const rarity = Math.log(1 + snapshot.entries.length / files.length) / Math.log(1 + snapshot.entries.length);
@@ -71,7 +71,7 @@ function outward(text: string, backwards: boolean, reach: number): { pairs: numb
  * The files most likely to have written the words within `reach` of a point, best first. Each distance from it has its
  * own contest, so that a few words next to it are not drowned by a page of static text further off.
  */
-export function filesAround(snapshot: Snapshot, leading: string, trailing: string[], reach: number): Entry[] {
+export function filesAround(snapshot: FileSnapshot, leading: string, trailing: string[], reach: number): IndexedFile[] {
   const { entries } = snapshot;
   const sides = [outward(leading, true, reach), ...trailing.map((text) => outward(text, false, reach))];
   filesWithEach(
@@ -112,7 +112,7 @@ export function filesAround(snapshot: Snapshot, leading: string, trailing: strin
     contests.push(...rings.map((scores, ring) => ({ ring, scores })));
   }
 
-  const chosen = new Map<Entry, number>();
+  const chosen = new Map<IndexedFile, number>();
   for (const { ring, scores } of contests) {
     const scoreOf = (file: number) => scores[file]! + Math.log2(1 + total[file]!) - HANDICAP[entries[file]!.role] / 10;
     let top = 0;

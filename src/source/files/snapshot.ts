@@ -4,7 +4,7 @@ import type { Document } from '../document';
 import type { Role } from './roles';
 
 /** What is kept of every file: enough to tell which few are worth parsing. */
-export interface Entry {
+export interface IndexedFile {
   path: string;
   file: string;
   role: Role;
@@ -21,43 +21,43 @@ export interface FileReader {
 }
 
 /** The files of a workspace at one moment. Any change of a file makes a new snapshot. */
-export class Snapshot extends Derivable {
-  private readonly texts = new LRUCache<Entry, string>({
+export class FileSnapshot extends Derivable {
+  private readonly texts = new LRUCache<IndexedFile, string>({
     maxSize: 24_000_000,
     sizeCalculation: (text) => text.length + 1,
   });
-  private readonly documents = new Map<Entry, WeakRef<Document>>();
+  private readonly documents = new Map<IndexedFile, WeakRef<Document>>();
 
   constructor(
-    readonly entries: Entry[],
+    readonly entries: IndexedFile[],
     private readonly reader: FileReader,
   ) {
     super();
   }
 
-  text(entry: Entry): string {
+  text(entry: IndexedFile): string {
     const text = this.texts.get(entry) ?? this.reader.text(entry.path) ?? '';
     this.texts.set(entry, text);
     return text;
   }
 
-  earlierTexts(entry: Entry): string[] {
+  earlierTexts(entry: IndexedFile): string[] {
     return this.reader.earlierTexts(entry.path);
   }
 
   /** The same object for as long as anything holds it, so that syntax nodes can be compared by identity. */
-  async document(entry: Entry): Promise<Document | undefined> {
+  async document(entry: IndexedFile): Promise<Document | undefined> {
     const document = this.documents.get(entry)?.deref() ?? (await this.reader.document(entry.path));
     if (document) this.documents.set(entry, new WeakRef(document));
     return document;
   }
 
   /** The entry of a path that is relative to its workspace folder. */
-  entry(file: string): Entry | undefined {
+  entry(file: string): IndexedFile | undefined {
     return this.derived(entriesByFile).get(file);
   }
 }
 
-function entriesByFile({ entries }: Snapshot): Map<string, Entry> {
+function entriesByFile({ entries }: FileSnapshot): Map<string, IndexedFile> {
   return new Map(entries.map((entry) => [entry.file, entry]));
 }

@@ -7,13 +7,13 @@ const FOREIGN =
   /^(?:\.git|\.hg|\.svn|\.cacheblame|node_modules|site-packages|__pycache__|\.venv|\.tox|\.next|\.\w+_cache)$/;
 
 /** The patterns of one ignore file, and those that apply from further up. */
-interface Rules {
+interface IgnoreRules {
   folder: string;
   patterns: Ignore;
-  outer?: Rules;
+  outer?: IgnoreRules;
 }
 
-function withRules(outer: Rules | undefined, folder: string, name = '.gitignore'): Rules | undefined {
+function withRules(outer: IgnoreRules | undefined, folder: string, name = '.gitignore'): IgnoreRules | undefined {
   try {
     return {
       folder,
@@ -25,7 +25,7 @@ function withRules(outer: Rules | undefined, folder: string, name = '.gitignore'
   }
 }
 
-function isIgnored(rules: Rules | undefined, path: string, isFolder: boolean): boolean {
+function isIgnored(rules: IgnoreRules | undefined, path: string, isFolder: boolean): boolean {
   for (let next = rules; next; next = next.outer) {
     const inside = path.slice(next.folder.length + (next.folder.endsWith(sep) ? 0 : 1)).replaceAll(sep, '/');
     const { ignored, unignored } = next.patterns.test(isFolder ? `${inside}/` : inside);
@@ -35,7 +35,7 @@ function isIgnored(rules: Rules | undefined, path: string, isFolder: boolean): b
 }
 
 /** The rules that reach a workspace folder from the repository around it, unless they ignore the folder itself. */
-function inheritedRules(root: string): Rules | undefined {
+function inheritedRules(root: string): IgnoreRules | undefined {
   const above = [root];
   while (!existsSync(join(above[0]!, '.git'))) {
     if (dirname(above[0]!) === above[0]) return undefined;
@@ -49,7 +49,7 @@ function inheritedRules(root: string): Rules | undefined {
 /** Lists files as Git would. Like Git it follows no links, so it cannot loop or leave the workspace. */
 export class FileTree {
   /** Each folder that was listed, with the rules in force in it. */
-  private readonly folders = new Map<string, Rules | undefined>();
+  private readonly folders = new Map<string, IgnoreRules | undefined>();
 
   constructor(private readonly roots: string[]) {}
 
@@ -89,7 +89,7 @@ export class FileTree {
     return this.roots.find((root) => path === root || path.startsWith(root.endsWith(sep) ? root : root + sep));
   }
 
-  private *list(folder: string, outer: Rules | undefined): Generator<string> {
+  private *list(folder: string, outer: IgnoreRules | undefined): Generator<string> {
     let entries: Dirent[];
     try {
       entries = readdirSync(folder, { withFileTypes: true });
@@ -106,7 +106,7 @@ export class FileTree {
   private *entry(
     path: string,
     type: Pick<Dirent, 'isFile' | 'isDirectory'>,
-    rules: Rules | undefined,
+    rules: IgnoreRules | undefined,
   ): Generator<string> {
     if (type.isFile()) {
       if (!isIgnored(rules, path, false)) yield path;

@@ -1,15 +1,15 @@
 /** What SDKs and frameworks call each part of a request, and so which keys a trace goes into. */
 
-import type { Depth, Guide } from './trace';
+import type { Depth, Guide } from './step';
 
-export type Field = 'system' | 'tools' | 'messages';
+export type PromptField = 'system' | 'tools' | 'messages';
 
 /** A key without its case and separators, so that `cache_control` and `cacheControl` are one name. */
 export function plainKey(key: string): string {
   return key.replace(/[^a-z\d]/gi, '').toLowerCase();
 }
 
-const FIELD_KEYS: Record<Field, RegExp> = {
+const FIELD_KEYS: Record<PromptField, RegExp> = {
   system: /^(?:system(?:prompts?|messages?|instructions?|blocks)?|(?:developer)?instructions?|preamble|backstory)$/,
   tools:
     /^(?:(?:active|available|all)?tools|toolsets|tool(?:defs|definitions|specs|schemas)|functions|functiondeclarations|mcpservers)$/,
@@ -23,7 +23,7 @@ const PLUMBING =
   /^(?:(?:abort)?signal|(?:api|access|auth)(?:key|token|base)|baseurl|endpoint|url|timeout\w*|\w*retries|on[a-z]+|log(?:ger)?|\w*telemetry|callbacks|fetch|httpclient|method|stream|execute|handler|func|run|stopwhen|storage|checkpointer|context|deps|ctx|signal|metadata|usage|timestamp|createdat|id|\w*callid|tooluseid|role|type)$/;
 export const BREAKPOINT_KEY = /^(?:cachecontrol|cachepoint|promptcachebreakpoint)$/;
 
-export function fieldOfKey(key: string): Field | undefined {
+export function fieldOfKey(key: string): PromptField | undefined {
   const plain = plainKey(key);
   return (['system', 'tools', 'messages'] as const).find((field) => FIELD_KEYS[field].test(plain));
 }
@@ -33,7 +33,7 @@ export function isContentKey(key: string): boolean {
 }
 
 /** What variables that hold each field, or one of its items, tend to be called. */
-export const FIELD_WORDS: Record<Field, RegExp> = {
+export const FIELD_WORDS: Record<PromptField, RegExp> = {
   messages:
     /message|msg|history|transcript|conversation|turn(?!ed)(?<!return)|exchange|entr[iy]|item|input|context|session/i,
   tools: /tool|spec|schema|mcp|function|definition|registry/i,
@@ -42,7 +42,7 @@ export const FIELD_WORDS: Record<Field, RegExp> = {
 
 /** The part of a request that a trace is after. */
 export interface Wanted {
-  fields: Field[];
+  fields: PromptField[];
   /** The plain keys of a setting. */
   settings?: string[];
   /** Whether the content of the items matters, and not only which items there are. */

@@ -1,7 +1,7 @@
 /** Resolves names across files: what a variable, a method or a field is, and who calls a function. */
 
 import type { Document } from '../document';
-import type { Entry } from '../files/snapshot';
+import type { IndexedFile } from '../files/snapshot';
 import type { Binding } from '../languages/outline';
 import {
   argumentsOf,
@@ -15,11 +15,11 @@ import {
 } from '../languages/syntax';
 import { contains } from '../text/flat';
 import { importsOf, type Program, wordPattern } from './program';
-import { bindingsAt, chainOf, classOf, isCalled, isSelf, memberNamedBy, mentionsOf } from './scopes';
+import { bindingsAt, chainOf, classOf, isCalled, isSelf, memberNamedBy, mentionsOf, usesOf } from './scopes';
 import { CHANGING_METHODS } from './writes';
 
 /** A node in its file. `doubt` is 0 where the language's rules lead to it, and more where only its name does. */
-export interface Found {
+export interface FoundNode {
   document: Document;
   node: Node;
   doubt: number;
@@ -119,7 +119,7 @@ export class Names {
   }
 
   /** The functions and classes that an expression may be. */
-  async callables(document: Document, callee: Node): Promise<Found[]> {
+  async callables(document: Document, callee: Node): Promise<FoundNode[]> {
     const certain = await this.evaluate(document, callee, [], 0);
     if (certain.length > 0 || callee.kind !== 'member') return certain;
     const { base } = chainOf(document, callee);
@@ -147,10 +147,10 @@ export class Names {
   }
 
   /** Follows an expression through variables, modules and objects, for as long as the language's rules say where. */
-  private async evaluate(document: Document, node: Node, keys: string[], depth: number): Promise<Found[]> {
+  private async evaluate(document: Document, node: Node, keys: string[], depth: number): Promise<FoundNode[]> {
     if (depth > 2 * MAX_DEPTH) return [];
     const each = async (list: { document: Document; binding: Binding; keys: string[] }[]) => {
-      const found: Found[] = [];
+      const found: FoundNode[] = [];
       for (const { document, binding, keys } of list.slice(0, 4)) {
         if (binding.value)
           found.push(...(await this.evaluate(document, binding.value, [...binding.keys, ...keys], depth + 1)));
@@ -191,7 +191,7 @@ export class Names {
   }
 
   /** The calls that may run a function. */
-  async callers(document: Document, func: Node): Promise<Found[]> {
+  async callers(document: Document, func: Node): Promise<FoundNode[]> {
     const own = functionName(func, document.text) || wrapperName(document, func);
     const isConstructor = own === document.outline.grammar?.constructorName;
     const target = (isConstructor && classOf(func)) || func;
@@ -216,7 +216,7 @@ export class Names {
       },
     );
     const isMethod = !isConstructor && document.bindings(name).some(({ member, value }) => member && value === func);
-    const found: Found[] = [];
+    const found: FoundNode[] = [];
     for (const call of calls) {
       const known = await this.evaluate(call.document, calleeOf(call.node)!, [], 0);
       const receiver = receiverOf(call.node);
@@ -238,13 +238,37 @@ export class Names {
   }
 
   /** The expressions such as `a.name` through which code changes a field of this name, in any class. */
-  fieldUses(from: Document, name: string): Promise<Found[]> {
-    const pattern = wordPattern(name, '\\.', `(?:\\[.*\\])?(?:\\s*\\+?=[^=>]|\\.(?:${CHANGING_METHODS})\\()`, 'mi');
-    return this.byName(from, name, pattern, MAX_FILES, (document) => fieldUsesIn(document, name));
+  fieldUses(from: Document, name: string): Promise<FoundNode[]> {
+    const pattern = wordPattern(
+      name,
+      '',
+      `(?:(?:\\[.*\\])?\\.(?:${CHANGING_METHODS})\\(|(?<=\\.\\w+)(?:\\[.*\\])?\\s*\\+?=[^=>])`,
+      'mi',
+    );
+    return this.byName(from, name, pattern, MAX_FILES, (document) => {
+      const unpacked = document.bindings(name).filter(({ keys }) => keys.at(-1) === name);
+      return [...fieldUsesIn(document, name), ...unpacked.flatMap((binding) => usesOf(document, binding))];
+    });
+  }
+
+  /** The functions that listen for the event that a call such as `emit('name', value)` sends. */
+  async listeners(from: Document, call: Node): Promise<FoundNode[]> {
+    const [event] = argumentsOf(call);
+    if (event?.kind !== 'string' || !/^(?:emit|publish|dispatch)$/.test(nameOf(calleeOf(call), from.text))) return [];
+    const name = from.slice(event).slice(1, -1);
+    const handed = await this.byName(from, name, wordPattern(name), MAX_FILES, (document) =>
+      ['on', 'once', 'addListener', 'subscribe']
+        .flatMap((method) => mentionsOf(document, method))
+        .flatMap((mention) => {
+          const [heard, listener] = argumentsOf(enclosing(mention, 'call') ?? mention);
+          return heard && listener && document.slice(heard).slice(1, -1) === name ? listener : [];
+        }),
+    );
+    return (await Promise.all(handed.map(({ document, node }) => this.evaluate(document, node, [], 0)))).flat();
   }
 
   /** The getters and the fields with a first value that have this name, in any class. */
-  fields(from: Document, name: string): Promise<Found[]> {
+  fields(from: Document, name: string): Promise<FoundNode[]> {
     return this.byName(
       from,
       name,
@@ -263,9 +287,9 @@ export class Names {
     pattern: RegExp,
     limit: number,
     pick: (document: Document) => Node[],
-  ): Promise<Found[]> {
+  ): Promise<FoundNode[]> {
     const entries = this.program.mentioning(from, name, pattern);
-    const found: Found[] = [];
+    const found: FoundNode[] = [];
     for (const entry of entries.slice(0, limit)) {
       const document = await this.program.snapshot.document(entry);
       const doubt = this.doubtOf(from, entry, entries.length);
@@ -275,7 +299,7 @@ export class Names {
   }
 
   /** A name is weaker evidence the more files have it, and the further away this one is. */
-  private doubtOf(from: Document, entry: Entry, rivals: number): number {
+  private doubtOf(from: Document, entry: IndexedFile, rivals: number): number {
     return 0.5 + (Math.log2(rivals) * Math.min(4, this.program.distance(from, entry))) / 4;
   }
 }

@@ -18,7 +18,7 @@ import { contains } from '../text/flat';
 import { identifiersOf } from '../text/names';
 import { BREAKPOINT_KEY, FIELD_WORDS, isContentKey, plainKey } from './fields';
 import { conditionsOf, eachOf, exitsBefore, guardsOf, isLoop, returnsOf, testOf } from './scopes';
-import type { Step } from './trace';
+import type { TraceStep } from './step';
 import { volatilityOf } from './volatility';
 
 export type Operation =
@@ -79,7 +79,7 @@ const SPELLINGS: [Operation, RegExp][] = [
   ],
   [
     'keepsStart',
-    /^\[\s*0?\s*(?::|\.\.)\s*[^\]\s-][^\]]*\]|^(?:slice|substring|substr)\(0,(?! ?-|.*\.length\s*-)|^(?:truncate\w*|take|shorten|nlargest|most_common|partition)\(|^split\([^)]*,\s*(?:maxsplit=)?1\)/,
+    /^\[\s*0?\s*(?::|\.\.)\s*[^\]\s-][^\]]*\]|^(?:slice|substring|substr)\(0,(?! ?-|.*\.length\s*-)|^(?:truncate\w*|take|shorten|nlargest|nsmallest|partition)\(|^most_common\(\w|^split\([^)]*,\s*(?:maxsplit=)?1\)/,
   ],
   ['filters', /^(?:filter(?:_map)?|retain|DeleteFunc|filterfalse)\(/],
   ['removes', /^(?:pop|remove|delete|discard|omit)\(/],
@@ -107,7 +107,7 @@ const ADDS = /^(?:push\w*|append|extend|add|insert|unshift|appendleft|set)$/i;
 const NEWEST_ROWS = /\bDESC\b[^]*\bLIMIT\b/i;
 
 /** What a step does, if it is anything that can break a cache. */
-export function actsOf(step: Step): Act[] {
+export function actsOf(step: TraceStep): Act[] {
   const { document, node } = step;
   const acts: Act[] = [];
   const act = (operation: Operation | undefined | false, shown = node) =>
@@ -118,6 +118,7 @@ export function actsOf(step: Step): Act[] {
   const sortsKeys = /^(?:sort|toSorted)\(/.test(head ?? '') && /^Object\.(?:keys|entries)\(/.test(document.slice(node));
   if (sortsKeys) act('sortsKeys');
   else if (head) act(SPELLINGS.find(([, pattern]) => pattern.test(head))?.[0], node);
+  act(/^(?:most_common|nlargest|nsmallest)\(/.test(head ?? '') && 'sorts');
   if (isBreakpoint(document, node)) act('marks');
   if (putsListFirst(document, node)) act('prepends');
 

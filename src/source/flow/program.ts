@@ -5,7 +5,7 @@ import { append } from '../../common/maps';
 import type { Document } from '../document';
 import { HANDICAP, isProgram, stepsUp } from '../files/roles';
 import { filesWith } from '../files/search';
-import type { Entry, Snapshot } from '../files/snapshot';
+import type { IndexedFile, FileSnapshot } from '../files/snapshot';
 import { languageOf } from '../languages';
 import type { Import, ModulePath } from '../languages/syntax';
 
@@ -17,23 +17,23 @@ export function importsOf({ outline: { grammar, root }, text }: Document): Impor
 }
 
 export class Program {
-  private readonly found = new Map<string, Entry[]>();
+  private readonly found = new Map<string, IndexedFile[]>();
 
   /** With `ran`, the program is only the files that ran, be they tests or not. */
   constructor(
-    readonly snapshot: Snapshot,
+    readonly snapshot: FileSnapshot,
     private readonly ran?: (file: string) => boolean,
   ) {}
 
-  includes(entry: Entry): boolean {
+  includes(entry: IndexedFile): boolean {
     return this.ran ? this.ran(entry.file) && languageOf(entry.path).family === 'code' : isProgram(entry);
   }
 
   /** The files, in the language of `from`, that have a name where `pattern` matches. The nearest come first. */
-  mentioning(from: Document, name: string, pattern: RegExp): Entry[] {
+  mentioning(from: Document, name: string, pattern: RegExp): IndexedFile[] {
     const family = from.language.grammar?.family;
     const key = `${family} ${pattern.source}`;
-    const nearestFirst = (entries: Entry[]) =>
+    const nearestFirst = (entries: IndexedFile[]) =>
       entries
         .map((entry) => ({ entry, distance: this.distance(from, entry) }))
         .sort((a, b) => a.distance - b.distance)
@@ -55,15 +55,15 @@ export class Program {
   }
 
   /** How unlikely a file is to share a name with `from`: 0 for the file itself, and 1 for one that it imports. */
-  distance(from: Document, entry: Entry): number {
+  distance(from: Document, entry: IndexedFile): number {
     if (entry.path === from.path) return 0;
     if (this.importedBy(from).has(entry)) return 1;
     return 2 + stepsUp(from.file, entry.file) + HANDICAP[entry.role] / 2;
   }
 
-  private readonly imported = new Map<Document, Set<Entry>>();
+  private readonly imported = new Map<Document, Set<IndexedFile>>();
 
-  importedBy(document: Document): Set<Entry> {
+  importedBy(document: Document): Set<IndexedFile> {
     let entries = this.imported.get(document);
     if (!entries) {
       entries = new Set(
@@ -77,7 +77,7 @@ export class Program {
   }
 
   /** The file of a module, or of its submodule `inner`. Undefined for a library. */
-  module(from: Document, module: string, inner?: string): Entry | undefined {
+  module(from: Document, module: string, inner?: string): IndexedFile | undefined {
     const { modules, family } = from.outline.grammar ?? {};
     if (!modules || (inner !== undefined && !modules.hasSubmodules)) return undefined;
     const { up, segments }: ModulePath = modules.path(module);
@@ -103,8 +103,8 @@ function withoutExtension(file: string): string {
   return file.replace(/\.\w+$/, '');
 }
 
-function filesByStem({ entries }: Snapshot): Map<string, Entry[]> {
-  const byStem = new Map<string, Entry[]>();
+function filesByStem({ entries }: FileSnapshot): Map<string, IndexedFile[]> {
+  const byStem = new Map<string, IndexedFile[]>();
   for (const entry of entries) append(byStem, withoutExtension(basename(entry.file)), entry);
   return byStem;
 }

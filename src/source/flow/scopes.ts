@@ -14,10 +14,10 @@ import {
   valueOf,
   visit,
 } from '../languages/syntax';
-import { contains, type Span } from '../text/flat';
+import { contains, type TextSpan } from '../text/flat';
 
 /** The bindings that a name may refer to at a place, nearest first. */
-export function bindingsAt(document: Document, name: string, at: Span, member = false): Binding[] {
+export function bindingsAt(document: Document, name: string, at: TextSpan, member = false): Binding[] {
   const all = document
     .bindings(name)
     .filter(
@@ -35,7 +35,7 @@ export function bindingsAt(document: Document, name: string, at: Span, member = 
 }
 
 /** A loop's variable is hardly ever read outside the loop, and often shares its name with that of another loop. */
-function isInOwnLoop({ node }: Binding, at: Span): boolean {
+function isInOwnLoop({ node }: Binding, at: TextSpan): boolean {
   return node.kind !== 'each' || contains(loopOf(node), at);
 }
 

@@ -4,7 +4,7 @@ import type { Document } from '../document';
 import { argumentsOf, calleeOf, child, type Node, nameOf, receiverOf, targetOf, visit } from '../languages/syntax';
 import type { ApiName } from '../types';
 import { fieldOfKey, plainKey } from './fields';
-import type { Start } from './trace';
+import type { TraceStart } from './step';
 
 /** A call to a model, the definition of an agent, or an object with the keys of a request. */
 export interface Sender {
@@ -135,10 +135,10 @@ function apisOfBody(keys: string[], history: string): ApiName[] | undefined {
 }
 
 /** Where a trace of a sender's request starts. */
-export function startsOf({ document, node, kind }: Sender, wantsMessages: boolean): Start[] {
+export function startsOf({ document, node, kind }: Sender, wantsMessages: boolean): TraceStart[] {
   const list = node.kind === 'call' ? child(node, 'arguments', 'body') : undefined;
-  const whole: Start = { document, node, depth: 'request' };
-  const starts: Start[] = [list ? { ...whole, node: list } : whole];
+  const whole: TraceStart = { document, node, depth: 'request' };
+  const starts: TraceStart[] = [list ? { ...whole, node: list } : whole];
   if (kind === 'body') {
     // Code often adds to a body after it has made the body.
     const holder = node.parent?.kind === 'assign' ? targetOf(node.parent) : undefined;

@@ -14,7 +14,7 @@ import {
   targetOf,
 } from '../languages/syntax';
 import { decoratorsOf, isCalled } from './scopes';
-import { type Step, wayOf } from './trace';
+import { type TraceStep, wayOf } from './step';
 
 export const CLOCK =
   /\b(?:utcnow|now_utc|now_local)\(|\b(?:datetime|dt|arrow|pendulum|timezone|Timestamp|Date|DateTime|performance|Instant|LocalDateTime|ZonedDateTime|OffsetDateTime)\.(?:now|today)\b|\bdate\.today\(|\btime\.(?:time(?:_ns)?|monotonic|perf_counter|ctime|asctime|localtime|gmtime)\(\)|\btime\.strftime\([^,()]*\)|\btime\.(?:Now|Since)\(|\bnew Date\(\)|\bnew Date\b(?!\w|\()|(?<![\w.])(?:now|moment|dayjs|Date)\(\)|\b(?:Utc|Local|SystemTime|Instant|Zoned|Timestamp)::now\(|\bTemporal\.Now\b|\b(?:Time|DateTime)\.(?:now|Now|UtcNow)\b|\bcurrentTimeMillis\(/;
@@ -44,7 +44,7 @@ export function showsOnlyDate(code: string): boolean {
 }
 
 /** Whether a value is kept once it is made, so that every request of a conversation gets the same one. */
-export function isKept(source: Step): boolean {
+export function isKept(source: TraceStep): boolean {
   for (const { document, node } of wayOf(source)) {
     if (decoratorsOf(node).some((one) => /^[\w.]*(?:cache|memoi[sz]e)/.test(document.slice(one)))) return true;
     const wrapper = node.kind === 'function' && node.parent?.kind === 'arguments' ? node.parent.parent! : node;
@@ -67,20 +67,20 @@ const LISTS = /^(?:list|tuple|join|extend|iter|into_iter|keys|values|items|drain
 
 /** An unordered collection, and the step at which its order becomes the order of a list or a text. */
 export interface Disorder {
-  collection: Step;
-  walk: Step | undefined;
+  collection: TraceStep;
+  walk: TraceStep | undefined;
 }
 
 /** The unordered collections of a trace that nothing sorts on their way. */
-export function disordersIn(steps: Step[]): Disorder[] {
-  const isSort = ({ document, node }: Step) =>
+export function disordersIn(steps: TraceStep[]): Disorder[] {
+  const isSort = ({ document, node }: TraceStep) =>
     node.kind === 'call' && SORTS.test(nameOf(calleeOf(node), document.text));
   // A sort in place is a step beside the variable that it sorts.
   const sorted = new Set(
     steps.filter((step) => isSort(step) && step.node.parent?.type === 'expression_statement').map(({ to }) => to),
   );
   return steps.filter(isUnordered).flatMap((collection) => {
-    let walk: Step | undefined;
+    let walk: TraceStep | undefined;
     for (const step of wayOf(collection)) {
       const { document, node } = step;
       if (sorted.has(step) || isSort(step)) return [];
@@ -95,7 +95,7 @@ export function disordersIn(steps: Step[]): Disorder[] {
   });
 }
 
-function isUnordered({ document, node }: Step): boolean {
+function isUnordered({ document, node }: TraceStep): boolean {
   const unordered = document.outline.grammar?.unordered;
   if (!unordered) return false;
   if (unordered.types?.includes(node.type)) return true;

@@ -8,7 +8,7 @@ import { contains } from '../text/flat';
 import { isCalled, keyRead, parametersOf, usesOf } from './scopes';
 
 /** A statement that changes a value. */
-export interface Write {
+export interface Mutation {
   node: Node;
   /** The part of the value that it changes. */
   keys: string[];
@@ -32,7 +32,7 @@ const WALKS = /^(?:forEach|map|for_each)$/;
 const MAX_ALIASES = 4;
 
 /** The writes to whatever these expressions refer to. */
-export function writesThrough(document: Document, uses: Node[], outerKeys: string[] = [], aliases = 0): Write[] {
+export function writesThrough(document: Document, uses: Node[], outerKeys: string[] = [], aliases = 0): Mutation[] {
   return uses.flatMap((use) => {
     const { node, keys } = widest(document, use, outerKeys);
     const parent = node.parent;

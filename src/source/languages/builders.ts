@@ -5,7 +5,7 @@ const APPEND_METHOD = /^(?:push|append|extend|push_str|write|WriteString|Write|a
 const WRITE_FUNCTION = /^(?:Fprintf|Fprint|Fprintln|write|writeln|writedoc|WriteString)$/;
 
 /** A statement that starts or extends some text. */
-export interface Step {
+export interface BuilderStep {
   node: Node;
   recipe: Recipe;
   /** It replaces what was there. */
@@ -16,7 +16,7 @@ export interface Step {
 /** A variable that a function fills piece by piece. */
 export interface Builder {
   name: string;
-  steps: Step[];
+  steps: BuilderStep[];
   /** What the pieces are joined with, if they are kept in a list. */
   separator?: Node;
 }
@@ -54,9 +54,9 @@ export function buildersOf(root: Node, composer: Composer): Builder[] {
   });
 }
 
-type Found = { target: Node; step: Step } | undefined;
+type BuilderMatch = { target: Node; step: BuilderStep } | undefined;
 
-function assignment(node: Node, composer: Composer): Found {
+function assignment(node: Node, composer: Composer): BuilderMatch {
   const { source } = composer;
   const [target, value] = [targetOf(node), valueOf(node)];
   if (!target || !value) return undefined;
@@ -77,7 +77,7 @@ function assignment(node: Node, composer: Composer): Found {
   return { target, step: { node, recipe: { pieces: isEmpty ? [] : [value] }, starts: true } };
 }
 
-function write(node: Node, composer: Composer): Found {
+function write(node: Node, composer: Composer): BuilderMatch {
   const callee = calleeOf(node);
   const name = nameOf(callee, composer.source);
   const args = argumentsOf(node);

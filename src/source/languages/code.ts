@@ -1,4 +1,4 @@
-import { type Branch, Draft, newBranch, type Template } from '../text/template';
+import { type Branch, TemplateDraft, newBranch, type Template } from '../text/template';
 import { bindingsOf } from './bindings';
 import { type Builder, buildersOf } from './builders';
 import { Composer } from './compose';
@@ -28,7 +28,7 @@ function templatesOf(root: Node, composer: Composer): Template[] {
       if (inBuilder.has(node) || node.type.startsWith('import_')) return false;
       if (node.kind === 'string' && node.field === 'key') return false;
       if (!startsTemplate(node, composer)) return true;
-      const draft = new Draft();
+      const draft = new TemplateDraft();
       composer.add(draft, node, search);
       templates.push(draft.finish({ start: node.start, end: node.end, node, names: namesOf(node, source) }));
       return false;
@@ -57,7 +57,7 @@ function startsTemplate(node: Node, composer: Composer): boolean {
 
 function build({ name, steps, separator }: Builder, composer: Composer, search: (node: Node) => void): Template {
   const { source } = composer;
-  const draft = new Draft();
+  const draft = new TemplateDraft();
   const between = composer.constant(separator);
   const first = steps[0]!.node;
   const base = steps[0]!.starts ? guardOf(first, source) : undefined;

@@ -1,6 +1,6 @@
 import type { Decoded } from '../text/escapes';
 import { type Arguments, addText } from '../text/placeholders';
-import type { Draft } from '../text/template';
+import type { TemplateDraft } from '../text/template';
 import { argumentsOf, calleeOf, type Grammar, type Node, nameOf, operatorOf, targetOf, valueOf } from './syntax';
 
 /** Methods and functions that give back their text, but for whitespace. */
@@ -46,7 +46,7 @@ export class Composer {
   }
 
   /** Adds an expression to a draft. Each node that becomes a hole, or fills one, is passed to `rest`. */
-  add(draft: Draft, node: Node, rest: (node: Node) => void, format?: Arguments): void {
+  add(draft: TemplateDraft, node: Node, rest: (node: Node) => void, format?: Arguments): void {
     if (node.kind === 'string') {
       for (const piece of this.grammar.string(node, this.source)) {
         if ('text' in piece) addText(draft, piece, format);
@@ -62,7 +62,7 @@ export class Composer {
     }
   }
 
-  follow(draft: Draft, recipe: Recipe, rest: (node: Node) => void, format?: Arguments): void {
+  follow(draft: TemplateDraft, recipe: Recipe, rest: (node: Node) => void, format?: Arguments): void {
     const separator = this.constant(recipe.separator?.[0]);
     recipe.pieces.forEach((piece, i) => {
       if (i > 0 && separator) draft.add(separator);

@@ -1,13 +1,13 @@
 import { type Node as JsonNode, parseTree } from 'jsonc-parser';
 import { type Decoded, mapOnto, unescape } from '../text/escapes';
-import type { Span } from '../text/flat';
+import type { TextSpan } from '../text/flat';
 import { addText } from '../text/placeholders';
-import { Draft, type Template } from '../text/template';
+import { TemplateDraft, type Template } from '../text/template';
 import type { Outline } from './outline';
 
 /** A string, or a list of strings that the program may join. Its names are the keys that lead to it, innermost first. */
-function templateOf(strings: Decoded[], span: Span, names: string[]): Template {
-  const draft = new Draft();
+function templateOf(strings: Decoded[], span: TextSpan, names: string[]): Template {
+  const draft = new TemplateDraft();
   for (const decoded of strings) {
     addText(draft, decoded);
     draft.cut();

@@ -1,4 +1,4 @@
-import type { Span } from '../text/flat';
+import type { TextSpan } from '../text/flat';
 import type { Template } from '../text/template';
 import type { Grammar, Node } from './syntax';
 
@@ -23,5 +23,5 @@ export interface Outline {
   grammar?: Grammar;
   root?: Node;
   bindings?: Binding[];
-  comments?: Span[];
+  comments?: TextSpan[];
 }

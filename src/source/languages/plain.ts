@@ -1,6 +1,6 @@
 import { unescape, verbatim } from '../text/escapes';
 import { addText, templateOf } from '../text/placeholders';
-import { Draft, type Template } from '../text/template';
+import { TemplateDraft, type Template } from '../text/template';
 import type { Outline } from './outline';
 
 /** Markdown, text, Jinja and Handlebars: the file is the template. */
@@ -20,8 +20,8 @@ const NAMED = /([\w$]+)["']?\s*(?:=>|[:=]|\()\s*[$@]?$/;
 /** Code in a language with no parser: its strings are found by their quotes. */
 export function outlineQuoted(source: string): Outline {
   const templates: Template[] = [];
-  let open: { draft: Draft; start: number; end: number; names: string[] } | undefined;
-  const hole = (draft: Draft, from: number, found: RegExpExecArray | null) => {
+  let open: { draft: TemplateDraft; start: number; end: number; names: string[] } | undefined;
+  const hole = (draft: TemplateDraft, from: number, found: RegExpExecArray | null) => {
     const at = found?.indices?.[1];
     if (at) draft.hole({ start: from + at[0], end: from + at[1] });
     return from + (at?.[1] ?? 0);
@@ -40,7 +40,7 @@ export function outlineQuoted(source: string): Outline {
     else {
       close();
       const name = NAMED.exec(source.slice(Math.max(0, match.index - 80), match.index))?.[1];
-      open = { draft: new Draft(), start: match.index, end: 0, names: name ? [name] : [] };
+      open = { draft: new TemplateDraft(), start: match.index, end: 0, names: name ? [name] : [] };
     }
     addText(open.draft, unescape(source, ...content, { keepsUnknown: true }));
     open.end = match.index + match[0].length;

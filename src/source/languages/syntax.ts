@@ -1,6 +1,6 @@
 import type { Language, Parser, TreeCursor } from '@vscode/tree-sitter-wasm';
 import type { Decoded } from '../text/escapes';
-import type { Span } from '../text/flat';
+import type { TextSpan } from '../text/flat';
 
 /** What a node does, in terms that all the parsed languages share. */
 export type Kind =
@@ -42,7 +42,7 @@ export type Kind =
   | 'group';
 
 /** A node of a syntax tree. Plain objects, since the parser's own live in WebAssembly memory and must be freed. */
-export interface Node extends Span {
+export interface Node extends TextSpan {
   type: string;
   kind?: Kind;
   field?: string;
@@ -113,7 +113,7 @@ export interface Grammar {
 
 export interface Syntax {
   root: Node;
-  comments: Span[];
+  comments: TextSpan[];
 }
 
 interface Loaded {
@@ -171,7 +171,7 @@ export async function parse(grammar: Grammar, source: string): Promise<Syntax> {
 
 /** Copies the named nodes, leaving out comments and wrappers. */
 function copy(cursor: TreeCursor, { language, kinds }: Loaded): Syntax {
-  const comments: Span[] = [];
+  const comments: TextSpan[] = [];
   const read = (depth: number, parent?: Node): Node => {
     if (depth > MAX_DEPTH) throw new RangeError('The code nests too deeply.');
     const id = cursor.nodeTypeId;
@@ -242,7 +242,7 @@ export function visit(node: Node, visitor: (node: Node) => boolean | void): void
 }
 
 /** The smallest node that holds a span. */
-export function nodeAt(root: Node, span: Span): Node {
+export function nodeAt(root: Node, span: TextSpan): Node {
   const inner = root.children.find(({ start, end }) => start <= span.start && span.end <= end);
   return inner ? nodeAt(inner, span) : root;
 }

@@ -1,6 +1,6 @@
 import type { Document } from '../document';
 import { calleeOf, enclosing, guardOf, isShortCircuit, type Node, nodeAt, visit } from '../languages/syntax';
-import { contains, type Span } from '../text/flat';
+import { contains, type TextSpan } from '../text/flat';
 import type { Template } from '../text/template';
 import type { Directive } from './directives';
 import { promptsOf } from './prompts';
@@ -8,7 +8,7 @@ import { readsOf, resultsOf } from '../flow/scopes';
 import { volatilityOf } from '../flow/volatility';
 
 /** What a boundary divides: the expression, string or function that it stands in, or else its file. */
-export function extentOf(document: Document, boundary: Directive): Span {
+export function extentOf(document: Document, boundary: Directive): TextSpan {
   const { root, templates } = document.outline;
   const inside = root && nodeAt(root, boundary);
   const template = templates.find((one) => contains(one, boundary));
@@ -18,11 +18,11 @@ export function extentOf(document: Document, boundary: Directive): Span {
 }
 
 /** What varies or is conditional above a boundary. */
-export function varyingAbove(document: Document, boundary: Directive): Span[] {
+export function varyingAbove(document: Document, boundary: Directive): TextSpan[] {
   const { root, templates } = document.outline;
   const extent = extentOf(document, boundary);
   const prompts = promptsOf(document);
-  const found: Span[] = [];
+  const found: TextSpan[] = [];
   const inPrompt = (template: Template) => {
     if (!template.node || contains(template, boundary) || prompts.useOf(template)) return true;
     // In a function, other strings count if they have a name, and so may be used below.
@@ -50,7 +50,7 @@ export function varyingAbove(document: Document, boundary: Directive): Span[] {
   return found.filter(({ start }) => start < boundary.start);
 }
 
-function conditionOf(guarded: Node): Span {
+function conditionOf(guarded: Node): TextSpan {
   const siblings = guarded.parent!.children;
   return siblings.find(({ field }) => field === 'condition' || field === 'right' || field === 'value') ?? siblings[0]!;
 }

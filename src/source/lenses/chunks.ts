@@ -1,9 +1,9 @@
 import type { Document } from '../document';
-import type { Span } from '../text/flat';
-import type { Literal, Part, Template } from '../text/template';
+import type { TextSpan } from '../text/flat';
+import type { LiteralPart, Part, Template } from '../text/template';
 
 /** A piece of a template that is worth a lens of its own. */
-export interface Chunk extends Span {
+export interface Chunk extends TextSpan {
   template: Template;
   parts: Part[];
 }
@@ -14,7 +14,7 @@ const MAX_SIZE = 4000;
 const MIN_LINES = 4;
 const HEADING = /^(?:#{1,3} \S|<[a-z_]+>(?:\n|$)|[=-]{4,}\n)/;
 
-function cut(literal: Literal, from: number, to?: number): Literal {
+function cut(literal: LiteralPart, from: number, to?: number): LiteralPart {
   return { ...literal, text: literal.text.slice(from, to), offsets: literal.offsets.slice(from, to) };
 }
 

@@ -2,11 +2,11 @@ import { holesOf } from '../text/template';
 import type { Document } from '../document';
 import { readsOf } from '../flow/scopes';
 import { type Node, nodeAt } from '../languages/syntax';
-import { contains, type Span } from '../text/flat';
+import { contains, type TextSpan } from '../text/flat';
 import type { Acceptance } from '../types';
 
 /** A `cacheblame:` comment. The span runs from that word to the end of the reason. */
-export interface Directive extends Span {
+export interface Directive extends TextSpan {
   kind: 'boundary' | 'volatile';
   reason: string;
   /** The code of the one value that the comment accepts, if it names one in backticks before its reason. */
@@ -57,7 +57,7 @@ function safeLine(document: Document, offset: number): number {
   const line = document.lineAt(offset);
   if (document.language.family === 'text') return line;
   const { start } = document.line(line);
-  let around: Span | undefined;
+  let around: TextSpan | undefined;
   if (root) {
     for (let node: Node | undefined = nodeAt(root, { start, end: start }); node; node = node.parent) {
       if (node.start < start && (node.kind === 'string' || node.type.startsWith('jsx_'))) around = node;
@@ -89,10 +89,10 @@ function commentsOn(document: Document, offset: number): Directive[] {
  * The reason that accepts a value: given where the value stands, or where a variable that it reads is set. One comment
  * accepts one value. A comment that names none takes the first of the `volatile` values that it speaks of.
  */
-export function reasonFor(document: Document, span: Span, volatile: Span[]): string | undefined {
+export function reasonFor(document: Document, span: TextSpan, volatile: TextSpan[]): string | undefined {
   if (directivesOf(document).length === 0) return undefined;
   const comments = commentsOn(document, span.start).filter(({ reason }) => reason);
-  const naming = (one: Span) => comments.find(({ value }) => value === labelOf(document, one));
+  const naming = (one: TextSpan) => comments.find(({ value }) => value === labelOf(document, one));
   // A comment may also start with code in backticks that names no value.
   const general = comments.filter(({ value }) => value === undefined || !valuesBeside(document, span).includes(value));
   const earlier = volatile.filter(
@@ -110,7 +110,7 @@ export function reasonFor(document: Document, span: Span, volatile: Span[]): str
 }
 
 /** A value's code, as a comment can hold it. */
-function labelOf(document: Document, span: Span): string {
+function labelOf(document: Document, span: TextSpan): string {
   return document
     .slice(span)
     .replace(/[\s`]+|[#%*]?\}+|\*\//g, ' ')
@@ -120,7 +120,7 @@ function labelOf(document: Document, span: Span): string {
 }
 
 /** The labels of the values that one comment on a span would speak of. */
-function valuesBeside(document: Document, span: Span): string[] {
+function valuesBeside(document: Document, span: TextSpan): string[] {
   const line = safeLine(document, span.start);
   const holes = document.outline.templates
     .filter((template) => template.start <= span.end && span.start <= template.end)
@@ -139,7 +139,7 @@ export function completionOf(document: Document, directive: Directive): Acceptan
 }
 
 /** How to accept a value. */
-export function acceptanceAt(document: Document, span: Span): Acceptance | undefined {
+export function acceptanceAt(document: Document, span: TextSpan): Acceptance | undefined {
   const offset = span.start;
   const existing = commentsOn(document, offset).find(({ reason }) => !reason);
   if (existing) return completionOf(document, existing);

@@ -1,10 +1,10 @@
 import { diffLines } from 'diff';
-import type { Span } from '../text/flat';
+import type { TextSpan } from '../text/flat';
 
 /** A stretch of the old text and what stands in its place. */
 export interface Hunk {
-  old: Span;
-  now: Span;
+  old: TextSpan;
+  now: TextSpan;
 }
 
 function trimmed(before: string, after: string, { old, now }: Hunk): Hunk {
@@ -43,7 +43,7 @@ export function hunksOf(before: string, after: string): Hunk[] {
 }
 
 /** Where a span of the old text is now. Text inserted at either end of it joins it. */
-export function moved({ start, end }: Span, hunks: Hunk[]): Span {
+export function moved({ start, end }: TextSpan, hunks: Hunk[]): TextSpan {
   const before = hunks.findLast(({ old }) => old.start < start);
   const last = hunks.findLast(({ old }) => old.start <= end);
   const shift = (offset: number, hunk?: Hunk) => (hunk ? hunk.now.end + Math.max(0, offset - hunk.old.end) : offset);

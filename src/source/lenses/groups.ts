@@ -1,22 +1,22 @@
 import type { Document } from '../document';
 import { Flat } from '../text/flat';
-import type { PromptText } from '../types';
-import type { Position, Seen } from './seen';
+import type { PromptString } from '../types';
+import type { Position, SeenSection } from './seen';
 
-type Text = PromptText & { block: number };
+export type MappedString = PromptString & { block: number };
 
 /** The parts of a tool's definition may be this many lines apart; those of a text, only next to each other. */
 const TOOL_LINES = 40;
 /** Values up to this length are counted with the text around them. Longer ones have sections of their own. */
 const SHORT_VALUE = 200;
 
-function textAt({ sample, matches }: Seen<Text>): Text {
+function textAt({ sample, matches }: SeenSection<MappedString>): MappedString {
   return sample.position(matches[0]!.at).text;
 }
 
 /** Joins what reads as one section: the strings of a tool, neighbouring lines, and strings inside another. */
-export function grouped(document: Document, seen: Seen<Text>[]): Seen<Text>[] {
-  const groups: Seen<Text>[] = [];
+export function grouped(document: Document, seen: SeenSection<MappedString>[]): SeenSection<MappedString>[] {
+  const groups: SeenSection<MappedString>[] = [];
   for (const one of seen) {
     const last = groups.at(-1);
     const text = textAt(one);
@@ -32,7 +32,7 @@ export function grouped(document: Document, seen: Seen<Text>[]): Seen<Text>[] {
 }
 
 /** A tool's section starts at its name, if that is just above its description. */
-function toolStart(document: Document, seen: Seen<Text>, floor: number): number {
+function toolStart(document: Document, seen: SeenSection<MappedString>, floor: number): number {
   const { block } = textAt(seen);
   const name = seen.sample.texts.find((text) => text.block === block && text.path.endsWith('/name'))?.text;
   const from = Math.max(
@@ -44,7 +44,7 @@ function toolStart(document: Document, seen: Seen<Text>, floor: number): number 
 }
 
 /** What a section puts in the prompt. */
-export function contentOf(document: Document, seen: Seen<Text>): string {
+export function contentOf(document: Document, seen: SeenSection<MappedString>): string {
   if (textAt(seen).tier === 'tools' && document.language.family === 'data') return new Flat(document.slice(seen)).text;
   const { text } = seen.sample.haystack;
   let content = '';
@@ -57,7 +57,7 @@ export function contentOf(document: Document, seen: Seen<Text>): string {
 }
 
 /** Where in the prompt an edit at a source offset would land. */
-export function positionOf({ sample, matches }: Seen<Text>, offset: number): Position<Text> {
+export function positionOf({ sample, matches }: SeenSection<MappedString>, offset: number): Position<MappedString> {
   const match = matches.findLast(({ literal, index }) => literal.offsets[index]! <= offset);
   if (!match) return sample.position(matches[0]!.at);
   const { literal, index, at, length } = match;

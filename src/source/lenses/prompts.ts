@@ -17,7 +17,7 @@ import { readsOf, resultsOf } from '../flow/scopes';
 import { spaced, wordCount } from '../text/names';
 
 /** `early` is the system prompt and the tools, which everything else is cached behind. */
-export type Use = 'early' | 'prompt';
+export type PromptUse = 'early' | 'prompt';
 
 /** Signs that a file has to do with a model. */
 export const MODEL_CODE =
@@ -51,11 +51,11 @@ const TOOL_FILE = /(?:^|[/._-])tools?[/._-]|[a-z]Tools?\./;
 const ENDPOINT = /^(?:operationId|responses)$/;
 const TOOL_SCHEMA = /^(?:input_?schema|parameters(?:JsonSchema)?|args_schema)$/i;
 
-export class Prompts {
+export class PromptRecogniser {
   private readonly mentionsModels: boolean;
   private readonly aboutModels: boolean;
   /** The code whose result ends up in a prompt. */
-  private readonly feeding = new Map<Node, Use>();
+  private readonly feeding = new Map<Node, PromptUse>();
 
   /** The expressions that are given to a model as a system message or a tool's description. */
   readonly earlyCode: Node[] = [];
@@ -83,7 +83,7 @@ export class Prompts {
   }
 
   /** Undefined for an ordinary string. */
-  useOf(template: Template): Use | undefined {
+  useOf(template: Template): PromptUse | undefined {
     const { file, language, role } = this.document;
     if (role === 'test' || role === 'doc' || file.endsWith('.d.ts')) return undefined;
     const text = textOf(template.parts).trim();
@@ -108,7 +108,7 @@ export class Prompts {
   }
 
   /** How the code around an expression uses it. `named` rests on a name alone; `none` is a known other use. */
-  useAt(node: Node, names: string[] = []): Use | 'named' | 'none' | undefined {
+  useAt(node: Node, names: string[] = []): PromptUse | 'named' | 'none' | undefined {
     const { text } = this.document;
     if (node.kind === 'string' && node.parent?.type === 'expression_statement') {
       const holder = enclosing(node, 'function')?.parent;
@@ -116,7 +116,7 @@ export class Prompts {
         holder?.type === 'decorated_definition' ? text.slice(holder.start, holder.children.at(-1)!.start) : '';
       return /@[\w.]*\b(?:function_)?tool(?:_plain)?\b/.test(decorators) ? 'early' : 'none';
     }
-    let use: Use | 'named' | undefined;
+    let use: PromptUse | 'named' | undefined;
     for (let outer: Node | undefined = node; outer && outer.kind !== 'block'; outer = outer.parent) {
       if (/^(?:raise|throw|assert)_statement$/.test(outer.type) || outer.field === 'condition') return 'none';
       const found = outer === node ? undefined : this.useBy(outer);
@@ -141,7 +141,7 @@ export class Prompts {
   }
 
   /** What a key, a call or a pair of role and text makes of what is inside it. */
-  private useBy(node: Node): Use | 'named' | 'none' | undefined {
+  private useBy(node: Node): PromptUse | 'named' | 'none' | undefined {
     const { text } = this.document;
     if (node.kind === 'function' && node.parent?.type === 'decorated_definition') {
       return EARLY_DECORATOR.test(text.slice(node.parent.start, node.start)) ? 'early' : undefined;
@@ -192,7 +192,7 @@ export class Prompts {
     return OTHER_NAME.test(spaced(key)) ? 'none' : this.useOfName(key);
   }
 
-  private useInData({ names, start }: Template): Use | 'named' | undefined {
+  private useInData({ names, start }: Template): PromptUse | 'named' | undefined {
     const { text } = this.document;
     const [key = '', ...outer] = names;
     if (key === 'description') {
@@ -211,7 +211,7 @@ export class Prompts {
     );
   }
 
-  private trace(expression: Node, use: Use, depth: number): void {
+  private trace(expression: Node, use: PromptUse, depth: number): void {
     // What a user's message is made of is mostly data, so only its own text is followed.
     for (const { bindings } of depth < (use === 'early' ? 4 : 1) ? readsOf(this.document, expression) : []) {
       for (const binding of bindings.slice(0, 4)) {
@@ -227,23 +227,23 @@ export class Prompts {
   }
 }
 
-function roleUse(role: string): Use | undefined {
+function roleUse(role: string): PromptUse | undefined {
   return /^(?:system|developer)$/.test(role) ? 'early' : /^(?:user|human)$/.test(role) ? 'prompt' : undefined;
 }
 
-function promptsIn(document: Document): Prompts {
-  return new Prompts(document, false);
+function promptsIn(document: Document): PromptRecogniser {
+  return new PromptRecogniser(document, false);
 }
 
-function surePromptsIn(document: Document): Prompts {
-  return new Prompts(document, true);
+function surePromptsIn(document: Document): PromptRecogniser {
+  return new PromptRecogniser(document, true);
 }
 
 /** For warnings, which must not cry wolf. */
-export function surePromptsOf(document: Document): Prompts {
+export function surePromptsOf(document: Document): PromptRecogniser {
   return document.derived(surePromptsIn);
 }
 
-export function promptsOf(document: Document): Prompts {
+export function promptsOf(document: Document): PromptRecogniser {
   return document.derived(promptsIn);
 }

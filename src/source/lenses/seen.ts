@@ -7,16 +7,16 @@ import type { Document } from '../document';
 import { pace } from '../files/pace';
 import { filesWith, scoreFiles } from '../files/search';
 import { featuresOf, hasFeature } from '../files/words';
-import { bitsOf, lastAtMost, type Span } from '../text/flat';
+import { bitsOf, lastAtMost, type TextSpan } from '../text/flat';
 import { holesOf, literalsOf, type Template, textOf } from '../text/template';
-import type { PromptText } from '../types';
+import type { PromptString } from '../types';
 import type { Workspace } from '../workspace';
 import { type Chunk, chunksOf } from './chunks';
 import { PROMPT_FILE, promptsOf } from './prompts';
 import { wordCount } from '../text/names';
 
 /** A position in one of a prompt's strings. */
-export interface Position<Text extends PromptText> {
+export interface Position<Text extends PromptString> {
   text: Text;
   index: number;
 }
@@ -34,7 +34,7 @@ interface Total {
 }
 
 /** What tools and the model said may quote any file, so it does not count as that file's doing. */
-function isAuthored({ tier, role, path }: PromptText): boolean {
+function isAuthored({ tier, role, path }: PromptString): boolean {
   if (tier !== 'messages') return true;
   return (
     !/^(?:assistant|model|tool|function)$/.test(role) &&
@@ -43,7 +43,7 @@ function isAuthored({ tier, role, path }: PromptText): boolean {
 }
 
 /** One request's prompt, made ready for searching. */
-export class Sample<Text extends PromptText = PromptText> {
+export class Sample<Text extends PromptString = PromptString> {
   readonly haystack: Haystack;
   private readonly own: Text[];
   private readonly starts: number[] = [];
@@ -65,23 +65,23 @@ export class Sample<Text extends PromptText = PromptText> {
 }
 
 /** A range of source, and where its text is in a prompt. */
-export interface Seen<Text extends PromptText> extends Span {
+export interface SeenSection<Text extends PromptString> extends TextSpan {
   sample: Sample<Text>;
   matches: Match[];
 }
 
-interface Found<Text extends PromptText> extends Seen<Text>, Location {
+interface FoundChunk<Text extends PromptString> extends SeenSection<Text>, Location {
   chunk: Chunk;
   sure: boolean;
 }
 
 /** The chunks of a document that are in these prompts, in source order. Earlier samples are preferred. */
-export async function seenIn<Text extends PromptText>(
+export async function seenIn<Text extends PromptString>(
   workspace: Workspace,
   document: Document,
   samples: Sample<Text>[],
   splitAt: number[],
-): Promise<Seen<Text>[]> {
+): Promise<SeenSection<Text>[]> {
   const totals = new Map<Template, Total>();
   const found = await foundIn(document, samples, splitAt, totals);
   const inexact = found.filter(({ chunk }) => !totals.get(chunk.template)!.exact);
@@ -98,19 +98,19 @@ export async function seenIn<Text extends PromptText>(
       ? unrivalled
       : unrivalled.filter(({ chunk }) => promptsOf(document).useOf(chunk.template));
   const mayQuote = credible.length > 0 && (document.role !== 'main' || isMostlyAbsent(document, credible));
-  const kept: Seen<Text>[] = [];
+  const kept: SeenSection<Text>[] = [];
   for (const one of credible)
     if (!mayQuote || !(await hasBetterPlace(workspace, document, one.matches))) kept.push(one);
   return kept.sort((a, b) => a.start - b.start);
 }
 
-async function foundIn<Text extends PromptText>(
+async function foundIn<Text extends PromptString>(
   document: Document,
   samples: Sample<Text>[],
   splitAt: number[],
   totals: Map<Template, Total>,
-): Promise<Found<Text>[]> {
-  const found: Found<Text>[] = [];
+): Promise<FoundChunk<Text>[]> {
+  const found: FoundChunk<Text>[] = [];
   const cursors = new Map<Sample<Text>, number>();
   for (const template of samples.length > 0 ? document.outline.templates : []) {
     await pace();
@@ -157,17 +157,19 @@ async function nearCopiesOf(workspace: Workspace, document: Document, found: Loc
 }
 
 /** Copies may be cut into chunks at different points, so a whole template counts for more than a chunk. */
-function isCopy<Text extends PromptText>(
-  one: Found<Text>,
-  rivals: Found<Text>[],
+function isCopy<Text extends PromptString>(
+  one: FoundChunk<Text>,
+  rivals: FoundChunk<Text>[],
   totals: Map<Template, Total>,
 ): boolean {
-  const weight = ({ chunk }: Found<Text>) => {
+  const weight = ({ chunk }: FoundChunk<Text>) => {
     const { bits, exact } = totals.get(chunk.template)!;
     return bits + (exact ? MISSING_BITS : 0);
   };
-  const explainsMore = (a: Found<Text>, b: Found<Text>) => a.share > b.share - 0.1 && weight(a) > weight(b) + 8;
-  const beats = (a: Found<Text>, b: Found<Text>) => explainsMore(a, b) || (a.bits > b.bits + 8 && !explainsMore(b, a));
+  const explainsMore = (a: FoundChunk<Text>, b: FoundChunk<Text>) =>
+    a.share > b.share - 0.1 && weight(a) > weight(b) + 8;
+  const beats = (a: FoundChunk<Text>, b: FoundChunk<Text>) =>
+    explainsMore(a, b) || (a.bits > b.bits + 8 && !explainsMore(b, a));
   return rivals.some((other) => beats(other, one) && isRival(one, other));
 }
 
@@ -176,7 +178,7 @@ function matchedBy({ literal, index, length }: Match): string {
 }
 
 /** Whether another place claims most of the same stretch of the prompt. */
-function isRival<Text extends PromptText>(one: Seen<Text>, other: Seen<Text>): boolean {
+function isRival<Text extends PromptString>(one: SeenSection<Text>, other: SeenSection<Text>): boolean {
   if (one.sample !== other.sample) return false;
   const shared = (a: Match, b: Match) => Math.max(0, Math.min(a.at + a.length, b.at + b.length) - Math.max(a.at, b.at));
   const lost = one.matches.reduce((sum, a) => other.matches.reduce((more, b) => more + shared(a, b), sum), 0);

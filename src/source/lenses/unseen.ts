@@ -1,12 +1,12 @@
 import type { Document } from '../document';
-import type { Span } from '../text/flat';
+import type { TextSpan } from '../text/flat';
 import { literalsOf, textOf } from '../text/template';
 import { type Chunk, chunksOf } from './chunks';
 import { promptsOf } from './prompts';
 import { wordCount } from '../text/names';
 
 /** A section that is known from the source alone. */
-export interface Unseen extends Span {
+export interface Unseen extends TextSpan {
   text: string;
   /** How many of the sections that come next are the rest of the same prompt. */
   following: number;

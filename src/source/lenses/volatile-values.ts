@@ -2,13 +2,14 @@
 
 import { basename, dirname } from 'node:path/posix';
 import type { Document } from '../document';
-import type { Snapshot } from '../files/snapshot';
+import type { FileSnapshot } from '../files/snapshot';
 import { keysOf } from '../flow/fields';
 import { Names } from '../flow/names';
 import { Program, wordPattern } from '../flow/program';
 import { bindingsAt, eachOf, guardsOf } from '../flow/scopes';
 import { sendersIn, startsOf } from '../flow/senders';
-import { type Start, type Step, trace, wayOf } from '../flow/trace';
+import { type TraceStart, type TraceStep, wayOf } from '../flow/step';
+import { trace } from '../flow/trace';
 import { CLOCK, disordersIn, isKept, RANDOM, showsOnlyDate, volatilityOf } from '../flow/volatility';
 import {
   argumentsOf,
@@ -21,13 +22,13 @@ import {
   valueOf,
   visit,
 } from '../languages/syntax';
-import { contains, type Span } from '../text/flat';
+import { contains, type TextSpan } from '../text/flat';
 import { wordCount } from '../text/names';
 import { type Hole, holesOf, type Template, textOf } from '../text/template';
 import { MODEL_CODE, surePromptsOf } from './prompts';
 
 export interface VolatileValue {
-  span: Span;
+  span: TextSpan;
   kind: 'clock' | 'random' | 'unordered';
 }
 
@@ -42,12 +43,12 @@ const TOOL_LIST = /tools$|tool_?(?:def|spec|schema|param|decl)\w*s$/i;
 const CLOCK_PLACEHOLDER = /^\W*(?:now|current_?(?:date_?)?time(?:stamp)?)\b/i;
 const RANDOM_PLACEHOLDER = /\|\s*(?:random|shuffle)\b|^\W*uuid4?\b/;
 
-function namesOf(snapshot: Snapshot): Names {
+function namesOf(snapshot: FileSnapshot): Names {
   return new Names(new Program(snapshot));
 }
 
 /** In source order. */
-export async function volatileValuesIn(document: Document, snapshot: Snapshot): Promise<VolatileValue[]> {
+export async function volatileValuesIn(document: Document, snapshot: FileSnapshot): Promise<VolatileValue[]> {
   const names = snapshot.derived(namesOf);
   const steps = await earlySteps(document, names);
   const own = steps.filter((step) => step.document === document && !step.loose);
@@ -56,7 +57,7 @@ export async function volatileValuesIn(document: Document, snapshot: Snapshot): 
   const isEarly = (template: Template) =>
     (template.node && reached.has(template.node)) || prompts.useOf(template) === 'early';
   const found: VolatileValue[] = [];
-  const add = (span: Span, kind: VolatileValue['kind'] | undefined) => {
+  const add = (span: TextSpan, kind: VolatileValue['kind'] | undefined) => {
     if (kind && !found.some((other) => contains(other.span, span) || contains(span, other.span)))
       found.push({ span, kind });
   };
@@ -92,7 +93,7 @@ function isWorded({ parts }: Template): boolean {
   return wordCount(textOf(parts).slice(0, 2000)) > 0;
 }
 
-function isRendered(document: Document, step: Step | undefined): boolean {
+function isRendered(document: Document, step: TraceStep | undefined): boolean {
   const call = step?.node.kind === 'object' ? step.to : step;
   return (
     call?.node.kind === 'call' && call.document === document && RENDERS.test(nameOf(calleeOf(call.node), document.text))
@@ -100,7 +101,7 @@ function isRendered(document: Document, step: Step | undefined): boolean {
 }
 
 /** The code that shapes a system prompt or a tool: from the model calls and the prompts of a file and of its users. */
-async function earlySteps(document: Document, names: Names): Promise<Step[]> {
+async function earlySteps(document: Document, names: Names): Promise<TraceStep[]> {
   if (!document.outline.root) return [];
   const users = await usersOf([document], names.program);
   const documents = [...new Set([document, ...users, ...(await usersOf(users.slice(0, 3), names.program))])];
@@ -126,11 +127,11 @@ async function usersOf(documents: Document[], program: Program): Promise<Documen
   return users;
 }
 
-function earlyStartsIn(document: Document): Start[] {
+function earlyStartsIn(document: Document): TraceStart[] {
   const { root, templates } = document.outline;
   if (!root) return [];
   const prompts = surePromptsOf(document);
-  const text = (node: Node): Start => ({ document, node, depth: 'content', field: 'system' });
+  const text = (node: Node): TraceStart => ({ document, node, depth: 'content', field: 'system' });
   const starts = document.derived(sendersIn).flatMap((sender) => startsOf(sender, false));
   starts.push(...prompts.earlyCode.map(text));
   for (const template of templates.filter((one) => one.node && prompts.useOf(one) === 'early')) {
@@ -197,12 +198,12 @@ function worded(document: Document): Set<Node | undefined> {
 }
 
 /** Whether a value first fills a hole in other text, which then gets the warning itself. */
-function hasOwnTemplate(source: Step, value: Node): boolean {
+function hasOwnTemplate(source: TraceStep, value: Node): boolean {
   return [...wayOf(source)].some(({ document, node }) => node !== value && document.derived(worded).has(node));
 }
 
 /** The code that formats a clock on its way, with the formats that this code names. */
-async function formattingOf(names: Names, source: Step): Promise<string> {
+async function formattingOf(names: Names, source: TraceStep): Promise<string> {
   const code: string[] = [];
   for (const { document, node } of wayOf(source)) {
     const { start, end } = node.parent?.type === 'interpolation' ? node.parent : node;

@@ -1,7 +1,7 @@
-import type { Document, Place } from '../document';
+import type { Document, CodePlace } from '../document';
 import { isDecoy } from '../files/roles';
-import type { Snapshot } from '../files/snapshot';
-import { contains, type Span } from '../text/flat';
+import type { FileSnapshot } from '../files/snapshot';
+import { contains, type TextSpan } from '../text/flat';
 import type { Acceptance, Warning } from '../types';
 import { extentOf, varyingAbove } from './boundary';
 import { acceptanceAt, completionOf, directivesOf, reasonFor } from './directives';
@@ -11,10 +11,10 @@ import { volatileValuesIn } from './volatile-values';
 const MAX_WARNINGS = 200;
 
 /** What in a file will break a cache, in source order. */
-export async function warningsOf(document: Document, snapshot: Snapshot): Promise<Warning[]> {
+export async function warningsOf(document: Document, snapshot: FileSnapshot): Promise<Warning[]> {
   const directives = directivesOf(document);
   const boundaries = directives.filter(({ kind }) => kind === 'boundary');
-  const isBelow = (span: Span) =>
+  const isBelow = (span: TextSpan) =>
     boundaries.some((one) => one.start < span.start && contains(extentOf(document, one), span));
   const volatile = isDecoy(document.role) ? [] : await volatileValuesIn(document, snapshot);
   const all = [
@@ -27,7 +27,7 @@ export async function warningsOf(document: Document, snapshot: Snapshot): Promis
     ({ span }, i) => !all.slice(0, i).some((other) => contains(other.span, span) || contains(span, other.span)),
   );
   const spans = found.map(({ span }) => span);
-  const warn = (span: Span, kind: Warning['kind'], accept: Acceptance | undefined): Warning => ({
+  const warn = (span: TextSpan, kind: Warning['kind'], accept: Acceptance | undefined): Warning => ({
     ...document.range(span),
     kind,
     preview: document.preview(span.start),
@@ -45,7 +45,7 @@ export async function warningsOf(document: Document, snapshot: Snapshot): Promis
 }
 
 /** The reason of the comment that accepts a blamed place. */
-export async function acceptedReason(place: Place, snapshot: Snapshot): Promise<string | undefined> {
+export async function acceptedReason(place: CodePlace, snapshot: FileSnapshot): Promise<string | undefined> {
   const { document } = place;
   if (!reasonFor(document, place, [])) return undefined;
   return reasonFor(

@@ -1,10 +1,10 @@
 /** A range of UTF-16 offsets. */
-export interface Span {
+export interface TextSpan {
   start: number;
   end: number;
 }
 
-export function contains(outer: Span, inner: Span): boolean {
+export function contains(outer: TextSpan, inner: TextSpan): boolean {
   return outer.start <= inner.start && inner.end <= outer.end;
 }
 

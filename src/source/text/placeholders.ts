@@ -1,6 +1,6 @@
 import type { Node } from '../languages/syntax';
 import type { Decoded } from './escapes';
-import { Draft, type Template } from './template';
+import { TemplateDraft, type Template } from './template';
 
 /** The arguments of the call that formats a string. */
 export interface Arguments {
@@ -36,7 +36,7 @@ const CLOSES = /^(?:\/|end(?:if|for|with|unless|macro)?$)/;
 const INCLUDES = /^include\b/;
 
 /** Adds a string to a draft, with a hole for each placeholder. */
-export function addText(draft: Draft, decoded: Decoded, format?: Arguments): void {
+export function addText(draft: TemplateDraft, decoded: Decoded, format?: Arguments): void {
   const { text, offsets } = decoded;
   let done = 0;
   let depth = 0;
@@ -81,7 +81,7 @@ function keyOf(code: string, countsFromOne: boolean): string | number | undefine
 
 /** The template of one string. */
 export function templateOf(decoded: Decoded, rest: Omit<Template, 'parts' | 'conditions'>): Template {
-  const draft = new Draft();
+  const draft = new TemplateDraft();
   addText(draft, decoded);
   return draft.finish(rest);
 }

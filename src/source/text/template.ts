@@ -1,6 +1,6 @@
 import type { Node } from '../languages/syntax';
 import type { Decoded } from './escapes';
-import { Flat, isSpace, type Span } from './flat';
+import { Flat, isSpace, type TextSpan } from './flat';
 
 /** Parts that are written together or not at all share a branch. Branch 0 is always written. */
 export type Branch = 0 | symbol;
@@ -12,7 +12,7 @@ interface Branched {
 }
 
 /** Flat text with no whitespace at either end, and the source offset of each character. */
-export interface Literal extends Branched, Decoded {
+export interface LiteralPart extends Branched, Decoded {
   kind: 'text';
 }
 
@@ -22,7 +22,7 @@ export interface Space extends Branched {
 }
 
 /** Where a value goes. The span is its expression or its placeholder. */
-export interface Hole extends Branched, Span {
+export interface Hole extends Branched, TextSpan {
   kind: 'hole';
   /** The code that fills it, where the same expression gives that. */
   value?: Node;
@@ -30,10 +30,10 @@ export interface Hole extends Branched, Span {
   key?: string | number;
 }
 
-export type Part = Literal | Space | Hole;
+export type Part = LiteralPart | Space | Hole;
 
 /** Text that the source writes: literal fragments with holes. */
-export interface Template extends Span {
+export interface Template extends TextSpan {
   parts: Part[];
   /** What other code calls it: its variable, key or function. */
   names: string[];
@@ -42,7 +42,7 @@ export interface Template extends Span {
   /** It is the whole of its file. */
   whole?: boolean;
   /** The conditions of a template language, such as `{% if x %}`. */
-  conditions: Span[];
+  conditions: TextSpan[];
   /** Short pieces of its text, to look for it by. They are cut on first use. */
   probes?: Probe[];
 }
@@ -61,8 +61,8 @@ export function newBranch(): Branch {
 }
 
 /** Collects the parts of a template, in order. */
-export class Draft {
-  readonly conditions: Span[] = [];
+export class TemplateDraft {
+  readonly conditions: TextSpan[] = [];
   private readonly parts: Part[] = [];
   private readonly open: Branch[] = [0];
   private pending: Decoded = { text: '', offsets: [] };
@@ -119,7 +119,7 @@ export class Draft {
   }
 }
 
-export function literalsOf(parts: readonly Part[]): Literal[] {
+export function literalsOf(parts: readonly Part[]): LiteralPart[] {
   return parts.filter((part) => part.kind === 'text');
 }
 

@@ -1,4 +1,4 @@
-import type { Origin } from '../../align/constants';
+import type { PartOrigin } from '../../align/constants';
 import { shareOf, type Trail } from '../../align/walk';
 import { bitsOf } from '../../text/flat';
 
@@ -6,7 +6,7 @@ import { bitsOf } from '../../text/flat';
 export const SEED = 10;
 
 /** A hole or a point in a literal that may have written the divergence. */
-export interface Candidate extends Origin {
+export interface Candidate extends PartOrigin {
   /** For a literal: the point in it. */
   index?: number;
   /**

@@ -1,9 +1,9 @@
-import type { Origin } from '../../align/constants';
-import { type Direction, type Trail, walk } from '../../align/walk';
+import type { PartOrigin } from '../../align/constants';
+import { type WalkDirection, type Trail, walk } from '../../align/walk';
 import { bitsOf } from '../../text/flat';
 import { type Hole, literalsOf, type Part } from '../../text/template';
 import { type Candidate, evidenceOf, SEED } from './candidate';
-import type { Change, Side } from './change';
+import type { TextChange, RequestSide } from './change';
 
 /** How many parts on each side of a hole are looked for in its value. */
 const NEARBY = 60;
@@ -11,13 +11,13 @@ const NEARBY = 60;
 /** Supposes that the divergence is in a hole, for which the parts from `first` to `last` stand. */
 export function* atHole(
   parts: Part[],
-  origin: Origin,
+  origin: PartOrigin,
   { branch }: Hole,
   first: number,
   last: number,
-  change: Change,
+  change: TextChange,
 ): Generator<Candidate> {
-  const from = (side: Side, direction: Direction) =>
+  const from = (side: RequestSide, direction: WalkDirection) =>
     walk(parts, { part: direction > 0 ? last : first, at: side.at, branch }, side.haystack, direction);
   const left = from(change.after, -1);
   const after = from(change.after, 1);
@@ -80,8 +80,8 @@ function overruns(
   first: number,
   last: number,
   left: Trail,
-  rights: Record<keyof Change, Trail>,
-  change: Change,
+  rights: Record<keyof TextChange, Trail>,
+  change: TextChange,
 ): boolean {
   const [lead] = left.matches;
   if (!lead) return false;
@@ -110,7 +110,7 @@ function overruns(
 }
 
 /** Whether some text has the near end of the next literal in a direction. */
-function closes(parts: Part[], from: number, direction: Direction, text: string): boolean {
+function closes(parts: Part[], from: number, direction: WalkDirection, text: string): boolean {
   const [next] = literalsOf(
     direction > 0 ? parts.slice(from + 1, from + 3) : parts.slice(Math.max(0, from - 2), from).reverse(),
   );

@@ -5,13 +5,13 @@ import { traits } from '../../../common/causes';
 import type { Document } from '../../document';
 import { pace } from '../../files/pace';
 import { FAR, NEAR } from '../../files/search';
-import type { Step } from '../../flow/trace';
+import type { TraceStep } from '../../flow/step';
 import { contains } from '../../text/flat';
 import type { BlameQuery } from '../../types';
-import type { Evidence, Suspect } from '../evidence';
+import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
 import type { Symptom } from '../symptom';
-import { type Change, changeIn, changeOf, WINDOW } from './change';
+import { type TextChange, changeIn, changeOf, WINDOW } from './change';
 import { usersOf } from './origin';
 import { candidatesOf } from './pivots';
 import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
@@ -61,17 +61,19 @@ function keepsReplies({ texts, earlierTexts }: BlameQuery): boolean {
   return earlierTexts.every(({ role, text }) => (role !== 'assistant' && role !== 'tool') || kept.has(text));
 }
 
-export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<Suspect[]> {
+export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {
   const { query } = inquiry;
   const searched = searchedTexts(query, symptom);
   if (!searched) return [];
   const steps = await inquiry.steps(symptom.wanted);
   const change = symptom.fate ? changeOf(searched.before, searched.after, searched.index) : changeIn(query);
   const ranking = await search(inquiry, change, steps);
+  // A text that lost its end was cut by other code, unless a whole literal is what it lost.
+  if (symptom.fate === 'cut' && searched.index > 0 && ranking.list[0]?.change !== 'whole') return [];
   const found = await suspectsIn(inquiry, ranking, query);
   const isNew = ranking.list[0]?.side === 'after' && symptom.fate === 'replaced';
   return found.flatMap((suspect) => {
-    const [text] = suspect.evidence as [Evidence];
+    const [text] = suspect.evidence as [Clue];
     // The user of an agent tool owns only files such as AGENTS.md.
     if (query.agentTool && (text.name === 'distantText' || suspect.place.document.language.family === 'code'))
       return [];
@@ -84,7 +86,7 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
 }
 
 /** Old messages are mostly rewritten by other code than that which wrote them, so text counts for less there. */
-function inHistory(text: Evidence, { fate, wanted }: Symptom, { cause }: BlameQuery, isNew: boolean): Evidence {
+function inHistory(text: Clue, { fate, wanted }: Symptom, { cause }: BlameQuery, isNew: boolean): Clue {
   const isReformatted = (cause === 'whitespace' || cause === 'key-order') && wanted.fields[0] === 'messages';
   if (text.name === 'distantText' || isReformatted)
     return { ...text, name: 'distantText', times: fate || isReformatted ? 0.6 : 1 };
@@ -93,10 +95,10 @@ function inHistory(text: Evidence, { fate, wanted }: Symptom, { cause }: BlameQu
 }
 
 /** The step of a trace that is a template's place, or that loads the template's file. */
-function stepAt({ place }: Suspect, steps: Step[]): Step | undefined {
+function stepAt({ place }: SuspectPlace, steps: TraceStep[]): TraceStep | undefined {
   const { document } = place;
   if (document.language.family === 'code') {
-    const isText = ({ node }: Step) => contains(place, node) || (node.kind === 'string' && contains(node, place));
+    const isText = ({ node }: TraceStep) => contains(place, node) || (node.kind === 'string' && contains(node, place));
     return steps.find((step) => step.document === document && isText(step));
   }
   const stem = basename(document.path).replace(/\..*/, '');
@@ -108,7 +110,7 @@ function stepAt({ place }: Suspect, steps: Step[]): Step | undefined {
 }
 
 /** The places that wrote a string at an index. */
-export async function writersOf(inquiry: Inquiry, text: string, index: number): Promise<Suspect[]> {
+export async function writersOf(inquiry: Inquiry, text: string, index: number): Promise<SuspectPlace[]> {
   return suspectsIn(inquiry, await search(inquiry, changeOf(text.slice(0, index), text, index), []), inquiry.query);
 }
 
@@ -118,7 +120,7 @@ function isSettled({ list: [best] }: Ranking): boolean {
 }
 
 /** Aligns the change with ever more files, until one explains it well. */
-async function search(inquiry: Inquiry, change: Change, steps: Step[]): Promise<Ranking> {
+async function search(inquiry: Inquiry, change: TextChange, steps: TraceStep[]): Promise<Ranking> {
   const { snapshot, query, coverage } = inquiry;
   const pool = new Set<Document>();
   const align = async (documents: Document[]) => {

@@ -1,10 +1,10 @@
-import type { Origin } from '../../align/constants';
+import type { PartOrigin } from '../../align/constants';
 import { occurrences } from '../../align/haystack';
-import { type Start, shareOf, type Trail, walk } from '../../align/walk';
+import { type WalkStart, shareOf, type Trail, walk } from '../../align/walk';
 import { bitsOf, isSpace } from '../../text/flat';
-import { type Literal, literalsOf, type Part } from '../../text/template';
+import { type LiteralPart, literalsOf, type Part } from '../../text/template';
 import { type Candidate, evidenceOf, SEED } from './candidate';
-import type { Change, Side } from './change';
+import type { TextChange, RequestSide } from './change';
 
 /** The points of a literal that may be at `at`: where text across, from or up to that place is in it. */
 function seedsOf(literal: string, text: string, at: number): Set<number> {
@@ -40,12 +40,12 @@ function seedsOf(literal: string, text: string, at: number): Set<number> {
 /** Supposes that, in one of the requests, the divergence is in the literal `parts[k]`. */
 export function* inLiteral(
   parts: Part[],
-  origin: Origin,
+  origin: PartOrigin,
   k: number,
-  change: Change,
+  change: TextChange,
   side: Candidate['side'],
 ): Generator<Candidate> {
-  const literal = parts[k] as Literal;
+  const literal = parts[k] as LiteralPart;
   const { haystack } = change[side];
   const { text } = haystack;
   const other = change[side === 'after' ? 'before' : 'after'];
@@ -53,7 +53,7 @@ export function* inLiteral(
   if (at >= text.length) return;
 
   for (const index of seedsOf(literal.text, text, at)) {
-    const start: Start = { part: k, index, at, branch: literal.branch };
+    const start: WalkStart = { part: k, index, at, branch: literal.branch };
     const [left, right] = [walk(parts, start, haystack, -1), walk(parts, start, haystack, 1)];
     const runOf = ({ matches: [first] }: Trail, edge: (at: number, length: number) => number) =>
       first?.literal === literal && edge(first.at, first.length) === at ? first.length : 0;
@@ -88,14 +88,14 @@ export function* inLiteral(
 }
 
 /** What a template always writes can come and go only with the rest of it. */
-function isKept({ template, part }: Origin, { haystack }: Side): boolean {
+function isKept({ template, part }: PartOrigin, { haystack }: RequestSide): boolean {
   const fixed = template.parts.filter(({ kind, branch }) => kind !== 'space' && branch === 0);
   const others = literalsOf(fixed).filter((one) => one !== part && one.text.length >= SEED);
   return fixed.indexOf(part) > 0 || (part.branch === 0 && others.some(({ text }) => haystack.holds(text)));
 }
 
 /** Whether the other request has much of this literal too, which makes the change an edit of it. */
-function sharesText(literal: string, index: number, { haystack, at }: Side): boolean {
+function sharesText(literal: string, index: number, { haystack, at }: RequestSide): boolean {
   const tail = literal.slice(Math.max((index + literal.length) >> 1, literal.length - 60));
   return (
     bitsOf(literal, 0, index) >= 100 ||

@@ -2,11 +2,12 @@
 
 import { basename } from 'node:path';
 import { type Located, loadersOf } from '../../align/constants';
-import type { Document, Place } from '../../document';
+import type { Document, CodePlace } from '../../document';
 import type { Names } from '../../flow/names';
 import { type Program, wordPattern } from '../../flow/program';
 import { bindingsAt, parametersOf } from '../../flow/scopes';
-import { type Step, trace, wayOf } from '../../flow/trace';
+import { type TraceStep, wayOf } from '../../flow/step';
+import { trace } from '../../flow/trace';
 import { volatilityOf } from '../../flow/volatility';
 import {
   argumentsOf,
@@ -63,7 +64,7 @@ export async function usersOf(program: Program, located: Located, limit: number)
 }
 
 /** Where code uses a constant or a prompt file, and whether it does so only on a condition. */
-export async function usesOf(program: Program, located: Located): Promise<(Place & { guarded: boolean })[]> {
+export async function usesOf(program: Program, located: Located): Promise<(CodePlace & { guarded: boolean })[]> {
   const { template } = located;
   if (template.node && enclosing(template.node, 'function')) return [];
   const documents = await usersOf(program, located, 4);
@@ -87,7 +88,7 @@ export async function usesOf(program: Program, located: Located): Promise<(Place
 }
 
 /** Where the value of a hole is computed. Undefined if that is in the hole itself, or unknown. */
-export async function originOf(names: Names, located: Located, hole: Hole): Promise<Place | undefined> {
+export async function originOf(names: Names, located: Located, hole: Hole): Promise<CodePlace | undefined> {
   const { document } = located;
   if (hole.value) return originOfValue(names, document, hole.value, []);
   const inScope =
@@ -99,12 +100,17 @@ export async function originOf(names: Names, located: Located, hole: Hole): Prom
 }
 
 /** The clock or the random value behind an expression or, with none, the first value that is more than another name. */
-async function originOfValue(names: Names, document: Document, node: Node, keys: string[]): Promise<Place | undefined> {
+async function originOfValue(
+  names: Names,
+  document: Document,
+  node: Node,
+  keys: string[],
+): Promise<CodePlace | undefined> {
   const steps = await trace(names, [{ document, node, depth: 'content', keys }], {
     under: (depth) => depth,
     maxSteps: MAX_STEPS,
   });
-  const isOutside = (step: Step) => step.document !== document || !contains(node, step.node);
+  const isOutside = (step: TraceStep) => step.document !== document || !contains(node, step.node);
   const given = steps.filter((step) => {
     const holder = step.to?.node;
     const isGiven =
@@ -131,7 +137,7 @@ async function originOfValue(names: Names, document: Document, node: Node, keys:
 }
 
 /** A function that returns its argument in another form, as one that escapes text does, is not where a value comes from. */
-function isConversion({ document, node, frame }: Step): boolean {
+function isConversion({ document, node, frame }: TraceStep): boolean {
   if (!frame || !contains(frame.func, node) || frame.func.end - frame.func.start > 400) return false;
   const parameters = parametersOf(document, frame.func).flat();
   const code = document.slice(node);
@@ -161,7 +167,7 @@ async function argumentFor(
   program: Program,
   located: Located,
   hole: Hole,
-): Promise<(Place & { node?: Node }) | undefined> {
+): Promise<(CodePlace & { node?: Node }) | undefined> {
   const key = hole.key ?? identifiersOf(located.document.slice(hole))[0] ?? '';
   const handle = handleOf(located);
   const users = await usersOf(program, located, 3);

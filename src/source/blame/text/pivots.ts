@@ -3,7 +3,7 @@ import { Haystack, type Presence } from '../../align/haystack';
 import type { Document } from '../../document';
 import { holesOf, literalsOf, type Part, type Template } from '../../text/template';
 import { type Candidate, SEED } from './candidate';
-import type { Change } from './change';
+import type { TextChange } from './change';
 import { atHole } from './holes';
 import { inLiteral } from './literals';
 
@@ -13,7 +13,7 @@ const MIN_BITS = 4;
 const MAX_PIVOTS = 3000;
 
 /** Aligns every template of these files with both requests, at the divergence. */
-export function candidatesOf(documents: Document[], change: Change): Candidate[] {
+export function candidatesOf(documents: Document[], change: TextChange): Candidate[] {
   const samples = new Map<Template, Presence>();
   const sample = (template: Template) => {
     if (!samples.has(template)) {
@@ -65,7 +65,7 @@ function mayExplain(template: Template, { found, absent }: Presence, near: Hayst
   });
 }
 
-function* pivots(expansion: Expansion, change: Change): Generator<Candidate> {
+function* pivots(expansion: Expansion, change: TextChange): Generator<Candidate> {
   const { parts, origins, replaced } = expansion;
   for (const [k, part] of parts.slice(0, MAX_PIVOTS).entries()) {
     if (part.kind === 'hole') yield* atHole(parts, origins[k]!, part, k, k, change);

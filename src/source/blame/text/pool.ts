@@ -6,8 +6,8 @@ import type { Document } from '../../document';
 import { isDecoy } from '../../files/roles';
 import { filesAround, filesWith } from '../../files/search';
 import { literalsOf } from '../../text/template';
-import type { Snapshot } from '../../files/snapshot';
-import type { Change } from './change';
+import type { FileSnapshot } from '../../files/snapshot';
+import type { TextChange } from './change';
 import type { Ranking } from './rank';
 
 const MAX_FILES = 16;
@@ -15,8 +15,8 @@ const MAX_CHARACTERS = 600_000;
 const MAX_COPIES = 24;
 
 export async function documentsAround(
-  snapshot: Snapshot,
-  { after, before }: Change,
+  snapshot: FileSnapshot,
+  { after, before }: TextChange,
   reach: number,
 ): Promise<Document[]> {
   const trailing = [after, before].map(({ haystack, at }) => haystack.text.slice(at));
@@ -34,7 +34,7 @@ export async function documentsAround(
 }
 
 /** The other files that have the text next to the best place. To be sure of it, they must all have been tried. */
-export async function copiesOf(snapshot: Snapshot, { list: [best] }: Ranking): Promise<Document[]> {
+export async function copiesOf(snapshot: FileSnapshot, { list: [best] }: Ranking): Promise<Document[]> {
   if (!best?.worded) return [];
   const { parts } = best.template;
   const k = parts.indexOf(best.part);
@@ -56,7 +56,7 @@ export async function copiesOf(snapshot: Snapshot, { list: [best] }: Ranking): P
 }
 
 /** A long value pushes its template out of sight. This looks further back, for the line that introduces it. */
-export async function documentsFarther(snapshot: Snapshot, { after }: Change): Promise<Document[]> {
+export async function documentsFarther(snapshot: FileSnapshot, { after }: TextChange): Promise<Document[]> {
   const lines = after.haystack.text.slice(0, after.at).split('\n').reverse();
   const titles = lines.filter((line) => /^[#<[]|[:：]$/.test(line)).slice(0, 20);
   const heads = new Set(
@@ -80,7 +80,7 @@ export async function documentsFarther(snapshot: Snapshot, { after }: Change): P
 }
 
 /** The templates that have the most text near the change. */
-export function neighboursOf(documents: Document[], { after }: Change): Located[] {
+export function neighboursOf(documents: Document[], { after }: TextChange): Located[] {
   const near = new Haystack(after.haystack.text.slice(Math.max(0, after.at - 3000), after.at + 3000));
   return documents
     .filter(({ role }) => !isDecoy(role))

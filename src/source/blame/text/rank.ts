@@ -4,7 +4,7 @@ import { guardOf } from '../../languages/syntax';
 import { CLOCK, RANDOM } from '../../flow/volatility';
 import { holesOf, literalsOf, textOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
-import type { Snapshot } from '../../files/snapshot';
+import type { FileSnapshot } from '../../files/snapshot';
 import type { Candidate } from './candidate';
 import { supportOf } from './twins';
 
@@ -140,7 +140,7 @@ function outclasses(one: Ranked, other: Ranked): boolean {
   );
 }
 
-export function rank(candidates: Candidate[], query: BlameQuery, snapshot: Snapshot): Ranking {
+export function rank(candidates: Candidate[], query: BlameQuery, snapshot: FileSnapshot): Ranking {
   const scored = candidates.map((candidate): Ranked => {
     const { bits, document, side, change } = candidate;
     const handicap = document.role === 'doc' && !isQuote(candidate) ? 0 : HANDICAP[document.role];

@@ -2,13 +2,13 @@
 
 import { traits } from '../../../common/causes';
 import { CLOCK, RANDOM } from '../../flow/volatility';
-import type { Place } from '../../document';
+import type { CodePlace } from '../../document';
 import { bindingsAt } from '../../flow/scopes';
 import { contains } from '../../text/flat';
 import { identifiersOf } from '../../text/names';
 import { holesOf, literalsOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
-import type { Evidence, Suspect } from '../evidence';
+import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
 import { originOf, usesOf } from './origin';
 import { distanceOf, isQuote, isRendering, isValue, NEXT_TO, type Ranked, type Ranking, suits } from './rank';
@@ -21,9 +21,9 @@ const MAX_ARGUMENT_LINES = 20;
 
 const KEY = /["'](\w+)["']:\s*["']?[^"'\n]*$/;
 
-type Match = 'exactText' | 'closeText' | 'distantText';
+type TextMatch = 'exactText' | 'closeText' | 'distantText';
 
-function placeOf({ document, part, index }: Ranked): Place {
+function placeOf({ document, part, index }: Ranked): CodePlace {
   if (part.kind === 'hole') {
     const isNear =
       part.value && Math.abs(document.lineAt(part.value.start) - document.lineAt(part.start)) <= MAX_ARGUMENT_LINES;
@@ -44,7 +44,7 @@ function lineOf(candidate: Ranked): string {
 }
 
 /** An exact match needs text that matches as it stands right next to the change, and no other reading of it. */
-function matchOf({ list, leads }: Ranking, query: BlameQuery): Match {
+function matchOf({ list, leads }: Ranking, query: BlameQuery): TextMatch {
   const best = list[0]!;
   const { document, part, change, clean, score } = best;
   if (isQuote(best) || best.loose || score < 16) return 'distantText';
@@ -126,18 +126,18 @@ function isNearer(other: Ranked, best: Ranked): boolean {
 
 /** `behind` is how many better places there are. */
 function suspectAt(
-  place: Place,
+  place: CodePlace,
   { part }: Pick<Ranked, 'part'>,
-  match: Match,
+  match: TextMatch,
   behind = 0,
-  computedAt?: Place,
-): Suspect {
-  const evidence: Evidence[] = [{ name: match, reason: { kind: 'text' } }];
+  computedAt?: CodePlace,
+): SuspectPlace {
+  const evidence: Clue[] = [{ name: match, reason: { kind: 'text' } }];
   if (behind > 0) evidence.push({ name: 'outranked', times: behind / 2 });
   return { place, kind: part.kind === 'hole' ? 'value' : 'text', evidence, computedAt };
 }
 
-async function frontSuspect(inquiry: Inquiry, one: Ranked, query: BlameQuery, match: Match): Promise<Suspect> {
+async function frontSuspect(inquiry: Inquiry, one: Ranked, query: BlameQuery, match: TextMatch): Promise<SuspectPlace> {
   const { document, part } = one;
   const place = placeOf(one);
   if (part.kind !== 'hole') return { ...suspectAt(place, one, match), isLeftOver: isLeftOver(inquiry, one) };
@@ -164,7 +164,7 @@ async function frontSuspect(inquiry: Inquiry, one: Ranked, query: BlameQuery, ma
  * Whether the changed value had a place of its own, which an edit has since removed. Its neighbour then seems to have
  * written it, together with the label or the line break between the two.
  */
-function isLeftOver(inquiry: Inquiry, one: Ranked, from?: Place): boolean {
+function isLeftOver(inquiry: Inquiry, one: Ranked, from?: CodePlace): boolean {
   const { query } = inquiry;
   const { document, part, left, change } = one;
   const { after = '', index = 0 } = query;
@@ -179,7 +179,7 @@ function isLeftOver(inquiry: Inquiry, one: Ranked, from?: Place): boolean {
 }
 
 /** Best first. Those that tie for the first place have the same evidence. */
-export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: BlameQuery): Promise<Suspect[]> {
+export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: BlameQuery): Promise<SuspectPlace[]> {
   const { list, leads } = ranking;
   const [best] = list;
   if (!best) return [];
@@ -195,11 +195,11 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
     const uses = await usesOf(inquiry.sending.names.program, best);
     const chosen = uses.filter(({ guarded }) => guarded || (uses.length === 1 && query.cause === 'history-edited'));
     const choosers = chosen.map(
-      (use): Suspect => ({ ...suspectAt(use, best, 'closeText', 0, placeOf(best)), kind: 'value' }),
+      (use): SuspectPlace => ({ ...suspectAt(use, best, 'closeText', 0, placeOf(best)), kind: 'value' }),
     );
     if (choosers.length > 0) return [...choosers, suspectAt(placeOf(best), best, 'distantText', 1), ...runnersUp];
   }
-  const front: Suspect[] = [];
+  const front: SuspectPlace[] = [];
   for (const one of list.slice(0, tied)) front.push(await frontSuspect(inquiry, one, query, match));
   return [...front, ...runnersUp];
 }

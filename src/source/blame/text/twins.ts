@@ -8,7 +8,7 @@ import { enclosing, functionName } from '../../languages/syntax';
 import { bitsOf, contains } from '../../text/flat';
 import { textOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
-import type { Snapshot } from '../../files/snapshot';
+import type { FileSnapshot } from '../../files/snapshot';
 import type { Ranked } from './rank';
 
 /** The most, in bits, that one kind of evidence can count. */
@@ -16,7 +16,7 @@ const MAX_BITS = 12;
 const MAX_LINES = 100;
 
 /** For each rival, the bits by which the evidence leaves it behind the best: zero or less. */
-export function supportOf(rivals: Ranked[], query: BlameQuery, snapshot: Snapshot): number[] {
+export function supportOf(rivals: Ranked[], query: BlameQuery, snapshot: FileSnapshot): number[] {
   // Text that the rivals have themselves says nothing new.
   const own = new Haystack(rivals.map(({ template }) => textOf(template.parts)).join('\0'));
   const text = query.texts
@@ -65,7 +65,7 @@ function byNeighbours({ document, template }: Ranked, prompt: Haystack, own: Hay
 }
 
 /** What its name, and the code that uses that name, suggest. */
-function byUse({ document, template, outer }: Ranked, query: BlameQuery, snapshot: Snapshot): number {
+function byUse({ document, template, outer }: Ranked, query: BlameQuery, snapshot: FileSnapshot): number {
   const scope = template.node && enclosing(template.node, 'function');
   const name = (scope ? functionName(scope, document.text) : template.names[0]) ?? '';
   const names = [...template.names, name].join(' ');
