@@ -5,7 +5,7 @@ import tty from 'node:tty';
 import spawn from 'cross-spawn';
 import { outerRecording } from '../recorder/hooks/nesting';
 import { type Recorder, startRecorder } from '../recorder/recorder';
-import { gapsIn, proxyNotes, replayNote, whyNothingWasRecorded } from '../wording/recording';
+import { gapsIn, mismatchedReplay, proxyNotes, replayNote, whyNothingWasRecorded } from '../wording/recording';
 import { Failure, messageOf } from './failure';
 import { print, STDERR } from './output';
 import { type JudgingOptions, prepareJudging } from './recorded-run';
@@ -67,6 +67,8 @@ export async function record(program: string | undefined, args: string[], option
     if (reason) say('warning', reason);
     return status || Number(judge.gated);
   }
+  if (replay?.length && counts.matched === 0 && counts.standIns > 0)
+    throw new Failure(mismatchedReplay(replay, counts.standIns));
   print('', STDERR);
   const verdict = await judge.finish(logs, { lostCalls }).catch((error) => {
     say('warning', `There is no report: ${messageOf(error)}`);
@@ -90,7 +92,7 @@ async function runProxyAlone({ routes }: Recorder): Promise<number> {
 }
 
 /** Resolves to the exit code that a shell would give. */
-function run([program = '', ...args]: string[], variables: Record<string, string>): Promise<number> {
+async function run([program = '', ...args]: string[], variables: Record<string, string>): Promise<number> {
   const child = spawn(program, args, { stdio: 'inherit', env: { ...process.env, ...variables } });
   const inTerminal = [0, 1, 2].some((descriptor) => tty.isatty(descriptor));
   const forward = (signal: NodeJS.Signals) => {

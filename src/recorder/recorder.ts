@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import { type CallCounts, CallLog } from './call-log';
 import { Dispatcher } from './hooks/dispatcher';
 import { Observations } from './hooks/observations';
-import { Runs } from './hooks/runs';
+import { LiveRuns } from './hooks/runs';
 import { HookServer } from './hooks/server';
 import { standInKeys } from './hooks/stand-in-keys';
 import { HookVariables } from './hooks/variables';
@@ -50,9 +50,9 @@ export interface Recorder {
 export async function startRecorder(options: RecorderOptions): Promise<Recorder> {
   const { folder, env, command, upstream, port, hooksFolder = __dirname, onChange } = options;
   const workspace = fs.realpathSync(folder);
-  const replay = options.replay && Replay.load(options.replay, command);
+  const replay = options.replay && Replay.load(options.replay, command, workspace);
   const replaying = replay !== undefined;
-  const runs = new Runs(workspace, command, replay?.runIds);
+  const runs = new LiveRuns(workspace, command, replay?.runIds);
   // In a terminal, the proxy cannot tell one program from the next, so its calls belong to no run.
   const run = command || port !== undefined ? runs.main.info : undefined;
   const log = new CallLog({ folder, env, run, replay, onChange });

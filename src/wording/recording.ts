@@ -19,6 +19,10 @@ export function replayNote(hasLog: boolean): string {
   return `Each model call gets ${reply}, so the figures are predicted. The program’s own tools really run.`;
 }
 
+export function mismatchedReplay(logs: string[], calls: number): string {
+  return `cannot replay ${someOf(logs)}. The program made ${requests(calls)}, and none of them matches a recorded reply there. Record this program first, or use --offline.`;
+}
+
 /** Says where each variable now leads. `named` means that the user gave the upstream. */
 export function proxyNotes(routes: ProxyRoute[], { alone, named }: { alone: boolean; named: boolean }): string[] {
   if (alone) return routes.map(({ variable, from, to }) => `Set ${variable}=${from}. Its calls go on to ${to}.`);

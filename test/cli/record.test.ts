@@ -221,6 +221,16 @@ test('--offline gives a stand-in key only to a vendor that has none', async () =
   expect(ran.stdout).toBe('cacheblame-replay-needs-no-key,mine,\n');
 });
 
+test('a replay in which no call matches is bad usage', async () => {
+  const { cwd, env } = await setUp();
+  write(cwd, 'main.js', calling);
+  await cli(['record', '--', node, 'main.js'], { cwd, env });
+  const other = JSON.stringify({ model: 'gpt-5', input: 'Translate this contract into French.' });
+  write(cwd, 'main.js', `fetch(process.env.OPENAI_BASE_URL + '/responses', { method: 'POST', body: '${other}' })`);
+  const ran = await cli(['record', '--replay', logsIn(cwd)[0], '--', node, 'main.js'], { cwd, env });
+  expect(ran).toMatchObject({ code: 2, stderr: expect.stringContaining('none of them matches') });
+});
+
 test('a replay whose recorder has gone sends no model call', async () => {
   const { upstream, cwd } = await setUp();
   const shell = [

@@ -93,6 +93,39 @@ print(asyncio.run(litellm.acompletion("anthropic/claude-opus-5-5", messages, api
     [
       'Node 22',
       'main.mjs',
+      `import OpenAI from 'openai';
+import { ResponsesWS } from 'openai/resources/responses/ws';
+const socket = new ResponsesWS(new OpenAI({ baseURL: process.env.GATEWAY + '/v1' }));
+const completed = () => new Promise((resolve) => socket.once('response.completed', resolve));
+await new Promise((resolve) => socket.socket.on('open', resolve));
+for (const input of ['One', 'Two']) {
+  socket.send({ type: 'response.create', model: 'gpt-5', input });
+  console.log((await completed()).response.output[0].content[0].text);
+}
+socket.close();`,
+    ],
+    [
+      'Python 3.12',
+      'main.py',
+      `import openai, os
+with openai.OpenAI(base_url=os.environ["GATEWAY"] + "/v1").responses.connect() as socket:
+    for text in ["One", "Two"]:
+        socket.response.create(model="gpt-5", input=text)
+        print(next(event for event in socket if event.type == "response.completed").response.output_text)`,
+    ],
+  ])('Responses over WebSocket on %s', async (runtime, file, text) => {
+    const app = await withProvider(runtime, { [file]: text });
+    const recorded = await app.record([app.program, file]);
+    expect(recorded, recorded.stderr).toMatchObject({ code: 0, stdout: 'OK\nOK\n' });
+    expect(recorded.records.map(({ request }) => request.input)).toEqual(['One', 'Two']);
+    const replayed = await app.record([app.program, file], ['--replay', recorded.logs[0]]);
+    expect(replayed).toMatchObject({ stdout: recorded.stdout, records: Array(2).fill({ replayed: 'matched' }) });
+  });
+
+  test.each([
+    [
+      'Node 22',
+      'main.mjs',
       `import { BedrockRuntimeClient, ConverseStreamCommand } from '@aws-sdk/client-bedrock-runtime';
 const client = new BedrockRuntimeClient({ region: 'us-east-1', endpoint: 'https://bedrock.invalid' });
 const messages = [{ role: 'user', content: [{ text: 'Hi' }] }];

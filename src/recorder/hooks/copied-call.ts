@@ -4,21 +4,21 @@ import type { Exchange, HeaderMap, SentRequest } from '../exchange';
 import { readWireMessage } from './http1';
 import type { End, Open } from './protocol';
 
-export type Direction = 'request' | 'response';
+export type CallDirection = 'request' | 'response';
 export type RequestHead = Omit<SentRequest, 'body' | 'execution'>;
-export type Ending = Omit<End, 'type' | 'id'>;
+export type CallEnding = Omit<End, 'type' | 'id'>;
 
 export interface CopiedCall {
-  add(direction: Direction, bytes: Buffer, partial?: boolean): void;
+  add(direction: CallDirection, bytes: Buffer, partial?: boolean): void;
   head(status: number, headers: HeaderMap): void;
-  end(how: Ending): void;
+  end(how: CallEnding): void;
 }
 
 /** More than the longest line that a log may have. The log reports a call that is cut here as unread. */
 const MOST_BYTES = 130e6;
 
 export class CopiedExchange implements CopiedCall {
-  private readonly chunks: Record<Direction, Buffer[]> = { request: [], response: [] };
+  private readonly chunks: Record<CallDirection, Buffer[]> = { request: [], response: [] };
   private length = 0;
   private reply?: { status: number; headers: HeaderMap };
 
@@ -28,7 +28,7 @@ export class CopiedExchange implements CopiedCall {
     private readonly onEnd: (exchange: Exchange, unsent: boolean) => void,
   ) {}
 
-  add(direction: Direction, bytes: Buffer): void {
+  add(direction: CallDirection, bytes: Buffer): void {
     this.length += bytes.length;
     if (this.length <= MOST_BYTES) this.chunks[direction].push(bytes);
   }
@@ -42,7 +42,7 @@ export class CopiedExchange implements CopiedCall {
     return this.format === 'wire' ? (readWireMessage(bytes)?.body ?? Buffer.alloc(0)) : bytes;
   }
 
-  end({ aborted, error, unsent }: Ending): void {
+  end({ aborted, error, unsent }: CallEnding): void {
     const body = this.requestBody();
     const bytes = Buffer.concat(this.chunks.response);
     const response =

@@ -1,12 +1,12 @@
 import type { CallSocket } from '../socket-calls';
 import { websocketReader } from '../wire/websocket';
-import type { CopiedCall, Direction } from './copied-call';
+import type { CopiedCall, CallDirection } from './copied-call';
 import type { Open } from './protocol';
 
 /** Node's hook sends a WebSocket's frames as they cross the socket. Python's sends the text of its messages. */
 export function copySocket(socket: CallSocket, format: Open['format']): CopiedCall {
   const reader = format === 'messages' ? messageReader : websocketReader;
-  const readers: Record<Direction, ReturnType<typeof messageReader>> = {
+  const readers: Record<CallDirection, ReturnType<typeof messageReader>> = {
     request: reader((text) => void socket.sent(text)),
     response: reader((text) => socket.received(text)),
   };

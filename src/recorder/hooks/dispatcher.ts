@@ -3,7 +3,7 @@
 import { tryParse } from '../../common/json';
 import type { RunInfo } from '../../common/recorded';
 import type { CallLog } from '../call-log';
-import { headerOf, type SentRequest } from '../exchange';
+import { type Exchange, headerOf, type SentRequest } from '../exchange';
 import { isModelUrl, recognise } from '../model-routes';
 import type { Replay } from '../replay/replay';
 import type { CallSocket } from '../socket-calls';
@@ -66,10 +66,9 @@ export class Dispatcher {
     // A gateway may take prompts on a path of its own, and only the body can show that.
     if (!isModel && (open.method !== 'POST' || !mayBeJson(request))) return {};
     const call = new CopiedExchange(request, open.format, (exchange, unsent) => {
-      const kind = (unsent || isReplayed) && recognise(exchange.request)?.kind;
-      if (unsent && (isModel || kind)) this.observations.unreachable.set(url.host, exchange.error ?? 'no connection');
-      if (!unsent && kind && kind !== 'possible') this.observations.escaped.add(url.host);
       this.ownServers.ended(front);
+      if (unsent) this.noteUnreachable(exchange, isModel);
+      else if (isReplayed) this.noteEscape(exchange.request);
       const isDropped = unsent || front?.isPassedOn;
       this.logWith(evidence, exchange.request, (sent) => isDropped || this.log.write({ ...exchange, request: sent }));
     });
@@ -90,6 +89,16 @@ export class Dispatcher {
     this.answerServers.close();
   }
 
+  private noteUnreachable({ request, error = 'no connection' }: Exchange, isModel: boolean): void {
+    if (isModel || recognise(request)) this.observations.unreachable.set(request.url.host, error);
+  }
+
+  /** A replay has sent this request on, and only now is its whole body known. */
+  private noteEscape(request: SentRequest): void {
+    const kind = recognise(request)?.kind;
+    if (kind && kind !== 'possible') this.observations.escaped.add(request.url.host);
+  }
+
   private logWith<Result>(evidence: CallEvidence, request: SentRequest, log: (request: SentRequest) => Result): Result {
     const { recorded } = this.log.counts;
     const result = log({ ...request, execution: evidence.take() });
@@ -103,6 +112,7 @@ export class Dispatcher {
     return { ...socket, sent: (text) => socket.sent(text, evidence.take()) };
   }
 
+  /** Keeps a hook's copy of a call to one of our proxies, only to find its evidence when the proxy logs the call. */
   private accompany(request: RequestHead, open: Open, evidence: CallEvidence): Decision {
     const call: CopiedExchange = new CopiedExchange(request, open.format, () =>
       // The proxy may learn only a moment later that the program has hung up.

@@ -15,7 +15,7 @@ import {
   type Variables,
   type Welcome,
 } from './protocol';
-import type { LiveRun, Runs } from './runs';
+import type { LiveRun, LiveRuns } from './runs';
 import type { HookVariables } from './variables';
 
 export interface HookContext {
@@ -25,7 +25,7 @@ export interface HookContext {
   upstream?: string;
   learnEnvironment(env: Variables): void;
   dispatcher: Dispatcher;
-  runs: Runs;
+  runs: LiveRuns;
   variables: HookVariables;
   observations: Observations;
 }

@@ -70,7 +70,7 @@ export interface Instruction {
   urgent?: boolean;
 }
 
-export interface Evidence {
+export interface EvidenceMessage {
   type: 'evidence';
   id: number;
   /** Innermost first. */
@@ -104,7 +104,7 @@ export interface End {
 export type HookMessage =
   | Hello
   | Open
-  | Evidence
+  | EvidenceMessage
   | End
   /** Bytes of the call. `partial` marks a WebSocket message that the next frame continues. */
   | { type: 'request' | 'response'; id: number; partial?: boolean }

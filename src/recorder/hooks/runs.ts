@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import type { RunInfo } from '../../common/recorded';
 import { type Hello, RUN_VARIABLE } from './protocol';
 import { describeSource } from './source-version';
@@ -15,7 +15,10 @@ export interface LiveRun {
   described: Promise<void>;
 }
 
-export class Runs {
+/** A program's first call waits no longer for a slow disk. Its record then has no source version. */
+const LONGEST_WAIT_MS = 5000;
+
+export class LiveRuns {
   private readonly byId = new Map<string, LiveRun>();
   private readonly byProcessGroup = new Map<number, LiveRun>();
   /** The run of the recorded command. Without a command, the run of the calls that no hook saw. */
@@ -51,7 +54,9 @@ export class Runs {
     };
     // The program starts first. Without a command, the source may change at any time, so no version is given.
     const describe = async () => void Object.assign(info, await describeSource(this.workspace));
-    const described = command ? setImmediate().then(describe) : Promise.resolve();
+    const described = command
+      ? Promise.race([setImmediate().then(describe), setTimeout(LONGEST_WAIT_MS, undefined, { ref: false })])
+      : Promise.resolve();
     const run = { info, described };
     this.byId.set(info.id, run);
     return run;

@@ -2,7 +2,7 @@
 
 import fs from 'node:fs';
 import type { Execution } from '../../../common/recorded';
-import { type CoveredScript, type Evidence, type LoadedPlace, WHOLE_FILE } from '../protocol';
+import { type CoveredScript, type EvidenceMessage, type LoadedPlace, WHOLE_FILE } from '../protocol';
 import { Script } from './script';
 import { isOwnFile, WorkspaceFile } from './workspace-file';
 
@@ -41,7 +41,7 @@ export class ExecutionReader {
   ) {}
 
   /** A WebSocket has evidence from its opening, and then from each message. */
-  gather({ id, stack, lines, scripts }: Evidence): void {
+  gather({ id, stack, lines, scripts }: EvidenceMessage): void {
     const gathered = this.calls.get(id) ?? {};
     this.calls.set(id, gathered);
     if (stack?.length) gathered.stack = stack;

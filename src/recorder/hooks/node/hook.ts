@@ -1,7 +1,7 @@
 import type { HeaderList, Instruction, Open, Variables } from '../protocol';
 import { bytesOf } from './bytes';
 import type { Channel } from './channel';
-import { WatchedCall, type Witness } from './watched-call';
+import { WatchedCall, type ExecutionWatcher } from './watched-call';
 
 export type Outgoing = Pick<Open, 'method' | 'url' | 'headers' | 'http2'>;
 type Method = (this: never, ...args: never[]) => unknown;
@@ -13,7 +13,7 @@ const CLOSED_PORT = 1;
 export class Hook {
   /** Set in a nested `cacheblame record`, whose own proxy would otherwise be recorded a second time. */
   paused = false;
-  witness?: Witness;
+  watcher?: ExecutionWatcher;
   private lastId = 0;
   private lastEnvironment = '';
 
@@ -31,7 +31,7 @@ export class Hook {
       this.channel.ask<Instruction>(question, this.replaying ? bytesOf(body) : undefined) ??
       (this.replaying && request.method === 'POST' ? { divert: CLOSED_PORT } : {});
     if (!instruction.copy && !instruction.divert) return undefined;
-    const call = new WatchedCall(id, instruction, this.witness, (work) => this.safely(() => work(this.channel)));
+    const call = new WatchedCall(id, instruction, this.watcher, (work) => this.safely(() => work(this.channel)));
     call.explain();
     return call;
   }

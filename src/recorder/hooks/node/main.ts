@@ -8,7 +8,7 @@ import { Channel } from './channel';
 import { watchChildren } from './children';
 import { watchCoverage } from './coverage';
 import { Hook } from './hook';
-import type { Witness } from './watched-call';
+import type { ExecutionWatcher } from './watched-call';
 import { watchHttp } from './http';
 import { watchHttp2 } from './http2';
 import { watchServers } from './servers';
@@ -33,7 +33,7 @@ function install(address: string): void {
   Object.defineProperty(globalThis, HOOK_GLOBAL, { value: outer });
   for (const watch of [watchUndici, watchHttp, watchHttp2, watchChildren, watchServers]) hook.safely(() => watch(hook));
   syncBuiltinESMExports();
-  if (welcome) hook.witness = hook.safely(() => witnessOf(welcome));
+  if (welcome) hook.watcher = hook.safely(() => watchExecution(welcome));
 }
 
 function hello(): Hello {
@@ -42,7 +42,7 @@ function hello(): Hello {
   return { type: 'hello', pid, argv: command, cwd: process.cwd(), entry: argv[1] ?? '', env: { ...env } };
 }
 
-function witnessOf({ workspace, watchLines }: Welcome): Witness {
+function watchExecution({ workspace, watchLines }: Welcome): ExecutionWatcher {
   const ownFile = workspaceFiles(workspace);
   const stacks = new Stacks(ownFile);
   if (watchLines) stacks.followPromises();

@@ -10,7 +10,7 @@ const FRAMES_PEEKED = 60;
 const BURST = 12;
 
 /** Where the program called an SDK. */
-interface Origin {
+interface CallOrigin {
   stack?: string;
   /** Whether the SDK marked this as the start of one call, which has not been sent yet. */
   isPending?: boolean;
@@ -19,12 +19,12 @@ interface Origin {
 /** The promises that are made one after another. Their origin may be known only after the last of them. */
 interface Batch {
   size: number;
-  origin?: Origin;
+  origin?: CallOrigin;
 }
 
 export class Stacks {
   private following = false;
-  private origin?: Origin;
+  private origin?: CallOrigin;
 
   constructor(private readonly ownFile: OwnFile) {}
 
@@ -50,7 +50,7 @@ export class Stacks {
     this.following = true;
     const batches = new WeakMap<object, Batch>();
     let batch: Batch | undefined;
-    const enter = (origin?: Origin) => {
+    const enter = (origin?: CallOrigin) => {
       this.origin = origin;
       batch = undefined;
     };
@@ -85,7 +85,7 @@ export class Stacks {
   }
 
   /** Reads the stack as text, because that is where tsx, ts-node and test runners apply their source maps. */
-  private placesIn({ stack }: Origin): LoadedPlace[] {
+  private placesIn({ stack }: CallOrigin): LoadedPlace[] {
     const frames = String(stack).matchAll(/^\s*at (?:async )?(?:.*? \()??((?:file:|\/|\w:\\).*):(\d+):(\d+)\)?$/gm);
     return [...frames].flatMap(([, script = '', line, column]): LoadedPlace[] => {
       const file = this.ownFile(script);
@@ -94,7 +94,7 @@ export class Stacks {
   }
 }
 
-function capture(frames: number): Origin {
+function capture(frames: number): CallOrigin {
   const [origin, limit] = [{}, Error.stackTraceLimit];
   Reflect.set(Error, 'stackTraceLimit', frames);
   try {

@@ -1,13 +1,13 @@
-import type { End, Evidence, HeaderList, Instruction } from '../protocol';
+import type { End, EvidenceMessage, HeaderList, Instruction } from '../protocol';
 import { bytesOf } from './bytes';
 import type { Channel } from './channel';
 
 /** Says what the program did before a call. */
-export interface Witness {
+export interface ExecutionWatcher {
   /** Takes the stack now, and returns a function that reads it. */
-  takeStack(): () => Evidence['stack'];
+  takeStack(): () => EvidenceMessage['stack'];
   /** Absent if lines are not watched. */
-  takeScripts?: () => Evidence['scripts'];
+  takeScripts?: () => EvidenceMessage['scripts'];
 }
 
 type Work = (channel: Channel) => void;
@@ -29,7 +29,7 @@ export class WatchedCall {
   constructor(
     private readonly id: number,
     private readonly instruction: Instruction,
-    private readonly witness: Witness | undefined,
+    private readonly watcher: ExecutionWatcher | undefined,
     private readonly safely: (work: Work) => void,
   ) {
     this.divert = instruction.divert;
@@ -37,12 +37,12 @@ export class WatchedCall {
   }
 
   explain(): void {
-    const { id, witness } = this;
-    if (!this.instruction.explain || !witness) return;
+    const { id, watcher } = this;
+    if (!this.instruction.explain || !watcher) return;
     this.safely(() => {
-      const readStack = witness.takeStack();
+      const readStack = watcher.takeStack();
       this.soon((channel) =>
-        channel.tell({ type: 'evidence', id, stack: readStack(), scripts: witness.takeScripts?.() }),
+        channel.tell({ type: 'evidence', id, stack: readStack(), scripts: watcher.takeScripts?.() }),
       );
     });
   }
