@@ -6,6 +6,9 @@ import { blocksOf } from './changes';
 import { plainText } from './difference';
 import { similarity } from './text';
 
+/** How many changed blocks of a tier are compared by their text. */
+const COMPARED_BLOCKS = 8;
+
 export interface Share {
   /** The weight of the later prompt's tier that the earlier one also had, in any order. */
   weight: number;
@@ -26,9 +29,12 @@ export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
     const names = new Set(gone.map(nameOf));
     weight += weightOf(added.filter((block) => names.has(nameOf(block))));
   } else if (gone.length && added.length) {
-    const [was, is] = [gone, added].map((blocks) => blocks.slice(0, 8).map(plainText).join('\n')) as [string, string];
+    const [was, is] = [gone, added].map((blocks) => blocks.slice(0, COMPARED_BLOCKS).map(plainText).join('\n')) as [
+      string,
+      string,
+    ];
     const shared = (similarity(was, is) * Math.max(was.length, is.length)) / Math.max(1, is.length);
-    weight += Math.min(1, shared) * weightOf(added.slice(0, 8));
+    weight += Math.min(1, shared) * weightOf(added.slice(0, COMPARED_BLOCKS));
   }
   const larger = Math.max(weightOf(before), weightOf(after));
   return { weight, ratio: larger ? weight / larger : 1 };

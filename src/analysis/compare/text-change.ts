@@ -21,7 +21,7 @@ const timePart = [
   '\\b1[5-9]\\d{8}(?:\\d{3}|\\.\\d+)?\\b',
   '\\b\\d+\\s?(?:[smhd]|(?:sec|second|min|minute|hour|day)s?) ago\\b',
 ].join('|');
-/** For lower-case text: compiling it to ignore case would take longer than a small report does. */
+/** The pattern expects lower-case text. Compiling it to ignore case would take longer than a small report does. */
 const times = new RegExp(timePart, 'g');
 /** What may stand between the parts of one time, as in "Friday, 1 May at 9:00". */
 const joiner = /^(,? (at )?)?$/;
@@ -31,7 +31,18 @@ const blank = /[\s\p{Cf}]/gu;
 /** How far around a difference is looked at. */
 const WINDOW = 160;
 
-const QUOTE = 60;
+/** How many characters of a change are quoted, and how many of the unchanged text on each side of it. */
+const [QUOTE, CONTEXT] = [60, 40];
+/** A quotation is widened by up to this many letters, so that it starts and ends with a whole word. */
+const LONGEST_WORD = 24;
+/** How many characters are compared to rule out a change of whitespace quickly. */
+const GLANCE = 64;
+/** Two lines go on alike after a value if this many of their characters are the same. */
+const REST_OF_LINE = 12;
+/** An id has at least this many characters, or one more if all are digits. */
+const SHORTEST_ID = 5;
+/** A word looks random with this many digits, or with this many changes between cases and digits. */
+const [RANDOM_DIGITS, RANDOM_SWITCHES] = [2, 3];
 
 type Span = [start: number, end: number];
 
@@ -44,15 +55,15 @@ export function describeChange(a: string, b: string, index: number): { cause?: C
     string,
     string,
   ];
-  const comparable = Math.abs(middleA.length - middleB.length) <= 64 + middleA.length / 2;
+  const comparable = Math.abs(middleA.length - middleB.length) <= GLANCE + middleA.length / 2;
   if (
     comparable &&
-    bare(middleA.slice(0, 64)).slice(0, 1) === bare(middleB.slice(0, 64)).slice(0, 1) &&
+    bare(middleA.slice(0, GLANCE)).slice(0, 1) === bare(middleB.slice(0, GLANCE)).slice(0, 1) &&
     bare(middleA) === bare(middleB)
   ) {
     const run = (text: string): Span => [
       index,
-      index + (/^[\s\p{Cf}]*/u.exec(text.slice(index, index + 40))?.[0].length ?? 0),
+      index + (/^[\s\p{Cf}]*/u.exec(text.slice(index, index + CONTEXT))?.[0].length ?? 0),
     ];
     const hasBlank = run(a)[1] > index || run(b)[1] > index;
     if (hasBlank) return quoted(run(a), run(b), 'whitespace');
@@ -78,7 +89,7 @@ export function describeChange(a: string, b: string, index: number): { cause?: C
 
   const evidence = quote(a, b, ...hunk(a, b, index, suffix));
   if (middleA.length !== middleB.length || !sameWords(a, b, index, suffix)) return { evidence };
-  const inJson = /["']\s*:/.test(b.slice(Math.max(0, index - 40), index + WINDOW));
+  const inJson = /["']\s*:/.test(b.slice(Math.max(0, index - CONTEXT), index + WINDOW));
   return inJson ? { cause: 'key-order', evidence } : { evidence: { ...evidence, variant: 'reordered' } };
 }
 
@@ -107,17 +118,18 @@ function covering(text: string, index: number, pattern: RegExp): Span | undefine
 
 function areIds(a: string, b: string): boolean {
   const random = (word: string) =>
-    (word.match(/\d/g)?.length ?? 0) >= 2 || (word.match(/[a-z][A-Z]|[A-Z]{2}[a-z]|[a-z]\d[a-z]/g)?.length ?? 0) >= 3;
-  const longEnough = (word: string) => word.length >= (/^\d+$/.test(word) ? 6 : 5);
+    (word.match(/\d/g)?.length ?? 0) >= RANDOM_DIGITS ||
+    (word.match(/[a-z][A-Z]|[A-Z]{2}[a-z]|[a-z]\d[a-z]/g)?.length ?? 0) >= RANDOM_SWITCHES;
+  const longEnough = (word: string) => word.length >= SHORTEST_ID + Number(/^\d+$/.test(word));
   return Math.abs(a.length - b.length) <= 2 && longEnough(a) && longEnough(b) && (random(a) || random(b));
 }
 
-/** What follows a value, with other values masked. It differs when the whole line is another, as in recalled notes. */
+/** What follows a value on its line, with other values masked. Two recalled notes differ here, and two clocks do not. */
 function restOfLine(text: string, from: number): string {
   let line = text.slice(from, from + WINDOW).split('\n', 1)[0] ?? '';
   for (const [start, end] of spansOf(times, line, 0, WINDOW).reverse())
     line = `${line.slice(0, start)}#${line.slice(end)}`;
-  return line.replace(/[\w-]*\d[\w-]*/g, '#').slice(0, 12);
+  return line.replace(/[\w-]*\d[\w-]*/g, '#').slice(0, REST_OF_LINE);
 }
 
 function sameWords(a: string, b: string, index: number, suffix: number): boolean {
@@ -139,9 +151,10 @@ function hunk(a: string, b: string, index: number, suffix: number): [Span, Span]
   const isLetter = (text: string, at: number) => /[\w]/.test(text[at] ?? '');
   const splitsWord = (text: string, at: number) => isLetter(text, at - 1) && isLetter(text, at);
   let start = index;
-  if (splitsWord(a, index) || splitsWord(b, index)) while (index - start < 24 && isLetter(b, start - 1)) start--;
+  if (splitsWord(a, index) || splitsWord(b, index))
+    while (index - start < LONGEST_WORD && isLetter(b, start - 1)) start--;
   if (splitsWord(a, endA) || splitsWord(b, endB))
-    for (let n = 0; n < 24 && isLetter(b, endB); n++) [endA, endB] = [endA + 1, endB + 1];
+    for (let n = 0; n < LONGEST_WORD && isLetter(b, endB); n++) [endA, endB] = [endA + 1, endB + 1];
   return [
     [start, endA],
     [start, endB],
@@ -151,7 +164,7 @@ function hunk(a: string, b: string, index: number, suffix: number): [Span, Span]
 function quote(a: string, b: string, before: Span, after: Span): Evidence {
   const piece = (text: string, start: number, end: number) =>
     excerpt(text.slice(characterStart(text, start), characterStart(text, Math.min(end, start + 2 * QUOTE))), QUOTE);
-  const [from, to] = [Math.max(0, after[0] - 40), after[1] + 40];
+  const [from, to] = [Math.max(0, after[0] - CONTEXT), after[1] + CONTEXT];
   const lead = `${from > 0 ? '…' : ''}${piece(b, from, after[0])}`;
   const trail = `${piece(b, after[1], to)}${to < b.length ? '…' : ''}`;
   return {

@@ -5,6 +5,8 @@ const SEARCHED = 16_384;
 /** A text that keeps more than this share of another is a rewrite of it. */
 const REWRITTEN = 0.6;
 const PHRASE_WORDS = 5;
+/** Where the two ends cover this share of a text, its middle is not worth comparing. */
+const NEARLY_ALL = 0.95;
 
 /** The length of the common start. Comparing slices first lets the runtime do the bulk. */
 export function commonPrefix(a: string, b: string): number {
@@ -49,7 +51,7 @@ export function similarity(a: string, b: string): number {
   const suffix = commonSuffix(a, b, prefix);
   const longer = Math.max(a.length, b.length, 1);
   let shared = prefix + suffix;
-  if (shared < 0.95 * longer) {
+  if (shared < NEARLY_ALL * longer) {
     const earlier = new Set(pieces(a.slice(prefix, a.length - suffix)));
     for (const piece of pieces(b.slice(prefix, b.length - suffix)))
       if (earlier.delete(piece)) shared += piece.length + 1;

@@ -1,5 +1,8 @@
 import type { Turn } from '../turn';
 
+/** A conversation that is under this share of another's size is minor beside that one. */
+const MINOR = 0.25;
+
 interface Span {
   agent: number;
   first: number;
@@ -30,8 +33,8 @@ export function sideAgents(turns: readonly Turn[]): Set<number> {
   let outer: Span | undefined;
   spans.forEach((span) => {
     const nested =
-      outer !== undefined && outer.agent !== span.agent && outer.last > span.last && outer.size > span.size / 4;
-    const minor = span.first === span.last && span.agent !== main.agent && span.size < main.size / 4;
+      outer !== undefined && outer.agent !== span.agent && outer.last > span.last && outer.size > span.size * MINOR;
+    const minor = span.first === span.last && span.agent !== main.agent && span.size < main.size * MINOR;
     votes[span.agent] = (votes[span.agent] ?? 0) + (nested || minor ? 1 : -1);
     if (span.last > (outer?.last ?? -1)) outer = span;
   });

@@ -11,6 +11,9 @@ import type { Occurrence } from './occurrence';
 /** Another run is comparable if it is expected to show this share of what it takes to see the problem. */
 const COMPARABLE = 0.5;
 
+/** A problem that takes this share of its chances is no stray, however few they were. */
+const REGULAR = 0.5;
+
 /** Whether a changed value came back. The return is often no finding, as the old entry may still be alive. */
 export function flaps(occurrences: Occurrence[], related: Turn[]): boolean {
   const inText = occurrences[0]?.obstacle.path !== undefined;
@@ -65,7 +68,7 @@ export function wouldShow(occurrences: Occurrence[], related: Turn[], others: re
   const hasChance = chanceTest(occurrences);
   const rate = occurrences.length / Math.max(occurrences.length, related.filter(hasChance).length);
   // A stray break also stays away by luck, so only changed code can take the credit.
-  const isStray = occurrences.length < RECURRENCES && rate < 0.5;
+  const isStray = occurrences.length < RECURRENCES && rate < REGULAR;
   const [was, is] = [occurrences.at(-1)?.turn, others[0]].map((turn) => turn?.facts.run?.sourceVersion);
   if (isStray && (was === undefined || is === undefined || was === is)) return false;
   let wanted = (COMPARABLE * Math.min(RECURRENCES, occurrences.length)) / rate;

@@ -7,6 +7,9 @@ import { CANDIDATES, type KnownTurns, mayBeOne } from './known-turns';
 /** A block of no more weight than this, such as "continue", is in many conversations. */
 export const STOCK_PHRASE = 8;
 
+/** This many shared blocks are no chance, however short each is. */
+const TELLING_RUN = 3;
+
 /** The turn whose history this one holds, whole or edited. `replied` is where its newest reply ends. */
 export function continued(known: KnownTurns, turn: Turn, prompt: Prompt, replied: number): Turn | undefined {
   let position = prompt.length;
@@ -69,11 +72,11 @@ function keptOf(known: KnownTurns, candidate: Turn, prompt: Prompt): number {
     if (earlierPosition < Math.min(inherited + 1, ownReply)) return 0;
   } else if (!isReply(prompt.blocks[position] ?? last) || earlierPosition < earlier.length - 1) return 0;
   const kept = earlier.blocks
-    .slice(Math.max(earlier.historyStart, earlierPosition - 4), earlierPosition)
+    .slice(Math.max(earlier.historyStart, earlierPosition - TELLING_RUN - 1), earlierPosition)
     .filter(({ hash }) => prompt.blocks.findLast((block) => block.hash === hash));
   const telling = candidate.continues
     ? kept.some((block) => isReply(block) && block.weight > STOCK_PHRASE) ||
-      kept.length >= 3 ||
+      kept.length >= TELLING_RUN ||
       kept.some(({ kind }) => kind === 'result')
     : last.weight > STOCK_PHRASE && known.isSameAgent(candidate, prompt);
   return telling ? position : 0;

@@ -7,12 +7,17 @@ import type { Turn } from '../turn';
 import { STOCK_PHRASE } from './continued';
 import { CANDIDATES, type KnownTurns, mayBeOne } from './known-turns';
 
+/** A summary is among this many opening blocks, and has more than this weight. */
+const [SUMMARY_BLOCKS, SHORTEST_SUMMARY] = [3, 20];
+/** A reply is recognised in a later prompt by this many of its first characters. */
+const QUOTED = 200;
+
 const ofConversation =
   /^\W*(summary|recap)\b|so far|conversation|session|history|earlier|previous|prior|context|对话|历史|之前|此前|会話/i;
 
 /** The turn that this one follows although it keeps none of its messages: an edited first turn, or a compaction. */
 export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied: number): Turn | undefined {
-  const opening = prompt.blocks.slice(prompt.historyStart, prompt.historyStart + 3);
+  const opening = prompt.blocks.slice(prompt.historyStart, prompt.historyStart + SUMMARY_BLOCKS);
   const named = known.namedBefore(turn);
   if (named && turn.facts.rare?.compacted) return named;
 
@@ -34,7 +39,7 @@ export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied
 function carriesReplyOf(known: KnownTurns, candidate: Turn, prompt: Prompt): boolean {
   const reply = known.texts.reply(candidate).findLast(({ kind }) => kind !== 'thinking');
   if (!reply || reply.weight < STOCK_PHRASE) return false;
-  const start = plainText(reply).trim().slice(0, 200);
+  const start = plainText(reply).trim().slice(0, QUOTED);
   const history = prompt.blocks.slice(prompt.historyStart);
   const carrier = history.findLast(
     (block) => block.hash === reply.hash || (block.kind === 'text' && plainText(block).includes(start)),
@@ -58,5 +63,5 @@ function editsOpeningOf(known: KnownTurns, candidate: Turn, prompt: Prompt): boo
 
 /** A user may open a new conversation by asking for the summary of something else. */
 function summarisesConversation(block: Block): boolean {
-  return block.weight > 20 && readsLikeSummary(block) && ofConversation.test(openingOf(block));
+  return block.weight > SHORTEST_SUMMARY && readsLikeSummary(block) && ofConversation.test(openingOf(block));
 }
