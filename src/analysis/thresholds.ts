@@ -26,6 +26,8 @@ export const REQUESTS_PER_TRIM = 8;
 /** Without prompts, a request that is under this share of its parent's size is taken for a compaction. */
 export const COMPACTED_SHARE = 0.6;
 
+/** A block of no more weight than this, such as "continue", is in many conversations. */
+export const STOCK_PHRASE = 8;
 /** Changes that have fewer unchanged characters than this between them are in one place. */
 export const PLACE_GAP = 600;
 

@@ -50,7 +50,8 @@ export class PrefixCache implements CacheModel {
     const { turn, prompt, hit, intact } = forecast;
     const { rules } = prompt;
     const { parent } = turn;
-    const step = rules.usualStep ?? rules.step;
+    // The coarser step that was observed starts at an unknown offset, so it is only of use after a billed request.
+    const step = (parent?.pass && rules.usualStep) || rules.step;
     const whole = hit ? inSteps(hit.tokens, step, rules, hit.user.pass?.cacheRead) : 0;
     const isWarm =
       parent !== undefined &&

@@ -114,10 +114,23 @@ function withoutIgnored(miss: PromptMiss, found: Obstacle[]): Obstacle[] {
   return found.filter((obstacle) => !isIgnored(obstacle));
 }
 
-/** Leaves out what only follows from another change of the same request, so that one break is one problem. */
+/**
+ * Leaves out what only follows from another change of the same request, so that one break is one problem: images that
+ * went with their messages, and a system prompt that lists the tools.
+ */
 function withoutEchoes(found: Obstacle[]): Obstacle[] {
   const editsHistory = found.some(({ cause }) => traits[cause].needsHistory);
-  return editsHistory ? found.filter(({ evidence }) => evidence.name !== 'images') : found;
+  const tools = found.find(
+    ({ cause, evidence }) => evidence.tier === 'tools' && (cause === 'tools-reordered' || evidence.count),
+  );
+  const names = [tools?.evidence.before, tools?.evidence.after].filter((name) => name) as string[];
+  return found.filter(({ cause, ceiling, evidence: { name, before = '', after = '' } }) => {
+    const listsTools =
+      cause === 'system-changed' &&
+      names.some((tool) => before.includes(tool) !== after.includes(tool) || after.startsWith(tool));
+    if (tools && listsTools) tools.ceiling = Math.min(tools.ceiling, ceiling);
+    return !listsTools && !(editsHistory && name === 'images');
+  });
 }
 
 function inOrder(obstacles: Obstacle[], read: number): Obstacle[] {

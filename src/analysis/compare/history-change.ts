@@ -2,19 +2,22 @@ import type { Cause } from '../../common/causes';
 import { type Block, isReply, weightOf } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Evidence } from '../results';
+import { STOCK_PHRASE } from '../thresholds';
 import { blocksOf, type Change } from './changes';
 import { plainText } from './difference';
-import { excerpt, similarity } from './text';
+import { commonPrefix, excerpt, similarity } from './text';
 
 const summaryWords =
   /summary|summari[sz]ed|compact(ed|ion)|recap\b|condensed|so far\b|being continued|摘要|总结|概要|纪要|要約/i;
 
 /** A window may keep this many opening blocks, such as the task, and drop what follows them. */
 const PINNED = 4;
-/** A summary says that it is one within this many characters. In a system prompt, it is within the last ones. */
-const [SUMMARY_OPENING, SUMMARY_IN_SYSTEM] = [400, 8000];
+/** A summary says that it is one within this many characters. */
+const SUMMARY_OPENING = 400;
 /** A summary leaves less than this share of the history that it replaces. */
 const SHRUNK = 0.8;
+/** What stands in place of dropped exchanges is only a notice if it has no more than this weight. */
+const NOTICE = 40;
 /** A block that is more alike than this to the one in its place is that block, edited. */
 const EDITED = 0.5;
 
@@ -53,6 +56,8 @@ export function historyCause(
     isNew && (gone.length === inserted.length || similarity(plainText(earlierBlock), plainText(block)) > EDITED);
   const lostExchange = gone.some(isReply) && !gone.every(isReply);
   const hasFewer = inserted.length < gone.length;
+  // A notice such as "12 messages omitted" is edited too, as more exchanges go behind it.
+  const isNotice = hasFewer && weightOf(inserted) <= NOTICE && gone.slice(inserted.length).some(isUserText);
 
   if (lostExchange) {
     const hasShrunk = !isEdit && weightOf(after) < SHRUNK * weightOf(before);
@@ -65,7 +70,7 @@ export function historyCause(
   const isPruned = !isNew && gone.every(isToolUse) && isReply(block) && block.kind === 'text';
   const lostOldest =
     depth === 0 && earlier.locate(earlierPosition + gone.length).element !== earlier.locate(earlierPosition).element;
-  if ((lostExchange && !isEdit && hasFewer && !isPruned && depth <= PINNED) || (!isNew && lostOldest)) {
+  if ((lostExchange && (!isEdit || isNotice) && hasFewer && !isPruned && depth <= PINNED) || (!isNew && lostOldest)) {
     Object.assign(evidence, quoteWhole(change), { count: gone.length });
     return 'history-truncated';
   }
@@ -77,15 +82,23 @@ export function historyCause(
   return 'history-edited';
 }
 
+function isUserText({ role, kind }: Block): boolean {
+  return role === 'user' && kind === 'text';
+}
+
 function isToolUse({ kind }: Block): boolean {
   return kind === 'call' || kind === 'result' || kind === 'thinking';
 }
 
+/** Whether the system prompt changed in, or right after, words that announce a summary. */
 function isSummarisedInSystem(earlier: Prompt, later: Prompt): boolean {
   if (earlier.staticHash === later.staticHash) return false;
-  const system = blocksOf(later, 'system');
-  const hasGrown = weightOf(system) > weightOf(blocksOf(earlier, 'system'));
-  return hasGrown && summaryWords.test(system.map(plainText).join().slice(-SUMMARY_IN_SYSTEM));
+  const [was, is] = [earlier, later].map((one) => blocksOf(one, 'system').map(plainText).join('\n')) as [
+    string,
+    string,
+  ];
+  const index = commonPrefix(was, is);
+  return was !== is && summaryWords.test(is.slice(Math.max(0, index - SUMMARY_OPENING), index + SUMMARY_OPENING));
 }
 
 /** Blocks that moved are quoted from their start, as what their texts have in common is chance. */
@@ -100,7 +113,13 @@ function replacement(before: Block[], after: Block[]): { gone: Block[]; inserted
   for (let i = before.length - 1; i >= 0; i--) earliest.set(before[i]?.hash ?? 0, i);
   // What follows the newest reply is new, even if the same words were sent before.
   const newest = after.findLastIndex(isReply);
-  const rejoins = after.findIndex(({ hash }, i) => i <= newest && earliest.has(hash));
+  const rejoins = after.findIndex(({ hash, weight }, i) => {
+    const at = i <= newest ? earliest.get(hash) : undefined;
+    if (at === undefined) return false;
+    // A stock phrase, such as "OK", shows that the histories meet only if they go on alike after it.
+    const [was, is] = [before[at + 1], after[i + 1]];
+    return weight > STOCK_PHRASE || i === newest || !was || was.hash === is?.hash || !earliest.has(is?.hash ?? 0);
+  });
   if (rejoins < 0) return { gone: before, inserted: after.slice(0, newest < 0 ? undefined : newest) };
   return { gone: before.slice(0, earliest.get(after[rejoins]?.hash ?? 0)), inserted: after.slice(0, rejoins) };
 }

@@ -4,7 +4,7 @@ import { type Cause, traits } from '../../common/causes';
 import { hashText } from '../../common/hash';
 import { append } from '../../common/maps';
 import type { Evidence, NoteReason } from '../results';
-import { PLACE_GAP } from '../thresholds';
+import { PLACE_GAP, RECURRENCES } from '../thresholds';
 import type { Obstacle, TextPlace } from '../verdict';
 import type { Occurrence } from './occurrence';
 
@@ -57,9 +57,31 @@ export class Grouping {
         }
       }
     }
+    const [main, ...others] = [...groups.values()]
+      .filter(reshapesHistory)
+      .sort((a, b) => b.occurrences.length - a.occurrences.length);
+    const conversations = new Set(others.length > 0 ? main?.occurrences.map(({ turn }) => turn.conversation) : []);
+    for (const { id, occurrences } of others) {
+      if (!main || !isStray(occurrences, main, conversations)) continue;
+      main.occurrences = main.occurrences.concat(occurrences);
+      merged.add(main);
+      groups.delete(id);
+    }
     for (const { occurrences } of merged) occurrences.sort(inTimeOrder);
     return [...groups.values()];
   }
+}
+
+function reshapesHistory({ cause, noteReason, occurrences: [first] }: Group): boolean {
+  const isStructural = traits[cause].needsHistory || cause === 'breakpoint-misplaced';
+  return isStructural && !noteReason && first?.obstacle.evidence.tier === 'messages' && !first.obstacle.place;
+}
+
+/** Code that reshapes the history often looks like another cause at first, before it has much to work on. */
+function isStray(occurrences: Occurrence[], main: Group, conversations: Set<number>): boolean {
+  const own = new Set(occurrences.map(({ turn }) => turn.conversation));
+  const isRare = occurrences.length === own.size && main.occurrences.length >= Math.max(RECURRENCES, 2 * own.size);
+  return isRare && [...own].every((conversation) => conversations.has(conversation));
 }
 
 function inTimeOrder(a: Occurrence, b: Occurrence): number {

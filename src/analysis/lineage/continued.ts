@@ -1,11 +1,9 @@
 import { isReply } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import { keptUntil } from '../compare/overlap';
+import { STOCK_PHRASE } from '../thresholds';
 import type { Turn } from '../turn';
 import { CANDIDATES, type KnownTurns, mayBeOne } from './known-turns';
-
-/** A block of no more weight than this, such as "continue", is in many conversations. */
-export const STOCK_PHRASE = 8;
 
 /** This many shared blocks are no chance, however short each is. */
 const TELLING_RUN = 3;

@@ -3,8 +3,8 @@ import type { Prompt } from '../../providers/prompt';
 import { plainText } from '../compare/difference';
 import { openingOf, readsLikeSummary } from '../compare/history-change';
 import { isRewrite } from '../compare/text';
+import { STOCK_PHRASE } from '../thresholds';
 import type { Turn } from '../turn';
-import { STOCK_PHRASE } from './continued';
 import { CANDIDATES, type KnownTurns, mayBeOne } from './known-turns';
 
 /** A summary is among this many opening blocks, and has more than this weight. */
