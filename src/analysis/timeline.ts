@@ -23,7 +23,7 @@ export class Timeline {
   private lateness = 0;
   /** The first index whose analysis is out of date. */
   private staleFrom = Infinity;
-  /** The first index that each revision changed, kept only where no later one went further back. */
+  /** The first index that each revision changed. A revision is dropped once a later one has changed an earlier index. */
   private readonly changes: { revision: number; from: number }[] = [];
 
   /** `onError` hears of a turn that could not be analysed, and was left out. */
@@ -52,7 +52,7 @@ export class Timeline {
   remove(turn: Turn): void {
     this.update(turn);
     turn.withdrawn = true;
-    // Its model may go with it, which renumbers the others in every row.
+    // This may be a model's only turn, and without that model the others have new numbers in every row.
     this.touch(0);
   }
 
@@ -127,7 +127,7 @@ export class Timeline {
 
   private markStale(turn: Turn): void {
     this.isSorted = false;
-    // Further back than the checkpoints, it makes no difference how far.
+    // Once the analysis has to start over, the place of a further late turn does not matter.
     if (this.turns.length - this.staleFrom <= CHECKPOINTS)
       this.staleFrom = Math.min(this.staleFrom, this.placeOf(turn));
   }

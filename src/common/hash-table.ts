@@ -1,4 +1,4 @@
-/** Small integers by hash. It lives in a typed array, which is quicker than a `Map` and nothing to the collector. */
+/** Small integers by hash. A typed array is quicker than a `Map`, and the garbage collector need not trace it. */
 export class HashTable {
   /** Each key stands beside its value, which is stored plus two, so that 0 is a free slot. */
   private slots = new Float64Array(2048);

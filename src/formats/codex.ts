@@ -4,7 +4,7 @@ import type { Usage } from '../providers/call';
 import { usageOf } from '../providers/usage';
 import type { Skimmed } from './skim/fields';
 import { Skimmer } from './skim/skimmer';
-import { Thread } from './thread';
+import { LoggedThread } from './thread';
 import { toTime } from './time';
 import type { Format, Output, Reader } from './types';
 
@@ -50,7 +50,7 @@ const UUID_V7 = /^[0-9a-f]{8}-[0-9a-f]{4}-7/;
 
 class RolloutReader implements Reader {
   private id: string | undefined;
-  private thread: Thread;
+  private thread: LoggedThread;
   private model: string | undefined;
   private serviceTier: string | undefined;
   /** A fork or a subagent begins with a copy of its parent's lines, under new timestamps. */
@@ -65,7 +65,7 @@ class RolloutReader implements Reader {
     private readonly file: LogFile,
     private readonly out: Output,
   ) {
-    this.thread = new Thread(file.key);
+    this.thread = new LoggedThread(file.key);
   }
 
   read(record: RolloutLine, place: Place): void {
@@ -115,7 +115,7 @@ class RolloutReader implements Reader {
     }
     const side = 'subagent' in (asObject(header.source) ?? {}) || header.thread_source === 'subagent';
     this.id = id;
-    this.thread = new Thread(id, side);
+    this.thread = new LoggedThread(id, side);
     this.replaying = side || header.forked_from_id != null;
     this.total = this.counted = undefined;
     this.hasUsageRecords = false;

@@ -3,7 +3,7 @@ import type { Place } from '../log/types';
 import type { Call } from '../providers/call';
 import { usageOf } from '../providers/usage';
 import { looksGenerated } from './keys';
-import { Thread } from './thread';
+import { LoggedThread } from './thread';
 import { toTime } from './time';
 import type { Format } from './types';
 import { asId } from './values';
@@ -19,7 +19,7 @@ export const geminiCli: Format = {
   tolerates: (record) => typeof record.type === 'string' || Object.keys(record).some((key) => key.startsWith('$')),
   open(file, out) {
     let session = file.key;
-    let thread = new Thread(session);
+    let thread = new LoggedThread(session);
     /** A message is written again whenever it changes, and whenever the history is restated. */
     const calls = new Map<string, Call>();
     let latest: string | undefined;
@@ -44,7 +44,7 @@ export const geminiCli: Format = {
       read(record, place) {
         if (typeof record.sessionId === 'string' && 'projectHash' in record && record.sessionId !== session) {
           session = record.sessionId;
-          thread = new Thread(session, record.kind === 'subagent');
+          thread = new LoggedThread(session, record.kind === 'subagent');
           latest = undefined;
         }
         if ('$rewindTo' in record) thread.branch();

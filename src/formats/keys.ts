@@ -55,7 +55,7 @@ export class RecordKeys {
 
   /** A key that only a copy or a later edition of the file gives again. */
   ofPlace(record: JsonObject, place: Place): string {
-    if (!isInner(place)) return `${this.file.key}@${place.offset}`;
+    if (!isInner(place)) return `${this.file.key}@${place.offset}@${place.length}`;
     // A document is written again as it grows, and then only their content shows which of its records are old.
     const hash = hashText(JSON.stringify(record));
     const count = (this.innerRecords.get(hash) ?? 0) + 1;

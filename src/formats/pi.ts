@@ -2,7 +2,7 @@ import { asCount, asObject, asString, isObject, type JsonObject } from '../commo
 import type { Usage } from '../providers/call';
 import type { Skimmed } from './skim/fields';
 import { Skimmer } from './skim/skimmer';
-import { Thread } from './thread';
+import { LoggedThread } from './thread';
 import { toTime } from './time';
 import type { Format } from './types';
 
@@ -33,7 +33,7 @@ export const pi: Format = {
       },
     }),
   open(file, out) {
-    let thread = new Thread(file.key);
+    let thread = new LoggedThread(file.key);
     /** From version 2 on, entries form a tree. Each has the number of calls that the file had made up to it. */
     const callsUpTo = new Map<unknown, number>();
     let calls = 0;
@@ -41,7 +41,7 @@ export const pi: Format = {
     return {
       read(entry: PiEntry, place) {
         const { type } = entry;
-        if (type === 'session') thread = new Thread(asString(entry.id) ?? file.key);
+        if (type === 'session') thread = new LoggedThread(asString(entry.id) ?? file.key);
         else if (type === 'compaction') thread.compact();
         thread.set('thinking level', entry.thinkingLevel);
 

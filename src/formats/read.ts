@@ -112,8 +112,9 @@ class CallReader implements RecordSink {
     const { file, sink } = this;
     const out: Output = {
       call(call, place, part = 0) {
-        const isCopied = call.key === undefined && place.offset + place.length <= file.copiedBytes;
-        if (!isCopied) sink.call(call, new RecordOrigin(file, format, place, part));
+        // A call with a key is known again by that. One without is known only by its file.
+        if (call.key !== undefined || !file.isCopied(place))
+          sink.call(call, new RecordOrigin(file, format, place, part));
       },
       total: (total, line) => sink.total(total, line),
       withdraw: (key) => sink.withdraw(key),

@@ -7,7 +7,7 @@ const MAX_TITLE = 80;
 const detached = (text: string) => ` ${text}`.slice(1);
 
 /** One line of conversation in a log without prompts, and what the log has said of it since its last call. */
-export class Thread {
+export class LoggedThread {
   private readonly settings = new Map<string, { now: unknown; lastSent: unknown }>();
   private conversation: string;
   private branches = 0;

@@ -1,9 +1,42 @@
+import type { Bytes } from '../common/units';
 import { systemCode } from './disk-file';
-import type { ByteSource, LogFile } from './types';
+import type { ByteSource } from './types';
 
 const CHUNK = 64 << 10;
 /** A new file is compared with this many of the latest files that start as it does. */
 const MAX_CANDIDATES = 32;
+
+/** Compares a file with an earlier one, as far as both reach. */
+export class ByteComparison {
+  private equalBytes = 0;
+  private differs = false;
+
+  constructor(
+    private readonly source: ByteSource,
+    private readonly original: ByteSource,
+  ) {}
+
+  /** Either file may have grown since the last time, as an archive does while it is unpacked. */
+  isEqualUpTo(end: Bytes): boolean {
+    const size = Math.min(this.source.size, this.original.size);
+    while (this.equalBytes < Math.min(end, size) && !this.differs) {
+      const length = Math.min(CHUNK, size - this.equalBytes);
+      if (this.isEqualAt(this.equalBytes, length)) this.equalBytes += length;
+      else this.differs = true;
+    }
+    return this.equalBytes >= end;
+  }
+
+  private isEqualAt(offset: Bytes, length: Bytes): boolean {
+    try {
+      const [one, other] = [this.source, this.original].map((file) => file.read(Buffer.allocUnsafe(length), offset));
+      return one?.equals(other as Buffer) === true;
+    } catch (error) {
+      systemCode(error);
+      return false;
+    }
+  }
+}
 
 /** Tells a copy of a log from a log that only starts like it, such as another run of the same test. */
 export class Copies {
@@ -11,30 +44,18 @@ export class Copies {
   private count = 0;
 
   /** A file is a copy of another, and gets its key, if all bytes of one are the start of the other. */
-  identify(source: ByteSource, firstRecord: number): Pick<LogFile, 'key' | 'copiedBytes'> {
+  identify(source: ByteSource, firstRecord: number): { key: string; original?: ByteComparison } {
     const candidates = this.byFirstRecord.get(firstRecord) ?? [];
-    const original = candidates.findLast((other) => other.source !== source && startsAlike(source, other.source));
-    const key = original?.key ?? `file${++this.count}`;
-    const copiedBytes = original?.source.size ?? 0;
-    // A short copy is the start of many files that are not copies of each other, so the longest stands for all.
-    if (!original) candidates.push({ source, key });
-    else if (source.size > original.source.size) original.source = source;
-    this.byFirstRecord.set(firstRecord, candidates.slice(-MAX_CANDIDATES));
-    return { key, copiedBytes };
-  }
-}
-
-function startsAlike(one: ByteSource, other: ByteSource): boolean {
-  const size = Math.min(one.size, other.size);
-  const [first, second] = [Buffer.allocUnsafe(CHUNK), Buffer.allocUnsafe(CHUNK)];
-  try {
-    for (let at = 0; at < size; at += CHUNK) {
-      const length = Math.min(CHUNK, size - at);
-      if (!one.read(first.subarray(0, length), at).equals(other.read(second.subarray(0, length), at))) return false;
+    for (const candidate of candidates) {
+      const original = new ByteComparison(source, candidate.source);
+      const size = Math.min(source.size, candidate.source.size);
+      if (candidate.source === source || size === 0 || !original.isEqualUpTo(size)) continue;
+      // A short copy is the start of many files that are not copies of each other, so the longest stands for all.
+      if (source.size > size) candidate.source = source;
+      return { key: candidate.key, original };
     }
-    return size > 0;
-  } catch (error) {
-    systemCode(error);
-    return false;
+    const key = `file${++this.count}`;
+    this.byFirstRecord.set(firstRecord, [{ source, key }, ...candidates.slice(0, MAX_CANDIDATES - 1)]);
+    return { key };
   }
 }

@@ -1,12 +1,12 @@
 import { chain, hashBytes } from '../common/hash';
 import { Anchors } from './anchors';
-import { LogContent, DeliveredRecords } from './log-content';
+import { DeliveredRecords, LogContent, type RecordHolder } from './log-content';
 import type { ReadingContext } from './reading-context';
 import { staleFile, systemCode } from './disk-file';
 import { NOT_JSON, TOO_DEEP } from './json/parser';
-import { type Ending, type RecordTaker, Splitter } from './json/splitter';
+import { type WindowEnding, type RecordTaker, Splitter } from './json/splitter';
 import type { Place, SkipReason, ByteSource } from './types';
-import { partOf, type Stretch } from './windows';
+import { partOf, type FileBytes } from './windows';
 
 /** The first bytes of files that cannot be read as they are: UTF-16, then Zstandard, Zip and xz. */
 const REFUSED: [RegExp, SkipReason][] = [
@@ -16,7 +16,7 @@ const REFUSED: [RegExp, SkipReason][] = [
 
 const MAX_EARLY_SKIPS = 1000;
 
-/** In pieces, because the hasher's memory grows to its largest input and never shrinks. */
+/** A long record is hashed in pieces, because the hasher's memory grows to its largest input and never shrinks. */
 function hashOf(bytes: Buffer): number {
   const piece = 1 << 20;
   return bytes.length <= piece
@@ -33,9 +33,8 @@ export interface Precedent {
 }
 
 /** One reading of a file from its first byte. It delivers the records that no earlier reading has. */
-export class FileReading implements RecordTaker {
+export class FileReading implements RecordTaker, RecordHolder {
   content: LogContent | undefined;
-  /** Its path now names another file, or none. */
   moved = false;
   /** It began as a copy of a log that is still there, and then differed: it has to be read as a log of its own. */
   forked = false;
@@ -45,7 +44,7 @@ export class FileReading implements RecordTaker {
   private refused = false;
   private lastSkipped = -1;
   /** The bytes that are being split. */
-  private window: Stretch | undefined;
+  private window: FileBytes | undefined;
   private readonly splitter = new Splitter(this);
   private readonly anchors = new Anchors();
   /** By hash: where a record stands in this file and, if more than once, how often. */
@@ -60,7 +59,7 @@ export class FileReading implements RecordTaker {
   ) {}
 
   /** Reads on to the source's last seen size. False if the file has to be read from its start instead. */
-  async read(ending: Ending, onProgress: (position: number) => void): Promise<boolean> {
+  async read(ending: WindowEnding, onProgress: (position: number) => void): Promise<boolean> {
     const { source, splitter, context, anchors } = this;
     const { size } = source;
     await context.yieldIfDue();
@@ -131,7 +130,6 @@ export class FileReading implements RecordTaker {
     return bytes;
   }
 
-  /** The bytes of a record, if this file still has them as they were. The next read overwrites them. */
   bytesOf({ offset, length, hash }: Place, at?: number): Buffer | undefined {
     at ??= hash === undefined ? offset : this.offsets.get(hash);
     if (at === undefined) return undefined;
@@ -149,7 +147,7 @@ export class FileReading implements RecordTaker {
     }
   }
 
-  /** Its bytes are gone. */
+  /** Says that the file no longer has the bytes that were read. */
   end(): void {
     this.content?.delivered.readings.delete(this);
     this.content?.updatePath();

@@ -1,13 +1,25 @@
-import type { FileReading } from './file-reading';
-import type { ReadingContext } from './reading-context';
-import type { LogFile, Place, RecordSink } from './types';
+import type { ByteComparison } from './copies';
+import type { Parser } from './json/parser';
+import type { LogFile, LogListener, Place, RecordSink } from './types';
+
+/** A file that holds records of a content, as far as the file has been read. */
+export interface RecordHolder {
+  readonly path: string;
+  content: LogContent | undefined;
+  /** The path now names another file, or none. */
+  moved: boolean;
+  /** The bytes of a record, if the file still has them, anywhere or else at `offset`. The next read overwrites them. */
+  bytesOf(place: Place, offset?: number): Buffer | undefined;
+  /** Whether the file has only grown since it was read. */
+  isWhole(): boolean;
+}
 
 /** The records that a log has given so far, under whatever names and through however many rewrites. */
 export class DeliveredRecords {
   /** How many records with each hash were delivered. Empty unless the log is followed. */
   readonly counts = new Map<number, number>();
   /** The readings of the files that still hold some of the records. */
-  readonly readings = new Set<FileReading>();
+  readonly readings = new Set<RecordHolder>();
   /** The key of the log's first content. */
   key: string | undefined;
 }
@@ -18,13 +30,13 @@ export class LogContent implements LogFile {
   sink: RecordSink | undefined;
   /** These two are set when the first record is read. */
   key = '';
-  copiedBytes = 0;
+  original: ByteComparison | undefined;
   private editions = 0;
 
   constructor(
     public path: string,
     readonly delivered: DeliveredRecords,
-    private readonly context: ReadingContext,
+    private readonly context: { listener: LogListener; parser: Parser; follow: boolean },
   ) {
     this.sink = context.listener.open(this);
   }
@@ -35,6 +47,10 @@ export class LogContent implements LogFile {
 
   get edition(): number | undefined {
     return this.holder() && this.editions;
+  }
+
+  isCopied({ offset, length }: Place): boolean {
+    return this.original?.isEqualUpTo(offset + length) === true;
   }
 
   recordAt(place: Place): unknown {
@@ -62,12 +78,12 @@ export class LogContent implements LogFile {
   }
 
   /** The reading of the file that holds this content, under a name that is still that file's. */
-  holder(): FileReading | undefined {
+  holder(): RecordHolder | undefined {
     for (const reading of this.delivered.readings) if (reading.content === this && !reading.moved) return reading;
     return undefined;
   }
 
-  add(reading: FileReading): void {
+  add(reading: RecordHolder): void {
     if (!this.holder()) this.editions++;
     reading.content = this;
     this.delivered.readings.add(reading);

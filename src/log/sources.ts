@@ -21,7 +21,7 @@ export interface Listing {
   watched: Set<string>;
 }
 
-type Matcher = (pattern: string) => (name: string) => boolean;
+type GlobCompiler = (pattern: string) => (name: string) => boolean;
 
 /**
  * Finds the logs that these files, folders and globs stand for at present. One that starts with `!` excludes. With
@@ -29,7 +29,7 @@ type Matcher = (pattern: string) => (name: string) => boolean;
  */
 export async function listLogs(sources: string[], withRelated: boolean): Promise<Listing> {
   const picomatch = sources.some((source) => GLOB.test(source)) ? (await import('picomatch')).default : undefined;
-  const matcher: Matcher = (pattern) => picomatch?.(pattern, { dot: true }) ?? ((name) => name === pattern);
+  const matcher: GlobCompiler = (pattern) => picomatch?.(pattern, { dot: true }) ?? ((name) => name === pattern);
   const isExclusion = (source: string) => source.startsWith('!') && !fs.existsSync(source);
   const exclusions = sources.filter(isExclusion).map((source) => excluding(source.slice(1), matcher));
   const finder = new LogFinder(matcher, withRelated, (file) => exclusions.some((excludes) => excludes(file)));
@@ -48,7 +48,7 @@ function split(source: string): { whole: string; root: string; rest: string } {
 const relative = (root: string, file: string) => path.relative(root, file).replaceAll(path.sep, '/');
 
 /** Whether a file is what the source names, is an older part of that, or lies in such a folder. */
-function excluding(source: string, matcher: Matcher): (file: string) => boolean {
+function excluding(source: string, matcher: GlobCompiler): (file: string) => boolean {
   const { root, rest } = split(source);
   const matches = rest === '' ? (name: string) => name === '' : matcher(rest);
   return (file) => {
@@ -63,7 +63,7 @@ class LogFinder {
   private readonly folders = new Map<string, string[]>();
 
   constructor(
-    private readonly matcher: Matcher,
+    private readonly matcher: GlobCompiler,
     private readonly withRelated: boolean,
     private readonly isExcluded: (file: string) => boolean,
   ) {}

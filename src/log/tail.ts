@@ -3,7 +3,7 @@ import type { LogContent } from './log-content';
 import type { ReadingContext } from './reading-context';
 import { DiskFile, staleFile, systemCode } from './disk-file';
 import { type Precedent, FileReading } from './file-reading';
-import type { Ending } from './json/splitter';
+import type { WindowEnding } from './json/splitter';
 import { GZIP_FIRST_BYTE, ScratchFile, Spool } from './spool';
 import type { ByteSource } from './types';
 
@@ -43,7 +43,7 @@ abstract class Tail {
       ({ size, ended } = spool);
       if (spool.error) throw spool.error;
       const unfinished = ended && spool.damaged && mayGrow();
-      let ending: Ending = live ? 'paused' : 'more';
+      let ending: WindowEnding = live ? 'paused' : 'more';
       if (ended) ending = unfinished ? 'paused' : 'final';
       if (ending === 'final' && spool.damaged) reading.skip(0, 'bad-archive');
       while (!(await reading.read(ending, onProgress))) reading = this.restart(spool);
@@ -54,7 +54,7 @@ abstract class Tail {
 
 export class FileTail extends Tail {
   readonly file: DiskFile;
-  /** It should be read again even if it does not change. */
+  /** The file is an archive that may be unfinished, so it is read again even if it does not change. */
   unfinished = false;
 
   constructor(path: string, identity: string, context: ReadingContext, precedent: Precedent) {

@@ -1,10 +1,12 @@
+import type { Bytes } from '../common/units';
+
 /** Where a record stands in its file. */
 export interface Place {
   /** Counted from 1. */
   readonly line: number;
-  readonly offset: number;
-  readonly length: number;
-  /** Of its bytes, in a log that is followed: it finds the record again after the file was rewritten or rotated. */
+  readonly offset: Bytes;
+  readonly length: Bytes;
+  /** The hash of the record's bytes, in a log that is followed. It finds the record again after a rewrite or a rotation. */
   readonly hash?: number;
 }
 
@@ -14,12 +16,12 @@ export interface LogFile {
   readonly path: string;
   /** Names this content in keys that mean nothing outside it. A copy of the file has the same name. */
   readonly key: string;
-  /** For a copy, how many of its bytes were read in the original. Otherwise 0. */
-  readonly copiedBytes: number;
   /** The `key` of the first content that this log had. It stays the same when the file is written again. */
   readonly originalKey: string;
   /** Changes when the file is written again, which voids its skipped lines. Unset while no file holds this content. */
   readonly edition: number | undefined;
+  /** Whether another open log has the same bytes, from its start to the end of this record. */
+  isCopied(place: Place): boolean;
   /** Reads a record again. `undefined` once its bytes are gone or changed. */
   recordAt(place: Place): unknown;
   /** A record's text, and the path of a file that still has the record in its first place, if one does. */
@@ -60,8 +62,8 @@ export interface LogStatus {
   path: string;
   /** `empty` is for a folder or a glob that is followed, and holds no log at present. */
   state: 'reading' | 'ready' | 'empty' | 'missing' | 'unreadable' | 'cancelled';
-  bytesRead: number;
-  bytesTotal: number;
+  bytesRead: Bytes;
+  bytesTotal: Bytes;
   /** The system's error code, for an unreadable log. */
   error?: string;
 }
@@ -78,10 +80,10 @@ export interface LogListener {
 
 /** Bytes that can be read at any offset. */
 export interface ByteSource {
-  /** As last seen. */
-  readonly size: number;
+  /** The size when the source was last looked at. */
+  readonly size: Bytes;
   /** Fills `buffer` as far as there are bytes, and returns the part that it filled. */
-  read(buffer: Buffer, offset: number): Buffer;
+  read(buffer: Buffer, offset: Bytes): Buffer;
   /** Whether it has been written to since it was last seen, yet is the same size. */
   wasRewritten(): boolean;
 }

@@ -2,12 +2,12 @@ const MIN_WIDTH = 512 << 10;
 const MAX_WIDTH = 8 << 20;
 
 /** Bytes of a file, from an offset on. */
-export interface Stretch {
+export interface FileBytes {
   bytes: Buffer;
   from: number;
 }
 
-export function partOf(stretch: Stretch | undefined, at: number, length: number): Buffer | undefined {
+export function partOf(stretch: FileBytes | undefined, at: number, length: number): Buffer | undefined {
   if (!stretch || at < stretch.from || at + length > stretch.from + stretch.bytes.length) return undefined;
   return stretch.bytes.subarray(at - stretch.from, at - stretch.from + length);
 }

@@ -23,7 +23,7 @@ const node = process.execPath;
 const [scale, runs] = [Number(options.scale), Number(options.runs)];
 
 /** Benchmarks of other parts, which print their own figures. */
-const OTHERS = ['recorder', 'source'];
+const OTHERS = ['recorder', 'source', 'cli'];
 const known = [...Object.keys(allRows), ...OTHERS];
 const chosen = positionals.length > 0 ? positionals : options.all ? known : Object.keys(pageRows);
 if (

@@ -60,8 +60,10 @@ test.each([
   ['a later copy', ['a', 'a', 'b', 'c'], 4],
   ['another run that starts alike', ['a', 'a', 'c'], 6],
 ])('without times or ids, %s of three calls makes %j count right', async (_, other, count) => {
-  const run = (texts) => texts.map((text) => ({ request: request(text), response: response('msg_1') }));
-  expect((await open({ one: run(['a', 'a', 'b']), two: run(other) })).turns).toHaveLength(count);
+  for (const id of ['msg_1', undefined]) {
+    const run = (texts) => texts.map((text) => ({ request: request(text), response: response(id) }));
+    expect((await open({ one: run(['a', 'a', 'b']), two: run(other) })).turns).toHaveLength(count);
+  }
 });
 
 test('a document that is written again as it grows counts each call once, and keeps its prompts', async () => {

@@ -37,7 +37,7 @@ export function openLogs({ skim = true } = {}) {
     let offset = 0;
     const key = `file${++files}`;
     const recordAt = ({ line }) => tryParse(lines[line - 1]);
-    const file = { path, key, originalKey: key, recordAt, parseText: tryParse };
+    const file = { path, key, originalKey: key, isCopied: () => false, recordAt, parseText: tryParse };
     const sink = readCalls(
       file,
       {

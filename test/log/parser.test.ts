@@ -202,7 +202,7 @@ describe('what repeats is the same value', () => {
 
   test('across hundreds of conversations', () => {
     const send = session();
-    const history = (id, turns) => [message('system', 3000), ...range(id * 100, id * 100 + turns)];
+    const history = (id, turns) => [message('system', 9000), ...range(id * 100, id * 100 + turns)];
     const firsts = Array.from({ length: 500 }, (_, id) => send({ messages: history(id, 3) }).messages);
     expect(firsts.map((first, id) => shared(first, send({ messages: history(id, 5) }).messages))).toEqual(
       Array(500).fill(4),

@@ -5,7 +5,7 @@ import { recordAt } from '../envelopes';
 import type { SharedState } from '../shared-state';
 import type { Skimmed } from '../skim/fields';
 import { Skimmer } from '../skim/skimmer';
-import { Thread } from '../thread';
+import { LoggedThread } from '../thread';
 import { toTime } from '../time';
 import type { Format, LoggedCall, Output, Reader } from '../types';
 import { PartReader } from './hashed-parts';
@@ -82,7 +82,7 @@ interface ReplyLines {
 }
 
 interface AgentLines {
-  thread: Thread;
+  thread: LoggedThread;
   reply?: ReplyLines;
   /** The ids of an inline subagent's latest lines, one of which is the parent of its next. */
   newest?: string[];
@@ -144,7 +144,7 @@ class TranscriptReader implements Reader {
     const { latest } = this;
     if (latest && latest.session === session && latest.agent === agent) return latest.chain;
     const id = (asString(session) ?? this.file.key) + (typeof agent === 'string' ? `/${agent}` : '');
-    const chain = this.chains.get(id) ?? { thread: new Thread(id, typeof agent === 'string') };
+    const chain = this.chains.get(id) ?? { thread: new LoggedThread(id, typeof agent === 'string') };
     this.chains.set(id, chain);
     this.latest = { session, agent, chain };
     return chain;
@@ -154,7 +154,7 @@ class TranscriptReader implements Reader {
     const uuid = asString(record.uuid) ?? `${this.file.key}:${place.line}`;
     const parent = asString(record.parentUuid);
     const chain: AgentLines = (parent !== undefined && this.inlineChains.get(parent)) || {
-      thread: new Thread(uuid, true),
+      thread: new LoggedThread(uuid, true),
     };
     this.inlineChains.set(uuid, chain);
     if (!chain.newest) chain.thread.hear(asObject(recordAt(this.file, place)?.message)?.content);
@@ -223,7 +223,7 @@ class TranscriptReader implements Reader {
     if (held) this.out.call(held.call, held.place);
   }
 
-  private name(thread: Thread): void {
+  private name(thread: LoggedThread): void {
     for (const prompt of this.lines.prompts()) if (!prompt.isMeta) thread.hear(asObject(prompt.message)?.content);
   }
 

@@ -10,7 +10,7 @@ const WORD = 8;
 export const ANY = '\0';
 
 /** Keys, constants and punctuation. */
-export class Literal {
+export class LiteralBytes {
   readonly length: number;
   /** The bytes up to the first string of any bytes, in whose place another line may have `null`. */
   readonly opening: Buffer;

@@ -1,25 +1,25 @@
-import { type Lines, Literal } from './literal';
+import { type Lines, LiteralBytes } from './literal';
 import type { Scalar } from './scalar';
 
 /** A stretch of a line between two values that are stepped over: literals, with a scalar between each two. */
 export class Segment {
   /** What the segment starts with. */
   readonly opening: Buffer;
-  private readonly literals: Literal[];
+  private readonly literals: LiteralBytes[];
 
   constructor(
     literals: string[],
     private readonly scalars: Scalar[],
   ) {
-    this.literals = literals.map((text) => new Literal(text));
-    this.opening = (this.literals[0] as Literal).opening;
+    this.literals = literals.map((text) => new LiteralBytes(text));
+    this.opening = (this.literals[0] as LiteralBytes).opening;
   }
 
   /** Returns where the segment ends, or -1 unless it starts at `start` and ends by `limit`. */
   from(lines: Lines, start: number, limit: number): number {
     const { literals, scalars } = this;
     for (let step = 0, at = start; at >= 0; step++) {
-      const literal = literals[step] as Literal;
+      const literal = literals[step] as LiteralBytes;
       const end = at + literal.length;
       if (end > limit || !literal.isAt(lines, at)) break;
       if (step === scalars.length) return end;
@@ -32,7 +32,7 @@ export class Segment {
   upTo(lines: Lines, end: number, limit: number): number {
     const { literals, scalars } = this;
     for (let step = scalars.length, at = end; at >= 0; step--) {
-      const literal = literals[step] as Literal;
+      const literal = literals[step] as LiteralBytes;
       const start = at - literal.length;
       if (start < limit || !literal.isAt(lines, start)) break;
       if (step === 0) return start;

@@ -19,7 +19,7 @@ export class KnownValue {
     public seen: number,
   ) {}
 
-  /** Another's `next` or `run` may still point here, so it is made to match nothing. */
+  /** Other values may still point here by `next` or `run`, so a forgotten value is made to match nothing. */
   forget(): void {
     this.bytes = NO_BYTES;
     this.value = this.next = this.run = undefined;

@@ -22,12 +22,12 @@ export class KnownValues {
   private readonly slabs: Slab[] = [];
   private spare: Buffer | undefined;
   private size = 0;
-  /** The values of the present record, inner before outer. Their bytes are still the caller's. */
+  /** The new values of the present record, inner before outer. They point into the caller's bytes until it ends. */
   private readonly added: KnownValue[] = [];
-  /** The mean number of records before one's values come again: about the number of interleaved conversations. */
+  /** The mean number of records until a record's values come again. It is about the number of live conversations. */
   private gap = LONG_GAP;
 
-  /** From the next record on, it can be found in `tree`. */
+  /** Keeps a value, which `tree` finds from the next record on. */
   add(
     tree: KnownTree | undefined,
     value: unknown,

@@ -25,7 +25,7 @@ export interface RecordTaker {
 }
 
 /** What follows a window: more bytes now, perhaps more later, or none ever. */
-export type Ending = 'more' | 'paused' | 'final';
+export type WindowEnding = 'more' | 'paused' | 'final';
 
 /** Whitespace, the NULs that a truncation can leave, and the bytes of a byte order mark. */
 const isBlank = (byte: number) => byte <= SPACE || byte === 0xef || byte === 0xbb || byte === 0xbf;
@@ -58,7 +58,7 @@ export class Splitter {
   constructor(private readonly taker: RecordTaker) {}
 
   /** `bytes` start at `position`. */
-  feed(bytes: Buffer, ending: Ending): void {
+  feed(bytes: Buffer, ending: WindowEnding): void {
     const base = this.position;
     while (this.position >= base) {
       const { extent } = this;
@@ -75,7 +75,7 @@ export class Splitter {
   }
 
   /** Takes one step between records. False if that needs bytes past the window. */
-  private advance(bytes: Buffer, base: number, ending: Ending): boolean {
+  private advance(bytes: Buffer, base: number, ending: WindowEnding): boolean {
     const at = this.position - base;
     const byte = bytes[at] ?? 0;
     const column = this.position - this.lineStart;
@@ -106,7 +106,7 @@ export class Splitter {
     return true;
   }
 
-  private begin(bytes: Buffer, at: number, ending: Ending): boolean {
+  private begin(bytes: Buffer, at: number, ending: WindowEnding): boolean {
     const byte = bytes[at];
     // Looking again from here helps only if this is not already the start of a full window.
     const canWait = ending === 'more' && at > 0;
