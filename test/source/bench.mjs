@@ -158,6 +158,7 @@ async function loadEngine() {
     mainFields: ['module', 'main'],
     supported: { 'dynamic-import': false },
     external: ['@vscode/tree-sitter-wasm', 'gpt-tokenizer', 'yaml'],
+    define: { 'import.meta.url': '__filename' },
     outfile,
   });
   return createRequire(import.meta.url)(outfile).createEngine({ onChange() {} });

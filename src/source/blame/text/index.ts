@@ -68,8 +68,8 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
   const steps = await inquiry.steps(symptom.wanted);
   const change = symptom.fate ? changeOf(searched.before, searched.after, searched.index) : changeIn(query);
   const ranking = await search(inquiry, change, steps);
-  // A text that lost its end was cut by other code, unless a whole literal is what it lost.
-  if (symptom.fate === 'cut' && searched.index > 0 && ranking.list[0]?.change !== 'whole') return [];
+  // A text that lost its end was cut by other code, unless what it lost starts with a literal.
+  if (symptom.fate === 'cut' && searched.index > 0 && ranking.list[0]?.index !== 0) return [];
   const found = await suspectsIn(inquiry, ranking, query);
   const isNew = ranking.list[0]?.side === 'after' && symptom.fate === 'replaced';
   return found.flatMap((suspect) => {
