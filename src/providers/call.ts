@@ -1,20 +1,9 @@
 import type { JsonObject } from '../common/json';
 import type { Execution, ReplayAnswer, RunInfo } from '../common/recorded';
+import type { Usage } from './counts';
 import type { Outcome } from './outcome';
 
-/** Token counts in one shape for every provider. */
-export interface Usage {
-  /** The whole prompt, reads and writes included. */
-  input: number;
-  cacheRead: number;
-  cacheWrite: number;
-  /** Reasoning included. */
-  output: number;
-  /** The part of `cacheWrite` bought with the longer lifetime. */
-  longWrite?: number;
-  /** The response has no field for cache reads, so `cacheRead` is 0 for want of a figure. */
-  readUnreported?: boolean;
-}
+export type { Usage };
 
 /** One model call as a log tells it. Every field is optional, because logs differ in what they keep. */
 export interface Call {

@@ -1,7 +1,21 @@
 /** Builds a `Usage` from the counts that an API reports. */
 
 import { asCount } from '../common/json';
-import type { Usage } from './call';
+import type { Tokens } from '../common/units';
+
+/** Token counts in one shape for every provider. */
+export interface Usage {
+  /** The whole prompt, reads and writes included. */
+  input: Tokens;
+  cacheRead: Tokens;
+  cacheWrite: Tokens;
+  /** Reasoning included. */
+  output: Tokens;
+  /** The part of `cacheWrite` bought with the longer lifetime. */
+  longWrite?: Tokens;
+  /** The response has no field for cache reads, so `cacheRead` is 0 for want of a figure. */
+  readUnreported?: boolean;
+}
 
 /** Aliases are one count, and some gateways leave one of them at zero. */
 export function largest(...counts: unknown[]): number | undefined {

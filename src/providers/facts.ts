@@ -37,14 +37,14 @@ export interface RareFacts
   longWriteShare?: number;
 }
 
-/** The facts of a call and its response's id. Errors, token counts and the like are not turns, and have none. */
+/** The facts of a call and its response's id. Errors, redirects, token counts and the like are not turns, and have none. */
 export function factsOf(
   call: Call,
   body: JsonObject | undefined,
   routes: Routes,
 ): { facts: Facts; responseId?: string } | undefined {
   const url = routes.urls.read(call.url, call.provider);
-  if ((call.status ?? 200) >= 400 || !url.isTurn) return undefined;
+  if ((call.status ?? 200) >= 300 || !url.isTurn) return undefined;
   const outcome = call.outcome ?? outcomeOf(call.response);
   let usage = call.replayed ? undefined : (call.usage ?? outcome.usage ?? usageInHeaders(call.responseHeaders));
   const api = body && apiOf(body, call.url ?? '');

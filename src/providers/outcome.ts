@@ -1,5 +1,5 @@
 import type { JsonObject } from '../common/json';
-import type { Usage } from './call';
+import type { Usage } from './counts';
 import type { Server } from './endpoints';
 
 /** What a response says about its request. */

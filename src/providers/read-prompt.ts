@@ -83,7 +83,10 @@ const [SHORT_LIST, LARGE_ELEMENT] = [3, 500];
 export class PromptReader {
   /** The log reader hands over a repeated element as the same object. */
   private readonly blocksByElement = new WeakMap<object, Block[]>();
-  /** A string has no identity, so a system prompt that is one is found by its text. The newest is first. */
+  /**
+   * A string has no identity, so a system prompt that is one is found by its text. Sharing its block saves counting its
+   * tokens again for every request without usage. The newest is first.
+   */
   private readonly systemTexts: Block[][] = [];
 
   read(body: JsonObject, call: Call, route: Route, stored?: Stored): Prompt | undefined {

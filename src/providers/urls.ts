@@ -39,6 +39,7 @@ const MOST_URLS = 1000;
 
 export class CallUrls {
   private readonly known = new Map<string, CallUrl>();
+  private last: { key: string; callUrl: CallUrl } | undefined;
   private readonly endpoints = new Map<string, Endpoint>();
   /** The longest URL first, as the most specific setting wins. */
   private readonly settings: { start: string; setting: EndpointSetting }[];
@@ -52,6 +53,8 @@ export class CallUrls {
   /** `provider` is the log's own name for who served the call. */
   read(url = '', provider?: string): CallUrl {
     const key = provider ? `${provider} ${url}` : url;
+    // Each call brings a new string, which is quicker to compare than to hash.
+    if (this.last?.key === key) return this.last.callUrl;
     let callUrl = this.known.get(key);
     if (!callUrl) {
       if (this.known.size >= MOST_URLS) this.known.clear();
@@ -60,6 +63,7 @@ export class CallUrls {
       callUrl = { endpoint, model: modelInUrl(address.path), isTurn: !notATurn.test(address.path) };
       this.known.set(key, callUrl);
     }
+    this.last = { key, callUrl };
     return callUrl;
   }
 

@@ -103,3 +103,7 @@ test('only the making of an explicit cache is billed, and not a later look at it
   expect([counts(made.usage), made.rare.createsCache]).toEqual([[9000, 0, 9000, 0], true]);
   expect(facts({ url: `${url}/a`, request: { ttl: '60s' }, response })).toBeUndefined();
 });
+
+test('a redirect is not a turn, as the call is sent again', () => {
+  expect(facts({ status: 307, request: { model: 'gpt-5', input: 'Hi.' } })).toBeUndefined();
+});
