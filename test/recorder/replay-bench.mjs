@@ -1,6 +1,6 @@
 /**
  * Times `record --replay` against the same program with a provider that answers at once, and checks every reply.
- * Usage: npm run build && node test/recorder/replay-bench.mjs
+ * Usage: npm run build && node test/recorder/replay-bench.mjs [MOST_CALLS]
  */
 import assert from 'node:assert/strict';
 import { execFile } from 'node:child_process';
@@ -11,12 +11,14 @@ import { promisify } from 'node:util';
 import { startServer } from '../support/upstream.mjs';
 
 const RUNS = 3;
-const sizes = [
+const allSizes = [
   { calls: 100, systemBytes: 20e3 },
   { calls: 100, systemBytes: 400e3 },
   { calls: 1000, systemBytes: 20e3 },
   { calls: 10_000, systemBytes: 5e3 },
 ];
+
+const sizes = allSizes.filter(({ calls }) => calls <= Number(process.argv[2] ?? Infinity));
 
 /** Conversations of ten turns. With `clock`, the system prompt has the fault that the replayed program has fixed. */
 const program = `
