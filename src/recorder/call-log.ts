@@ -1,6 +1,6 @@
 import type { RunInfo } from '../common/recorded';
 import type { Exchange, HttpReply, SentRequest } from './exchange';
-import { LogFile } from './log-file';
+import { RecordingFile } from './recording-file';
 import { recognise, unreadReasonAt } from './model-routes';
 import { type ReadExchange, readExchange } from './read-exchange';
 import { recordLine, unreadLine } from './record-line';
@@ -45,7 +45,7 @@ const OUR_FAILURE = errorBody('Cacheblame failed to answer this call.');
 /** Recognises, redacts and writes the calls that hooks and proxies see. Only the constructor throws. */
 export class CallLog {
   readonly counts: CallCounts = { recorded: 0, failed: 0, unread: [], matched: 0, standIns: 0 };
-  private readonly file: LogFile;
+  private readonly file: RecordingFile;
   private readonly secrets: Secrets;
   private readonly sockets = new Set<CallSocket>();
   private lines = 0;
@@ -53,7 +53,7 @@ export class CallLog {
   private linesBeforeSecret = 0;
 
   constructor(private readonly options: CallLogOptions) {
-    this.file = new LogFile(options.folder, options.subfolder);
+    this.file = new RecordingFile(options.folder, options.subfolder);
     this.secrets = new Secrets(this.file.salt);
     for (const env of [options.env, ...readEnvFiles(options.folder)]) this.learnEnvironment(env);
   }

@@ -151,6 +151,13 @@ test('a key that a stream sends in pieces is redacted as a whole', () => {
   }
 });
 
+test('a password in a tool call’s arguments is taken out of the prompt that gave it, too', () => {
+  const { write, text } = callLog();
+  const event = { candidates: [{ content: { parts: [{ functionCall: { args: { password: 'hush-2026' } } }] } }] };
+  write(CHAT, saying('Log in with hush-2026.'), `data: ${JSON.stringify(event)}\n\n`);
+  expect(text()).not.toContain('hush');
+});
+
 test('the rest of a redacted body keeps its bytes', () => {
   const { write, text } = callLog();
   write(CHAT, '{"messages": [], "2": 1.0, "1": "\\u4f60", "api_key" : "hush", "api_key": "hush"}');

@@ -18,14 +18,15 @@ export function redactRecord(line: string, secrets: Secrets, shortKeys: readonly
       if (!places.has(path)) places.set(path, credentialAt(root + path));
       return redactField(value, root + path, places.get(path), secrets);
     });
+    // Server-sent events are one string in a record, with JSON of their own inside. A secret that is learned from
+    // them may be in the request too, so they come first.
+    const stream = root ? -1 : strings.findIndex(({ path, isKey }) => path === '/response' && !isKey);
+    if (stream >= 0) values[stream] = redactText(values[stream] ?? '', '/response');
     for (const group of groupPieces(strings, root)) {
       const isReply = (root + strings[group[0] ?? 0]?.path).startsWith('/response');
       const pieces = group.map((at) => values[at] ?? '');
       secrets.scrubPieces(pieces, isReply ? shortKeys : []).forEach((piece, at) => (values[group[at] ?? 0] = piece));
     }
-    // Server-sent events are one string in a record, with JSON of their own inside.
-    const stream = root ? -1 : strings.findIndex(({ path, isKey }) => path === '/response' && !isKey);
-    if (stream >= 0) values[stream] = redactText(values[stream] ?? '', '/response');
     return replaceStrings(text, strings, values);
   };
   return redactText(line, '');

@@ -6,7 +6,7 @@ import { linesOf } from './lines';
 const PRIVATE = 0o600;
 
 /** A new log in a workspace's `.cacheblame` folder. The file appears with its first line. */
-export class LogFile {
+export class RecordingFile {
   readonly path: string;
   /** For the hashes in every log of this folder, so that one key has one hash in all runs. */
   readonly salt: string;
