@@ -12,6 +12,12 @@ export async function diffColumn(): Promise<vscode.ViewColumn> {
   return vscode.ViewColumn.Two;
 }
 
+/** The walkthrough opens as a preview, which the first diff would replace. Its kind of tab has no known input. */
+export async function keepWalkthrough(): Promise<void> {
+  const tab = vscode.window.tabGroups.activeTabGroup.activeTab;
+  if (tab?.isPreview && tab.input === undefined) await vscode.commands.executeCommand('workbench.action.keepEditor');
+}
+
 /** Puts the second group under the first, so that the timeline has the whole width. */
 export async function stackTwoGroups(): Promise<void> {
   await vscode.commands.executeCommand('vscode.setEditorLayout', { orientation: 1, groups: [{}, {}] });

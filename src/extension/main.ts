@@ -2,6 +2,7 @@ import { config } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import type { Action, PageActions, ProblemAction, Target } from '../webview/protocol';
 import { Breaks } from './breaks';
+import { keepWalkthrough } from './columns';
 import { DiffView } from './diff-view';
 import { EngineClient } from './engine-client';
 import { Faults } from './faults';
@@ -66,7 +67,10 @@ export function activate(context: vscode.ExtensionContext): void {
       const picked = await pickLog(engine);
       if (picked) await show({ sources: picked });
     },
-    openSample: async () => show(await copySample(context)),
+    openSample: async () => {
+      await keepWalkthrough();
+      await show(await copySample(context));
+    },
     resetSample: async () => {
       logs.pick(await copySample(context, true), true);
       view.setScope({});
@@ -77,6 +81,7 @@ export function activate(context: vscode.ExtensionContext): void {
       if (!terminal) return;
       await show(undefined);
       view.setScope({});
+      snapshots.recordingIn(terminal);
       terminal.show();
     },
     replay: () => replay.start(),

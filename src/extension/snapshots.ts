@@ -19,6 +19,7 @@ export class Snapshots extends Disposables {
   private readonly changed = this.emitter();
   readonly onDidChange = this.changed.event;
 
+  private recording?: vscode.Terminal;
   private sessionTitle?: string;
   private conversation?: { key: string; name: string };
 
@@ -28,6 +29,7 @@ export class Snapshots extends Disposables {
     private readonly results: Results,
   ) {
     super();
+    this.own(vscode.window.onDidCloseTerminal((closed) => closed === this.recording && this.recordingIn(undefined)));
     this.own(logs.onDidOpen(() => this.nameSession().catch(engine.report)));
     this.own(
       results.onDidChange(() => {
@@ -39,6 +41,11 @@ export class Snapshots extends Disposables {
 
   get generation(): number {
     return this.logs.generation;
+  }
+
+  recordingIn(terminal: vscode.Terminal | undefined): void {
+    this.recording = terminal;
+    this.changed.fire();
   }
 
   current(): Snapshot {
@@ -66,6 +73,7 @@ export class Snapshots extends Disposables {
       priceErrors,
       unmatched: unmatched.map((log) => vscode.workspace.asRelativePath(log.path)),
       showing: picked ? (picked.sampleRoot ? 'sample' : 'picked') : 'workspace',
+      isRecording: this.recording !== undefined,
       trusted: vscode.workspace.isTrusted,
     };
   }

@@ -28,6 +28,7 @@ export function Notes(props: { snapshot: Snapshot; overview: Overview; onSelect(
     snapshot.showing === 'sample' && t('The sample is generated: no model was called.'),
     (snapshot.run && replayNote(snapshot.run)) ?? unbilled,
     ...overview.unlogged.slice(0, MAX_OF_A_KIND).map(unloggedUsage),
+    overview.failedCalls > 0 && t('The figures leave out {0} that failed.', requests(overview.failedCalls)),
     ...models,
     ...overview.internalErrors
       .slice(0, MAX_OF_A_KIND)

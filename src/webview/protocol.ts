@@ -119,6 +119,7 @@ export interface Snapshot {
   /** The entries of the user's settings, or of their pick, that match no log. */
   unmatched: string[];
   showing: 'workspace' | 'picked' | 'sample';
+  isRecording: boolean;
   /** Only a trusted workspace may run programs. */
   trusted: boolean;
 }

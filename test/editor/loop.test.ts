@@ -26,6 +26,7 @@ test('the walkthrough goes from the sample’s first break to a green verdict, w
     await steps.getByText(link, { exact: true }).click();
   };
   await window.run('Welcome: Open Walkthrough...');
+  await window.quickPick.getByPlaceholder(/walkthrough/i).fill('Cacheblame');
   await window.choose(/Get Started with Cacheblame/);
   await follow('See the breaks', 'Open Sample');
   await textOf(timeline.summary).toMatch(/2 problems break the cache[^]*49%/);

@@ -76,6 +76,9 @@ test('the status bar counts down to the expiry of a log that appears later, and 
   const folder = editor.folder(sources);
   const window = await editor.open(folder);
   await (await window.openTimeline()).text('Find what breaks your prompt cache').waitFor();
+  const refused = { ...JSON.parse(new Agent().next()), status: 401, response: { type: 'error', error: {} } };
+  append(folder, `${JSON.stringify(refused)}\n`);
+  await textOf(window.timeline.main).toContain('No request has succeeded: 1 request failed');
   append(folder, new Agent({ time: Date.now() - 61_000 }).healthy(3));
   await textOf(window.status).toMatch(/Cache 9\d% · [1-4] min left, then \+\$0\.0\d/);
 });
