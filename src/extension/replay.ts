@@ -47,7 +47,10 @@ export class Replay extends Disposables {
     const named = path.resolve(root, run.folder ?? '');
     const cwd = isInside(root, named) ? named : root;
     const shell = new Shell(vscode.env.shell);
-    const typed = await confirm(shell.quote(run.command ?? []), path.relative(path.dirname(root), cwd));
+    // The sample runs on the editor's own runtime, as the user may have no Node. It is still shown as `node`.
+    const isSample = this.logs.picked?.sampleRoot !== undefined;
+    const command = (run.command ?? []).map((word) => (isSample && word === process.execPath ? 'node' : word));
+    const typed = await confirm(shell.quote(command), path.relative(path.dirname(root), cwd));
     if (!typed) return;
 
     await vscode.workspace.saveAll(false);
@@ -57,9 +60,8 @@ export class Replay extends Disposables {
     const options = [...replay, '--workspace', root].map((word) =>
       path.isAbsolute(word) && isInside(root, word) ? path.relative(cwd, word) || '.' : word,
     );
-    // The editor's own runtime stands in for Node, which the user may not have.
     const node = shell.variable('CACHEBLAME_NODE');
-    const program = this.logs.picked?.sampleRoot ? typed.replace(/^node(?= )/, node) : typed;
+    const program = isSample ? typed.replace(/^node(?= )/, node) : typed;
     const line = `${shell.call(node)} ${shell.variable('CACHEBLAME_CLI')} record ${shell.quote(options)} -- ${program}`;
     this.terminal?.dispose();
     this.terminal = vscode.window.createTerminal({
@@ -82,7 +84,7 @@ export class Replay extends Disposables {
 /** Shows the command before it runs, and lets the user change it. */
 function confirm(command: string, folder: string): Thenable<string | undefined> {
   const explanation = t(
-    'This command will run in {0}. Model calls get the recorded replies, for free. The program’s own tools really run.',
+    'This command will run in the folder “{0}”. Model calls get the recorded replies, for free. The program’s own tools really run.',
     folder,
   );
   const whole = command.length > VISIBLE_LENGTH ? ` ${t('The whole command is: {0}', command)}` : '';

@@ -20,9 +20,8 @@ test('the walkthrough goes from the sample’s first break to a green verdict, w
   const window = await editor.open(undefined, { settings });
   const { timeline } = window;
   const follow = async (step, link) => {
-    await window.tab(/Welcome|Walkthrough/).click();
     const steps = window.page.locator('.getting-started-step');
-    if (!(await steps.getByText(link, { exact: true }).isVisible())) await steps.getByText(step).click();
+    await steps.getByText(step).click();
     await steps.getByText(link, { exact: true }).click();
   };
   await window.run('Welcome: Open Walkthrough...');
@@ -34,6 +33,7 @@ test('the walkthrough goes from the sample’s first break to a green verdict, w
   await deleteLine(window, 'prompt.mjs', 'Current time');
   await textOf(timeline.group('Fix first')).toContain('The code has changed since this run');
 
+  await window.tab(/Welcome|Walkthrough/).click();
   await follow('Replay, and see green', 'Replay');
   expect(await window.answer('Replay')).toBe('node agent.mjs');
   await textOf(timeline.summary).toMatch(
@@ -44,7 +44,7 @@ test('the walkthrough goes from the sample’s first break to a green verdict, w
   await timeline.button(/Tools reordered/).click();
   await deleteLine(window, 'tools.mjs', 'tools.sort');
   await timeline.scope.getByRole('button', { name: 'Replay', exact: true }).click();
-  await window.answer('Replay');
+  expect(await window.answer('Replay')).toBe('node agent.mjs');
   await textOf(timeline.summary).toMatch(/No break is predicted[^]*for 54 requests[^]*Fixed: .*Tools reordered/);
   await countOf(timeline.summary.locator('.codicon-pass')).toBe(1);
   await textOf(timeline.group('Other misses')).toMatch(/Cache expired\s+\$0\.\d\d/);

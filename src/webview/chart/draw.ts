@@ -76,7 +76,7 @@ function drawBars(context: Context, scene: Scene, palette: Palette, bars: Bar[],
       heights[index]! += (bar.parts[part]! / bar.count) * scale;
       const top = Math.ceil(heights[index]!);
       if (top === below) return;
-      context.globalAlpha = bar.predicted ? 0.45 : 1;
+      context.globalAlpha = bar.predicted ? 0.6 : 1;
       context.fillRect(bar.x - (width >> 1), lane.bottom - top, width, top - below);
     });
   });
