@@ -12,6 +12,10 @@ import { commandUri, rangeOf } from './text';
 export class Faults extends Disposables implements vscode.CodeActionProvider {
   private readonly collection = this.own(vscode.languages.createDiagnosticCollection('cacheblame-faults'));
 
+  private readonly changed = this.emitter();
+  readonly onDidChange = this.changed.event;
+  private published = '';
+
   constructor(private readonly results: Results) {
     super();
     const providedCodeActionKinds = [vscode.CodeActionKind.QuickFix];
@@ -19,7 +23,7 @@ export class Faults extends Disposables implements vscode.CodeActionProvider {
     this.own(results.onDidChange(() => this.publish()));
   }
 
-  blamed(): { problem: ListedProblem; source: Source }[] {
+  private blamed(): { problem: ListedProblem; source: Source }[] {
     const { overview, places } = this.results;
     return (overview?.problems ?? []).flatMap((problem) => {
       const source = places[problem.id]?.source;
@@ -27,6 +31,10 @@ export class Faults extends Disposables implements vscode.CodeActionProvider {
       const isFault = problem.severity === 'fault' && !problem.fixed && source?.kind !== 'call';
       return source && isFault ? { problem, source } : [];
     });
+  }
+
+  sourcesIn(document: vscode.TextDocument): Source[] {
+    return this.blamed().flatMap(({ source }) => (source.path === document.uri.fsPath ? source : []));
   }
 
   provideCodeActions(document: vscode.TextDocument, range: vscode.Range): vscode.CodeAction[] {
@@ -38,12 +46,17 @@ export class Faults extends Disposables implements vscode.CodeActionProvider {
   }
 
   private publish(): void {
+    const blamed = this.blamed();
+    // Setting the same diagnostics again would redraw the Problems panel under the user's pointer.
+    if (JSON.stringify(blamed) === this.published) return;
+    this.published = JSON.stringify(blamed);
     const entries: [vscode.Uri, vscode.Diagnostic[] | undefined][] = [];
     // An entry without a list drops the file's earlier diagnostics; later entries for it add up.
     this.collection.forEach((uri) => entries.push([uri, undefined]));
-    for (const { problem, source } of this.blamed())
+    for (const { problem, source } of blamed)
       entries.push([vscode.Uri.file(source.path), [diagnosticOf(problem, source)]]);
     this.collection.set(entries);
+    this.changed.fire();
   }
 }
 

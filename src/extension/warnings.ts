@@ -25,6 +25,7 @@ export class Warnings extends Disposables implements vscode.CodeActionProvider {
     this.own(vscode.languages.registerCodeActionsProvider({ scheme: 'file' }, this, { providedCodeActionKinds }));
     this.own(vscode.window.onDidChangeVisibleTextEditors(this.check));
     this.own(sources.onDidChange(this.check));
+    this.own(faults.onDidChange(this.check));
     this.own(vscode.workspace.onDidCloseTextDocument((document) => this.forget(document)));
     this.own(
       vscode.workspace.onDidChangeConfiguration((event) => {
@@ -42,14 +43,18 @@ export class Warnings extends Disposables implements vscode.CodeActionProvider {
         const warnings = (await this.engine.api.warnings(document.uri.fsPath).catch(this.engine.report)) ?? [];
         if (document.isClosed) continue;
         this.found.set(document, warnings);
-        this.collection.set(document.uri, warnings.map(diagnosticOf));
+        // A fault on the same expression says all that the warning would, and gives the cost.
+        const faults = this.faults.sourcesIn(document).map(rangeOf);
+        const isNews = (warning: Warning) =>
+          warning.kind === 'reason-missing' || !faults.some((fault) => fault.intersection(rangeOf(warning)));
+        this.collection.set(document.uri, warnings.filter(isNews).map(diagnosticOf));
       }
     },
     () => 300,
   );
 
   provideCodeActions(document: vscode.TextDocument, range: vscode.Range): vscode.CodeAction[] {
-    const blamed = this.faults.blamed().flatMap(({ source }) => (source.path === document.uri.fsPath ? source : []));
+    const blamed = this.faults.sourcesIn(document);
     const places = [...(this.found.get(document) ?? []), ...blamed].filter(
       (place) => place.accept && isOnLines(place, range),
     );

@@ -123,7 +123,7 @@ export function Timeline({ snapshot, overview, rows, subset, selection, sought, 
           <IconButton icon="chevron-right" label={t('Next break (N)')} disabled={noBreaks} onClick={keys.n!} />
           <IconButton icon="zoom-in" label={t('Zoom in (+)')} onClick={() => scale(0.5)} />
           <IconButton icon="zoom-out" label={t('Zoom out (−)')} disabled={!zoom} onClick={() => scale(2)} />
-          {zoom && <IconButton icon="screen-full" label={t('Show all (0)')} onClick={() => setZoom(undefined)} />}
+          <IconButton icon="screen-full" label={t('Show all (0)')} disabled={!zoom} onClick={keys['0']!} />
         </div>
       </div>
       <section ref={section} class="timeline" aria-label={t('Timeline')}>

@@ -96,10 +96,11 @@ test('a problem says why its line is blamed, is copied as a fix request, and is 
   await textOf(await window.openProblems()).toContain('Property acepted is not allowed');
 });
 
-test('the editor lists the MCP server', async () => {
+test('the editor lists the MCP server, and can start it', async () => {
   const window = await editor.open(editor.folder(), { settings: { 'chat.disableAIFeatures': false } });
   await window.run('MCP: List Servers');
   await window.choose(/Cacheblame/);
   await window.choose(/Start Server/);
-  await textOf(window.page.locator('.output-view .view-lines')).toMatch(/Discovered [1-9] tools/);
+  await window.run('MCP: List Servers');
+  await textOf(window.quickPick).toMatch(/Cacheblame\s*Running/);
 });

@@ -115,18 +115,17 @@ export class Workbench {
 
   async openTimelineTab() {
     const panel = this.page.locator('.part.panel');
-    await panel.locator('.codicon-go-to-file').click();
+    await panel.locator('.codicon-go-to-file:visible').click();
     await panel.waitFor({ state: 'hidden' });
     await this.page.waitForFunction(() => document.querySelectorAll('iframe.webview').length === 1);
     await this.timeline.chart.waitFor();
   }
 
   async moveTimelineToSideBar() {
-    await this.page.locator('.part.panel').getByRole('tab', { name: 'Cacheblame' }).click();
     await this.run('View: Move View');
-    await this.choose(/^(Timeline|时间线), Panel|Cacheblame/);
+    await this.quickPick.getByRole('option').filter({ hasText: 'Panel / Cacheblame' }).click();
     await this.choose(/New Secondary Side Bar Entry/);
-    await this.page.locator('.part.auxiliarybar').getByText('Cacheblame').first().waitFor();
+    await this.page.waitForFunction(() => document.querySelector('iframe.webview')?.clientWidth < 400);
     await this.timeline.chart.waitFor();
   }
 
