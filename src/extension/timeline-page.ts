@@ -47,17 +47,17 @@ export class TimelinePage extends Disposables {
     );
     this.own(frame.onDidDispose(() => this.dispose()));
     webview.options = { enableScripts: true, localResourceRoots: [assets] };
-    webview.html = html(webview, assets);
+    webview.html = html(webview, assets, 'viewColumn' in frame);
     if (!engine.isStarted) engine.start();
   }
 }
 
-function html(webview: vscode.Webview, assets: vscode.Uri): string {
+function html(webview: vscode.Webview, assets: vscode.Uri, isTab: boolean): string {
   const nonce = randomBytes(16).toString('base64');
   const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
   const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}`;
   return `<!doctype html>
-<html lang="${vscode.env.language}">
+<html lang="${vscode.env.language}" class="${isTab ? 'tab' : 'view'}">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy}">

@@ -53,7 +53,7 @@ export function Switch<T extends string>(props: {
 }
 
 /** A sentence with an icon in its margin. Without a sentence there is nothing. */
-export function Aside({ icon, text, title }: { icon: string; text: string | undefined; title?: string }) {
+export function Aside({ icon, text, title }: { icon: string; text: ComponentChildren; title?: string }) {
   if (!text) return null;
   return (
     <p class="aside" title={title}>

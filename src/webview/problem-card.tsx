@@ -101,9 +101,10 @@ function Remedy({ problem, place }: { problem: ListedProblem; place: ProblemPlac
 /** Why the line is blamed, the way from it to the model call, and its last commit. */
 function Evidence({ source, target }: { source: Source; target: Target }) {
   const { flow = [] } = source;
+  const why = whyBlamed(source);
   return (
     <div class="evidence" role="group" aria-label={t('Why this line')}>
-      <Aside icon="search" text={whyBlamed(source)} />
+      <Aside icon="search" text={why?.split('`').map((part, at) => (at % 2 ? <code key={at}>{part}</code> : part))} />
       {flow.length > 0 && (
         <ol class="flow" aria-label={t('From the line to the model call')}>
           {[source, ...flow].map((step, index) => (
