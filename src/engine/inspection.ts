@@ -1,6 +1,7 @@
 /** The part of the engine's interface that looks at single turns. */
 
 import type { Evidence, Finding } from '../analysis/results';
+import type { Bytes, Utf16Units } from '../common/units';
 import type { Usage } from '../providers/call';
 import type { Filter, LogLine } from './reports/types';
 
@@ -41,7 +42,7 @@ export interface LoggedRecord extends LogLine {
 export interface Divergence {
   path: string;
   /** Absent where the difference is not inside a string. */
-  byte?: number;
+  byte?: Bytes;
   evidence: Evidence;
 }
 
@@ -71,9 +72,9 @@ export interface DiffSide {
   turn: number;
   index: number;
   text: string;
-  /** The first diverging character in `text`, as UTF-16 offsets. Equal where this side has nothing there. */
-  start: number;
-  end: number;
+  /** The first diverging character in `text`. Equal where this side has nothing there. */
+  start: Utf16Units;
+  end: Utf16Units;
 }
 
 export interface PromptDiff {

@@ -24,7 +24,7 @@ export class StatusBar extends Disposables {
 
   private render(): void {
     clearTimeout(this.timer);
-    const { overview, run } = this.results;
+    const { overview } = this.results;
     if (!overview?.latest) return this.item.hide();
     const { latest } = overview;
     const { hitRatio, wastedUsd } = shownTotals(overview.totals);
@@ -34,9 +34,12 @@ export class StatusBar extends Disposables {
       percent(hitRatio),
       wastedUsd === null ? t('unknown') : money(wastedUsd),
     );
-    // A replay has left nothing in a real cache.
-    const { parts, sentences } = run?.replayOf
-      ? { parts: [t('Cache {0}', percent(hitRatio)), t('predicted')], sentences: [] }
+    // A replay has left nothing in a real cache, so the figure is then that of the timeline.
+    const { parts, sentences } = overview.runs.at(-1)?.replayOf
+      ? {
+          parts: [t('Cache {0}', percent(hitRatio)), ...(overview.totals.predicted ? [t('predicted')] : [])],
+          sentences: [],
+        }
       : this.live(latest);
     const text = parts.join(' · ');
     this.item.text = `$(database) ${text}`;

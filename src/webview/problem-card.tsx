@@ -51,7 +51,7 @@ export function ProblemCard(props: {
       </p>
       {isOpen && (
         <div class="body">
-          {place?.changedFiles && <Aside icon="edit" text={changedSinceRun(place)} />}
+          {place && !problem.fixed && <Aside icon="edit" text={changedSinceRun(place)} />}
           <p>{summary(problem)}</p>
           {first && <p>{behind(first)}</p>}
           {problem.fixed ? (

@@ -100,7 +100,7 @@ function verdictOn(
   if (problems.some(({ cause, noteReason }) => cause === 'unknown' || noteReason === 'unexplained'))
     return unsure(t('Some misses are unexplained'));
   if (isNarrowed) return good(t('Nothing to fix in these requests'));
-  if (problems.some(({ fixed }) => fixed)) return good(t('The breaks are fixed'));
+  if (problems.some(({ fixed }) => fixed)) return good(t('Fixed in a later run'));
   return good(problems.length > 0 || totals.hitRatio === 0 ? t('Nothing for you to fix') : t('The cache is healthy'));
 }
 

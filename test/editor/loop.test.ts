@@ -51,7 +51,7 @@ test('the walkthrough goes from the sample’s first break to a green verdict, w
 
   await timeline.button('Run 3 (replay)').click();
   await window.choose(/Run 1/);
-  await textOf(timeline.summary).toMatch(/2 problems break the cache[^]*49%/);
+  await textOf(timeline.summary).toMatch(/Fixed in a later run[^]*49%/);
   await timeline.button('Run 1').click();
   await window.choose(/All runs/);
   await textOf(timeline.summary).toContain('for 162 requests');
@@ -97,7 +97,9 @@ test('a problem says why its line is blamed, is copied as a fix request, and is 
 });
 
 test('the editor lists the MCP server, and can start it', async () => {
-  const window = await editor.open(editor.folder(), { settings: { 'chat.disableAIFeatures': false } });
+  // The chat's own box would replace the one that opens the palette.
+  const settings = { 'chat.disableAIFeatures': false, 'chat.agentsControl.enabled': 'hidden' };
+  const window = await editor.open(editor.folder(), { settings });
   await window.run('MCP: List Servers');
   await window.choose(/Cacheblame/);
   await window.choose(/Start Server/);

@@ -11,20 +11,20 @@ const editor = useEditor();
 
 test('a lens keeps the size and cost of an edit once it is saved', async () => {
   const folder = editor.folder({ ...sources, [LOG]: new Agent().healthy(4) });
-  const window = await editor.open(folder);
+  // A window high enough that the typed text does not scroll the lens away.
+  const window = await editor.open(folder, { height: 1600 });
   await window.introducedTimeline();
   await window.openFile('rules.md');
   const size = async () => Number(/~([\d.]+)k tokens/.exec(await window.lens('invalidates').innerText())[1]);
   const before = await size();
   await window.clickLine('rules.md', 'Rule 3:');
-  await window.page.keyboard.insertText('Count every crate twice before it leaves. '.repeat(100));
-  const rules = () => fs.readFileSync(path.join(folder, 'rules.md'), 'utf8');
-  await eventually(rules).toContain('Count every crate');
-
-  // A new editor asks for its lenses anew, so these are not left over from before the save.
-  await window.reload();
-  await window.lens('your edit invalidates').waitFor();
-  expect(await size()).toBeGreaterThan(before + 0.5);
+  // Each edit adds about 200 tokens. The second figure holds both only if the first outlived its save.
+  for (const [saves, word] of ['crate', 'shelf'].entries()) {
+    await window.page.keyboard.insertText(`Count every ${word} twice before it leaves. `.repeat(25));
+    await eventually(() => fs.readFileSync(path.join(folder, 'rules.md'), 'utf8')).toContain(`every ${word}`);
+    await eventually(size).toBeGreaterThan(before + 0.2 * saves + 0.1);
+  }
+  await textOf(window.lens('invalidates')).toContain('your edit invalidates');
 });
 
 test('a diff’s link finds the expression after lines are added above it, and after its file is renamed', async () => {
