@@ -112,6 +112,8 @@ const active = /[\\`*_[\]<>&~@#]|:\/|:[\w+-]+:|www\.|\$(?!\d)|GH-\d/i;
 export function plain(text: string): string {
   return visibleLine(text).replace(/“([^”]+)”|\S+/g, (word, quoted?: string) => {
     if (quoted) return `“${code(quoted)}”`;
+    // A name that the wording has put in code already.
+    if (/^`[\w.]+`[.,]?$/.test(word)) return word;
     return active.test(word) ? code(word) : word;
   });
 }

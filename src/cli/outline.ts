@@ -201,11 +201,14 @@ export function tally({ problems }: ShownReport): string {
 }
 
 /** Says which runs a report leaves out, or that it mixes several. */
-export function runsShown({ runs, runCount, filter }: ShownReport): string | undefined {
+export function runsShown({ runs, runCount, filter, problems }: ShownReport): string | undefined {
   if (filter?.runs && runs.length < runCount)
     return `This report shows ${runs.length} of ${runCount} runs. List them with “cacheblame runs”, and choose with --run ID or --run all.`;
-  return runs.filter(({ recorded }) => recorded).length > 1
-    ? `This report adds up ${runs.length} runs. For the newest alone, add --run latest.`
+  if (runs.length < 2) return undefined;
+  if (runs.some(({ recorded }) => recorded))
+    return `This report adds up ${runs.length} runs. For the newest alone, add --run latest.`;
+  return problems.some(isOpenFault)
+    ? `The prompt has ${runs.length} versions here. To see the newest beside the one before, add --run latest.`
     : undefined;
 }
 
