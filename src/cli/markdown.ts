@@ -4,6 +4,7 @@ import type { BlamedProblem, Comparison, Evidence, Fix } from '../engine/api';
 import { title } from '../wording/problems';
 import { comparisonSentence, replayNote } from '../wording/runs';
 import { fixLead } from '../wording/sources';
+import * as compared from './comparison-outline';
 import { checkMessage } from './gate';
 import * as outline from './outline';
 
@@ -15,12 +16,12 @@ export function markdownReport(report: outline.ShownReport, top: number): string
   const verdicts = gate?.checks.map((check) =>
     fact([check.passed ? 'gate passed' : 'gate failed', checkMessage(check)]),
   );
-  return joined([
+  return outline.joined([
     ['## Prompt cache report'],
     [`${plain(outline.headline(report).join(': '))}. ${outline.tally(report)}`],
     [...totals, ...(verdicts ?? [])],
     ...(comparison
-      ? [[`### ${plain(outline.comparisonHeading(report))}`], ...comparisonParagraphs(comparison, top)]
+      ? [[`### ${plain(compared.comparisonHeading(report))}`], ...comparisonParagraphs(comparison, top)]
       : []),
     ...sections(problems, report, top),
     table(outline.conversationRows(report), 2),
@@ -32,23 +33,16 @@ export function markdownReport(report: outline.ShownReport, top: number): string
 /** What changed between two runs, for a pull request or a job's summary. */
 export function markdownComparison(report: outline.ShownReport, top: number): string {
   const comparison = report.comparison as Comparison;
-  return joined([
+  return outline.joined([
     ['## Prompt cache comparison'],
     ...comparisonParagraphs(comparison, top),
     ...sections(report.problems.filter(isOpenFault), report, top),
     bullets([
-      `${outline.comparisonHeading(report)}.`,
+      `${compared.comparisonHeading(report)}.`,
       comparison.afterRun && replayNote(comparison.afterRun),
       ...outline.warnings(report),
     ]),
   ]);
-}
-
-function joined(paragraphs: string[][]): string {
-  return paragraphs
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
 }
 
 function bullets(texts: (string | undefined)[]): string[] {
@@ -56,11 +50,11 @@ function bullets(texts: (string | undefined)[]): string[] {
 }
 
 function comparisonParagraphs(comparison: Comparison, top: number): string[][] {
-  const changes = outline.changes(comparison);
+  const changes = compared.changes(comparison);
   return [
     [`**${plain(comparisonSentence(comparison))}**`],
-    table(outline.comparisonRows(comparison), 1),
-    outline.comparisonNotes(comparison).map(plain),
+    table(compared.comparisonRows(comparison), 1),
+    compared.comparisonNotes(comparison).map(plain),
     [...changes.slice(0, top).map(fact), ...(changes.length > top ? [`- And ${changes.length - top} more.`] : [])],
   ];
 }

@@ -1,18 +1,7 @@
 /** What the terminal, Markdown and SARIF reports say, as plain text. Each of them lays it out and escapes it. */
 
 import { isOpenFault, shownTotals } from '../common/reported';
-import type {
-  BlamedProblem,
-  Comparison,
-  Filter,
-  Report,
-  ReportTotals,
-  Run,
-  Source,
-  SourceRange,
-  TrendCell,
-} from '../engine/api';
-import { isSameProgram } from '../engine/reports/runs';
+import type { BlamedProblem, Filter, Report, ReportTotals, Source, SourceRange, TrendCell } from '../engine/api';
 import { internalError, logTrouble, skipReason, unloggedUsage, usageOnlyHint } from '../wording/logs';
 import { duration, exact, money, percent, requests, tokens } from '../wording/numbers';
 import * as words from '../wording/problems';
@@ -155,16 +144,27 @@ export function warnings({
   skipped,
   internalErrors,
 }: Pick<Report, 'logs' | 'skipped' | 'internalErrors'>): string[] {
-  const troubled = logs.filter(logTrouble);
-  const count = troubled.length + internalErrors.length + skipped.length;
-  const first = [
-    ...troubled.map((log) => `${logPlace({ file: log.path, line: 0 })}: ${logTrouble(log)}`),
-    ...internalErrors.slice(0, LISTED + 1).map((error) => `${logPlace(error)}: ${internalError(error)}`),
-    ...skipped.slice(0, LISTED + 1).map((skip) => `skipped ${logPlace(skip)}: ${skipReason(skip.reason)}`),
+  return atMost(LISTED, [
+    ...logs.filter(logTrouble).map((log) => `${logPlace({ file: log.path, line: 0 })}: ${logTrouble(log)}`),
+    ...internalErrors.map((error) => `${logPlace(error)}: ${internalError(error)}`),
+    ...skipped.map((skip) => `skipped ${logPlace(skip)}: ${skipReason(skip.reason)}`),
+  ]);
+}
+
+function atMost(limit: number, sentences: string[]): string[] {
+  if (sentences.length <= limit + 1) return sentences;
+  return [
+    ...sentences.slice(0, limit),
+    `There are ${exact(sentences.length - limit)} more like these. --json lists them.`,
   ];
-  return count > LISTED + 1
-    ? [...first.slice(0, LISTED), `${count - LISTED} more like these; --json lists them`]
-    : first;
+}
+
+/** Puts a blank line between the paragraphs that have any lines. */
+export function joined(paragraphs: string[][]): string {
+  return paragraphs
+    .filter((lines) => lines.length > 0)
+    .map((lines) => lines.join('\n'))
+    .join('\n\n');
 }
 
 /** What the figures assume or leave out, and patterns across conversations. */
@@ -173,9 +173,15 @@ export function remarks({ totals, models, variants, hasPrompts, runs, unlogged }
   const replayed = new Set(runs.map(runWords.replayNote));
   return [
     ...replayed,
-    ...unlogged.slice(0, 3).map((usage) => `${logPlace({ ...usage, line: 0 })}: ${unloggedUsage(usage)}`),
-    ...variants.map(words.variants),
-    ...models.map(words.modelNote),
+    ...atMost(
+      3,
+      unlogged.map((usage) => `${logPlace({ ...usage, line: 0 })}: ${unloggedUsage(usage)}`),
+    ),
+    ...atMost(LISTED, variants.map(words.variants)),
+    ...atMost(
+      LISTED,
+      models.flatMap((model) => words.modelNote(model) ?? []),
+    ),
     models.some(({ name, priced, selfHosted, missing }) => name && !selfHosted && (!priced || missing)) &&
       'Your own prices go in cacheblame.json, or in the file of --prices.',
     requestsWithoutUsage > 0 &&
@@ -210,75 +216,6 @@ export function runsShown({ runs, runCount, filter, problems }: ShownReport): st
   return problems.some(isOpenFault)
     ? `The prompt has ${runs.length} versions here. To see the newest beside the one before, add --run latest.`
     : undefined;
-}
-
-/** "run 3fa9c1 (2026-12-01 09:30, commit 1a2b3c4)". */
-export function runName({ id, recorded, time, commit }: Run): string {
-  const details = [time !== undefined && localTime(time), commit && `commit ${commit.slice(0, 7)}`]
-    .filter(Boolean)
-    .join(', ');
-  if (!recorded) return details ? `the log of ${details}` : 'the earlier log';
-  return `run ${id}${details && ` (${details})`}`;
-}
-
-export function comparisonHeading({ comparison, againstBaseline }: ShownReport): string {
-  const run = comparison?.beforeRun;
-  return `Compared with ${run ? runName(run) : againstBaseline ? 'the baseline' : 'the earlier requests'}`;
-}
-
-/** A heading row, then the figures before and after. */
-export function comparisonRows(comparison: Comparison): string[][] {
-  const { before, after } = comparison.likeForLike ?? comparison;
-  const { inputCostUsd } = comparison;
-  const sides = [before, after];
-  const dollars = (label: string, amounts: (number | null)[]) =>
-    amounts.includes(null) ? [] : [[label, ...amounts.map(money)]];
-  const costs = inputCostUsd
-    ? dollars('input cost', [inputCostUsd.before, inputCostUsd.after])
-    : dollars('cost', [before.costUsd, after.costUsd]);
-  const lost = inputCostUsd ? [] : [['lost tokens', ...sides.map((side) => tokens(side.lostTokens))]];
-  return [
-    ['', before.predicted ? 'before (predicted)' : 'before', after.predicted ? 'after (predicted)' : 'after'],
-    ['requests', ...sides.map((side) => exact(side.requests + side.requestsWithoutUsage))],
-    ['hit ratio', ...sides.map((side) => percent(shownTotals(side).hitRatio))],
-    ...costs,
-    ...(costs.length > 0
-      ? dollars(
-          'wasted',
-          sides.map((side) => shownTotals(side).wastedUsd),
-        )
-      : lost),
-  ];
-}
-
-export type Change = 'fixed' | 'new' | 'worse' | 'remains' | 'accepted' | 'not seen';
-
-/** What became of each fault. Notes are left out. */
-export function changes({ fixed, introduced, remaining, unconfirmed }: Comparison): [Change, string][] {
-  const line = (change: Change, problem: BlamedProblem, more?: string): [Change, string][] => {
-    if (problem.severity === 'note') return [];
-    const place = problem.source ? ` at ${sourcePlace(problem.source)}` : '';
-    const stays = change !== 'fixed' && change !== 'not seen' && !isOpenFault(problem);
-    return [[stays ? 'accepted' : change, `${words.title(problem)}${place} (${problem.id})${more ? `. ${more}` : ''}`]];
-  };
-  return [
-    ...fixed.flatMap((problem) => line('fixed', problem)),
-    ...introduced.flatMap((problem) => line('new', problem)),
-    ...remaining.flatMap((problem) => line(problem.worse ? 'worse' : 'remains', problem)),
-    ...unconfirmed.flatMap((problem) => line('not seen', problem, runWords.doubt(problem))),
-  ];
-}
-
-/** Why the figures of a comparison may not be what they seem. */
-export function comparisonNotes(comparison: Comparison): string[] {
-  const { before, after, likeForLike } = comparison;
-  const [was, is] = [before, after].map((side) => side.requests + side.requestsWithoutUsage);
-  const unequal =
-    was !== is && !likeForLike && 'The runs differ in length, so compare the hit ratios and not the costs.';
-  const [first, second] = [comparison.beforeRun?.command, comparison.afterRun?.command];
-  const unrelated =
-    first && second && !isSameProgram(first, second) && 'The two runs seem to be of different programs.';
-  return [runWords.likeForLikeNote(comparison), unequal, unrelated].filter((note) => typeof note === 'string');
 }
 
 /** None where they would only repeat the totals, list single requests or have no figures. */

@@ -5,6 +5,7 @@ import { verifyCommand } from '../wording/fix-request';
 import { title } from '../wording/problems';
 import { comparisonSentence, replayNote } from '../wording/runs';
 import { fixLead } from '../wording/sources';
+import * as compared from './comparison-outline';
 import { changeExcerpt, sourceExcerpt } from './excerpt';
 import * as outline from './outline';
 import { plural } from './plural';
@@ -21,7 +22,7 @@ export interface TerminalOptions {
 
 const LABEL = 11;
 
-const changeLooks: Record<outline.Change, Look> = {
+const changeLooks: Record<compared.Change, Look> = {
   fixed: 'green',
   new: 'red',
   worse: 'red',
@@ -35,7 +36,7 @@ export function terminalReport(report: outline.ShownReport, style: Style, { top,
   const { problems, comparison, totals } = report;
   const factsOf = outline.problemFacts(report);
   const verdict = comparison ? comparisonSentence(comparison) : outline.tally(report);
-  return joined([
+  return outline.joined([
     heading(outline.headline(report).map(visibleLine), style),
     summary(report, style),
     ...problems.slice(0, top).map((problem) => diagnostic(problem, factsOf(problem), style)),
@@ -56,7 +57,7 @@ export function terminalComparison(report: outline.ShownReport, style: Style, to
   const comparison = report.comparison as Comparison;
   const factsOf = outline.problemFacts(report);
   const replayed = comparison.afterRun && replayNote(comparison.afterRun);
-  return joined([
+  return outline.joined([
     heading(outline.headline(report).map(visibleLine), style),
     ...report.problems
       .filter(isOpenFault)
@@ -71,13 +72,6 @@ export function terminalComparison(report: outline.ShownReport, style: Style, to
   ]);
 }
 
-function joined(paragraphs: string[][]): string {
-  return paragraphs
-    .filter((lines) => lines.length > 0)
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
-}
-
 function bold(text: string, { paint, width }: Style): string[] {
   return wrap(visibleLine(text), width).map((line) => paint(line, 'bold'));
 }
@@ -89,12 +83,12 @@ function labelled(label: string, indent: number, text: string, width: number): s
 
 function comparisonBlock(report: outline.ShownReport, comparison: Comparison, style: Style, top: number): string[] {
   const { paint, width } = style;
-  const changes = outline.changes(comparison);
+  const changes = compared.changes(comparison);
   const listed = changes.slice(0, Math.max(top, 10));
   return [
-    ...bold(outline.comparisonHeading(report), style),
-    ...grid(outline.comparisonRows(comparison), 1, style),
-    ...outline.comparisonNotes(comparison).flatMap((note) => labelled('  ', 2, note, width)),
+    ...bold(compared.comparisonHeading(report), style),
+    ...grid(compared.comparisonRows(comparison), 1, style),
+    ...compared.comparisonNotes(comparison).flatMap((note) => labelled('  ', 2, note, width)),
     ...listed.flatMap(([change, text]) =>
       labelled(`  ${paint(change.padEnd(LABEL), changeLooks[change], 'bold')}`, LABEL + 2, text, width),
     ),

@@ -77,9 +77,11 @@ export class Reporter {
     { limit, id }: { limit?: number; id?: string } = {},
   ): Promise<BlamedProblem[]> {
     const problems = this.session.summary.filtered(filter).problems();
+    // Other logs may be opened meanwhile, and their blames must not get these problems.
+    const blames = this.context.source?.blames;
     const blamed: BlamedProblem[] = [];
     for (const problem of problems.filter((one) => id === undefined || one.id === id).slice(0, limit))
-      blamed.push(this.withBlame(problem, (await this.context.source?.blames.current(problem))?.blame));
+      blamed.push(this.withBlame(problem, (await blames?.current(problem))?.blame));
     return blamed;
   }
 

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { sideAgents } from '../analysis/ledger/agents';
 import { Ledger } from '../analysis/ledger/ledger';
 import type { Money } from '../analysis/ledger/money';
@@ -17,8 +18,8 @@ import type { Store } from './store';
 export class Summary {
   /** None where no turn has a prompt, which spares a long log two passes. */
   private readonly withPrompts: readonly Turn[];
-  /** By filter. A revision lasts only until the next record arrives or the logs are reopened. */
-  private readonly parts = new Map<string, Summary>();
+  /** The summaries of the filters that were used last. */
+  private readonly parts = new LRUCache<string, Summary>({ max: 8 });
   /** It judges all turns, so that a problem is the same problem under every filter. */
   readonly ledger: Ledger;
   readonly conversations: Conversations = new Conversations(this);

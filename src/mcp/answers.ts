@@ -2,6 +2,7 @@
 
 import * as outline from '../cli/outline';
 import { localTime } from '../cli/choice';
+import * as compared from '../cli/comparison-outline';
 import { Failure } from '../cli/failure';
 import { visibleLine } from '../common/visible';
 import type { BlamedProblem, Comparison, Run } from '../engine/api';
@@ -16,9 +17,9 @@ export function problemList(report: outline.ShownReport, page: number): string {
   const only = runs.length === 1 && runCount > 1 ? runs[0] : undefined;
   const heading = [
     outline.headline(report).join(': '),
-    only && `This is ${outline.runName(only)}, one of ${runCount} runs.`,
+    only && `This is ${compared.runName(only)}, one of ${runCount} runs.`,
     ...outline.totalFacts(report).map((fact) => fact.join(': ')),
-    comparison && `${outline.comparisonHeading(report)}: ${comparisonSentence(comparison)}`,
+    comparison && `${compared.comparisonHeading(report)}: ${comparisonSentence(comparison)}`,
     outline.tally(report),
   ];
   const notes = [...outline.warnings(report), ...outline.remarks(report)].slice(0, PAGE);
@@ -40,10 +41,10 @@ export function comparisonAnswer(report: outline.ShownReport, page: number): str
   const comparison = report.comparison as Comparison;
   const { afterRun } = comparison;
   return lines([
-    `${outline.comparisonHeading(report)}: ${comparisonSentence(comparison)}`,
-    ...outline.comparisonNotes(comparison),
+    `${compared.comparisonHeading(report)}: ${comparisonSentence(comparison)}`,
+    ...compared.comparisonNotes(comparison),
     afterRun && replayNote(afterRun),
-    ...paged(outline.changes(comparison), page, (change) => `- ${change.join(': ')}`),
+    ...paged(compared.changes(comparison), page, (change) => `- ${change.join(': ')}`),
     ...outline.warnings(report),
   ]);
 }

@@ -15,7 +15,10 @@ export function listRuns(ledger: Ledger, fileOf: (turn: Turn) => string): Run[] 
     return { ...info, id, recorded: info !== undefined, time, requests: turns.length, standIns, logs: [...logs] };
   });
   runs.sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
-  return runs.map((run, at) => ({ ...run, previous: runBefore(run, runs.slice(0, at))?.id }));
+  return runs.map((run, at) => ({
+    ...run,
+    previous: (run.recorded ? runBefore(run, runs.slice(0, at)) : runs[at - 1])?.id,
+  }));
 }
 
 type Started = Pick<Run, 'id' | 'command' | 'replayOf'>;
@@ -55,11 +58,8 @@ function namesIn(command: string[]): string[] {
 /** Leaves out each recorded run whose program has run again from other source code. */
 export function currentRuns(runs: Run[]): Run[] {
   const replaces = (later: Run, run: Run) =>
-    later.recorded &&
-    run.recorded &&
-    later.sourceVersion !== run.sourceVersion &&
-    runBefore(later, [run]) !== undefined;
-  return runs.filter((run, at) => !runs.slice(at + 1).some((later) => replaces(later, run)));
+    later.recorded && later.sourceVersion !== run.sourceVersion && runBefore(later, [run]) !== undefined;
+  return runs.filter((run, at) => !run.recorded || !runs.slice(at + 1).some((later) => replaces(later, run)));
 }
 
 /** The run to show when none is chosen. Other logs, such as a transcript, are shown whole. */

@@ -68,12 +68,13 @@ export class SourceAccess {
 
   /** The prompt sections of a file. The costliest of these problems that still break the cache are marked on them. */
   async sections(path: string, problems: Problem[]): Promise<Section[]> {
+    const { blames } = this;
     const [{ Lenses }, workspace] = [await import('../lenses'), await this.workspace()];
     const faults: BlamedFault[] = [];
     const breaks = ({ severity, stoppedFor, requests }: Problem) =>
       severity === 'fault' && stoppedFor === undefined && requests > 0;
     for (const problem of problems.filter(breaks).slice(0, MARKED_PROBLEMS))
-      faults.push({ problem, ...(await this.blames.last(problem)) });
+      faults.push({ problem, ...(await blames.last(problem)) });
     return (this.lenses ??= new Lenses(workspace, this.traffic)).sections(path, faults);
   }
 
