@@ -5,7 +5,15 @@ import tty from 'node:tty';
 import spawn from 'cross-spawn';
 import { outerRecording } from '../recorder/hooks/nesting';
 import { type Recorder, startRecorder } from '../recorder/recorder';
-import { gapsIn, mismatchedReplay, proxyNotes, replayNote, whyNothingWasRecorded } from '../wording/recording';
+import {
+  CLAUDE_CODE_ADVICE,
+  gapsIn,
+  isClaudeCode,
+  mismatchedReplay,
+  proxyNotes,
+  replayNote,
+  whyNothingWasRecorded,
+} from '../wording/recording';
 import { Failure, messageOf } from './failure';
 import { print, STDERR } from './output';
 import { type JudgingOptions, prepareJudging } from './recorded-run';
@@ -55,7 +63,9 @@ export async function record(program: string | undefined, args: string[], option
   outer?.handOver(recorder.logPath);
   if (replay) say('note', replayNote(replay.length > 0));
   for (const note of proxyNotes(recorder.routes, { alone: !command, named: upstream !== undefined })) say('note', note);
-  const status = await (command ? run(command, recorder.env) : runProxyAlone(recorder)).finally(() => recorder.close());
+  if (isClaudeCode(command) && recorder.routes.length > 0) say('note', CLAUDE_CODE_ADVICE);
+  const running = recorder.command ? run(recorder.command, recorder.env) : runProxyAlone(recorder);
+  const status = await running.finally(() => recorder.close());
 
   const { counts, observations } = recorder;
   for (const gap of gapsIn(recorder)) say('warning', gap);

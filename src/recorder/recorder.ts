@@ -39,6 +39,8 @@ export interface Recorder {
   env: Record<string, string>;
   /** What `env` puts in front of the user's own value of these variables. */
   additions: HookVariables['additions'];
+  /** The command to start: the one given, changed only where it would replace one of those variables. */
+  command?: string[];
   routes: ProxyRoute[];
   /** The file appears with the first call. */
   logPath: string;
@@ -106,6 +108,7 @@ export async function startRecorder(options: RecorderOptions): Promise<Recorder>
   return {
     env: { ...keys, ...proxies.env, ...variables.loading(env) },
     additions: variables.additions,
+    command: command && variables.keepingHooks(command),
     routes: proxies.routes,
     logPath: log.path,
     counts: log.counts,

@@ -8,6 +8,10 @@ type RecordingResult = Pick<Recorder, 'counts' | 'observations' | 'routes'>;
 
 const MOST_NAMED = 3;
 
+export const isClaudeCode = (command?: string[]) => /(^|[\\/])claude(\.exe|\.cmd)?$/.test(command?.[0] ?? '');
+export const CLAUDE_CODE_ADVICE =
+  'Claude Code builds other prompts behind a proxy, so read its own transcript instead: cacheblame report ~/.claude/projects';
+
 function someOf(names: Iterable<string>): string {
   const all = [...names];
   const rest = all.length - MOST_NAMED;
@@ -62,6 +66,7 @@ function reasonOf(
 ): string {
   if (unread.length > 0)
     return 'If the provider or a gateway keeps a log of these calls, open that with cacheblame report.';
+  if (isClaudeCode(command)) return CLAUDE_CODE_ADVICE;
   const [unreachable] = observations.unreachable;
   if (unreachable)
     return `The program could not connect to ${unreachable[0]} (${unreachable[1]}). Check the address and the network, or run with --offline.`;

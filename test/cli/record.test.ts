@@ -162,9 +162,28 @@ test('a call that both a hook and the proxy see is logged once, with its stack',
   ]);
 });
 
+test('a command that sets NODE_OPTIONS keeps both its own value and the hook', async () => {
+  const { cwd, env } = await setUp();
+  write(cwd, 'main.js', `console.log(process.title); ${calling}`);
+  write(cwd, 'package.json', JSON.stringify({ scripts: { start: 'A=1 NODE_OPTIONS="--title=mine" node main.js' } }));
+  const quiet = { ...env, npm_config_update_notifier: 'false' };
+  const commands = [
+    ['npm', 'start', '--silent'],
+    ['env', 'NODE_OPTIONS=--title=mine', node, 'main.js'],
+    ['sh', '-c', 'true && export NODE_OPTIONS=--title=mine; node main.js'],
+  ];
+  for (const command of commands)
+    expect((await cli(['record', '--', ...command], { cwd, env: quiet })).stdout).toBe('mine\n');
+  expect(logsIn(cwd).flatMap(readLog)).toHaveLength(commands.length);
+  const printing = ['sh', '-c', 'echo NODE_OPTIONS=a "b; NODE_OPTIONS=c"'];
+  expect((await cli(['record', '--', ...printing], { cwd })).stdout).toBe('NODE_OPTIONS=a b; NODE_OPTIONS=c\n');
+});
+
 test('an empty recording gives its reason', async () => {
   const { upstream, cwd } = await setUp();
   const reasonOf = async (...command) => unwrapped(await cli(['record', '--', ...command], { cwd }));
+  fs.writeFileSync(path.join(cwd, 'claude'), '#!/bin/sh', { mode: 0o700 });
+  expect(await reasonOf('./claude')).toContain('read its own transcript');
   expect(await reasonOf('true')).toMatch(/No Node or Python process loaded .* give --upstream URL/);
   expect(await reasonOf(node, '-e', 'process.exit(3)')).toContain('ended with exit code 3');
   expect(await reasonOf(node, '-e', '0')).toContain('called no model');

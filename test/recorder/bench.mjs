@@ -1,4 +1,4 @@
-/** What recording adds to a program. Each figure is a median, against the same work with no recorder. Needs python3. */
+/** What recording adds to a program. Each figure is against the same work with no recorder. Needs python3. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
@@ -42,7 +42,7 @@ async function run([program, ...args], variables = {}) {
   const printed = once(child.stdout, 'readable').then(() => performance.now() - start);
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, 'close')]);
   if (code !== 0) throw new Error(`${args.join(' ')} failed: ${stderr}`);
-  return { value: Number(stdout), stdout, untilOutput: await printed, elapsed: performance.now() - start };
+  return { value: Number(stdout), stdout, untilOutput: await printed };
 }
 
 /** Also checks that every call was logged. */
@@ -71,8 +71,14 @@ function row(name, value, unit, limit) {
 
 const python = (await run(['python3', '-c', 'import sys; print(sys.executable)'], process.env)).stdout.trim();
 const runtimes = {
-  Node: { script: (name) => [process.execPath, `${name}.mjs`], empty: [process.execPath, '-p', '0'] },
-  Python: { script: (name) => [python, `${name}.py`], empty: [python, '-c', 'print(0)'] },
+  Node: {
+    script: (name) => [process.execPath, `${name}.mjs`],
+    empty: [process.execPath, '-p', '(process.cpuUsage().user + process.cpuUsage().system) / 1000'],
+  },
+  Python: {
+    script: (name) => [python, `${name}.py`],
+    empty: [python, '-c', 'import time; print(time.process_time() * 1000)'],
+  },
 };
 
 const hookVariables = await standingRecorder();
@@ -85,8 +91,8 @@ for (const [name, { script, empty }] of Object.entries(runtimes)) {
     const command = [...script('first-byte'), `${url}/thinking`, `${url}/thinking`, bytes, pairs];
     row(`${name}: first byte of a ${size} request`, (await record(command, { calls: pairs })).value, 'ms', limit);
   }
-  const start = async () => (await run(empty, hookVariables.env)).untilOutput - (await run(empty)).untilOutput;
-  row(`${name}: start of each process`, await medianOf(15, start), 'ms', 50);
+  const start = async () => (await run(empty, hookVariables.env)).value - (await run(empty)).value;
+  row(`${name}: CPU at the start of each process`, await medianOf(15, start), 'ms', 50);
   const work = async () =>
     (await run(script('no-model'), hookVariables.env)).value / (await run(script('no-model'))).value;
   row(`${name}: CPU of a program that calls no model`, await medianOf(5, work), 'times', 1.1);

@@ -7,6 +7,7 @@ import { mayCallModels } from './execution/sdk-scan';
 import { headerMap } from './http1';
 import type { Observations } from './observations';
 import {
+  type ChildChanges,
   type Hello,
   type HookMessage,
   type Instruction,
@@ -51,7 +52,7 @@ export class HookedProcess {
       case 'open':
         return this.open(message, bytes);
       case 'spawn':
-        return this.changesForChild(message.env);
+        return this.changesForChild(message.env, message.argv);
       case 'listening':
         dispatcher.ownServers.listening(this.name, message.port);
         break;
@@ -100,12 +101,12 @@ export class HookedProcess {
     };
   }
 
-  private changesForChild(env: Variables): Variables {
+  private changesForChild(env: Variables, argv: string[] | undefined): ChildChanges {
     const { variables } = this.context;
-    const wanted: Variables = variables.belongsToAnother(env)
-      ? {}
-      : { ...variables.forChild(env), [RUN_VARIABLE]: this.run.info.id };
-    return Object.fromEntries(Object.entries(wanted).filter(([name, value]) => env[name] !== value));
+    if (variables.belongsToAnother(env)) return { env: {} };
+    const wanted = Object.entries({ ...variables.forChild(env), [RUN_VARIABLE]: this.run.info.id });
+    const changed = wanted.filter(([name, value]) => env[name] !== value);
+    return { env: Object.fromEntries(changed), argv: argv && variables.keepingHooks(argv) };
   }
 
   private async open(open: Open, body: Buffer): Promise<Instruction> {

@@ -6,6 +6,8 @@
  * A hook writes synchronously and keeps no part of a reply back, so an exit at any moment loses nothing that the program has seen.
  */
 
+import type { Utf16Units } from '../../common/units';
+
 /** Holds the address of the recorder's socket. */
 export const RECORDER_VARIABLE = 'CACHEBLAME_RECORDER';
 /** Set in a replay, so that a hook which cannot reach the recorder refuses calls instead of sending them. */
@@ -85,8 +87,8 @@ export const WHOLE_FILE = -1;
 
 export interface CoveredScript {
   file: string;
-  /** V8's ranges, in UTF-16 units. An inner range overrides an outer one. */
-  ranges: [start: number, end: number, ran: 0 | 1][];
+  /** V8's ranges. An inner range overrides an outer one. */
+  ranges: [start: Utf16Units, end: Utf16Units, ran: 0 | 1][];
   /** Sent once for a script that a loader such as tsx has compiled in memory. */
   compiled?: { map: object; lineLengths: number[] };
 }
@@ -101,6 +103,12 @@ export interface End {
   unsent?: boolean;
 }
 
+export interface ChildChanges {
+  /** Only the variables to change. */
+  env: Variables;
+  argv?: string[];
+}
+
 export type HookMessage =
   | Hello
   | Open
@@ -109,8 +117,8 @@ export type HookMessage =
   /** Bytes of the call. `partial` marks a WebSocket message that the next frame continues. */
   | { type: 'request' | 'response'; id: number; partial?: boolean }
   | { type: 'head'; id: number; status: number; headers: HeaderList }
-  /** A child process is about to start with this environment. The answer holds the variables to change. */
-  | { type: 'spawn'; env: Variables }
+  /** A child process is about to start. The answer is `ChildChanges`. */
+  | { type: 'spawn'; env: Variables; argv?: string[] }
   | { type: 'listening'; port: number }
   /** The program is another `cacheblame record`, which writes this log. */
   | { type: 'nested'; logPath: string }

@@ -10,6 +10,10 @@ export interface Redirect {
   proxied: string;
 }
 
+/** The start of an assignment before a shell command. An empty value is left alone. */
+const ASSIGNMENT =
+  /(?=NODE_OPTIONS=|PYTHONPATH=)(?<=(?:^|[;&|\n])\s*(?:(?:export|env|\w+=\S*)\s+)*)(NODE_OPTIONS|PYTHONPATH)=(?=[^\s;&|])(?!""|'')/g;
+
 export class HookVariables {
   /** What goes in front of the user's own value of each variable. */
   readonly additions: { NODE_OPTIONS: string; PYTHONPATH: string };
@@ -37,6 +41,30 @@ export class HookVariables {
     if (env.PYTHONPATH?.split(path.delimiter)[0] !== folder)
       changes.PYTHONPATH = [folder, env.PYTHONPATH].filter(Boolean).join(path.delimiter);
     return changes;
+  }
+
+  /**
+   * A command such as `NODE_OPTIONS=--no-warnings node app.js`, which many npm scripts have, would unload the hook.
+   * Returns the arguments with the hook put in front of such a value, for `sh -c` and for `env`.
+   */
+  keepingHooks(command: string[]): string[] {
+    const [program = '', flag, script] = command;
+    const name = path.basename(program);
+    if (name === 'env') {
+      const end = command.findIndex((argument, at) => at > 0 && !/^\w+=/.test(argument));
+      return command.map((argument, at) => {
+        const [, variable, value] = (at < end && /^(NODE_OPTIONS|PYTHONPATH)=(.*)/s.exec(argument)) || [];
+        return variable ? `${variable}=${this.loading({ [variable]: value })[variable] ?? value}` : argument;
+      });
+    }
+    if (!/^(ba|da|z)?sh$/.test(name) || flag !== '-c' || !script) return command;
+    // Past a quote or a here-document, only a shell can tell an assignment from text.
+    const plainEnd = script.search(/['"`\\]|<<|$/);
+    const kept = script.replace(ASSIGNMENT, (assignment, variable: 'NODE_OPTIONS' | 'PYTHONPATH', at: number) => {
+      const quoted = `'${this.additions[variable].replaceAll("'", "'\\''")}'`;
+      return at < plainEnd ? assignment + quoted + (variable === 'PYTHONPATH' ? ':' : "' '") : assignment;
+    });
+    return command.with(2, kept);
   }
 
   /** A hooked process gets its own base URLs back, so that its calls go where they would go with no recorder. */

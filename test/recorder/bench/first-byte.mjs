@@ -17,6 +17,10 @@ async function firstByte(method, url) {
   return elapsed;
 }
 
-const added = [];
-while (added.length < pairs) added.push((await firstByte('POST', watchedUrl)) - (await firstByte('PUT', controlUrl)));
-console.log(added.toSorted((a, b) => a - b)[pairs >> 1]);
+// Other work on the machine only ever adds time, so the fastest of each kind is the best estimate.
+const [watched, control] = [[], []];
+while (watched.length < pairs) {
+  watched.push(await firstByte('POST', watchedUrl));
+  control.push(await firstByte('PUT', controlUrl));
+}
+console.log(Math.min(...watched) - Math.min(...control));

@@ -1,6 +1,6 @@
 """Prints how many ms later the response to a POST begins than that to a PUT, which no hook looks at."""
 
-import json, statistics, sys, time, urllib.request
+import json, sys, time, urllib.request
 
 watched_url, control_url, size, pairs = sys.argv[1:3] + [int(number) for number in sys.argv[3:]]
 messages = [{"role": "user", "content": "word " * (size // 5)}]
@@ -17,4 +17,6 @@ def first_byte(method, url):
     return 1000 * elapsed
 
 
-print(statistics.median(first_byte("POST", watched_url) - first_byte("PUT", control_url) for _ in range(pairs)))
+# Other work on the machine only ever adds time, so the fastest of each kind is the best estimate.
+watched, control = zip(*((first_byte("POST", watched_url), first_byte("PUT", control_url)) for _ in range(pairs)))
+print(min(watched) - min(control))

@@ -1,18 +1,21 @@
-/** Keeps child processes and workers in the recording, also when the program gives them an environment of its own making. */
+/** Keeps child processes and workers in the recording, also when the program gives them a new environment. */
 
 import childProcess from 'node:child_process';
 import workerThreads from 'node:worker_threads';
-import type { Variables } from '../protocol';
+import type { ChildChanges, Variables } from '../protocol';
 import { type Hook, replaceMethod } from './hook';
 
 export function watchChildren(hook: Hook): void {
-  const changesTo = (env: Variables) => (hook.paused ? {} : hook.channel.ask<Variables>({ type: 'spawn', env }));
+  const changesTo = (env: Variables, argv?: string[]) =>
+    hook.paused ? undefined : hook.channel.ask<ChildChanges>({ type: 'spawn', env, argv });
 
   // Every asynchronous way to start a process ends in this method.
-  hook.before(childProcess.ChildProcess.prototype, 'spawn', (options: { envPairs?: string[] }) => {
+  hook.before(childProcess.ChildProcess.prototype, 'spawn', (options: { envPairs?: string[]; args?: string[] }) => {
     if (!options.envPairs) return;
     const env: Variables = Object.fromEntries(options.envPairs.map((pair) => pair.split(/(?<=^.[^=]*)=/s, 2)));
-    const changes = Object.entries(changesTo(env) ?? {}).map(([name, value]) => [`${name}=`, value] as const);
+    const answer = changesTo(env, options.args);
+    options.args = answer?.argv ?? options.args;
+    const changes = Object.entries(answer?.env ?? {}).map(([name, value]) => [`${name}=`, value] as const);
     options.envPairs = [
       ...options.envPairs.filter((pair) => !changes.some(([start]) => pair.startsWith(start))),
       ...changes.map(([start, value]) => start + value),
@@ -28,7 +31,7 @@ export function watchChildren(hook: Hook): void {
         const env: Variables = {};
         // Node takes inherited properties too.
         for (const variable in options.env ?? process.env) env[variable] = (options.env ?? process.env)[variable];
-        return Object.assign([...args], { [at]: { ...options, env: { ...env, ...changesTo(env) } } });
+        return Object.assign([...args], { [at]: { ...options, env: { ...env, ...changesTo(env)?.env } } });
       });
       return proceed(changed ?? args);
     });
@@ -36,7 +39,7 @@ export function watchChildren(hook: Hook): void {
   workerThreads.Worker = new Proxy(workerThreads.Worker, {
     construct(worker, [script, options], newTarget) {
       const env =
-        typeof options?.env === 'object' && hook.safely(() => ({ ...options.env, ...changesTo(options.env) }));
+        typeof options?.env === 'object' && hook.safely(() => ({ ...options.env, ...changesTo(options.env)?.env }));
       return Reflect.construct(worker, [script, env ? { ...options, env } : options], newTarget);
     },
   });

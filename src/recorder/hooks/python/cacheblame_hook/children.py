@@ -24,8 +24,8 @@ def patch_subprocess(hook: Hook, subprocess: Any) -> None:
                 given = os.environ if options.get("env") is None else options["env"]
                 env = {os.fsdecode(name): os.fsdecode(value) for name, value in given.items()}
                 changes = hook.channel.ask({"type": "spawn", "env": env})
-                if changes:
-                    options["env"] = {**env, **changes}
+                if changes and changes["env"]:
+                    options["env"] = {**env, **changes["env"]}
         original(popen, *args, **options)
 
     replace_method(subprocess.Popen, "__init__", start)
