@@ -3,7 +3,7 @@ import type { Prompt } from '../../providers/prompt';
 import { plainText } from '../compare/difference';
 import { openingOf, readsLikeSummary } from '../compare/history-change';
 import { isRewrite } from '../compare/text';
-import { STOCK_PHRASE } from '../thresholds';
+import { LEAST_LOSS, STOCK_PHRASE } from '../thresholds';
 import type { Turn } from '../turn';
 import { CANDIDATES, type KnownTurns, mayBeOne } from './known-turns';
 
@@ -21,6 +21,10 @@ export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied
   const named = known.namedBefore(turn);
   if (named && turn.facts.rare?.compacted) return named;
 
+  const isSummary = opening.some(summarisesConversation);
+  // Most first requests hold only a short question, which is not worth reading earlier replies again for.
+  const historyWeight = prompt.weightAt(prompt.length) - prompt.weightAt(prompt.historyStart);
+  if (!replied && !isSummary && historyWeight < LEAST_LOSS) return undefined;
   const recent = known.turns.slice(Math.max(0, turn.index - CANDIDATES), turn.index).reverse();
   const candidates = [named, known.byStaticPart.get(turn, prompt.staticHash), ...recent];
   if (!replied && !candidates.some((candidate) => candidate?.continues)) return undefined;
@@ -28,10 +32,11 @@ export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied
     if (!candidate?.hasPrompt || !mayBeOne(candidate, turn)) continue;
     const shrank = candidate.continues && candidate.shape.historyBlocks > prompt.length - prompt.historyStart;
     if ((!replied && !shrank) || !known.isTip(candidate)) continue;
-    if (!known.isSameAgent(candidate, prompt)) continue;
-    if (shrank && opening.some(summarisesConversation)) return candidate;
-    if (carriesReplyOf(known, candidate, prompt) || (replied && editsOpeningOf(known, candidate, prompt)))
-      return candidate;
+    const follows =
+      (shrank && isSummary) ||
+      carriesReplyOf(known, candidate, prompt) ||
+      (replied && editsOpeningOf(known, candidate, prompt));
+    if (follows && known.isSameAgent(candidate, prompt)) return candidate;
   }
   return undefined;
 }
