@@ -2,6 +2,7 @@
 
 import type { Cause, Severity } from '../common/causes';
 import type { RunInfo } from '../common/recorded';
+import type { Bytes, Tokens } from '../common/units';
 import type { Server } from '../providers/endpoints';
 import type { MissingPrice } from '../providers/prices';
 import type { Assumption } from '../providers/rules';
@@ -91,8 +92,8 @@ export interface Finding {
   severity: Severity;
   noteReason?: NoteReason;
   path?: string;
-  byte?: number;
-  lostTokens: number;
+  byte?: Bytes;
+  lostTokens: Tokens;
   /** Null when the model has no known price. */
   wastedUsd: number | null;
   /** The log has no usage for this request, so the miss is the simulator's prediction. */
@@ -125,10 +126,10 @@ export interface Problem {
   runs: string[];
   /** The field at fault, as a JSON Pointer into the example's request. */
   path?: string;
-  byte?: number;
+  byte?: Bytes;
   evidence: Evidence;
   requests: number;
-  lostTokens: number;
+  lostTokens: Tokens;
   wastedUsd: number | null;
   /** The time that a self-hosted server spent on computing the lost tokens again, where the server reports it. */
   lostMs?: number;
@@ -166,7 +167,7 @@ export interface Totals {
   costUsd: number | null;
   uncachedCostUsd: number | null;
   wastedUsd: number | null;
-  lostTokens: number;
+  lostTokens: Tokens;
   /** The time that self-hosted servers spent on the lost tokens; null where none reports its time. */
   lostMs: number | null;
   unpricedRequests: number;
@@ -204,7 +205,7 @@ export interface PrefixVariants {
   conversations: number;
   /** Where they split, and a turn that shows it. */
   path: string;
-  byte?: number;
+  byte?: Bytes;
   example: number;
   evidence: Evidence;
   /** What sharing one prefix would have saved. */

@@ -1,7 +1,7 @@
 import { isAlive } from '../cache/cache';
 import { fallsShort } from '../thresholds';
 import type { Obstacle } from '../verdict';
-import { type Check, doubt, type PromptMiss } from './miss';
+import { type Check, type Checks, doubt, type PromptMiss } from './miss';
 
 /** A breakpoint's position is an estimate. Where usage shows no cache, it may be this much over the true one. */
 const POSITION_MARGIN = 1.15;
@@ -12,7 +12,7 @@ function showsBreakpoints({ model, prompt }: PromptMiss): boolean {
 }
 
 /** Breakpoints that are missing, too early or without effect. */
-export const breakpointsFail: Check = (miss): Obstacle[] => {
+const breakpointsFail: Check = (miss): Obstacle[] => {
   if (!showsBreakpoints(miss)) return [];
   const { turn, parent, prompt, rules, scale } = miss;
   const repeated = miss.ideal - miss.neverCached - miss.moved;
@@ -45,7 +45,7 @@ function isIgnored({ parent, model, endpoint }: PromptMiss): boolean {
 }
 
 /** An entry that is there, but further behind the next breakpoint than the provider looks. */
-export const outOfReach: Check = (miss) => {
+const outOfReach: Check = (miss) => {
   const { turn, prompt, rules, model, read } = miss;
   const entry = showsBreakpoints(miss) ? miss.longest() : undefined;
   const next = entry && prompt.breakpoints.find(({ end }) => end >= entry.end);
@@ -60,7 +60,9 @@ export const outOfReach: Check = (miss) => {
 };
 
 /** Static text in a field that the provider does not cache. */
-export const neverCached: Check = ({ ideal, neverCached: count }) => {
+const neverCached: Check = ({ ideal, neverCached: count }) => {
   const evidence = { name: 'instructions', tier: 'system', count } as const;
   return count > 0 ? [{ cause: 'never-cached', ceiling: ideal - count, path: '/instructions', evidence }] : [];
 };
+
+export const layoutChecks: Checks = { visible: [breakpointsFail, neverCached], inferred: [outOfReach] };

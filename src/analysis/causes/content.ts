@@ -4,13 +4,14 @@ import { droppedThinkingAt } from '../cache/thinking';
 import type { Change } from '../compare/changes';
 import { textPlaceOf } from '../compare/place';
 import type { Obstacle } from '../verdict';
-import { type Check, ceilingAt, type PromptMiss } from './miss';
+import { type Check, type Checks, ceilingAt, type PromptMiss } from './miss';
+import { replyChanged } from './reply';
 
 /** Text that is sent once and then dropped takes no more than this many blocks at the end of a prompt. */
 const PASSING_BLOCKS = 2;
 
 /** Text that differs from the parent's. */
-export const contentChanged: Check = (miss) =>
+const contentChanged: Check = (miss) =>
   miss.pair.allChanges.flatMap((change): Obstacle[] => {
     const { pair, scale } = miss;
     const ceiling = ceilingAt(miss, change.position, change.weight);
@@ -51,7 +52,7 @@ function isMisplacedBreakpoint(miss: PromptMiss, change: Change, ceiling: number
 }
 
 /** Thinking that the server leaves out, whatever the request sends. */
-export const thinkingDropped: Check = (miss) => {
+const thinkingDropped: Check = (miss) => {
   const { prompt, parent, pair } = miss;
   const newFrom = prompt.historyStart + parent.shape.historyBlocks;
   const position = pair.link.continues ? droppedThinkingAt(prompt, newFrom) : undefined;
@@ -66,3 +67,5 @@ export const thinkingDropped: Check = (miss) => {
     },
   ];
 };
+
+export const textChecks: Checks = { visible: [contentChanged, replyChanged], inferred: [thinkingDropped] };

@@ -15,9 +15,9 @@ import { COLD_START_MS, fallsShort, LEAST_FAULT, LEAST_LOSS } from '../threshold
 import type { Turn } from '../turn';
 import type { Obstacle, Verdict } from '../verdict';
 import { measurePrompts, measureUsage } from './measure';
-import { assume, doubt, type Miss, type PromptMiss, type Suspect } from './miss';
+import { assume, type ChangedReply, doubt, type Miss, type PromptMiss, type Suspect } from './miss';
 import { obstaclesInPrompts, obstaclesInUsage, slightObstacles } from './obstacles';
-import { type ChangedReply, changeInReply, replyAt } from './reply';
+import { changeInReply, replyAt } from './reply';
 import { isPrewarmed, isRerun } from './runs';
 
 /** Reading a reply again is slow. After this many came back unchanged in a row, only a large loss is worth it. */

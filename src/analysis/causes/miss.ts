@@ -8,7 +8,6 @@ import type { KnownTurns } from '../lineage/known-turns';
 import type { Guess } from '../results';
 import type { Turn } from '../turn';
 import type { Obstacle } from '../verdict';
-import type { ChangedReply } from './reply';
 
 /** A request that may have read less than it could have, as its usage shows it. */
 export interface Suspect {
@@ -23,6 +22,14 @@ export interface Suspect {
   predicted: boolean;
   /** What this model and endpoint have shown so far: any use of a cache, or else how many misses. */
   endpoint: { hasCached: boolean; misses: number };
+}
+
+/** How a prompt's copy of the parent's reply differs from the reply itself. */
+export interface ChangedReply extends Pick<Obstacle, 'evidence' | 'path' | 'byte'> {
+  /** Where the copy ends, in blocks. */
+  end: number;
+  /** The weight of the prompt before the difference. */
+  weight: number;
 }
 
 /** What the log adds where it has both prompts. */
@@ -56,8 +63,16 @@ export interface Miss extends Suspect, Measure {
 
 export type PromptMiss = Miss & Prompts;
 
-/** Looks for one family of causes. */
+/** Looks for one cause, or for a few that exclude one another. */
 export type Check<M = PromptMiss> = (miss: M) => Obstacle[];
+
+/** The checks of one family of causes. */
+export interface Checks {
+  /** For what the requests themselves show. They explain small losses too. */
+  visible: Check[];
+  /** For what can only be inferred from a large loss. */
+  inferred: Check[];
+}
 
 /** What is still read when the prompt changes at a block, this far into its weight. */
 export function ceilingAt(

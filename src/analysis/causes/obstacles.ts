@@ -3,28 +3,20 @@
 import { type Traits, traits } from '../../common/causes';
 import { rangeOf } from '../compare/changes';
 import { type Obstacle, preventsWrites } from '../verdict';
-import { breakpointsFail, neverCached, outOfReach } from './breakpoints';
-import { contentChanged, thinkingDropped } from './content';
+import { layoutChecks } from './breakpoints';
+import { textChecks } from './content';
 import { isHandoff, isSummary } from './design';
 import { neverHits } from './measure';
-import type { Check, Miss, PromptMiss } from './miss';
-import { replyChanged } from './reply';
+import type { Miss, PromptMiss } from './miss';
 import { reportedCause } from './reported';
-import { routeChanged, settingsChanged } from './scope';
-import { entryExpired, isSurelyExpired, parentExpired, startedCold } from './timing';
+import { keyChecks, routeChanged } from './scope';
+import { isSurelyExpired, parentExpired, timeChecks } from './timing';
 import { hasShrunk, unexplainedByPrompts, unexplainedByUsage } from './unexplained';
 
-/** What the requests show. Between obstacles that lose the same, the earlier check's comes first. */
-const visibleChecks: Check[] = [
-  routeChanged,
-  settingsChanged,
-  contentChanged,
-  replyChanged,
-  breakpointsFail,
-  neverCached,
-];
-/** What can only be inferred from a large loss. */
-const inferredChecks: Check[] = [outOfReach, thinkingDropped, entryExpired, startedCold];
+/** Between obstacles that lose the same, the earlier family's comes first. */
+const families = [keyChecks, textChecks, layoutChecks, timeChecks];
+const visibleChecks = families.flatMap(({ visible }) => visible);
+const allChecks = [...visibleChecks, ...families.flatMap(({ inferred }) => inferred)];
 
 const order: Traits['strikes'][] = ['before-all', 'before-text', 'in-place', 'last'];
 
@@ -46,7 +38,7 @@ export function slightObstacles(miss: PromptMiss): Obstacle[] {
 export function obstaclesInPrompts(miss: PromptMiss, isLarge: (ceiling: number) => boolean): Obstacle[] {
   const all = withoutIgnored(
     miss,
-    [...visibleChecks, ...inferredChecks].flatMap((check) => check(miss)),
+    allChecks.flatMap((check) => check(miss)),
   );
   const large = all.filter(({ ceiling }) => isLarge(ceiling));
   const slight = all.filter(({ ceiling, noteReason }) => !isLarge(ceiling) && miss.matters(ceiling) && !noteReason);

@@ -6,16 +6,7 @@ import { bringsUserTurn } from '../cache/thinking';
 import { differenceOf } from '../compare/difference';
 import { byteOffset } from '../compare/text';
 import { describeChange } from '../compare/text-change';
-import type { Obstacle } from '../verdict';
-import type { Check } from './miss';
-
-/** How a prompt's copy of the parent's reply differs from the reply itself. */
-export interface ChangedReply extends Pick<Obstacle, 'evidence' | 'path' | 'byte'> {
-  /** Where the copy ends, in blocks. */
-  end: number;
-  /** The weight of the prompt before the difference. */
-  weight: number;
-}
+import type { ChangedReply, Check } from './miss';
 
 /** The blocks that the model wrote, from a position on. */
 export function replyAt(prompt: Prompt, start: number): Block[] {

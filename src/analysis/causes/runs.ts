@@ -1,7 +1,7 @@
 import type { Prompt } from '../../providers/prompt';
 import { cacheModelOf } from '../cache/models';
 import type { Scale } from '../cache/scale';
-import { LEAST_LOSS } from '../thresholds';
+import { LEAST_FAULT, LEAST_LOSS } from '../thresholds';
 import type { Turn } from '../turn';
 
 /** The words of a command that name its program, as in `node agent.js`. The rest are its inputs. */
@@ -22,6 +22,8 @@ export function isPrewarmed(turn: Turn, parent: Turn, prompt: Prompt, scale: Sca
   const { pass: usage, facts, shape } = turn;
   if (!facts.run || !usage?.cacheRead || usage.cacheWrite > 0 || !turn.isInRunOf(parent)) return false;
   if (!turn.diverges && shape.scope === parent.shape.scope) return false;
+  // Token positions are estimates, so a read may pass the prediction by a little without any help.
+  if (usage.cacheRead - (turn.expectedRead ?? 0) <= LEAST_FAULT + prompt.rules.step) return false;
   const whole = cacheModelOf(prompt.rules).readBefore(prompt, scale, prompt.length, prompt.weightAt(prompt.length));
   return whole - usage.cacheRead < LEAST_LOSS;
 }

@@ -2,13 +2,13 @@ import type { Prompt } from '../../providers/prompt';
 import { routeDifference } from '../../providers/route';
 import { excerpt } from '../compare/text';
 import type { Obstacle } from '../verdict';
-import { assume, type Check, ceilingAt, type Miss } from './miss';
+import { assume, type Check, type Checks, ceilingAt, type Miss } from './miss';
 
 /** How many characters of a setting's value are quoted. */
 const QUOTED = 100;
 
 /** The ceiling of a change that may not be in the cache key. It explains a miss only where nothing else does. */
-export const UNKNOWN_CEILING = Infinity;
+const UNKNOWN_CEILING = Infinity;
 
 /** Another model, endpoint or account has another cache. */
 export const routeChanged: Check<Miss> = ({ turn, parent }) => {
@@ -54,3 +54,5 @@ function without(list: string, other: string): string {
     .filter((name) => !others.includes(name))
     .join(', ');
 }
+
+export const keyChecks: Checks = { visible: [routeChanged, settingsChanged], inferred: [] };

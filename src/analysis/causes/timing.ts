@@ -2,7 +2,7 @@ import type { Rules } from '../../providers/rules';
 import { type Entry, isPending } from '../cache/entry';
 import { COLD_START_MS, fallsShort, SURE_OVERLAP_MS } from '../thresholds';
 import type { Obstacle } from '../verdict';
-import { assume, type Check, doubt, type Miss } from './miss';
+import { assume, type Check, type Checks, doubt, type Miss } from './miss';
 
 /** Whether the provider's own rules say that an entry was gone. Otherwise its expiry is a guess. */
 export function isSurelyExpired({ evidence: { gapMs = 0, lifetimeMs = 0 } }: Obstacle, rules: Rules): boolean {
@@ -10,7 +10,7 @@ export function isSurelyExpired({ evidence: { gapMs = 0, lifetimeMs = 0 } }: Obs
 }
 
 /** An expiry is the user's to fix only where a longer lifetime could have bridged the pause. */
-export function expiry(miss: Miss, { user, lifetimeMs }: Pick<Entry, 'user' | 'lifetimeMs'>): Obstacle[] {
+function expiry(miss: Miss, { user, lifetimeMs }: Pick<Entry, 'user' | 'lifetimeMs'>): Obstacle[] {
   const { turn, rules, model, read } = miss;
   const gapMs = turn.since(user);
   if (gapMs === undefined || gapMs <= lifetimeMs || !turn.isInRunOf(user)) return [];
@@ -29,13 +29,13 @@ export function expiry(miss: Miss, { user, lifetimeMs }: Pick<Entry, 'user' | 'l
 export const parentExpired: Check<Miss> = (miss) =>
   expiry(miss, { user: miss.lastSender, lifetimeMs: miss.parent.lifetimeMs });
 
-export const entryExpired: Check = (miss) => {
+const entryExpired: Check = (miss) => {
   const entry = miss.longest();
   // If the prefix has changed too, there is no entry on it, and the parent's own would have been the one to read.
   return entry && !fallsShort(entry.tokens, miss.undisturbed) ? expiry(miss, entry) : parentExpired(miss);
 };
 
-export const startedCold: Check = ({ turn, parent, model, pair, longest, read, ideal }) => {
+const startedCold: Check = ({ turn, parent, model, pair, longest, read, ideal }) => {
   // If the prefix has changed too, the parent would have been the writer.
   const entry = longest() ?? (pair.divergences.length > 0 ? { writer: parent, tokens: ideal } : undefined);
   if (!entry || !fallsShort(read, entry.tokens) || !isPending(entry, turn, model.slowFirstByteMs)) return [];
@@ -44,3 +44,5 @@ export const startedCold: Check = ({ turn, parent, model, pair, longest, read, i
   const overlaps = entry.writer.facts.durationMs !== undefined || gapMs < SURE_OVERLAP_MS;
   return [overlaps ? obstacle : doubt(obstacle, 'overlap')];
 };
+
+export const timeChecks: Checks = { visible: [], inferred: [entryExpired, startedCold] };

@@ -1,4 +1,5 @@
 import type { Cause } from '../../common/causes';
+import type { Bytes } from '../../common/units';
 import { nameOf } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Evidence } from '../results';
@@ -12,7 +13,7 @@ import { describeChange } from './text-change';
 export interface Described {
   cause: Cause;
   path: string;
-  byte?: number;
+  byte?: Bytes;
   evidence: Evidence;
 }
 
@@ -34,7 +35,7 @@ export function describe(change: Change, earlier: Prompt, later: Prompt): Descri
   return { cause, path, byte, evidence };
 }
 
-function placeOf(change: Change, earlier: Prompt, later: Prompt): { path: string; byte?: number } {
+function placeOf(change: Change, earlier: Prompt, later: Prompt): { path: string; byte?: Bytes } {
   const { tier, block, earlierBlock, position, earlierPosition } = change;
   const { before, after, index, pointer } = change.difference;
   const [was, is, previous] = [earlier.locate(earlierPosition), later.locate(position), later.locate(position - 1)];

@@ -1,4 +1,5 @@
 import { isObject } from '../../common/json';
+import type { Utf16Units } from '../../common/units';
 import type { Block } from '../../providers/block';
 import { OMITTED } from '../../providers/call';
 import { escapeKey, type Field, fieldsOf, textOf } from '../../providers/fields';
@@ -13,9 +14,9 @@ export interface Difference {
   before: string;
   after: string;
   /** The start of the first differing character, if both values are strings. */
-  index?: number;
+  index?: Utf16Units;
   /** How much further on that character is in the earlier block, where `before` has had a change put right. */
-  shift?: number;
+  shift?: Utf16Units;
   /** An object has the same keys in another order. */
   reordered?: boolean;
 }

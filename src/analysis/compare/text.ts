@@ -1,5 +1,7 @@
 /** Measures of how two strings relate. */
 
+import type { Bytes, Utf16Units } from '../../common/units';
+
 /** How many characters of a long text stand for all of it. */
 const SEARCHED = 16_384;
 /** A text that keeps more than this share of another is a rewrite of it. */
@@ -9,7 +11,7 @@ const PHRASE_WORDS = 5;
 const NEARLY_ALL = 0.95;
 
 /** The length of the common start. Comparing slices first lets the runtime do the bulk. */
-export function commonPrefix(a: string, b: string): number {
+export function commonPrefix(a: string, b: string): Utf16Units {
   const most = Math.min(a.length, b.length);
   let length = 0;
   for (const step of [4096, 128]) {
@@ -20,7 +22,7 @@ export function commonPrefix(a: string, b: string): number {
 }
 
 /** The length of the common end, leaving out the first `skip` characters of both. */
-export function commonSuffix(a: string, b: string, skip = 0): number {
+export function commonSuffix(a: string, b: string, skip: Utf16Units = 0): Utf16Units {
   const most = Math.min(a.length, b.length) - skip;
   const tail = (text: string, from: number, count: number) =>
     text.slice(text.length - from - count, text.length - from);
@@ -33,12 +35,12 @@ export function commonSuffix(a: string, b: string, skip = 0): number {
 }
 
 /** Moves an index that falls between the halves of a surrogate pair to the start of the pair. */
-export function characterStart(text: string, index: number): number {
+export function characterStart(text: string, index: Utf16Units): Utf16Units {
   return index > 0 && (text.charCodeAt(index - 1) & 0xfc00) === 0xd800 ? index - 1 : index;
 }
 
 /** The UTF-8 offset of the first differing byte, given the start of the first differing character. */
-export function byteOffset(a: string, b: string, index: number): number {
+export function byteOffset(a: string, b: string, index: Utf16Units): Bytes {
   const [left, right] = [Buffer.from(a.slice(index, index + 2)), Buffer.from(b.slice(index, index + 2))];
   let inside = 0;
   while (inside < left.length && left[inside] === right[inside]) inside++;
