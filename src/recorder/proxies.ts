@@ -1,10 +1,10 @@
 import { connectTo } from './proxy/connect';
-import type { CallSink } from './proxy/forward';
+import type { ExchangeLog } from './proxy/forward';
 import { listen, type ProxyServer } from './proxy/server';
 import { type Environment, upstreamPath, upstreams } from './upstreams';
 
 export interface ProxyOptions {
-  log: CallSink & { safeUrl(url: URL): string };
+  log: ExchangeLog & { safeUrl(url: URL): string };
   /** The environment that the program would have had. Its base URLs become the upstreams. */
   env: Environment;
   /** One gateway for every SDK, in place of those base URLs. */

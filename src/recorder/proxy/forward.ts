@@ -10,14 +10,14 @@ import { errorBody, jsonReply } from '../wire/framing';
 import type { Send } from './connect';
 import { endToEnd, headBytes, type RawHeader, rawHeaders, statusLine } from './heads';
 
-export type CallSink = Pick<CallLog, 'write' | 'answer' | 'openSocket'>;
+export type ExchangeLog = Pick<CallLog, 'write' | 'answer' | 'openSocket'>;
 
 export interface Forwarding {
   origin: string;
   /** The upstream's path for one that the program asked for. */
   pathOf(asked: string): string;
   send: Send;
-  log: CallSink;
+  log: ExchangeLog;
   /** In a replay, a request is not sent on until the log has declined to answer it. */
   replaying: boolean;
 }
