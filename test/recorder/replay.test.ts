@@ -58,6 +58,38 @@ test.each([
   expect(log.counts).toMatchObject({ recorded: 4, matched: 4, standIns: 0 });
 });
 
+test.each([
+  ['with no history', () => []],
+  ['with its history', history],
+])('a prompt that was one message, %s, finds its reply as a system prompt and messages', (_name, before) => {
+  const handbook = Array.from(
+    { length: 900 },
+    (_, at) => `rule${'abcdefghij'[at % 10]}${'klmnopqrst'[at % 7]} applies.`,
+  ).join(' ');
+  const inOne = (turn) =>
+    [clock(turn), handbook, ...before(turn).map(({ content }) => content), questions[turn]].join('\n');
+  const { ask } = replayOf(
+    questions.map((_, turn) => [{ model: 'm', messages: [user(inOne(turn))] }, `Answer ${turn}`]),
+  );
+  const answers = questions.map((question, turn) => ask(asking(handbook, ...before(turn), user(question))));
+  expect(answers).toEqual(['Answer 0', 'Answer 1', 'Answer 2', 'Answer 3']);
+});
+
+test('documents that move from after each question to before it leave the matches as they were', () => {
+  const words = fc.sample(fc.noBias(fc.stringMatching(/^[a-z]{4,8}$/)), { seed: 1, numRuns: 3000 });
+  const documents = [words.slice(0, 1500).join(' '), words.slice(1500).join(' ')];
+  const calls = documents.flatMap((document, at) =>
+    questions.map((question, turn) => [document, question, `Answer ${at}${turn}`]),
+  );
+  const { ask } = replayOf(
+    calls.map(([document, question, answer]) => [asking(rules, user(`${question}\n${document}`)), answer]),
+  );
+  const order = [5, 0, 7, 2, 1, 6, 3, 4].map((at) => calls[at]);
+  expect(order.map(([document, question]) => ask(asking(rules + document, user(question))))).toEqual(
+    order.map((call) => call[2]),
+  );
+});
+
 test('users who ask the same things at once each get their own replies, with new ids in every prompt', () => {
   const names = Array.from({ length: 30 }, (_, at) => `customer${at}`);
   const request = (name, turn, isFixed) => {

@@ -75,8 +75,8 @@ function scoreOf(call: CallOutline, other: CallOutline, likeness: ByPart<Likenes
   // Tools really run, so their results may be new.
   const followTools = call.isToolResult && other.isToolResult;
   // A request for a summary quotes earlier questions too, but another agent makes it.
-  const asksSame =
-    question.mutual >= NEARLY_SAME || (question.contained >= RELATED && (followSameTurn || agent.contained >= RELATED));
+  const isSameWork = followSameTurn || Math.max(agent.contained, opening.mutual) >= RELATED;
+  const asksSame = question.mutual >= NEARLY_SAME || (question.contained >= RELATED && isSameWork);
   if (call.purpose !== other.purpose || !(asksSame || (followTools && followSameTurn))) return undefined;
 
   const [first, second] = followTools ? [lastTurn, question] : [question, lastTurn];
