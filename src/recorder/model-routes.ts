@@ -21,13 +21,15 @@ export type Recognised =
   | { kind: 'side' }
   | { kind: 'unread'; reason: string };
 
-const countRoute = /\/(count[_-]tokens|input_tokens|tokenize|apply-template)$|[:/]count-?tokens(:rawPredict)?$/i;
+const countRoute = /\/(count[_-]tokens|input_tokens)$|[:/]count-?tokens(:rawPredict)?$/i;
+/** A self-hosted server takes a whole prompt here and calls no model. */
+const templateRoute = /\/(tokenize|apply-template)$/;
 const sideRoute =
   /\/(v\d+|api|openai\/deployments\/[^/]+)\/(embed(dings)?|rerank|moderations|images\/generations|audio\/speech)$|\/model\/[^/]*(embed|rerank)[^/]*\/invoke$|\/models\/[^/]+:(embedContent|batchEmbedContents)$|\/google\/models\/[^/]+:predict$/;
 const fetchRoute = /\/responses\/(resp_[\w-]+)$/;
 /** No service but a model's has one of these paths. */
 const unmistakableRoute =
-  /\/(chat\/completions|completion|infill)\/?$|\/model\/.+\/(converse|invoke-with)[\w-]*$|:(stream)?(generateContent|rawPredict)$/i;
+  /\/chat\/completions\/?$|\/model\/.+\/(converse|invoke-with)[\w-]*$|:(stream)?(generateContent|rawPredict)$/i;
 
 /** Routes that bill a prompt, in a form that a record cannot hold. */
 const unreadRoutes: [RegExp, string][] = [
@@ -51,7 +53,7 @@ export function isModelUrl(method: string, { pathname }: URL): boolean {
 const isModelSocket = (pathname: string) => /\/responses$|\/realtime$|BidiGenerateContent\w*$/.test(pathname);
 
 /** A quick test of a body that is sent to any other route. */
-export function mayHoldPrompt(body: Buffer): boolean {
+function mayHoldPrompt(body: Buffer): boolean {
   return body.includes('"model"') && (body.includes('"messages"') || body.includes('"contents"'));
 }
 
@@ -71,7 +73,7 @@ export function recognise(request: SentRequest): Recognised | undefined {
   const reason = unreadReasonAt(pathname);
   if (reason) return { kind: 'unread', reason };
   const isKnownRoute = isModelRoute(pathname);
-  if (!isKnownRoute && !mayHoldPrompt(request.body)) return undefined;
+  if (!isKnownRoute && (templateRoute.test(pathname) || !mayHoldPrompt(request.body))) return undefined;
 
   let body: LoggedBody | undefined;
   try {
@@ -95,7 +97,9 @@ function atKnownRoute(body: JsonObject, { href, pathname }: URL): 'certain' | 'p
   const signs = [
     typeof body.model === 'string' || modelInUrl(pathname) !== undefined || 'sampling_params' in body,
     apiOf(body, href) !== undefined,
-    /\/(v1\w*|deployments\/[^/]+)\/(messages|responses|completions|interactions)$/.test(pathname),
+    /\/(v1\w*|deployments\/[^/]+)\/(messages|responses|completions|interactions)$|^\/(completions?|infill)$/.test(
+      pathname,
+    ),
   ];
   return signs.filter(Boolean).length >= 2 ? 'certain' : 'possible';
 }

@@ -44,6 +44,8 @@ test.each([
   ['/v1/messages', 'To=1&Body=Hello'],
   ['/api/chat', { id: 'a', messages }],
   ['/api/chat', { model: 'm', messages: [{ role: 'user', parts: [] }] }],
+  ['/api/tasks/1/completion', { prompt: 'Done?' }],
+  ['/apply-template', chat],
   ['/chain/invoke', { input: 'Hello' }],
   ['/model/amazon.titan-embed/invoke', { inputText: 'Hello' }],
   ['/v1/embeddings', { model: 'm', input: 'Hello' }],
