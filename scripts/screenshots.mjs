@@ -54,6 +54,7 @@ async function docs(editor) {
   await light.timeline.button('Time', { exact: true }).click();
   await light.timeline.button('Cost', { exact: true }).click();
   await light.timeline.button(/Cache expired/).click();
+  await light.timeline.group('Fix first').scrollIntoViewIfNeeded();
   await save(light, 'docs/images/timeline-light.png');
 }
 

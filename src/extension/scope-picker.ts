@@ -1,11 +1,12 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { shownTotals } from '../common/reported';
 import { visibleLine } from '../common/visible';
 import type { Filter, ListedConversation, Run } from '../engine/api';
 import type { FilterField } from '../webview/protocol';
 import { exact, money, percent, requests } from '../wording/numbers';
 import { causeName } from '../wording/problems';
-import { commandLine, shownTotals } from '../wording/runs';
+import { commandLine } from '../wording/runs';
 import type { EngineClient } from './engine-client';
 import { conversationName, runName } from './names';
 import type { Results } from './results';

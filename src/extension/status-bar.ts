@@ -1,8 +1,8 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
+import { shownTotals } from '../common/reported';
 import type { LatestTurn } from '../engine/api';
 import { duration, money, percent, requests, tokens } from '../wording/numbers';
-import { shownTotals } from '../wording/runs';
 import { Disposables } from './disposables';
 import type { Results } from './results';
 

@@ -1,8 +1,9 @@
 import { t } from '@vscode/l10n';
+import { shownTotals } from '../common/reported';
 import type { Comparison, ListedProblem, Overview } from '../engine/api';
 import { duration, exact, money, percent, requests, tokens } from '../wording/numbers';
 import { title } from '../wording/problems';
-import { change, doubt, likeForLikeNote, shownTotals } from '../wording/runs';
+import { change, doubt, likeForLikeNote } from '../wording/runs';
 import { Aside, Icon } from './controls';
 import { isToFix } from './problems';
 import type { Snapshot } from './protocol';

@@ -99,7 +99,10 @@ test('settings add logs and prices without a reload, but a workspace cannot name
 
   const settings = {
     'cacheblame.logs': ['traces'],
-    'cacheblame.prices': { 'house-model': { input: 1000, output: 1000 }, typo: { input: 1, outptu: 2 } },
+    'cacheblame.prices': {
+      'house-model': { input: 1000, output: 1000, cacheRead: 100, cacheWrite: 1250 },
+      typo: { input: 1, outptu: 2 },
+    },
   };
   fs.writeFileSync(path.join(folder, '.vscode/settings.json'), JSON.stringify(settings));
   await textOf(timeline.summary).toMatch(/for 2 requests\s+\$\d+\.\d\d/);

@@ -15,15 +15,17 @@ test('a break behind the first is shown with its own saving', async () => {
   const { timeline } = await pageFor(new Traffic().each(4, request));
   await textOf(timeline.group('Fix first')).toContain('Changing id in the system prompt');
   await timeline.button(/Clock in the system prompt/).click();
-  await textOf(timeline.group('Then')).toMatch(/Hidden behind “Changing id in the system prompt”[^]*from 0% to 7\d%/);
+  await textOf(timeline.group('Then')).toMatch(
+    /“Changing id in the system prompt” breaks the cache first[^]*from 0% to 7\d%/,
+  );
 });
 
-test('a setting that flaps, and variants of one prefix', async () => {
+test('a setting that switches back and forth, and variants of one prefix', async () => {
   const traffic = new Traffic()
     .each(3, (i) => chat(history(i), { reasoning_effort: i === 1 ? 'high' : 'low' }))
     .each(3, (i) => claude(history(0, { seed: i }), { system: `Region ${'NSE'[i]}\n${SYSTEM.toUpperCase()}` }));
   const { timeline, page } = await pageFor(traffic);
   await page.toContain('3 conversations use 3 variants of one static prefix');
   await timeline.button(/Setting changed/).click();
-  await page.toContain('Setting changed');
+  await page.toContain('The value switches back and forth.');
 });
