@@ -1,5 +1,6 @@
 import type { Cause } from '../common/causes';
 import type { Execution } from '../common/recorded';
+import type { Utf16Units } from '../common/units';
 
 /** A position in a source file. Lines count from 1; columns are UTF-16 units from 0. */
 export interface SourceRange {
@@ -139,7 +140,7 @@ export interface BlameQuery {
   /** The two strings that differ, where strings differ, and the UTF-16 index of the first difference. */
   before?: string;
   after?: string;
-  index?: number;
+  index?: Utf16Units;
   /** For a setting or a header: its name and its two values. */
   setting?: { name: string; before: string; after: string };
   /** The model of the later request, which can tell two like programs apart. */

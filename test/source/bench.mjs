@@ -185,9 +185,10 @@ const root = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-s
 try {
   const { agents, megabytes } = generate(root);
   const engine = await loadEngine();
-  engine.configure({ roots: [root], prices: {} });
   await engine.open([path.join(root, 'log.jsonl')], { follow: false });
+  // With a workspace, the report would blame every finding before the timing starts.
   const { findings } = await engine.report({ requests: false });
+  engine.configure({ roots: [root], prices: {} });
   const agentOf = ({ line }) => agents[Math.floor((line - 1) / TURNS)] ?? { file: 'p30/desk/memory.py', line: 2 };
   const blame = async (finding) => {
     const { ms, result } = await timed(() => engine.blame(finding.turn));

@@ -63,6 +63,20 @@ const ROUTES: Record<ApiName, RegExp> = {
 };
 const MODEL_NAME = /^(?:[\w.-]+[/:.])?(?:claude|gpt|gemini|deepseek|qwen|llama|mistral|o\d)[\w.:-]*\d[\w.:-]*$/i;
 
+function senderScores(snapshot: FileSnapshot): Map<IndexedFile, number> {
+  return scoreFiles(snapshot, SENDER_PHRASES);
+}
+
+function checkedFiles(): Map<IndexedFile, boolean> {
+  return new Map();
+}
+
+function maySend(snapshot: FileSnapshot, entry: IndexedFile): boolean {
+  const checked = snapshot.derived(checkedFiles);
+  if (!checked.has(entry)) checked.set(entry, MAY_SEND.test(snapshot.text(entry)));
+  return checked.get(entry)!;
+}
+
 export class Sending {
   readonly names: Names;
   private chosen?: Promise<{ sender: Sender; fit: number }[]>;
@@ -185,7 +199,7 @@ export class Sending {
 
   private likelyFiles(): IndexedFile[] {
     const { snapshot, coverage, names } = this;
-    const scores = scoreFiles(snapshot, SENDER_PHRASES);
+    const scores = new Map(snapshot.derived(senderScores));
     const add = (entry: IndexedFile | undefined, score: number) =>
       entry && scores.set(entry, (scores.get(entry) ?? 0) + score);
     for (const { file } of coverage?.stack ?? []) add(snapshot.entry(file), FIT.onStack);
@@ -210,10 +224,7 @@ export class Sending {
       .map((scored): [IndexedFile, number] => [scored[0], scoreOf(scored)])
       .sort(byScore)
       .slice(0, MAX_READ)
-      .map(([entry, score]): [IndexedFile, number] => [
-        entry,
-        score + (MAY_SEND.test(snapshot.text(entry)) ? FIT.rightApi : 0),
-      ])
+      .map(([entry, score]): [IndexedFile, number] => [entry, score + (maySend(snapshot, entry) ? FIT.rightApi : 0)])
       .sort(byScore)
       .slice(0, MAX_FILES)
       .map(([entry]) => entry);

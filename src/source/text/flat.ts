@@ -1,7 +1,9 @@
+import type { Utf16Units } from '../../common/units';
+
 /** A range of UTF-16 offsets. */
 export interface TextSpan {
-  start: number;
-  end: number;
+  start: Utf16Units;
+  end: Utf16Units;
 }
 
 export function contains(outer: TextSpan, inner: TextSpan): boolean {

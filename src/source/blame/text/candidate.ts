@@ -35,6 +35,12 @@ export interface Candidate extends PartOrigin {
   loose: boolean;
 }
 
+export interface Ranked extends Candidate {
+  score: number;
+  /** The best place that explains the text around this one's whole output. */
+  outer?: Ranked;
+}
+
 /** What two walks away from a point of the prompt have to show. */
 export function evidenceOf(
   left: Trail,

@@ -5,14 +5,8 @@ import { CLOCK, RANDOM } from '../../flow/volatility';
 import { holesOf, literalsOf, textOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
 import type { FileSnapshot } from '../../files/snapshot';
-import type { Candidate } from './candidate';
+import type { Candidate, Ranked } from './candidate';
 import { supportOf } from './twins';
-
-export interface Ranked extends Candidate {
-  score: number;
-  /** The best place that explains the text around this one's whole output. */
-  outer?: Ranked;
-}
 
 export interface Ranking {
   /** Best first. */

@@ -10,8 +10,9 @@ import { holesOf, literalsOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
 import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
+import type { Ranked } from './candidate';
 import { originOf, usesOf } from './origin';
-import { distanceOf, isQuote, isRendering, isValue, NEXT_TO, type Ranked, type Ranking, suits } from './rank';
+import { distanceOf, isQuote, isRendering, isValue, NEXT_TO, type Ranking, suits } from './rank';
 
 /** Leads, in bits, below which two places are tied, and from which the first is beyond doubt. */
 const TIE = 1;

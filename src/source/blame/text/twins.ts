@@ -9,7 +9,7 @@ import { bitsOf, contains } from '../../text/flat';
 import { textOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
 import type { FileSnapshot } from '../../files/snapshot';
-import type { Ranked } from './rank';
+import type { Ranked } from './candidate';
 
 /** The most, in bits, that one kind of evidence can count. */
 const MAX_BITS = 12;
