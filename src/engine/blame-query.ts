@@ -148,5 +148,5 @@ function apiOf({ facts }: Turn, { parts }: Prompt): ApiName {
   const pointers = parts.lists.map(({ pointer }) => pointer);
   if (facts.route.family !== 'generic') return facts.route.family === 'claude' ? 'anthropic' : 'gemini';
   if (pointers.at(-1) === '/input') return 'responses';
-  return pointers.some((pointer) => /^\/(?:system|toolConfig)/.test(pointer)) ? 'bedrock' : 'chat';
+  return pointers.includes('/toolConfig/tools') ? 'bedrock' : 'chat';
 }

@@ -190,8 +190,9 @@ async function filesChangedSince(inquiry: Inquiry, { wanted }: Symptom, [first]:
 
 /** After an edit, the best suspect may be only the neighbour of a culprit that is gone. Strong evidence shows that it is not. */
 function standsAlone(suspect: SuspectPlace | undefined, { coverage }: Inquiry): boolean {
-  // Logic that may never have run is no more than a look-alike.
-  if (suspect?.kind === 'logic' && coverage?.hasLostLines(suspect.place.document.file)) return false;
+  // Where the lines that ran are lost, this code may be new, or may never have run.
+  if ((suspect?.kind === 'logic' || suspect?.kind === 'option') && coverage?.hasLostLines(suspect.place.document.file))
+    return false;
   const isStrong = ({ name }: Clue) =>
     /^(?:exactText|closeText|newText|option|optionWithItsText|typicalEffect)$/.test(name);
   return suspect !== undefined && !suspect.isLeftOver && suspect.evidence.some(isStrong);

@@ -1,0 +1,79 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { createEngine } from '../../src/engine/engine';
+import { prose, workspaceOf } from './support';
+
+const RULES = prose(400);
+const turns = (from) =>
+  [0, 1, 2].map((i) => [i % 2 ? 'assistant' : 'user', `${from + i}: ${prose(200, from + i + 2)}`]);
+const plain = (from) => turns(from).map(([role, content]) => ({ role, content }));
+
+/** For each API: its URL, a request whose history starts at a message, the usage of a miss, and the SDK's call. */
+const APIS = {
+  anthropic: [
+    'https://api.anthropic.com/v1/messages',
+    (from) => ({
+      model: 'claude-sonnet-4-6',
+      cache_control: { type: 'ephemeral' },
+      system: RULES,
+      messages: plain(from),
+    }),
+    { usage: { input_tokens: 1, cache_creation_input_tokens: 14_000, cache_read_input_tokens: 0, output_tokens: 9 } },
+    'messages.create(model=M, messages=',
+  ],
+  chat: [
+    'https://api.openai.com/v1/chat/completions',
+    (from) => ({ model: 'gpt-4.1', messages: [{ role: 'system', content: RULES }, ...plain(from)] }),
+    { usage: { prompt_tokens: 14_000, prompt_tokens_details: { cached_tokens: 0 }, completion_tokens: 9 } },
+    'chat.completions.create(model=M, messages=',
+  ],
+  responses: [
+    'https://api.openai.com/v1/responses',
+    (from) => ({ model: 'gpt-4.1', instructions: RULES, input: plain(from) }),
+    { usage: { input_tokens: 14_000, input_tokens_details: { cached_tokens: 0 }, output_tokens: 9 } },
+    'responses.create(model=M, input=',
+  ],
+  bedrock: [
+    'https://bedrock-runtime.eu-west-1.amazonaws.com/model/anthropic.claude-sonnet-4-6/converse',
+    (from) => ({
+      inferenceConfig: { maxTokens: 9 },
+      system: [{ text: RULES }],
+      messages: turns(from).map(([role, text], i) => ({
+        role,
+        content: [{ text }, ...(i === 2 ? [{ cachePoint: { type: 'default' } }] : [])],
+      })),
+    }),
+    { usage: { inputTokens: 1, cacheWriteInputTokens: 14_000, cacheReadInputTokens: 0, outputTokens: 9 } },
+    'converse(modelId=M, messages=',
+  ],
+  gemini: [
+    'https://generativelanguage.googleapis.com/v1beta/models/gemini-2.5-flash:generateContent',
+    (from) => ({
+      systemInstruction: { parts: [{ text: RULES }] },
+      contents: turns(from).map(([role, text]) => ({ role: role === 'user' ? role : 'model', parts: [{ text }] })),
+    }),
+    { usageMetadata: { promptTokenCount: 14_000, cachedContentTokenCount: 0, candidatesTokenCount: 9 } },
+    'models.generate_content(model=M, contents=',
+  ],
+} as const;
+
+test.each(Object.keys(APIS))('a request to the %s API is traced from that API’s call', async (api) => {
+  const [url, request, response] = APIS[api];
+  const log = [0, 2, 4].map((from) =>
+    JSON.stringify({
+      timestamp: new Date(1e12 + from * 1000),
+      conversation: 'c',
+      url,
+      request: request(from),
+      response,
+    }),
+  );
+  const programs = Object.values(APIS).map(([, , , call], i) => [`p${i}.py`, `client.${call}log[-3:])`]);
+  const { root, at } = workspaceOf({ ...Object.fromEntries(programs), 'calls.jsonl': `${log.join('\n')}\n` });
+  const engine = await createEngine({ onChange() {} });
+  onTestFinished(() => engine.close());
+  engine.configure({ roots: [root], prices: {} });
+  await engine.open([at('calls.jsonl')], { follow: false });
+  const { example, id } = engine.overview().problems.find(({ cause }) => cause === 'history-truncated')!;
+  const { sources } = await engine.blame(example, id);
+  expect(sources.map(({ file }) => file)).toEqual([`p${Object.keys(APIS).indexOf(api)}.py`]);
+});
