@@ -21,7 +21,9 @@ export function measurePrompts(suspect: Suspect & Prompts): Measure {
   const neverCached = inTokens(repeatedTrailingWeight(pair.earlier, prompt));
   const moved = inTokens(pair.movedWeight);
   const offered = changedReply ? scale.at(changedReply.end) : offeredBy(suspect);
-  const keptWeight = pair.reusableWeight();
+  // An agent tool writes a subagent's first message itself, around a task that is meant to differ.
+  const isSubagentStart = !pair.link.continues && turn.facts.rare?.side === true;
+  const keptWeight = Math.min(pair.reusableWeight(), isSubagentStart ? prompt.weightAt(prompt.historyStart) : Infinity);
   const kept = changedReply ? offered : Math.min(offered, scale.atWeight(keptWeight));
   const resent = kept + moved + neverCached;
   // Under the model's minimum the count stays as it is, so that the finding can say how short the prefix was.
