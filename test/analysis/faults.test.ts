@@ -175,6 +175,11 @@ describe('once and by design', () => {
     expect(await problems(traffic)).toEqual(['tools-changed?handoff x1']);
   });
 
+  test('but not a new role and new tools on every step', async () => {
+    const step = (i) => ({ system: `${prose(`role ${i}`, 12)}\n${SYSTEM}`, tools: [tool('find'), tool(`step_${i}`)] });
+    expect(await problems(new Traffic().each(6, (i) => claude(long(i), step(i))))).toEqual(['tools-changed x5']);
+  });
+
   const overloaded = { status: 529, response: { type: 'error', error: { type: 'overloaded_error' } } };
   function withFallbacks(turns, { fails = true, delay = 1 } = {}) {
     const traffic = new Traffic();

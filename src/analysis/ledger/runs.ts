@@ -22,6 +22,8 @@ interface Use {
 export class Runs {
   /** The turns at which a new version starts, in time order. */
   readonly versionStarts: Turn[] = [];
+  /** Each id is spelt once, as it is asked for on every turn. */
+  private readonly versionIds: string[] = [];
   /** By the hash of a deployed static prefix: the first turn that sent it. */
   private readonly deploys = new Map<number, Turn>();
 
@@ -35,7 +37,9 @@ export class Runs {
   }
 
   idOf({ facts, index }: Turn): string {
-    return facts.run?.id ?? `version-${this.versionStarts.findLastIndex((start) => start.index <= index) + 2}`;
+    if (facts.run) return facts.run.id;
+    const deploys = this.versionStarts.findLastIndex((start) => start.index <= index) + 1;
+    return (this.versionIds[deploys] ??= `version-${deploys + 1}`);
   }
 
   /** In the order in which they were made. */

@@ -10,7 +10,8 @@ import type { WhatIfs } from './what-if';
 export function rule({ id, cause, noteReason }: Group, occurrences: Occurrence[], whatIfs: WhatIfs): void {
   const counted = measured(occurrences);
   const recurs = counted.length >= RECURRENCES;
-  const reason = noteReason ?? reasonForNote(counted, recurs, whatIfs);
+  const isHabit = noteReason === 'handoff' && recurs && strikesMostRequests(counted, whatIfs);
+  const reason = noteReason && !isHabit ? noteReason : reasonForNote(counted, recurs, whatIfs);
   const ruling: Ruling = { id, cause, severity: reason ? 'note' : 'fault', noteReason: reason };
   const small: Ruling = reason ? ruling : { id, cause, severity: 'note', noteReason: 'small' };
   const addsUp = recurs && (!reason || reason === 'fix-costs-more');
@@ -30,6 +31,12 @@ function reasonForNote(occurrences: Occurrence[], recurs: boolean, whatIfs: What
   if (savedByKeeping !== undefined && savedByKeeping < 0 && !isWorthwhile) return 'fix-costs-more';
   if (isLarge) return hasCost && saved <= 0 ? 'fix-costs-more' : undefined;
   return recurs && isWorthwhile && read - input >= LARGE_LOSS ? undefined : 'small';
+}
+
+/** An agent whose role and tools change on most steps is not handing over. It rebuilds its prompt. */
+function strikesMostRequests(occurrences: Occurrence[], whatIfs: WhatIfs): boolean {
+  const inConversations = occurrences.filter(({ turn }) => turn.continues);
+  return 2 * inConversations.length > whatIfs.turnsOfConversations(occurrences).length;
 }
 
 /** Cutting the history rarely and deeply is the advice for a sliding window, so it is no fault itself. */
