@@ -63,9 +63,12 @@ async function medianOf(rounds, measure) {
   return median(values);
 }
 
-function row(name, value, unit, limit) {
+/** An argument picks the rows whose names match it. */
+async function row(name, unit, limit, measure) {
+  if (!new RegExp(process.argv[2] ?? '').test(name)) return;
+  const value = await measure();
   const verdict = limit === undefined ? '' : `  (${value <= limit ? 'within' : 'OVER'} ${limit})`;
-  console.log(`${name.padEnd(68)}${value.toFixed(2).padStart(8)} ${unit}${verdict}`);
+  console.log(`${name.padEnd(60)}${value.toFixed(2).padStart(8)} ${unit}${verdict}`);
   if (value > limit) process.exitCode = 1;
 }
 
@@ -89,38 +92,51 @@ for (const [name, { script, empty }] of Object.entries(runtimes)) {
     ['20 MB', 2e7, 7],
   ]) {
     const command = [...script('first-byte'), `${url}/thinking`, `${url}/thinking`, bytes, pairs];
-    row(`${name}: first byte of a ${size} request`, (await record(command, { calls: pairs })).value, 'ms', limit);
+    const measure = async () => (await record(command, { calls: pairs })).value;
+    await row(`${name}: first byte of a ${size} request`, 'ms', limit, measure);
   }
-  const start = async () => (await run(empty, hookVariables.env)).value - (await run(empty)).value;
-  row(`${name}: CPU at the start of each process`, await medianOf(15, start), 'ms', 50);
-  const work = async () =>
-    (await run(script('no-model'), hookVariables.env)).value / (await run(script('no-model'))).value;
-  row(`${name}: CPU of a program that calls no model`, await medianOf(5, work), 'times', 1.1);
-
+  const [hooked, plain] = [hookVariables.env, {}].map((env) => async (command) => (await run(command, env)).value);
+  await row(`${name}: CPU at the start of each process`, 'ms', 50, () =>
+    medianOf(15, async () => (await hooked(empty)) - (await plain(empty))),
+  );
+  await row(`${name}: CPU of a program that calls no model`, 'times', 1.1, () =>
+    medianOf(5, async () => (await hooked(script('no-model'))) / (await plain(script('no-model')))),
+  );
   const reader = [...script('stream'), `${url}/streaming`];
-  const read = async () => (await record(reader, { calls: 1 })).value - (await run(reader)).value;
-  row(`${name}: CPU of each event in a stream`, (await medianOf(3, read)) / EVENTS, 'µs');
+  await row(`${name}: CPU of each event in a stream`, 'µs', undefined, () =>
+    medianOf(3, async () => ((await record(reader, { calls: 1 })).value - (await plain(reader))) / EVENTS),
+  );
 
   const agent = [...script('agent'), url];
-  const recorded = await record(agent, { calls: 100 });
-  row(`${name}: CPU of a call, with its evidence`, recorded.value - (await run(agent)).value, 'ms', 10);
-  const sizes = recorded.lines.map((line) => JSON.stringify(JSON.parse(line).execution).length);
-  row(`${name}: evidence in the largest record`, Math.max(...sizes) / 1000, 'kB', 2);
-  fs.writeFileSync(path.join(folder, 'recorded.jsonl'), recorded.lines.join('\n'));
-  const replay = async () =>
-    (await record(agent, { calls: 100, flags: ['--replay', 'recorded.jsonl'] })).untilOutput -
-    (await run(agent)).untilOutput;
-  row(`${name}: a replay of 100 calls, up to the program's end`, (await medianOf(3, replay)) / 1000, 's', 1);
+  const recordAgent = (...flags) => record(agent, { calls: 100, flags });
+  await row(`${name}: CPU of a call, with its evidence`, 'ms', 10, () =>
+    medianOf(3, async () => (await recordAgent()).value - (await plain(agent))),
+  );
+  await row(`${name}: evidence in the largest record`, 'kB', 2, async () =>
+    Math.max(...(await recordAgent()).lines.map((line) => JSON.stringify(JSON.parse(line).execution).length / 1000)),
+  );
+  for (const flags of [[], ['--no-lines']])
+    await row([`${name}: a replay of 100 calls`, ...flags].join(' '), 's', 1, async () => {
+      fs.writeFileSync(path.join(folder, 'recorded.jsonl'), (await recordAgent()).lines.join('\n'));
+      const replay = () => recordAgent('--replay', 'recorded.jsonl', ...flags);
+      return medianOf(3, async () => ((await replay()).untilOutput - (await run(agent)).untilOutput) / 1000);
+    });
 }
 await hookVariables.stop();
 
 const bare = ['sh', '-c', 'echo 0'];
-const launch = async () => (await record(bare, { calls: 0 })).untilOutput - (await run(bare)).untilOutput;
-row('record: its own start, once', await medianOf(9, launch), 'ms');
-const proxied = [process.execPath, 'first-byte.mjs', '"$ANTHROPIC_BASE_URL"', url, 1e6, 60];
-const unhooked = ['sh', '-c', `NODE_OPTIONS= "$0" ${proxied.slice(1).join(' ')}`, proxied[0]];
-const throughProxy = await record(unhooked, { calls: 60, variables: { ANTHROPIC_BASE_URL: url } });
-row('Proxy: first byte of a 1 MB request', throughProxy.value, 'ms', 5);
+await row('record: its own start, once', 'ms', undefined, () =>
+  medianOf(9, async () => (await record(bare, { calls: 0 })).untilOutput - (await run(bare)).untilOutput),
+);
+const unhooked = [
+  'sh',
+  '-c',
+  `NODE_OPTIONS= "$0" first-byte.mjs "$ANTHROPIC_BASE_URL" ${url} 1e6 60`,
+  process.execPath,
+];
+await row('Proxy: first byte of a 1 MB request', 'ms', 2, async () => {
+  return (await record(unhooked, { calls: 60, variables: { ANTHROPIC_BASE_URL: url } })).value;
+});
 server.closeAllConnections();
 server.close();
 

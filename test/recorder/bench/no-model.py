@@ -12,7 +12,7 @@ async def step(number):
 
 
 async def main():
-    for number in range(20_000):
+    for number in range(80_000):
         await asyncio.create_task(step(number))
 
 

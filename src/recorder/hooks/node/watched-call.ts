@@ -13,7 +13,7 @@ export interface ExecutionWatcher {
 type Work = (channel: Channel) => void;
 
 /** After this pause in a request, the program is most likely waiting for the model, and the hook's work is free. */
-const QUIET_MS = 4;
+const QUIET_MS = 10;
 // These are taken now, because a program's tests may replace them later.
 const { setTimeout, clearTimeout } = globalThis;
 

@@ -48,9 +48,10 @@ def install() -> None:
         execution = Execution(hook, welcome["workspace"], welcome["watchLines"])
         hook.explain = execution.explain
         patches.update(dict.fromkeys(SDKS, execution.expect_calls))
-        patches["asyncio.base_events"] = execution.stacks.follow_tasks
-        patches["threading"] = execution.stacks.follow_threads
-        patches["concurrent.futures.thread"] = execution.stacks.follow_pools
+        stacks = execution.stacks
+        patches["asyncio.base_events"] = stacks.once_expected(stacks.follow_tasks)
+        patches["threading"] = stacks.once_expected(stacks.follow_threads)
+        patches["concurrent.futures.thread"] = stacks.once_expected(stacks.follow_pools)
 
     def patch(name: str) -> None:
         with hook.safely:

@@ -24,7 +24,7 @@ class Stacks:
     def __init__(self, hook: Hook, files: WorkspaceFiles) -> None:
         self._hook = hook
         self._files = files
-        self._following = False
+        self._waiting: list[tuple[Callable[[Any], None], object]] | None = []
 
     def current(self) -> list[tuple[str, int]]:
         """Innermost first."""
@@ -44,7 +44,13 @@ class Stacks:
 
     def expect_calls(self) -> None:
         """Notes from now on where each task and thread is started. Other programs do not pay for this."""
-        self._following = True
+        waiting, self._waiting = self._waiting or [], None
+        for follow, module in waiting:
+            follow(module)
+
+    def once_expected(self, follow: Callable[[Any], None]) -> Callable[[Any], None]:
+        """Puts off the patching of a module until `expect_calls`."""
+        return lambda module: follow(module) if self._waiting is None else self._waiting.append((follow, module))
 
     def follow_tasks(self, base_events: Any) -> None:
         def create_task(original: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
@@ -65,9 +71,8 @@ class Stacks:
         self._hook.before(thread_pools._WorkItem, "run", start_work)
 
     def _note_origin(self, started: object) -> None:
-        if self._following:
-            # A task of another kind may take no attributes, and then only its origin is lost.
-            try:
-                setattr(started, ORIGIN, self.current())
-            except Exception:
-                return
+        # A task of another kind may take no attributes, and then only its origin is lost.
+        try:
+            setattr(started, ORIGIN, self.current())
+        except Exception:
+            return
