@@ -344,6 +344,18 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
     withoutText('no-breakpoint'),
     { 'chat.py': `def ask(log):\n    return ${py('messages=log')}  # HERE` },
   ],
+  'a breakpoint that is lost when blocks are joined': [
+    withoutText('no-breakpoint'),
+    {
+      'chat.py': `BLOCKS = [{"text": RULES, "cache_control": {"type": "ephemeral"}}]\ndef flat(blocks):\n    return "\\n".join(block["text"] for block in blocks)  # HERE\ndef ask(log):\n    return ${py('messages=log, system=flat(BLOCKS)')}`,
+    },
+  ],
+  'the order of a list inside the system prompt': [
+    queryOf('system-changed', 'You may use these skills: «maps, trains|trains, maps». Be brief.'),
+    {
+      'chat.py': `def listed(user):\n    return ", ".join(set(user.skills))  # HERE\ndef ask(log, user):\n    return ${py('messages=log, system=f"You may use these skills: {listed(user)}. Be brief."')}`,
+    },
+  ],
   'a clock with no text around it': [
     queryOf('volatile-time', '«10:01|10:02»'),
     {

@@ -39,18 +39,17 @@ export class Coverage {
       );
       if (then !== undefined) this.movedLines.set(file, linesMoved(then, now));
     }
-    // A frame whose line is lost keeps its place, as the next frame is its caller.
-    this.stack = (breaks.at(-1)?.at(-1)?.stack ?? []).map(({ file, line }) => ({
-      file,
-      line: this.lineNow(file, line),
-    }));
-    this.breaks = breaks.map((window) => this.linesOf(window));
-    this.earlier = earlier.map((one) => this.linesOf([one]));
     // Compiled code with no source map is in no file that the user edits, and says nothing of those that are.
     const isCompiled = (file: string) => roleOf(file) === 'copy';
+    const frames = breaks.at(-1)?.at(-1)?.stack ?? [];
+    const ranCompiled = frames.some(({ file }) => isCompiled(file));
+    // A frame whose line is lost keeps its place, as the next frame is its caller.
+    this.stack = ranCompiled ? [] : frames.map(({ file, line }) => ({ file, line: this.lineNow(file, line) }));
+    this.breaks = breaks.map((window) => this.linesOf(window));
+    this.earlier = earlier.map((one) => this.linesOf([one]));
     // A file that was renamed has the code that ran, under a name that did not.
     const isRenamed = Object.keys(versions).some((file) => !snapshot.entry(file) && !isCompiled(file));
-    const hasLines = all.every(({ ran }) => ran) && !isRenamed && !this.stack.some(({ file }) => isCompiled(file));
+    const hasLines = all.every(({ ran }) => ran) && !isRenamed && !ranCompiled;
     for (const [file, ranges] of hasLines ? this.linesOf(all) : [])
       if (snapshot.entry(file)) this.ever.set(file, ranges);
   }

@@ -13,7 +13,7 @@ export const WEIGHTS = {
   distantText: 6,
   /** The template has a rival that fits the text better. */
   outranked: -1,
-  /** The template wrote a block of the history that came or went. Other code may have added or removed the block. */
+  /** The template wrote text that came, went or moved. Other code may have done that to the text. */
   movedText: 9,
   /** The code writes text that only the later request has there, such as a stub. */
   newText: 14,

@@ -64,7 +64,11 @@ export async function logicSuspects(inquiry: Inquiry, symptom: Symptom): Promise
   const { query } = inquiry;
   const deeds = inquiry.remembered(`deeds ${inquiry.sentBy} ${JSON.stringify(symptom.wanted)}`, () => deedsIn(steps));
   const isSuspect = ({ behaviour }: Deed) => symptom.behaviours.some((list) => list?.includes(behaviour));
-  const suspected = deeds.filter((deed) => isSuspect(deed) && canVary(deed, query, symptom.wanted));
+  // A request with no breakpoint may have lost one where its blocks were joined into a string.
+  const aboveMarks = new Set(deeds.flatMap(({ step, behaviour }) => (behaviour === 'marks' ? [...wayOf(step)] : [])));
+  const losesMark = ({ step, behaviour }: Deed) =>
+    query.cause !== 'no-breakpoint' || behaviour !== 'joins' || aboveMarks.has(step);
+  const suspected = deeds.filter((deed) => isSuspect(deed) && canVary(deed, query, symptom.wanted) && losesMark(deed));
   const byStep = new Map<TraceStep, Deed[]>();
   for (const deed of suspected) append(byStep, deed.step, deed);
   const deedsAbove = (step: TraceStep) => [...wayOf(step)].flatMap((one) => byStep.get(one) ?? []);

@@ -22,6 +22,8 @@ export interface Symptom {
   /** Whether the line that sets the field is a suspect too. A key narrows that to the entry of this name. */
   suspectsField?: true | string;
   fate?: Fate;
+  /** Set where a text has the same words in another order. */
+  isReordered?: boolean;
   /** The role of the block that changed. */
   role?: string;
 }
@@ -66,11 +68,13 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
     behaviours: [['random'], ['hashes', 'clock']],
     suspectsField: true,
   }),
-  'system-changed': (query) => ({
-    wanted: textAt(query),
-    behaviours: [['unordered', 'shuffles', 'races'], [], ['chooses', 'mayAdd']],
-    suspectsField: true,
-  }),
+  'system-changed': (query) => {
+    const isReordered = hasSameWords(query);
+    const behaviours: Symptom['behaviours'] = isReordered
+      ? [['unordered', 'shuffles', 'races', 'requeues'], ['sorts']]
+      : [[], [], ['chooses', 'mayAdd']];
+    return { wanted: textAt(query), behaviours, suspectsField: true, isReordered };
+  },
   'tools-reordered': () => ({
     wanted: { fields: ['tools'], content: false },
     behaviours: [['unordered', 'shuffles', 'races', 'requeues', 'sorts'], ['prepends']],
@@ -108,10 +112,7 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
     level: 'field',
   }),
   'history-edited': editedHistory,
-  'no-breakpoint': () => ({
-    wanted: { fields: ['system', 'messages'], settings: ['cachecontrol'], content: true },
-    behaviours: [[]],
-  }),
+  'no-breakpoint': () => ({ ...breakpoints(), behaviours: [['joins'], ['marks']] }),
   'breakpoint-misplaced': breakpoints,
   'lookback-exceeded': breakpoints,
   'never-cached': () => ({ wanted: { fields: ['system'], content: false }, behaviours: [[]], suspectsField: true }),
@@ -168,6 +169,19 @@ export function toolsInOne({ texts, earlierTexts }: BlameQuery): string[] {
       .map(({ text }) => text),
   );
   return [...now!, ...then!].filter((name) => now!.includes(name) !== then!.includes(name)).sort();
+}
+
+function hasSameWords({ before = '', after = '', index = 0 }: BlameQuery): boolean {
+  if (before.length !== after.length || index >= before.length) return false;
+  const end = before.length - commonEnd(before, after);
+  // The same words may start just before the change, and end just after it.
+  const words = (text: string) =>
+    text
+      .slice(Math.max(0, index - 80), end + 80)
+      .split(/[^\p{L}\d]+/u)
+      .sort()
+      .join();
+  return words(before) === words(after);
 }
 
 function respacing({ before = '', after = '' }: BlameQuery): Symptom['behaviours'] {

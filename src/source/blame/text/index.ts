@@ -86,12 +86,14 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
 }
 
 /** Old messages are mostly rewritten by other code than that which wrote them, so text counts for less there. */
-function inHistory(text: Clue, { fate, wanted }: Symptom, { cause }: BlameQuery, isNew: boolean): Clue {
+function inHistory(text: Clue, { fate, wanted, isReordered }: Symptom, { cause }: BlameQuery, isNew: boolean): Clue {
   const isReformatted = (cause === 'whitespace' || cause === 'key-order') && wanted.fields[0] === 'messages';
   if (text.name === 'distantText' || isReformatted)
     return { ...text, name: 'distantText', times: fate || isReformatted ? 0.6 : 1 };
+  if (isReordered) return { ...text, name: 'movedText', times: 0.9 };
+  if (fate === 'reworded') return { ...text, name: 'closeText' };
   if (isNew) return { name: 'closeText', reason: { kind: 'replacement' } };
-  return fate && fate !== 'reworded' ? { ...text, name: 'movedText', times: fate === 'inserted' ? 0.7 : 1 } : text;
+  return fate ? { ...text, name: 'movedText', times: fate === 'inserted' ? 0.7 : 1 } : text;
 }
 
 /** The step of a trace that is a template's place, or that loads the template's file. */
