@@ -7,8 +7,6 @@ import type { Comparison, ListedProblem, Run, UnconfirmedProblem } from '../engi
 import { money, percent, requests } from './numbers';
 import { title } from './problems';
 
-export { shownTotals };
-
 /** A command as a POSIX shell would take it. */
 export function commandLine(command: string[]): string {
   const quoted = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
