@@ -1,9 +1,3 @@
-/** Wraps a function that is mostly asked what it was asked last. */
-export function rememberingLast<K, V>(work: (key: K) => V): (key: K) => V {
-  let last: { key: K; value: V } | undefined;
-  return (key) => (last && last.key === key ? last : (last = { key, value: work(key) })).value;
-}
-
 /** Keeps one large value, for as long as memory allows. */
 export class WeakLast<K, V> {
   /** One box for all values: each target of a `WeakRef` lives to the end of the task, and a task may go through a whole log. */

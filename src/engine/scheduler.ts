@@ -5,8 +5,12 @@ import { Store } from './store';
 /** The analysis lets other work in after this long. */
 const SLICE_MS = 100;
 const MAX_ERRORS = 100;
-/** More requests than this could exhaust the memory of a process with Node's default limits. */
-const MAX_REQUESTS = 2_000_000;
+/**
+ * More requests than this could exhaust a heap of 2 GB, which is Node's limit on most laptops. A request whose record
+ * holds its prompt leaves more behind, and counts three times.
+ */
+const MAX_REQUESTS = 1_500_000;
+const WEIGHT_WITH_PROMPT = 3;
 
 /** A fault in Cacheblame, not in the log. The request on that line is left out of the results. */
 export interface InternalError {
@@ -26,6 +30,7 @@ export class Scheduler {
   /** Set while slices are left. */
   finishing: Promise<void> | undefined;
   isHalted = false;
+  private requests = 0;
   /** New calls, and the keys of calls that were withdrawn, in the order of the logs. */
   private queue: ({ call: LoggedCall; origin: Origin } | string)[] = [];
 
@@ -56,7 +61,8 @@ export class Scheduler {
     const { timeline, prompts } = this.store;
     const refused = this.indexQueue();
     const canCatchUp = !timeline.isFarBehind;
-    if (canCatchUp) timeline.catchUp(false, SLICE_MS);
+    // New calls are all analysed before more are read, or their text would pile up.
+    if (canCatchUp) timeline.catchUp(false, this.finishing || this.isHalted ? SLICE_MS : Infinity);
     prompts.dropFresh((turn) => canCatchUp && turn.index < 0 && !turn.withdrawn);
     return refused;
   }
@@ -82,10 +88,12 @@ export class Scheduler {
     this.queue = [];
     for (const item of queue) {
       if (typeof item === 'string') index.withdraw(item);
-      else if (index.turns.length >= MAX_REQUESTS) return item.origin;
+      else if (this.requests >= MAX_REQUESTS) return item.origin;
       else {
         try {
+          const before = index.turns.length;
           index.add(item.call, item.origin);
+          this.requests += (index.turns.length - before) * (item.call.request ? WEIGHT_WITH_PROMPT : 1);
         } catch (error) {
           this.fail(error, item.origin);
         }

@@ -20,6 +20,8 @@ export class Session {
   readonly estimates: Estimates;
   money: Money;
   private logs: LogSet | undefined;
+  /** The log in which the limit on requests was reached. It is listed as skipped, so it does not count as cancelled too. */
+  private stoppedIn: string | undefined;
   private readonly statedTotals = new StatedTotals();
   private readonly skippedLines = new SkippedLines();
   private readonly scheduler: Scheduler;
@@ -47,6 +49,7 @@ export class Session {
     if (!refused) return;
     this.skippedLines.add(refused.file, 0, 'too-many-requests');
     this.logs?.cancel();
+    this.stoppedIn = refused.file.path;
   }
 
   private sinkFor(file: LogFile): CallSink {
@@ -100,6 +103,7 @@ export class Session {
   /** Until their turns are analysed, logs count as being read. */
   statuses(): LogStatus[] {
     const statuses = this.logs?.statuses() ?? [];
+    for (const log of statuses) if (log.path === this.stoppedIn) log.state = 'ready';
     if (this.analysed === undefined) return statuses;
     const state = this.scheduler.isHalted ? 'cancelled' : 'reading';
     return statuses.map((log) => (log.bytesRead > 0 ? { ...log, state } : log));

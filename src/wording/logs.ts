@@ -28,7 +28,9 @@ export function skipReason(reason: SkipReason): string {
     case 'unread-call':
       return t('looks like a model call, but the recorder could not read it');
     case 'too-many-requests':
-      return t('only partly read: the limit of 2,000,000 requests was reached. Open fewer or shorter logs');
+      return t(
+        'only partly read: the limit of 1,500,000 requests, or 500,000 with prompts, was reached. Open fewer or shorter logs',
+      );
     case 'wrong-encoding':
       return t('not UTF-8: save the file as UTF-8');
     case 'bad-archive':
