@@ -96,6 +96,22 @@ test('a problem says why its line is blamed, is copied as a fix request, and is 
   await textOf(await window.openProblems()).toContain('Property acepted is not allowed');
 });
 
+test('Replay on a problem shows the log’s command first, and runs nothing until the user agrees', async () => {
+  const folder = editor.folder({}, 'my agent');
+  fs.cpSync(sample, folder, { recursive: true });
+  const log = path.join(folder, '.cacheblame/oncall.jsonl');
+  const command = JSON.stringify(['touch', 'ran; echo']);
+  fs.writeFileSync(log, fs.readFileSync(log, 'utf8').replaceAll('["node","agent.mjs"]', command));
+  const window = await editor.open(folder);
+  const timeline = await window.introducedTimeline();
+  await timeline.group('Fix first').getByRole('button', { name: 'Replay' }).click();
+  expect(await window.answer('Replay', 'node agent.mjs')).toBe("touch 'ran; echo'");
+  // Nothing was edited, so nothing is fixed and nothing is gained.
+  await textOf(timeline.summary).toMatch(/2 problems break the cache[^]*for 54 requests[^]*49% → (4[7-9]|5[01])%/);
+  expect(await timeline.summary.innerText()).not.toContain('Fixed');
+  expect(fs.readdirSync(folder).filter((name) => name.startsWith('ran'))).toEqual([]);
+});
+
 test('the editor lists the MCP server, and can start it', async () => {
   // The chat's own box would replace the one that opens the palette.
   const settings = { 'chat.disableAIFeatures': false, 'chat.agentsControl.enabled': 'hidden' };

@@ -201,7 +201,7 @@ test('a problem outside the filter can be opened, and the filter stays until the
     .click();
   await window.activeTab('(5 ↔ 6)').waitFor();
   await textOf(timeline.selected).toMatch(/Request 6[^]*The filter hides this request/);
-  expect(await timeline.barNumbers()).toEqual([7, 8]);
+  await eventually(() => timeline.barNumbers()).toEqual([7, 8]);
   await timeline.button('Show it in the chart').click();
   await labelOf(timeline.selectedBar).toMatch(/^Request 6,/);
   await countOf(timeline.bars).toBe(8);

@@ -37,10 +37,10 @@ ${rules.split('\n').slice(0, 8).join('\n')}""",
   await textOf(window.lens('tokens')).toMatch(/^~\d+ tokens · an edit invalidates at least ~\d+$/);
   const problems = await window.openProblems();
   await problems.filter({ hasText: /clock/i }).waitFor();
-  await window.clickLine('ask.py', 'system=');
-  // The light bulb shows that the editor has the action.
-  await window.editor('ask.py').locator('[class*=lightbulb], [class*=light-bulb]').first().waitFor();
-  await window.run('Quick Fix...');
+  await window.editor('ask.py').locator('.view-line').getByText('system', { exact: true }).click();
+  // The light bulb shows that the editor has the action. Asking sooner would be cancelled by the cursor's move.
+  await window.editor('ask.py').locator('[class*=lightbulb], [class*=light-bulb], .lightBulbWidget').first().waitFor();
+  await window.page.keyboard.press('ControlOrMeta+.');
   await window.page.locator('.action-widget .focused', { hasText: 'Accept as volatile, with a reason' }).waitFor();
   await window.page.keyboard.press('Enter');
   await problems.filter({ hasText: /reason/ }).waitFor();
