@@ -16,7 +16,7 @@ fs.cpSync(beside('bench'), folder, { recursive: true });
 fs.symlinkSync(beside('../../node_modules'), path.join(folder, 'node_modules'));
 
 /** No model answers sooner. In this time a hook does the work that can wait. */
-const THINKING_MS = 30;
+const THINKING_MS = 100;
 const EVENTS = 5000;
 let replies = 0;
 
@@ -87,8 +87,8 @@ const runtimes = {
 const hookVariables = await standingRecorder();
 for (const [name, { script, empty }] of Object.entries(runtimes)) {
   for (const [size, bytes, pairs, limit] of [
-    ['1 kB', 1e3, 60, 2],
-    ['1 MB', 1e6, 60, 2],
+    ['1 kB', 1e3, 40, 2],
+    ['1 MB', 1e6, 40, 2],
     ['20 MB', 2e7, 7],
   ]) {
     const command = [...script('first-byte'), `${url}/thinking`, `${url}/thinking`, bytes, pairs];

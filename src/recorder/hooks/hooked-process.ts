@@ -109,13 +109,13 @@ export class HookedProcess {
     return { env: Object.fromEntries(changed), argv: argv && variables.keepingHooks(argv) };
   }
 
-  private async open(open: Open, body: Buffer): Promise<Instruction> {
+  private async open(open: Open, body: Buffer): Promise<Instruction | undefined> {
     if (open.env) this.context.learnEnvironment(open.env);
     // Every record holds the run's source version. Only a program's first moments can be too early for that.
     await this.run.described;
     const caller = { process: this.name, run: this.run.info, evidence: this.executionReader.evidenceOf(open.id) };
     const { call, ...instruction } = await this.context.dispatcher.dispatch(open, body, caller);
     if (call) this.calls.set(open.id, call);
-    return { ...instruction, copy: call !== undefined };
+    return open.repeated ? undefined : { ...instruction, copy: call !== undefined };
   }
 }

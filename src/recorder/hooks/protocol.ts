@@ -57,6 +57,8 @@ export interface Open {
   format?: 'wire' | 'messages';
   /** The client can only be answered in HTTP/2. */
   http2?: boolean;
+  /** The hook remembers the answer from an earlier call to this URL, and is not waiting for one. */
+  repeated?: boolean;
   /** The program's environment, if that has changed since the last message. */
   env?: Variables;
 }

@@ -16,6 +16,8 @@ export class Hook {
   watcher?: ExecutionWatcher;
   private lastId = 0;
   private lastEnvironment = '';
+  /** By URL, what the recorder said of a model call. On a busy machine, asking again would delay each call. */
+  private readonly modelRoutes = new Map<string, Instruction>();
 
   constructor(
     readonly channel: Channel,
@@ -27,9 +29,7 @@ export class Hook {
     if (this.paused) return undefined;
     const id = ++this.lastId;
     const question: Open = { type: 'open', id, ...request, env: this.changedEnvironment() };
-    const instruction =
-      this.channel.ask<Instruction>(question, this.replaying ? bytesOf(body) : undefined) ??
-      (this.replaying && request.method === 'POST' ? { divert: CLOSED_PORT } : {});
+    const instruction = this.instructionFor(question, body);
     if (!instruction.copy && !instruction.divert) return undefined;
     const call = new WatchedCall(id, instruction, this.watcher, (work) => this.safely(() => work(this.channel)));
     call.explain();
@@ -56,6 +56,19 @@ export class Hook {
       this.safely(() => observe.apply(self, args as Args));
       return proceed(args);
     });
+  }
+
+  private instructionFor(question: Open, body: unknown): Instruction {
+    const { method, url } = question;
+    if (this.replaying)
+      return (
+        this.channel.ask<Instruction>(question, bytesOf(body)) ?? (method === 'POST' ? { divert: CLOSED_PORT } : {})
+      );
+    const known = method === 'POST' ? this.modelRoutes.get(url) : undefined;
+    if (known) this.channel.tell({ ...question, repeated: true });
+    const instruction = known ?? this.channel.ask<Instruction>(question) ?? {};
+    if (instruction.explain && method === 'POST') this.modelRoutes.set(url, instruction);
+    return instruction;
   }
 
   private changedEnvironment(): Variables | undefined {

@@ -23,6 +23,8 @@ class MonitoredLines:
     def __init__(self, files: WorkspaceFiles) -> None:
         self._files = files
         self._seen: list[tuple[CodeType, int]] = []
+        # Some lines never report, and so stay slow. Until a call is expected, only the start of a function is noted.
+        self._started: list[CodeType] | None = []
         self._monitoring: Any = getattr(sys, "monitoring")  # noqa: B009
         self._tool = next(tool for tool in FREE_TOOL_IDS if self._monitoring.get_tool(tool) is None)
         events = self._monitoring.events
@@ -34,7 +36,10 @@ class MonitoredLines:
     def _on_start(self, code: CodeType, _offset: int) -> object:
         try:
             if self._files[code.co_filename]:
-                self._monitoring.set_local_events(self._tool, code, self._monitoring.events.LINE)
+                if self._started is None or code.co_name == "<module>":
+                    self._monitoring.set_local_events(self._tool, code, self._monitoring.events.LINE)
+                else:
+                    self._started.append(code)
         except Exception:
             pass  # An error here would surface in the program, which may have mocked `os`, or be shutting down.
         return self._monitoring.DISABLE
@@ -44,9 +49,13 @@ class MonitoredLines:
         return self._monitoring.DISABLE
 
     def expect_calls(self) -> None:
-        pass
+        started, self._started = self._started or [], None
+        for code in started:
+            self._seen.extend((code, line) for _start, _end, line in code.co_lines() if line)
+            self._monitoring.set_local_events(self._tool, code, self._monitoring.events.LINE)
 
     def take(self) -> dict[str, list[int]] | None:
+        self.expect_calls()
         seen, self._seen = self._seen, []
         # Turning a function's events off and on again revives its lines, and leaves those of libraries alone.
         for code in {id(code): code for code, _line in seen}.values():
