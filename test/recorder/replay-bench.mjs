@@ -45,7 +45,7 @@ const provider = await startServer((_request, response, body) => {
   );
 });
 
-console.log('calls  prompt   log  alone  replayed: to the last reply, with the report');
+console.log('calls  prompt   log  alone  replayed: to the last reply, with the report  CPU: alone, replayed');
 for (const { calls, systemBytes } of sizes) {
   const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-'));
   fs.writeFileSync(path.join(cwd, 'agent.mjs'), program);
@@ -53,11 +53,15 @@ for (const { calls, systemBytes } of sizes) {
   const record = (...options) => [path.resolve('dist/cli.js'), 'record', ...options, '--', process.execPath, ...agent];
   const time = async (args) => {
     const start = Date.now();
-    const { stdout } = await promisify(execFile)(process.execPath, args, {
-      cwd,
-      env: { PATH: process.env.PATH, HOME: cwd },
-    });
-    return { answered: Number(stdout) - start, ended: Date.now() - start };
+    const options = { cwd, env: { PATH: process.env.PATH, HOME: cwd } };
+    const { stdout } = await promisify(execFile)(
+      'sh',
+      ['-c', '"$@" && times', 'sh', process.execPath, ...args],
+      options,
+    );
+    // The last line of `times` has the user and system time of all the shell's children.
+    const [user, system] = [...stdout.matchAll(/(\d+)m([\d.]+)s/g)].slice(-2).map(([, m, s]) => m * 60 + Number(s));
+    return { answered: Number.parseInt(stdout, 10) - start, ended: Date.now() - start, cpu: (user + system) * 1000 };
   };
   await time([...record(), 'clock']);
   const logs = path.join(cwd, '.cacheblame');
@@ -77,7 +81,13 @@ for (const { calls, systemBytes } of sizes) {
   }
   const best = (times, field) => `${(Math.min(...times.map((one) => one[field])) / 1000).toFixed(2)} s`;
   const megabytes = (fs.statSync(log).size / 1e6).toFixed(0);
-  const times = [best(alone, 'ended'), best(replayed, 'answered'), best(replayed, 'ended')];
+  const times = [
+    best(alone, 'ended'),
+    best(replayed, 'answered'),
+    best(replayed, 'ended'),
+    best(alone, 'cpu'),
+    best(replayed, 'cpu'),
+  ];
   console.log([calls, `${systemBytes / 1000} kB`, `${megabytes} MB`, ...times].join('  '));
   fs.rmSync(cwd, { recursive: true });
 }
