@@ -27,7 +27,8 @@ export class Session {
   private readonly scheduler: Scheduler;
   private readonly paths = new Set<string>();
   private current: { revision: number; summary: Summary } | undefined;
-  private sides = '';
+  /** The summary that rows were last made from. */
+  private sent: Summary | undefined;
 
   /** Revisions go on from an earlier session's, so that none is ever used twice. */
   constructor(
@@ -136,20 +137,22 @@ export class Session {
     return this.current.summary;
   }
 
-  /** That an agent is a side one shows only when its caller goes on, and it changes rows that were already sent. */
-  reviseSides(): void {
-    const { summary, store } = this;
-    const side = summary.sideAgents();
-    const sides = [...side].join();
-    if (sides === this.sides) return;
-    const before = new Set(this.sides.split(',').filter(Boolean).map(Number));
-    this.sides = sides;
-    store.timeline.touch(
-      Math.max(
-        0,
-        store.timeline.turns.findIndex(({ agent }) => before.has(agent) !== side.has(agent)),
-      ),
-    );
+  /**
+   * A new turn can change rows that were already sent: it may show that an agent is a side one, or that earlier small
+   * losses add up to a fault. This starts a revision from the first such row.
+   */
+  reviseRows(): void {
+    const { summary, sent } = this;
+    const { timeline } = this.store;
+    if (summary === sent) return;
+    this.sent = summary;
+    const sides = summary.sideAgents();
+    if (!sent) return;
+    const sentSides = sent.sideAgents();
+    const changesSide = timeline.turns.findIndex(({ agent }) => sentSides.has(agent) !== sides.has(agent));
+    const from = Math.min(changesSide < 0 ? Infinity : changesSide, summary.ledger.firstChangeSince(sent.ledger));
+    if (from === Infinity) return;
+    timeline.touch(from);
     this.current = { revision: this.revision, summary };
   }
 

@@ -78,3 +78,15 @@ test('so does an error of a reader', async () => {
   const { session, turns } = await follow(lines);
   expect([turns.length, session.skipped, session.internalErrors.map(({ line }) => line)]).toEqual([59, [], [6]]);
 });
+
+test('a row that a later request changes is sent again', async () => {
+  const { session, file, has } = await follow(line(1) + line(2));
+  session.reviseRows();
+  const { revision } = session;
+  fs.appendFileSync(file, line(3));
+  await has(3);
+  expect(session.store.timeline.changedSince(revision)).toBe(2);
+  vi.spyOn(session.summary.ledger, 'firstChangeSince').mockReturnValue(1);
+  session.reviseRows();
+  expect(session.store.timeline.changedSince(revision)).toBe(1);
+});
