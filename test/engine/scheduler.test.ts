@@ -79,3 +79,13 @@ test('lines in the order in which calls end give the findings of the same lines 
   expect(sorted).not.toEqual(records);
   expect(await conclusions(records)).toEqual(await conclusions(sorted));
 });
+
+test('past the limit on requests, reading stops and says so', { timeout: 120_000 }, async () => {
+  const file = scratchFile();
+  fs.writeFileSync(file, '{"request":{"model":"m","messages":[]}}\n'.repeat(520_000));
+  const engine = await createEngine({ onChange() {} });
+  onTestFinished(() => engine.close());
+  await engine.open([file], { follow: false });
+  const skipped = [{ file, line: 0, reason: 'too-many-requests' }];
+  expect(engine.reading()).toMatchObject({ turns: 500_000, skipped, logs: [{ state: 'ready' }] });
+});

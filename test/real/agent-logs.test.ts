@@ -55,7 +55,7 @@ function claudeReply(request, counts) {
   const asked = request.messages.slice(request.messages.findLastIndex(({ role }) => role === 'assistant') + 1);
   const task = /DELEGATE (\w+)/.exec(JSON.stringify(asked))?.[1];
   if (!task) return reply;
-  const prompt = `Count the ${task}. `.repeat(900);
+  const prompt = `Count the ${task}.`;
   const input = { description: task, prompt, subagent_type: 'general-purpose', run_in_background: false };
   const call = { type: 'tool_use', id: `toolu_${newId()}`, name: 'Agent', input };
   reply.body.content = [call];
