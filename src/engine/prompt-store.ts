@@ -91,7 +91,7 @@ export class PromptStore implements Texts {
   /** Lets later requests continue this turn by the id of its response. */
   addResponseId(turn: Turn, id: string): void {
     this.byResponseId.set(responseKey(turn, id), turn);
-    if (this.missingIds.delete(id)) this.inherited.clear();
+    if (this.missingIds.delete(id)) this.forgetChains();
   }
 
   isAtHand(turn: Turn): boolean {
@@ -166,7 +166,13 @@ export class PromptStore implements Texts {
   /** The turn's text has changed, and with it the prompt of every turn that continues it. */
   forget(turn: Turn): void {
     this.release(turn);
-    if (this.inherited.has(turn)) this.inherited.clear();
+    if (this.inherited.has(turn)) this.forgetChains();
+  }
+
+  /** A link of some chain has changed, so the prompts that were built on the chains are out of date. */
+  private forgetChains(): void {
+    this.inherited.clear();
+    this.prompts.clear();
   }
 
   private note(turn: Turn, more: Partial<Elsewhere>): void {
