@@ -8,8 +8,15 @@ import { edits, hasTools, queryOf, settingChange, withoutText, workspaceOf } fro
 
 /** `FUZZ_MINUTES=10` runs each property for that long, with a new seed. */
 const minutes = Number(process.env.FUZZ_MINUTES ?? 0);
-const settings = (numRuns) =>
-  minutes ? { numRuns: 1e9, interruptAfterTimeLimit: minutes * 60_000 } : { seed: 1, numRuns };
+
+async function check(property, numRuns) {
+  if (!minutes) return fc.assert(property, { seed: 1, numRuns });
+  // The properties never wait for a timer, so fast-check's own time limit would not strike.
+  const deadline = Date.now() + minutes * 60_000;
+  let runs = 0;
+  for (; Date.now() < deadline; runs += numRuns) await fc.assert(property, { numRuns, endOnFailure: true });
+  console.log(`${runs} inputs`);
+}
 const timeout = (minutes + 2) * 60_000;
 
 const FILES = 'a.ts a.js a.py a.go a.rs a.json a.yaml a.toml a.j2 a.hbs a.gotmpl a.java a.rb a.md'.split(' ');
@@ -36,16 +43,18 @@ const TOKENS = [
 
 test('any text is read, and every part of its templates lies in the file', { timeout }, async () => {
   const run = fc.tuple(fc.array(fc.constantFrom(...TOKENS), { maxLength: 12 }), fc.constantFrom(1, 1, 1, 3, 50));
-  await fc.assert(
+  await check(
     fc.asyncProperty(fc.constantFrom(...FILES), fc.array(run, { maxLength: 5 }), async (file, runs) => {
       const text = runs.map(([tokens, times]) => tokens.join('').repeat(times)).join('');
+      const started = process.cpuUsage();
       const { outline } = await Document.of(`/${file}`, file, text);
+      if (minutes) expect(process.cpuUsage(started).user).toBeLessThan(2_000_000);
       const offsets = outline.templates
         .flatMap(({ parts }) => parts)
         .flatMap((part) => (part.kind === 'text' ? part.offsets : part.kind === 'hole' ? [part.start, part.end] : []));
       expect(offsets.filter((offset) => !(offset >= 0 && offset <= text.length))).toEqual([]);
     }),
-    settings(400),
+    400,
   );
 });
 
@@ -85,7 +94,7 @@ const QUERIES = [
 test('code that is half typed is blamed and warned about without an error', { timeout }, async () => {
   const { workspace, at } = workspaceOf(Object.fromEntries(SOURCES.map(([extension]) => [`a${extension}`, ' '])));
   const edit = fc.tuple(fc.nat(), fc.nat(30), fc.constantFrom('', ...TOKENS));
-  await fc.assert(
+  await check(
     fc.asyncProperty(
       fc.constantFrom(...SOURCES),
       fc.array(edit, { maxLength: 4 }),
@@ -103,6 +112,6 @@ test('code that is half typed is blamed and warned about without an error', { ti
         ).toEqual([]);
       },
     ),
-    settings(300),
+    300,
   );
 });

@@ -407,6 +407,37 @@ test.each([
   expect((await blameIn({ [file]: source }, query)).kind).toBe('call');
 });
 
+// In each, the rival is on the way too, and nearer to the call.
+test.each([
+  [
+    'depends on the position',
+    edits('tool', LOG, 'line one'),
+    'for i, m in enumerate(log):\n        if i < len(log) - 2:\n            m["content"] = short(m)',
+    'for m in log:\n        if m:\n            m["content"] = masked(m)',
+  ],
+  [
+    'writes the new text',
+    edits('tool', LOG, '[left out]'),
+    'for m in log:\n        if m:\n            m["content"] = "[left out]"',
+    'for m in log:\n        if m:\n            m["content"] = "[hidden]"',
+  ],
+  [
+    'writes the new mark',
+    edits('tool', LOG, 'line one…'),
+    'for m in log:\n        if m:\n            m["content"] = short(m) + "…"',
+    'for m in log:\n        if m:\n            m["content"] = masked(m)',
+  ],
+  [
+    'is for this kind of block',
+    edits('user', LOG, 'line one'),
+    'for m in log:\n        if m:\n            m["content"] = short(m)',
+    'for m in log:\n        if m["role"] == "tool":\n            m["content"] = short(m)',
+  ],
+])('prefers the code that %s', async (_, query, culprit, rival) => {
+  const source = `def first(log):\n    ${culprit}\n    return log\ndef second(log):\n    ${rival}\n    return log\n${py('messages=second(first(LOG))')}`;
+  expect((await blameIn({ 'a.py': source }, query)).line).toBe(4);
+});
+
 describe('of several calls', () => {
   const windowed = (call, more = '') => `def ask(log):\n    return client.${call}(messages=log[-6:], ${more})`;
 

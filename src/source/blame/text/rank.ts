@@ -120,20 +120,6 @@ export function distanceOf({ left, right }: Candidate): number {
   return Math.min(left ?? Infinity, right ?? Infinity);
 }
 
-/** Text that matches exactly, right at the change, beats any amount that matches further off or only roughly. */
-function outclasses(one: Ranked, other: Ranked): boolean {
-  return (
-    one.clean &&
-    !one.loose &&
-    one.worded &&
-    one.share >= 0.6 &&
-    one.score >= 60 &&
-    !isValue(one) &&
-    !isWrapper(one, other) &&
-    one.local > other.local + (other.clean ? 20 : 0)
-  );
-}
-
 export function rank(candidates: Candidate[], query: BlameQuery, snapshot: FileSnapshot): Ranking {
   const scored = candidates.map((candidate): Ranked => {
     const { bits, document, side, change } = candidate;
@@ -153,9 +139,7 @@ export function rank(candidates: Candidate[], query: BlameQuery, snapshot: FileS
 
   const innermost = pool.filter((outer) => !pool.some((inner) => displaces(inner, outer, pool)));
   // What is inside a hole and could not take the blame from it is only that hole's value.
-  const standing = innermost.filter(
-    (inner) => !innermost.some((outer) => outranks(outer, inner) || (outclasses(outer, inner) && !isValue(inner))),
-  );
+  const standing = innermost.filter((inner) => !innermost.some((outer) => outranks(outer, inner)));
   const tier = (one: Ranked) => Number(one.loose) + Number(one.change !== 'value' && one.side === 'before') / 2;
   const order = (a: Ranked, b: Ranked) => (Math.min(a.score, b.score) >= 24 && tier(a) - tier(b)) || b.score - a.score;
   const front = (standing.length > 0 ? standing : pool).toSorted(order);
