@@ -20,13 +20,13 @@ export interface Block {
   /** A rough count of tokens, to be scaled by reported usage. */
   readonly weight: number;
   readonly hasImage: boolean;
-  /** The log has cut or redacted some of it. */
+  /** The log has cut or redacted a part of the block. */
   readonly cut: boolean;
   /** Set if a breakpoint follows the block. */
   readonly breakpoint: Lifetime | undefined;
 }
 
-/** An image's tokens depend on its pixels, not its bytes. This is about a screenshot's. */
+/** An image's tokens depend on its pixels, not its bytes. This is the count of a typical screenshot. */
 export const MEDIA_TOKENS = 1200;
 
 /** About how many bytes of UTF-8 make one token of prose. */
@@ -89,7 +89,7 @@ export function lifetimeIn(holder: JsonObject): Lifetime | undefined {
   return breakpoint.ttl === '1h' || breakpoint.ttl === '12h' ? 'long' : 'short';
 }
 
-/** Parts are told by their `type` or, in Gemini's and Bedrock's shapes, by their one key. */
+/** A part's kind comes from its `type` or, in Gemini's and Bedrock's shapes, from the name of its only key. */
 const kinds: [RegExp, BlockKind][] = [
   [/result|_output$|response/i, 'result'],
   [/tool_?use|_?call$/i, 'call'],
@@ -153,7 +153,7 @@ export function messageBlocks(message: unknown, defaultRole = 'user'): Block[] {
   for (const [i, call] of asArray(message.tool_calls).entries())
     if (isObject(call)) blocks.push(structuredBlock('call', role, call, `/tool_calls/${i}`));
   if (!blocks.at(-1)?.breakpoint) putBreakpointOnLast(blocks, lifetimeIn(message));
-  // An array that has grown has spare room, and these are kept for long.
+  // An array that has grown has spare room, and a message's blocks are kept for long, so they are copied.
   return blocks.slice();
 }
 

@@ -12,7 +12,7 @@ export interface Call {
   /** When the call started, in ms since 1970. Leave it out if the log knows only `endTime`. */
   time?: number;
   endTime?: number;
-  /** The log's own id for the conversation. A subagent has another than its parent. */
+  /** The log's own id for the conversation. A subagent's id differs from its parent's. */
   conversation?: string;
   /** The log may draw a new `conversation` for every call, so a new id does not prove a new conversation. */
   looseConversation?: boolean;
@@ -34,30 +34,28 @@ export interface Call {
   /** A gateway's id for the deployment that it chose. Deployments may not share a cache. */
   deployment?: string;
   status?: number;
-  /** For logs whose bodies do not name it. */
+  /** The model, for logs whose bodies do not name it. */
   model?: string;
   /** Billed at batch prices, and run in no known order. */
   batch?: boolean;
-  /** For logs whose bodies do not name it. */
+  /** The service tier, for logs whose bodies do not name it. */
   serviceTier?: string;
   /** What the log says was billed. It wins over the price list. */
   billedUsd?: number;
-  /** The request asked for the longer lifetime. For logs that say so, and give neither the request nor split writes. */
-  longWrites?: boolean;
   /**
    * The request body in a provider's shape. It is not kept: to see it again, the engine hands the same record to a
    * fresh reader of the same format.
    */
   request?: JsonObject;
-  /** In place of `request`, where the body is built from other lines or files. Kept, so it must hold no text. */
+  /** Builds the body from other lines or files, in place of `request`. The function is kept, so it must hold no text. */
   loadRequest?: () => JsonObject | undefined;
-  /** With `loadRequest`: the body without its prompt. Then the whole, which may fail to load, waits until it is analysed. */
+  /** The body without its prompt. If this is given, `loadRequest` is not called until the prompt is needed. */
   outline?: JsonObject;
   /** The body was rebuilt from a summary of the request, so breakpoints, settings and key order are not the wire's. */
   approximate?: boolean;
   /** The response: a body, SSE text, or a list of stream events. */
   response?: unknown;
-  /** In place of `response`, where that is only lent to the reader. */
+  /** What the response says, for a reader that may not keep the response itself. */
   outcome?: Outcome;
   /** Replaces the usage in `response`. */
   usage?: Usage;
@@ -66,7 +64,7 @@ export interface Call {
   account?: string;
   /** Set when a replay answered the call. Nothing was billed, so the usage in `response` does not count. */
   replayed?: ReplayAnswer;
-  /** It is not kept: blame reads the record again. */
+  /** What the program ran before the call. It is not kept: blame reads the record again. */
   execution?: Execution;
 }
 

@@ -68,7 +68,7 @@ export function factsOf(
     }
   }
   if (!usage || (usage.cacheWrite > 0 && !usage.longWrite && !outcome.splitsWrites)) {
-    const share = call.longWrites ? 1 : api ? longWriteShare(body, api, route.rules, usage?.cacheRead === 0) : 0;
+    const share = api ? longWriteShare(body, api, route.rules, usage?.cacheRead === 0) : 0;
     if (usage) usage = withLongWrites(usage, share);
     else if (share > 0) rare.longWriteShare = share;
   }

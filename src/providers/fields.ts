@@ -83,7 +83,7 @@ function keysOf(envelope: JsonObject): string[] {
     inOrder &&= keys.length === 0 || byRank(keys[keys.length - 1] as string, key) < 0;
     keys.push(key);
   }
-  // Most are in order already, and `sort` is slow to start.
+  // Most envelopes are in order already, and `sort` is slow to start.
   return inOrder ? keys : keys.sort(byRank);
 }
 

@@ -30,14 +30,14 @@ export interface PromptParts {
   approximate: boolean;
   /** The start of the prompt is stored at the provider, and is not in the log. */
   partial: boolean;
-  /** The name of the explicit cache that it starts with. */
+  /** The name of the explicit cache that the prompt starts with. */
   resource?: string;
   /** Tokens that are billed after the prefix and never cached. */
   trailing?: readonly Block[];
 }
 
 export interface Breakpoint {
-  /** How many blocks it covers. */
+  /** How many blocks the breakpoint covers. */
   end: number;
   lifetime: Lifetime;
 }

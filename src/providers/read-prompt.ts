@@ -22,7 +22,7 @@ export interface Stored {
   history: StoredHistory;
   /** The system and developer messages with which the chain's first history opened. */
   opening: readonly Block[];
-  /** Anthropic's threads keep these too. A stored response keeps neither. */
+  /** Anthropic's threads also keep the tools and the system prompt. A stored response keeps neither. */
   tools: readonly Block[];
   system: readonly Block[];
   partial: boolean;
@@ -56,7 +56,7 @@ export function storedAfter(turn: Answered, reread: () => Answered | undefined):
   };
 }
 
-/** It is made apart from `storedAfter`, so that the closure holds none of that function's prompts. */
+/** This closure is kept for long. Made inside `storedAfter`, it would keep that function's prompt in memory too. */
 function loader(reread: () => Answered | undefined): () => Block[] | undefined {
   return () => {
     const turn = reread();
@@ -182,7 +182,7 @@ function orKept(list: BlockList, kept: readonly Block[]): BlockList {
   return hasOwn ? list : { ...list, indexed: true, elements: kept.map((block) => [block]) };
 }
 
-/** Parts a history into its opening system messages and the rest. Both keep their elements' indexes. */
+/** Splits a history into its opening system messages and the rest. Both keep their elements' indexes. */
 function splitOpening(history: BlockList): [BlockList, BlockList] {
   const firstDynamic = history.elements.findIndex((blocks) => !blocks.every(isStatic));
   const count = firstDynamic < 0 ? history.elements.length : firstDynamic;

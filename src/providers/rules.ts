@@ -8,9 +8,9 @@ export type Tier = 'tools' | 'system' | 'messages';
 
 /** A request field or a header that is part of the cache key, or may be. */
 export interface SettingRule {
-  /** The first that the request has is used. */
+  /** The first of these fields that the request has is used. */
   paths: FieldPath[];
-  /** In lower case. It is used if the body has none of the fields. */
+  /** A header's name in lower case. The header is used if the body has none of the fields. */
   header?: string;
   /** The first tier that a change loses. `perhaps` never predicts a miss: it explains one that nothing else does. */
   loses: Tier | 'perhaps';
@@ -32,7 +32,7 @@ export interface TokenRules {
   tools: number;
   /** The hidden prompt that any tool brings. */
   toolPreamble: number;
-  /** The part of it that says how to choose a tool, which comes after the system prompt. */
+  /** The part of that hidden prompt that says how to choose a tool, which comes after the system prompt. */
   toolChoice?: number;
   /** The wrapping of a text block, and of a tool call or its result. */
   perBlock: number;
@@ -67,7 +67,7 @@ export interface Rules {
   /** What a write costs, as a multiple of the input price, where the price list does not say. */
   writeFactor: number;
   longWriteFactor: number;
-  /** The same for a read. */
+  /** What a read costs, as such a multiple. */
   readFactor?: number;
   systemFirst?: boolean;
   /** Responses' `instructions` are rendered after the input, and never cached. */

@@ -11,7 +11,7 @@ export interface Api {
   name: string;
   /** The cache rules to assume for a model that is not listed. */
   family: 'claude' | 'gemini' | 'generic';
-  /** The ends of the paths that take a prompt, without a closing `$`. It must be a valid pattern in Python too. */
+  /** The ends of the paths that take a prompt, without a closing `$`. */
   routes: RegExp;
   recognises(body: JsonObject, url: string): boolean;
   /** Where a request keeps each part of its prompt. The first field that is present is used. */

@@ -14,15 +14,11 @@ export type { Api } from './api';
 /** The first API that recognises a body wins. So `chat`, `responses` and `completions` follow those that copy them. */
 export const apis: readonly Api[] = [gemini, converse, anthropic, ollama, chat, interactions, responses, completions];
 
-const wholeRoute = (pattern: string) => new RegExp(`(?:${pattern})/?$`, 'i');
-const routes = apis.map((api) => ({ api, route: wholeRoute(api.routes.source) }));
-
-/** The paths that take a prompt. Its `source` is a valid pattern in Python too. */
-export const MODEL_ROUTES = wholeRoute(apis.map((api) => api.routes.source).join('|'));
+const routes = apis.map((api) => ({ api, route: new RegExp(`(?:${api.routes.source})/?$`, 'i') }));
 
 /** Whether a POST to this path is a call that we can read. */
 export function isModelRoute(pathname: string): boolean {
-  return MODEL_ROUTES.test(pathname);
+  return apiAt(pathname) !== undefined;
 }
 
 /** The API that is usually served at this path. */
