@@ -164,7 +164,9 @@ async function clickUntil({ page }, selector, text) {
   await page.mouse.up();
   const shown = await page.waitForFunction(
     ([part, wanted]) =>
-      document.querySelector(`.editor.modified .view-line ${part}`)?.textContent === wanted && Date.now(),
+      [...document.querySelectorAll(`.editor.modified .view-line ${part}`)].some(
+        ({ textContent }) => textContent === wanted,
+      ) && Date.now(),
     [selector, String(text)],
   );
   return (await shown.jsonValue()) - start;

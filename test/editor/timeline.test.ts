@@ -71,7 +71,7 @@ test('hover and axes', async () => {
     (await timeline.bars.nth(from + 1).boundingBox()).x - (await timeline.bars.nth(from).boundingBox()).x;
   expect(await gap(5)).toBeLessThan(1.1 * (await gap(0)));
   await timeline.button('Time').click();
-  await timeline.text('Cache alive').waitFor();
+  await textOf(timeline.root.getByRole('list', { name: 'Legend' })).toContain('Cache alive');
   expect(await gap(5)).toBeGreaterThan(30 * (await gap(0)));
   await timeline.button('Cost').click();
   await textOf(timeline.root.getByRole('list', { name: 'Legend' })).toContain('Output');
