@@ -196,6 +196,12 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
       'chat.py': `def replay(call):\n    name = call.name.strip()\n    return {"name": name, "arguments": json.dumps(json.loads(call.arguments))}  # HERE\ndef ask(calls):\n    return ${py('messages=[{"role": "assistant", "tool_calls": [replay(c) for c in calls]}]')}`,
     },
   ],
+  'arguments of a reply that come back sorted': [
+    withoutText('history-edited', { path: '/messages/2/tool_calls/0/function/arguments' }),
+    {
+      'chat.py': `def replay(call):\n    return {"arguments": json.dumps(call.args, sort_keys=True)}  # HERE\ndef ask(calls):\n    return ${py('messages=[{"role": "assistant", "tool_calls": [replay(c) for c in calls if c]}]')}`,
+    },
+  ],
   'keys that a store sorts': [
     keyOrder,
     {
@@ -209,6 +215,13 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
     {
       'src/schema.rs':
         '#[derive(Serialize)]\nstruct Schema {\n    kind: String,\n    properties: HashMap<String, Value>, // HERE\n}\nfn body(tools: Vec<Tool>) -> Value {\n    json!({ "model": M, "messages": [], "tools": tools })\n}',
+    },
+  ],
+  'a map that encodes itself in Go': [
+    withoutText('key-order', { path: '/tools/0/input_schema/properties' }),
+    {
+      'a.go':
+        'package a\ntype Fields map[string]Raw\nfunc (f Fields) MarshalJSON() (out []byte, err error) {\n\tfor name := range f { // HERE\n\t\tout = append(out, name...)\n\t}\n\treturn out, nil\n}\nvar r = Request{Model: m, Messages: log, Tools: all}',
     },
   ],
   'tools from a union of sets': [

@@ -153,7 +153,7 @@ function changedSetting({ cause, setting, path }: BlameQuery): Symptom {
 }
 
 /** A framework may take system text under a key of its own, and send it as a message. */
-function textAt({ path = '', texts }: BlameQuery): Wanted {
+function textAt({ path = '/messages', texts }: BlameQuery): Wanted {
   const text = texts.find((one) => one.path.startsWith(path));
   const tier: PromptField =
     text?.tier ?? (path.startsWith('/tool') ? 'tools' : /system|instructions/i.test(path) ? 'system' : 'messages');
@@ -195,6 +195,14 @@ function respacing({ before = '', after = '' }: BlameQuery): Symptom['behaviours
 }
 
 function editedHistory(query: BlameQuery): Symptom {
+  // The arguments of the model's own tool call came back in another form.
+  if (
+    query.index === undefined &&
+    !query.isBlockGone &&
+    /\/(?:arguments|args|content\/\d+\/input)\b/.test(query.path ?? '')
+  ) {
+    return { wanted: history(true), behaviours: [['sortsKeys'], ['encodes']] };
+  }
   const { before = '', after = '', index = 0, texts, earlierTexts } = query;
   const holding = (list: PromptString[], text: string) =>
     list.filter((one) => one.tier === 'messages' && one.text === text).length;

@@ -20,7 +20,9 @@ export function trace(names: Names, starts: TraceStart[], guide: Guide): Promise
 
 async function follow(tracer: Tracer, step: TraceStep): Promise<void> {
   const { document, node, keys } = step;
-  if (isSelf(document, node)) return followField(tracer, step, classOf(node));
+  // A receiver that is used whole, as one of a map type is in Go, is a variable like any other.
+  if (isSelf(document, node) && (keys.length > 0 || document.outline.grammar?.constructorName || node.kind !== 'name'))
+    return followField(tracer, step, classOf(node));
   if (/^(?:comparison_operator|not_operator|if_clause|type_\w*|\w+_type)$/.test(node.type) && node.kind !== 'name')
     return;
   switch (node.kind) {
