@@ -35,7 +35,7 @@ export interface Resolved {
 
 /** The methods of the standard types, which say nothing of who defines them. */
 const STANDARD = new RegExp(
-  `^(?:${CHANGING_METHODS}|get|has|at|map|flat\\w*|filter\\w*|reduce|find\\w*|some|every|for_?each|slice|concat|join|split\\w*|[lr]?strip|trim(?:_?(?:start|end|space))?|replace(?:all)?|format|keys|values|items|entries|copy|clone|then|catch|iter\\w*|into\\w*|collect|unwrap\\w*|to_?(?:string|vec|owned|json|sorted|reversed)|as_\\w+|len|encode|decode|includes|contains|starts_?with|ends_?with|lower|upper|to(?:lower|upper)case|parse|stringify|dumps?|loads|from|new|default|string|error)$`,
+  `^(?:${CHANGING_METHODS.replaceAll('\\w*', '')}|push_str|get|has|at|map|flat(?:_?map)?|filter(?:_map)?|reduce|find(?:last)?(?:index)?|some|every|for_?each|slice|concat|join|split(?:lines)?|[lr]?strip|trim(?:_?(?:start|end|space))?|replace(?:all)?|format|keys|values|items|entries|copy|clone|then|catch|iter(?:_mut)?|into(?:_iter)?|collect|unwrap\\w*|to_?(?:string|vec|owned|json|sorted|reversed)|as_(?:str|ref|slice|bytes|mut|deref)|len|encode|decode|includes|contains|starts_?with|ends_?with|lower|upper|to(?:lower|upper)case|parse|stringify|dumps?|loads|from|new|default|string|error)$`,
   'i',
 );
 /** With these, the workspace's own classes are worth a look if they are near. */
