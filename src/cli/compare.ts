@@ -6,14 +6,14 @@ import { runNamed } from './choice';
 import { Failure } from './failure';
 import { print, STDOUT, toJson } from './output';
 import { type OutputOptions, shown, whileSearching } from './print-report';
-import { namesLogs, type Recording, recordingsIn } from './recordings';
+import { namesLogs, type RecordedLogs, recordingsIn } from './recordings';
 import { openBaseline, recordedProject, type SessionOptions, shortPath, withEngine } from './session';
 import { styleOf } from './style';
 
 export interface CompareOptions extends SessionOptions, OutputOptions {}
 
 /** A side of a comparison: its logs, and whether they name their run. */
-type Side = Pick<Recording, 'logs' | 'recorded'>;
+type ComparedSide = Pick<RecordedLogs, 'logs' | 'recorded'>;
 
 /** Each side is a log, a folder of logs or a recorded run. The earlier one may also be a saved JSON report. */
 export async function compare(names: [before?: string, after?: string], given: CompareOptions): Promise<void> {
@@ -52,16 +52,16 @@ export function withComparison<T>(
   );
 }
 
-function runFilter(engine: Engine, { logs, recorded }: Side): Filter {
+function runFilter(engine: Engine, { logs, recorded }: ComparedSide): Filter {
   const runs = engine.runs().filter((run) => !recorded || run.logs.some((log) => logs.includes(log)));
   if (runs.length === 0) throw new Failure(`cannot compare ${logs.map(shortPath).join(', ')}. It holds no requests.`);
   const newest = newestRecording(runs);
   return newest ? { runs: [newest.id] } : {};
 }
 
-function chooseSides([before, after]: [string?, string?], options: SessionOptions): [Side, Side] {
+function chooseSides([before, after]: [string?, string?], options: SessionOptions): [ComparedSide, ComparedSide] {
   const recordings = () => recordingsIn(recordedProject(options).logs);
-  const named = (name: string): Side => {
+  const named = (name: string): ComparedSide => {
     if (!namesLogs(name)) return runNamed(recordings(), name);
     return recordingsIn([path.resolve(name)]).find(({ recorded }) => recorded) ?? { logs: [name], recorded: false };
   };

@@ -48,11 +48,11 @@ export function comparisonRows(comparison: Comparison): string[][] {
   ];
 }
 
-export type Change = 'fixed' | 'new' | 'worse' | 'remains' | 'accepted' | 'not seen';
+export type ProblemChange = 'fixed' | 'new' | 'worse' | 'remains' | 'accepted' | 'not seen';
 
 /** What became of each fault. Notes are left out. */
-export function changes({ fixed, introduced, remaining, unconfirmed }: Comparison): [Change, string][] {
-  const line = (change: Change, problem: BlamedProblem, more?: string): [Change, string][] => {
+export function changes({ fixed, introduced, remaining, unconfirmed }: Comparison): [ProblemChange, string][] {
+  const line = (change: ProblemChange, problem: BlamedProblem, more?: string): [ProblemChange, string][] => {
     if (problem.severity === 'note') return [];
     const place = problem.source ? ` at ${sourcePlace(problem.source)}` : '';
     const stays = change !== 'fixed' && change !== 'not seen' && !isOpenFault(problem);

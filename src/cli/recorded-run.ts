@@ -16,7 +16,7 @@ export interface JudgingOptions extends SessionOptions, GateOptions {
   replay?: string[];
 }
 
-export interface Judge {
+export interface RunJudge {
   /** Whether a gate was asked for. */
   gated: boolean;
   /** Prints the report on the run in these logs to standard error. Returns 1 if a gate failed, and otherwise 0. */
@@ -24,7 +24,7 @@ export interface Judge {
 }
 
 /** Throws a `Failure` for a bad project file, price file or baseline, so that a mistake does not cost a run. */
-export async function prepareJudging(given: JudgingOptions, command?: string[]): Promise<Judge> {
+export async function prepareJudging(given: JudgingOptions, command?: string[]): Promise<RunJudge> {
   const options = { ...given, workspace: given.workspace ?? '.' };
   const { engine, progress } = await startEngine(options);
   const { baseline, replay = [] } = options;

@@ -8,7 +8,7 @@ import { runNamed } from './choice';
 import { Failure } from './failure';
 import { recordingsAt } from './session';
 
-export interface Recording extends Pick<RunInfo, 'id' | 'command' | 'replayOf'> {
+export interface RecordedLogs extends Pick<RunInfo, 'id' | 'command' | 'replayOf'> {
   /** False for a log that names no run. It stands for a run by itself, and its path is its id. */
   recorded: boolean;
   time: number;
@@ -16,8 +16,8 @@ export interface Recording extends Pick<RunInfo, 'id' | 'command' | 'replayOf'> 
 }
 
 /** Oldest first. */
-export function recordingsIn(logs: string[]): Recording[] {
-  const byId = new Map<string, Recording>();
+export function recordingsIn(logs: string[]): RecordedLogs[] {
+  const byId = new Map<string, RecordedLogs>();
   for (const log of logs) {
     const stats = fs.statSync(log, { throwIfNoEntry: false });
     if (!stats?.isFile() || stats.size === 0) continue;

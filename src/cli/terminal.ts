@@ -22,7 +22,7 @@ export interface TerminalOptions {
 
 const LABEL = 11;
 
-const changeLooks: Record<compared.Change, Look> = {
+const changeLooks: Record<compared.ProblemChange, Look> = {
   fixed: 'green',
   new: 'red',
   worse: 'red',

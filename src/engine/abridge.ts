@@ -8,7 +8,7 @@ const CONTEXT_LINES = 30;
 const MAX_EDITS = 1000;
 
 /** Lines that both sides share: where they start on each, and how many there are. */
-interface Run {
+interface SharedLines {
   before: number;
   after: number;
   count: number;
@@ -47,13 +47,13 @@ export function abridge(diff: PromptDiff, note: string): PromptDiff & { abridged
 }
 
 /** Where the two differ too much to align quickly, only their common start is found. */
-function sharedRuns(earlier: string[], later: string[]): Run[] {
+function sharedRuns(earlier: string[], later: string[]): SharedLines[] {
   const changes = diffArrays(earlier, later, { maxEditLength: MAX_EDITS });
   if (!changes) {
     const different = earlier.findIndex((line, index) => line !== later[index]);
     return [{ before: 0, after: 0, count: different < 0 ? earlier.length : different }];
   }
-  const runs: Run[] = [];
+  const runs: SharedLines[] = [];
   let [before, after] = [0, 0];
   for (const { added, removed, count } of changes) {
     if (!added && !removed) runs.push({ before, after, count });

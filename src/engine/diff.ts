@@ -7,7 +7,7 @@ import { type Block, nameOf } from '../providers/block';
 import { fieldsOf } from '../providers/fields';
 import type { Prompt } from '../providers/prompt';
 import type { DiffSide } from './inspection';
-import { PromptText, type Target } from './prompt-text';
+import { PromptText, type TextTarget } from './prompt-text';
 
 /** The change that an obstacle is about or, without one, the first. */
 export function changeFor(pair: Pair, obstacle: Obstacle | undefined): Change | undefined {
@@ -110,7 +110,7 @@ function firstDifferent(a: string[], b: string[]): number {
 }
 
 /** A difference's pointer is the later block's. The earlier may keep the same field elsewhere, as a bare string. */
-function targetIn(block: Block, change: Change, which: 0 | 1): Target | 'heading' {
+function targetIn(block: Block, change: Change, which: 0 | 1): TextTarget | 'heading' {
   const { pointer, field, index, shift = 0, before, after } = change.difference;
   if (pointer === 'role' || pointer === 'block' || !change.block) return 'heading';
   const [own, later] = [fieldsOf(block.content)[field]?.pointer, fieldsOf(change.block.content)[field]?.pointer];

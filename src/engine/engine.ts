@@ -132,7 +132,7 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
     runs: () => session.summary.runs(),
     matching: (filter) => Uint32Array.from(session.summary.filtered(filter).turns, ({ index }) => index),
     rows({ since, from: asked, limit }) {
-      session.reviseSides();
+      session.reviseRows();
       const { timeline } = session.store;
       const total = timeline.turns.length;
       const from = Math.min(

@@ -123,13 +123,13 @@ function sameCase(name: string): string {
   return process.platform === 'win32' ? name.toLowerCase() : name;
 }
 
-interface Entry {
+interface FolderEntry {
   name: string;
   path: string;
   folder: boolean;
 }
 
-async function entriesOf(folder: string): Promise<Entry[]> {
+async function entriesOf(folder: string): Promise<FolderEntry[]> {
   const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
   return entries.map((entry) => ({ name: entry.name, path: join(folder, entry.name), folder: entry.isDirectory() }));
 }

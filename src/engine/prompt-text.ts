@@ -13,7 +13,7 @@ const WRAPPED = '↳ ';
 const WIDTH = 80;
 
 /** A place in a block to mark: a value, by its pointer from the block, and a character or a key in it. */
-export interface Target {
+export interface TextTarget {
   pointer: string;
   index?: number;
   key?: number;
@@ -51,7 +51,7 @@ export class PromptText {
   }
 
   /** With a target that is not inside it, the block's heading is marked. */
-  block(block: Block, target?: Target | 'heading'): void {
+  block(block: Block, target?: TextTarget | 'heading'): void {
     const kind = block.kind === 'text' || block.kind === 'tool' ? '' : ` · ${block.kind}`;
     this.heading(block.kind === 'tool' ? `tool ${nameOf(block)}` : block.role + kind, target === 'heading');
     const inside = target === 'heading' ? undefined : target;
@@ -67,7 +67,7 @@ export class PromptText {
     if (target) this.mark(0, -1);
   }
 
-  entry(key: string, value: unknown, pointer: string, indent: string, target?: Target): void {
+  entry(key: string, value: unknown, pointer: string, indent: string, target?: TextTarget): void {
     const isTarget = target?.pointer === pointer;
     const label = key ? `${indent}${visibleLine(key)}:` : '';
     const children = typeof value === 'object' && value !== null ? Object.entries(value) : [];

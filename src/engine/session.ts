@@ -141,7 +141,7 @@ export class Session {
    * A new turn can change rows that were already sent: it may show that an agent is a side one, or that earlier small
    * losses add up to a fault. This starts a revision from the first such row.
    */
-  reviseSides(): void {
+  reviseRows(): void {
     const { summary, sent } = this;
     const { timeline } = this.store;
     if (summary === sent) return;

@@ -26,10 +26,10 @@ export const batch: Format = {
 interface Line extends BatchLine {
   readonly place: Place;
   /** For a result: the key that it has been counted under, and the request that it was joined to. */
-  countedAs?: { key: string; request?: { side: Side; line: Line } };
+  countedAs?: { key: string; request?: { side: BatchFile; line: Line } };
 }
 
-interface Side {
+interface BatchFile {
   readonly path: string;
   readonly file: LogFile;
   readonly out: Output;
@@ -38,8 +38,8 @@ interface Side {
 
 /** The batches among the logs that are open together. Files come in any order, so a join may have to be undone. */
 class Batches {
-  private readonly inputs: Side[] = [];
-  private readonly outputs: Side[] = [];
+  private readonly inputs: BatchFile[] = [];
+  private readonly outputs: BatchFile[] = [];
   private changed = false;
 
   add(record: JsonObject, place: Place, file: LogFile, out: Output): void {
@@ -80,8 +80,8 @@ class Batches {
   }
 
   /** The request that each result answers, by the result's key. A request takes one result. */
-  private wantedJoins(): Map<string, { side: Side; line: Line }> {
-    const joins = new Map<string, { side: Side; line: Line }>();
+  private wantedJoins(): Map<string, { side: BatchFile; line: Line }> {
+    const joins = new Map<string, { side: BatchFile; line: Line }>();
     const answered = new Set<string>();
     for (const { input, output } of pairBatches(this.inputs, this.outputs)) {
       for (const [id, result] of output.lines) {
@@ -95,7 +95,7 @@ class Batches {
   }
 }
 
-function emit({ file, out }: Side, { place }: Line, key: string): void {
+function emit({ file, out }: BatchFile, { place }: Line, key: string): void {
   const record = recordAt(file, place);
   if (record) out.call({ ...callOf(record), key }, place);
 }

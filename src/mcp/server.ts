@@ -15,7 +15,7 @@ import { existing, recordedProject, type SessionOptions, shortPath } from '../cl
 import type { Engine } from '../engine/api';
 import { fixRequest } from '../wording/fix-request';
 import { comparisonAnswer, problemList, runList } from './answers';
-import { OpenLogs } from './open-logs';
+import { ServedLogs } from './served-logs';
 
 const INSTRUCTIONS = `Cacheblame finds the line of code that breaks an LLM prompt cache, and what that costs.
 If there is no recording yet, make one in a shell with: cacheblame record -- COMMAND. That calls the real model.
@@ -46,7 +46,7 @@ export function serve(defaultLogs: string[], given: SessionOptions): void {
   const options = { workspace: '.', prices: given.prices && existing(given.prices, 'file'), quote: false };
   // Paths in questions and in answers are then relative to the workspace.
   process.chdir(existing(given.workspace ?? '.', 'folder'));
-  const open = new OpenLogs(options);
+  const open = new ServedLogs(options);
 
   const ask = (
     question: Choice,

@@ -81,12 +81,12 @@ test('so does an error of a reader', async () => {
 
 test('a row that a later request changes is sent again', async () => {
   const { session, file, has } = await follow(line(1) + line(2));
-  session.reviseSides();
+  session.reviseRows();
   const { revision } = session;
   fs.appendFileSync(file, line(3));
   await has(3);
   expect(session.store.timeline.changedSince(revision)).toBe(2);
   vi.spyOn(session.summary.ledger, 'firstChangeSince').mockReturnValue(1);
-  session.reviseSides();
+  session.reviseRows();
   expect(session.store.timeline.changedSince(revision)).toBe(1);
 });

@@ -19,9 +19,9 @@ export interface Change {
   weight: number;
 }
 
-type Range = [start: number, end: number];
+type BlockRange = [start: number, end: number];
 
-export function rangeOf(prompt: Prompt, tier: Tier): Range {
+export function rangeOf(prompt: Prompt, tier: Tier): BlockRange {
   if (tier === 'messages') return [prompt.historyStart, prompt.length];
   let start = 0;
   while (start < prompt.historyStart && prompt.tierOf(start) !== tier) start++;

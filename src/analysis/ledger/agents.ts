@@ -3,7 +3,7 @@ import type { Turn } from '../turn';
 /** A conversation that is under this share of another's size is minor beside that one. */
 const MINOR = 0.25;
 
-interface Span {
+interface AgentSpan {
   agent: number;
   first: number;
   last: number;
@@ -15,7 +15,7 @@ interface Span {
  * within one of another agent, or they are small one-off calls beside an agent that holds conversations.
  */
 export function sideAgents(turns: readonly Turn[]): Set<number> {
-  const spans: Span[] = [];
+  const spans: AgentSpan[] = [];
   for (const { conversation, agent, index, size, hasPrompt } of turns) {
     // A log without prompts says itself which calls are side calls.
     if (!hasPrompt) continue;
@@ -24,13 +24,13 @@ export function sideAgents(turns: readonly Turn[]): Set<number> {
     span.size = Math.max(span.size, size);
   }
   const votes: number[] = [];
-  let largest: Span | undefined;
+  let largest: AgentSpan | undefined;
   spans.forEach((span) => {
     if (span.last > span.first && span.size > (largest?.size ?? 0)) largest = span;
   });
   if (!largest) return new Set();
   const main = largest;
-  let outer: Span | undefined;
+  let outer: AgentSpan | undefined;
   spans.forEach((span) => {
     const nested =
       outer !== undefined && outer.agent !== span.agent && outer.last > span.last && outer.size > span.size * MINOR;

@@ -7,7 +7,7 @@ export interface ProblemBlame {
   texts: Map<string, string>;
 }
 
-interface Entry {
+interface KeptBlame {
   answer: Promise<ProblemBlame>;
   /** A source file has been edited since, and not saved. */
   edited: boolean;
@@ -18,7 +18,7 @@ interface Entry {
  * while the log grows, so it is blamed again only when the source changes.
  */
 export class ProblemBlames {
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, KeptBlame>();
   private readonly commentReasons = new Map<string, string>();
 
   constructor(

@@ -1,5 +1,5 @@
 import type { CallOutline } from './outline';
-import { type Comparison, type Likeness, WordIndex } from './words';
+import { type WordComparison, type Likeness, WordIndex } from './words';
 
 /** How many calls are compared in full: those that share the most rare words, and as many that are next in order. */
 const SHORTLIST = 12;
@@ -49,7 +49,7 @@ export class Matcher {
     return best?.index;
   }
 
-  private shortlist(comparisons: Comparison[]): number[] {
+  private shortlist(comparisons: WordComparison[]): number[] {
     const scores = new Map<number, number>();
     for (const comparison of comparisons) comparison.addRareMatches(scores);
     const ranked = [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]).map(([index]) => index);

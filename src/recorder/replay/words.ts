@@ -20,7 +20,7 @@ export interface Likeness {
 }
 
 /** A new call's text, ready to be compared with the recorded ones. */
-export interface Comparison {
+export interface WordComparison {
   likenessTo(call: number): Likeness;
   /** Adds to each call's score the weight of the rare words that it shares with the text. */
   addRareMatches(scores: Map<number, number>): void;
@@ -63,7 +63,7 @@ export class WordIndex {
   }
 
   /** A comparison is valid until the next one is made. */
-  compareWith(text: string): Comparison {
+  compareWith(text: string): WordComparison {
     const ours = this.wordsOf(text, false);
     const mark = ++this.comparisons;
     for (const one of ours) one.seenIn = mark;

@@ -4,7 +4,7 @@ import type { Engine } from '../engine/api';
 import { PROJECT_FILE } from '../engine/reports/project-file';
 
 /** Keeps the logs of the last question open, because the next question is usually about the same logs. */
-export class OpenLogs {
+export class ServedLogs {
   private current: { version: string | undefined; engine: Engine } | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
