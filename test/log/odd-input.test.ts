@@ -248,7 +248,7 @@ test('a long read lets other work in, and can be cancelled', async () => {
 });
 
 test('a record that is read again shares what it repeats', async () => {
-  const messages = [{ text: 'long '.repeat(1000) }];
+  const messages = [{ text: 'long '.repeat(2000) }];
   const heard = await read(JSON.stringify({ messages }));
   const [{ file, place, value }] = heard.records;
   expect(file.recordAt(place).messages[0]).toBe(value.messages[0]);
