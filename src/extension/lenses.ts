@@ -14,7 +14,7 @@ import { commandUri, literal } from './text';
 const ASKED_MS = 5000;
 
 /** A lens above each prompt section, and the hover that explains it when it is clicked. */
-export class Lenses extends Disposables implements vscode.CodeLensProvider, vscode.HoverProvider {
+export class LensProvider extends Disposables implements vscode.CodeLensProvider, vscode.HoverProvider {
   private readonly changed = this.emitter();
   readonly onDidChangeCodeLenses = this.changed.event;
 

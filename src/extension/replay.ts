@@ -22,7 +22,7 @@ export function repliesFor(run: Run, runs: Run[]): string[] {
 }
 
 /** Runs a recorded program again in a terminal, against its recorded replies. */
-export class Replay extends Disposables {
+export class ReplayCommand extends Disposables {
   private terminal?: vscode.Terminal;
 
   constructor(
