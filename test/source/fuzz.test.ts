@@ -74,6 +74,11 @@ test.each(['{{ {% ${ {# ', '{{! ', '{{!-- ', '{% ', '__A', '{{a', '/* ', '""" \'
   },
 );
 
+test('a long chain of remainders is read at once', async () => {
+  const { outline } = await Document.of('/a.py', 'a.py', `x = "Row %s of the list"${' % a'.repeat(60)}`);
+  expect(outline.templates).toHaveLength(1);
+});
+
 const programs = path.join(import.meta.dirname, '../accuracy');
 const SOURCES = fs
   .readdirSync(programs, { recursive: true })

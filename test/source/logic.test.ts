@@ -155,6 +155,21 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
       'chat.py': `def brief(m):\n    return dict(role=m["role"], content=textwrap.shorten(m["content"], 40))  # HERE\ndef ask(log):\n    return ${py('messages=[brief(m) if n < len(log) - 4 else m for n, m in enumerate(log)]')}`,
     },
   ],
+  'a notice that is put ahead of the history': [
+    {
+      ...edits(
+        'user',
+        'Two checks failed in the parser, so look there first.',
+        'Nothing is wrong with the build today.',
+      ),
+      path: '/messages/0/content',
+    },
+    {
+      'notes.js':
+        "export const notices = () => (broken() ? report() : [{ role: 'user', content: 'Nothing is wrong with the build today.' }]);",
+      'chat.js': `import { notices } from './notes.js';\nfunction ask(messages) {\n  const injected = notices();\n  const all = [...injected, ...messages]; // HERE\n  return ${js('messages: all')};\n}`,
+    },
+  ],
   'thinking that is left out': [
     { ...edits('assistant', 'Let me think.', ''), blockKind: 'thinking', isBlockGone: true },
     {
@@ -407,6 +422,12 @@ test.each([
     'a.go',
     'package a\nfunc Names(tools map[string]Tool) (out []string) {\n\tfor n := range tools {\n\t\tout = append(out, n)\n\t}\n\tsort.Strings(out)\n\treturn out\n}\nvar r = Request{Model: m, Messages: log, Tools: Names(all)}',
   ],
+  [
+    'a list of maps',
+    reordered,
+    'a.go',
+    'package a\nfunc Wire() (out []Tool) {\n\tall = append(all, map[string]any{"name": n})\n\tfor _, t := range all {\n\t\tout = append(out, t)\n\t}\n\treturn out\n}\nvar all []Raw\nvar r = Request{Model: m, Messages: log, Tools: Wire()}',
+  ],
   ['a sort by name', reordered, 'a.js', js('messages, tools: all.toSorted((a, b) => a.name.localeCompare(b.name))')],
   [
     'a set that is only looked into',
@@ -449,6 +470,30 @@ test.each([
 ])('prefers the code that %s', async (_, query, culprit, rival) => {
   const source = `def first(log):\n    ${culprit}\n    return log\ndef second(log):\n    ${rival}\n    return log\n${py('messages=second(first(LOG))')}`;
   expect((await blameIn({ 'a.py': source }, query)).line).toBe(4);
+});
+
+test('a few characters that match code off the way are not blamed', async () => {
+  const files = {
+    'auth.ts': 'export const home = (host, next) => `https://${host}${next}`;',
+    'chat.ts': js('messages'),
+  };
+  const query = queryOf('volatile-time', 'https://files.example.com/a.png?date=2026«0101|0102»', {
+    path: '/messages/0/content',
+    tier: 'messages',
+  });
+  expect((await blameIn(files, query)).file).toBe('chat.ts');
+});
+
+test('on a way through many files, a weak effect is offered only after the call', async () => {
+  const stage = (i) => [
+    `s${i}.js`,
+    `import { pass as next } from './s${i + 1}.js';\nexport const pass = (messages) => next(messages);`,
+  ];
+  const files = {
+    ...Object.fromEntries(Array.from({ length: 22 }, (_, i) => stage(i))),
+    'chat.js': `import { pass } from './s0.js';\nconst later = (messages, idx) => messages.slice(idx);\nconst ask = (messages) => ${js('messages: pass(later(messages, 2))')};`,
+  };
+  expect(await blameIn(files, truncated)).toMatchObject({ kind: 'call' });
 });
 
 describe('of several calls', () => {

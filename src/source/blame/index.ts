@@ -30,6 +30,8 @@ const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness];
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
 /** On a way through this many files, some code has any effect by chance. A line then needs this score and this lead. */
 const [CROWD, CROWDED_SCORE, CROWDED_LEAD] = [20, 7, 1.5];
+/** In such a crowd, a line also needs one of these clues. */
+const TELLING: Clue['name'][] = ['typicalEffect', 'newText', 'namesChange', 'option', 'optionDefault'];
 /** From this score, and this lead over the best suspect in another file, logic is `medium` and no longer `low`. */
 const [PROBABLE_SCORE, PROBABLE_LEAD] = [10, 3];
 /** Places this far behind the first are not worth the user's time. */
@@ -146,7 +148,8 @@ async function isNamed(inquiry: Inquiry, { wanted }: Symptom, ranked: SuspectPla
   if (!first || scoreOf(first) < LEAST_NAMED) return false;
   if (scoreOf(first) >= WEIGHTS.closeText || inquiry.coverage?.isKnown) return true;
   const files = new Set((await inquiry.steps(wanted)).map(({ document }) => document));
-  return files.size < CROWD || (scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= CROWDED_LEAD);
+  const isTelling = first.evidence.some(({ name }) => TELLING.includes(name));
+  return files.size < CROWD || (isTelling && scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= CROWDED_LEAD);
 }
 
 function confidenceOf(suspect: SuspectPlace, ranked: SuspectPlace[]): Source['confidence'] {
@@ -173,7 +176,8 @@ async function callSuspect(inquiry: Inquiry, { wanted }: Symptom): Promise<Suspe
   }
   const steps = await inquiry.steps(wanted);
   const { document, node } = inquiry.sending.agentIn(steps) ?? sender;
-  const kind = frameworksOf(steps).length > 0 ? 'option' : 'logic';
+  // A request that has some breakpoint, as each has on OpenAI's API, may be at fault elsewhere.
+  const kind = inquiry.query.cause !== 'no-breakpoint' ? 'call' : frameworksOf(steps).length > 0 ? 'option' : 'logic';
   return { place: placeOf(document, node), kind, evidence: [{ name: 'unmarkedCall', reason: { kind: 'unmarked' } }] };
 }
 

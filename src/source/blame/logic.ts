@@ -170,7 +170,13 @@ function canVary({ step, behaviour, node, origin }: Deed, { cause }: BlameQuery,
 }
 
 function isOnOtherLevel({ step, behaviour }: Deed, { level, fate }: Symptom): boolean {
-  if (behaviour === 'overwrites' || behaviour === 'unordered' || step.depth === 'request') return false;
+  if (
+    behaviour === 'overwrites' ||
+    behaviour === 'unordered' ||
+    (behaviour === 'prepends' && step.depth === 'field') ||
+    step.depth === 'request'
+  )
+    return false;
   // With keys still to be read, the code works on what holds the content.
   const depth = step.keys.length > 0 && step.depth === 'content' ? 'field' : step.depth;
   if (level) return (depth === 'field') !== (level === 'field');
@@ -251,7 +257,7 @@ function writersOfNewText(
     if (size === 0 || isWord || !solid.every((piece) => fresh.includes(piece))) continue;
     const above = deedsAbove(step);
     const deed =
-      above.find(({ behaviour }) => behaviour === 'overwrites') ??
+      above.find(({ behaviour }) => behaviour === 'overwrites' || behaviour === 'prepends') ??
       above.find((one) => POSITION.test(contextOf(one))) ??
       above[0];
     if (deed && !writers.has(deed))

@@ -167,7 +167,7 @@ export class Sending {
   /** Clients for OpenAI's API are used with every vendor's models, so the request's API decides, and not its model. */
   private isForOtherVendor(file: string): boolean {
     const { api } = this.request;
-    const named = VENDORS.filter(([name]) => name.test(basename(file)));
+    const named = VENDORS.filter(([name]) => name.test(file.split('/').slice(-2).join('/')));
     return api !== undefined && named.length > 0 && !named.some(([, apis]) => apis.includes(api));
   }
 

@@ -244,6 +244,17 @@ function editedHistory(query: BlameQuery): Symptom {
       behaviours: [['overwrites'], ['keepsStart', 'replacesText', 'chooses'], ['skips', 'dropsOldest', 'filters']],
     };
   const fate = lost > 2 * gained + 40 || index + tail < after.length / 4 ? 'replaced' : 'reworded';
+  // A message that the program puts ahead of the history spoils all that follows, whatever wrote the message's text.
+  if (role === 'user' && index < 200 && /^\/\w+\/[01]\//.test(query.path ?? '')) {
+    return {
+      ...items,
+      fate,
+      behaviours: [
+        ['prepends', 'overwrites'],
+        ['keepsStart', 'replacesText'],
+      ],
+    };
+  }
   return {
     ...items,
     fate,

@@ -27,7 +27,8 @@ export async function followVariable(tracer: Tracer, step: TraceStep): Promise<v
   // An argument with no key is known by its name.
   const [, field] =
     step.depth === 'request' && step.keys.length === 0
-      ? (/(tools|messages|history)$/i.exec(step.document.slice(step.node)) ?? [])
+      ? (/(tools|tool_?(?:defs|definitions|specs|schemas)|messages|history)$/i.exec(step.document.slice(step.node)) ??
+        [])
       : [];
   if (field) {
     const focus = tracer.enter(step, [field.toLowerCase()]);

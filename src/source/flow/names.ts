@@ -199,11 +199,12 @@ export class Names {
     const isMain = !name || name === 'exports';
     if (isMain && document.outline.grammar?.modules?.mainExport?.(document.outline.root!, document.text) !== func)
       return [];
+    const isMethod = !isConstructor && document.bindings(name).some(({ member, value }) => member && value === func);
     const spelling = isMain ? document.file.replace(/^.*\/|\.\w+$/g, '') : name;
     const calls = await this.byName(
       document,
       spelling,
-      wordPattern(spelling, '', isMain ? '' : '(?:\\s*[(<]|\\?\\.\\(| as )'),
+      wordPattern(spelling, isMethod ? '[.:]' : '', isMain ? '' : '(?:\\s*[(<]|\\?\\.\\(| as )'),
       MAX_CALLER_FILES,
       (other) => {
         const aliases = other
@@ -215,7 +216,6 @@ export class Names {
           .flatMap((callee) => (isCalled(callee) ? callee.parent! : []));
       },
     );
-    const isMethod = !isConstructor && document.bindings(name).some(({ member, value }) => member && value === func);
     const found: FoundNode[] = [];
     for (const call of calls) {
       const known = await this.evaluate(call.document, calleeOf(call.node)!, [], 0);

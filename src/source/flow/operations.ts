@@ -15,8 +15,8 @@ import {
   visit,
 } from '../languages/syntax';
 import { contains } from '../text/flat';
-import { identifiersOf } from '../text/names';
-import { BREAKPOINT_KEY, FIELD_WORDS, isContentKey, plainKey } from './fields';
+import { identifiersOf, spaced } from '../text/names';
+import { BREAKPOINT_KEY, isContentKey, plainKey } from './fields';
 import { conditionsOf, eachOf, exitsBefore, guardsOf, isLoop, returnsOf, testOf } from './scopes';
 import type { TraceStep } from './step';
 import { volatilityOf } from './volatility';
@@ -173,12 +173,11 @@ function putsListFirst(document: Document, node: Node): boolean {
       : node.kind === 'binary' && operatorOf(node, document.text) === '+'
         ? node.children
         : [];
-  const [first, second] = lists.map((list) => document.slice(list).slice(0, 100));
-  return (
-    second !== undefined &&
-    !/[sS]ystem|[mM]essages|[hH]istory|^\[|^[A-Z_]+$/.test(first!) &&
-    FIELD_WORDS.messages.test(second)
-  );
+  const [first = '', second = ''] = lists.map((list) => spaced(document.slice(list).slice(0, 100)));
+  const isHistory = (name: string) =>
+    /^(?:\w+ )?(?:messages|history)$/.test(name) && !/^(?:new|extra|inject\w*|pending|added) /.test(name);
+  const isFixed = /system|prefix|head/.test(first) || /^\[|^[A-Z_]+$/.test(document.slice(lists[0] ?? node));
+  return isHistory(second) && !isHistory(first) && !isFixed;
 }
 
 /** As `MODELS[tier]` is. */

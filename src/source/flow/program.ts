@@ -9,14 +9,16 @@ import type { IndexedFile, FileSnapshot } from '../files/snapshot';
 import { languageOf } from '../languages';
 import type { Import, ModulePath } from '../languages/syntax';
 
-/** How many files are read, at most, in the search for one name. */
-const MAX_READ = 400;
+/** How many characters are read, at most, in the search for one name. */
+const MAX_SEARCHED = 5_000_000;
 
 export function importsOf({ outline: { grammar, root }, text }: Document): Import[] {
   return (root && grammar?.modules?.imports(root, text)) ?? [];
 }
 
 export class Program {
+  /** How many characters all searches have read. */
+  searched = 0;
   private readonly found = new Map<string, IndexedFile[]>();
 
   /** With `ran`, the program is only the files that ran, be they tests or not. */
@@ -38,18 +40,18 @@ export class Program {
         .map((entry) => ({ entry, distance: this.distance(from, entry) }))
         .sort((a, b) => a.distance - b.distance)
         .map(({ entry }) => entry);
-    let entries = this.found.get(key);
+    // Where only the nearest of many files were read, the answer holds for one folder.
+    let entries = this.found.get(key) ?? this.found.get(`${key} ${dirname(from.file)}`);
     if (!entries) {
       const likely = filesWith(this.snapshot, name).filter(
         (entry) => this.includes(entry) && (!family || languageOf(entry.path).grammar?.family === family),
       );
-      const read = likely.length > MAX_READ ? nearestFirst(likely).slice(0, MAX_READ) : likely;
-      entries = read.filter((entry) => {
-        const text = this.snapshot.text(entry);
-        return text.includes(name) && text.search(pattern) >= 0;
-      });
-      // The nearest of too many files are not the same for the next file that asks.
-      if (read === likely) this.found.set(key, entries);
+      let room = MAX_SEARCHED;
+      const isFew = likely.reduce((sum, { size }) => sum + size, 0) <= room;
+      const read = isFew ? likely : nearestFirst(likely).filter(({ size }) => (room -= size) >= 0);
+      for (const { size } of read) this.searched += size;
+      entries = read.filter((entry) => hasMatchingLine(this.snapshot.text(entry), name, pattern));
+      this.found.set(isFew ? key : `${key} ${dirname(from.file)}`, entries);
     }
     return nearestFirst(entries);
   }
@@ -97,6 +99,17 @@ export class Program {
     );
     return matches.sort((a, b) => stepsUp(from.file, a.file) - stepsUp(from.file, b.file))[0];
   }
+}
+
+/** A pattern is slow on a whole file, so it is tried only on the lines that have the name. */
+function hasMatchingLine(text: string, name: string, pattern: RegExp): boolean {
+  for (let at = text.indexOf(name); at >= 0; ) {
+    const end = text.indexOf('\n', at) + 1 || text.length;
+    const start = Math.max(text.lastIndexOf('\n', at) + 1, at - 300);
+    if (text.slice(start, Math.min(end, at + 300)).search(pattern) >= 0) return true;
+    at = text.indexOf(name, Math.min(end, at + 200));
+  }
+  return false;
 }
 
 function withoutExtension(file: string): string {

@@ -12,6 +12,8 @@ const MAX_VISITS = 8;
 const [MIN_REQUEST_STEPS, REQUEST_SHARE] = [200, 0.1];
 /** Parsing takes most of the time, so the code that one trace may visit is limited. */
 const MAX_CHARACTERS = 4_000_000;
+/** So is the text that one trace may search for names. */
+const MAX_SEARCHED = 600_000_000;
 
 /** The steps of one trace: those that have been taken, and those that wait. */
 export class Tracer {
@@ -29,10 +31,13 @@ export class Tracer {
   ) {}
 
   async run(starts: TraceStart[], follow: (step: TraceStep) => Promise<void>): Promise<TraceStep[]> {
+    const { program } = this.names;
+    const searchedBefore = program.searched;
     for (const start of starts) this.wait({ keys: [], cost: 0, loose: false, ...start });
     for (let tenths = 0; tenths < this.waiting.length; tenths++) {
       for (const step of this.waiting[tenths] ?? []) {
-        if (this.steps.length >= this.guide.maxSteps || this.characters > MAX_CHARACTERS) return this.steps;
+        const isSpent = this.characters > MAX_CHARACTERS || program.searched - searchedBefore > MAX_SEARCHED;
+        if (isSpent || this.steps.length >= this.guide.maxSteps) return this.steps;
         if (!this.isNew(step.node, step)) continue;
         // Around the fields, every value may matter, so that part must not use up the trace.
         if (

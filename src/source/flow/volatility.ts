@@ -81,18 +81,28 @@ export function disordersIn(steps: TraceStep[]): Disorder[] {
   );
   return steps.filter(isUnordered).flatMap((collection) => {
     let walk: TraceStep | undefined;
+    let previous = collection;
     for (const step of wayOf(collection)) {
       const { document, node } = step;
       if (sorted.has(step) || isSort(step)) return [];
       const name = node.kind === 'call' ? nameOf(calleeOf(node), document.text) : '';
       const isOneItem = (node.kind === 'member' && document.text[node.end - 1] === ']') || /^get$/i.test(name);
       if (!walk && step !== collection && isOneItem) return [];
-      if (node.kind === 'each' || (step !== collection && LISTS.test(name))) walk ??= step;
+      // A map that is put into a list or an object is one item there. A loop over the items does not walk the map.
+      const isStored =
+        node.kind === 'list' || name === 'append' || (node.kind === 'pair' && step.to?.keys.length === 0);
+      if (!walk && isStored && !isSpread(previous)) return [];
+      previous = step;
+      if (node.kind === 'each' || isStored || (step !== collection && LISTS.test(name))) walk ??= step;
     }
     const { document, node } = collection;
     const listsFiles = node.kind === 'call' && /dir|glob|Keys|Values/.test(nameOf(calleeOf(node), document.text));
     return { collection, walk: walk ?? (listsFiles ? collection : undefined) };
   });
+}
+
+function isSpread({ document, node }: TraceStep): boolean {
+  return document.text[node.start - 1] === '*';
 }
 
 function isUnordered({ document, node }: TraceStep): boolean {

@@ -21,6 +21,9 @@ export interface Recipe {
 
 /** Turns the expressions of one file into parts of templates. */
 export class Composer {
+  /** A recipe asks whether its subject is text, so without this a chain such as `a % b % c` takes exponential time. */
+  private readonly texts = new Map<Node, boolean>();
+
   constructor(
     private readonly grammar: Grammar,
     readonly source: string,
@@ -34,7 +37,10 @@ export class Composer {
 
   /** Whether an expression has literal text of its own. */
   isText(node: Node): boolean {
-    return node.kind === 'string' || (this.recipe(node)?.pieces.some((piece) => this.isText(piece)) ?? false);
+    if (node.kind === 'string') return true;
+    if (!this.texts.has(node))
+      this.texts.set(node, this.recipe(node)?.pieces.some((piece) => this.isText(piece)) ?? false);
+    return this.texts.get(node)!;
   }
 
   recipe(node: Node): Recipe | undefined {

@@ -22,6 +22,7 @@ import { suspectsIn } from './suspects';
 const MAX_FLOW_FILES = 8;
 /** How much of a rewritten block is enough to find the code that wrote its new text. */
 const STUB = 400;
+const CHANCE_BITS = 30;
 
 /**
  * The strings to align with the source, if their writer may be at fault. Where text was dropped, cut or moved, its
@@ -72,16 +73,18 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
   if (symptom.fate === 'cut' && searched.index > 0 && ranking.list[0]?.index !== 0) return [];
   const found = await suspectsIn(inquiry, ranking, query);
   const isNew = ranking.list[0]?.side === 'after' && symptom.fate === 'replaced';
+  const isSent = steps[0]?.depth === 'request';
   return found.flatMap((suspect) => {
     const [text] = suspect.evidence as [Clue];
     // The user of an agent tool owns only files such as AGENTS.md.
     if (query.agentTool && (text.name === 'distantText' || suspect.place.document.language.family === 'code'))
       return [];
-    return {
-      ...suspect,
-      evidence: [inHistory(text, symptom, query, isNew), ...suspect.evidence.slice(1)],
-      step: stepAt(suspect, steps),
-    };
+    const step = stepAt(suspect, steps);
+    // A few characters, such as `https://`, match code anywhere. They count only on the way to the call.
+    const isChance =
+      !step && isSent && suspect.place.document.language.family === 'code' && ranking.list[0]!.bits < CHANCE_BITS;
+    const clue: Clue = isChance ? { ...text, name: 'distantText', times: 0.6 } : inHistory(text, symptom, query, isNew);
+    return { ...suspect, evidence: [clue, ...suspect.evidence.slice(1)], step };
   });
 }
 
