@@ -127,6 +127,7 @@ interface Loaded {
 const MAX_DEPTH = 1000;
 /** Recovery from a long run of syntax errors can take minutes. */
 const MAX_PARSE_MS = 5000;
+const MIN_REPORTS = 200;
 
 let runtime: Promise<typeof import('@vscode/tree-sitter-wasm')> | undefined;
 const loaded = new Map<Grammar, Promise<Loaded>>();
@@ -154,7 +155,9 @@ export async function parse(grammar: Grammar, source: string): Promise<Syntax> {
   if (!loaded.has(grammar)) loaded.set(grammar, load(grammar));
   const tools = await loaded.get(grammar)!;
   const deadline = performance.now() + MAX_PARSE_MS;
-  const progressCallback = () => performance.now() > deadline;
+  // The parser reports every 100 operations, and needs a few for each character. Some syntax errors make it loop.
+  let reportsLeft = MIN_REPORTS + source.length / 4;
+  const progressCallback = () => reportsLeft-- < 0 || performance.now() > deadline;
   const tree = tools.parser.parse(grammar.prepare?.(source) ?? source, null, { progressCallback });
   if (!tree) {
     tools.parser.reset();
