@@ -81,7 +81,11 @@ export const pageRows = {
   sarif: row('problems', {
     about: 'SARIF for 20,000 agents that each break',
     command: report('--sarif', '--all'),
-    check: (output, { breaks }) => unless(json(output).runs[0].results.length, breaks.length, 'results'),
+    // A problem is named by the text around its place, and a few generated agents share that text.
+    check(output, { breaks }) {
+      const requests = json(output).runs[0].results.reduce((sum, { properties }) => sum + properties.requests, 0);
+      return unless(requests, breaks.length, 'requests in the results');
+    },
     peer: 'tenth',
     runs: 1,
   }),
