@@ -200,7 +200,7 @@ async function clickToDiff(editor) {
 
 async function manyTurns(editor) {
   const folder = editor.folder();
-  const answer = generate('turns', path.join(folder, 'turns.jsonl'));
+  const answer = generate('million', path.join(folder, 'turns.jsonl'), { scale: 0.1 });
   const window = await editor.open(folder);
   await window.openTimeline();
   await askProbe(window, 'start', 'watching');
