@@ -2,6 +2,7 @@
 
 import { createParser } from 'eventsource-parser';
 import { asArray, isObject, type JsonObject, tryParse } from '../common/json';
+import { apis } from './apis';
 
 /** Every event of a response. A response that was not streamed is one event. */
 export function eventsOf(response: unknown): JsonObject[] {
@@ -30,7 +31,9 @@ function serverSentEvents(stream: string): JsonObject[] {
 }
 
 /** Quotes inside a JSON string are escaped, so the text of a reply cannot match this. */
-const countsField = /"(usage|usageMetadata|timings|meta_info)"\s*:\s*\{/;
+const countsField = new RegExp(
+  `"(${['usage', ...apis.flatMap((api) => api.countsKeys ?? [])].join('|')})"\\s*:\\s*\\{`,
+);
 
 /**
  * The events of a stream that say how the call went: the first two, and those from the last counts on. Most of a

@@ -1,6 +1,6 @@
 import { asCount, asObject, asString, type JsonObject } from '../common/json';
 import type { RunInfo } from '../common/recorded';
-import { type Api, apiOf } from './apis';
+import { type Api, apiOf, modelIn } from './apis';
 import { type Billing, billingOf } from './billing';
 import type { Call, Usage } from './call';
 import { headerValue } from './field-path';
@@ -90,7 +90,7 @@ function routeOf(
   routes: Routes,
 ): Route {
   const { headers, responseHeaders } = call;
-  const named = call.model ?? asString(body?.model ?? body?.modelId) ?? model ?? outcome.model ?? '';
+  const named = call.model ?? (body && modelIn(body)) ?? model ?? outcome.model ?? '';
   // An explicit cache names its model by a path, and the calls that use the cache do not.
   const asked = outcome.createsCache ? plainName(named) : named;
   const workspace = headerValue(headers, 'anthropic-workspace-id') ?? headerValue(headers, 'openai-organization');

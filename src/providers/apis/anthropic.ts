@@ -6,10 +6,40 @@ import { exclusiveUsage } from '../counts';
 import { fieldPaths } from '../field-path';
 import type { ResponseReading } from '../outcome';
 import type { Api } from './api';
+import { ifText, objectsIn, parsedInput, type ReplyWriter, uncached } from './reply-writer';
 import { appendText, StreamedParts, withParsedJson } from './streamed-parts';
 
 /** A refusal before any output is free, except in these categories. */
 const billedRefusals = new Set<unknown>(['bio', 'frontier_llm', 'reasoning_extraction']);
+
+const writer: ReplyWriter = {
+  idPrefix: 'msg_',
+  messagesOf: ({ text, calls }) => {
+    const uses = calls.map((call) => ({ type: 'tool_use', ...call, input: parsedInput(call.input) }));
+    return [{ content: [...ifText(text, { type: 'text', text }), ...uses] }];
+  },
+  write({ id, model, messages, stop, usage: counts }) {
+    const content = objectsIn(messages[0]?.content);
+    const usage = {
+      input_tokens: uncached(counts),
+      cache_creation_input_tokens: counts.cacheWrite,
+      cache_read_input_tokens: counts.cacheRead,
+      output_tokens: counts.output,
+    };
+    const ending = {
+      stop_reason: { end: 'end_turn', tools: 'tool_use', length: 'max_tokens' }[stop],
+      stop_sequence: null,
+    };
+    const body = { id, type: 'message', role: 'assistant', model, content, ...ending, usage };
+    const events = [
+      { type: 'message_start', message: { ...body, content: [], stop_reason: null } },
+      ...content.flatMap(anthropicBlockEvents),
+      { type: 'message_delta', delta: ending, usage },
+      { type: 'message_stop' },
+    ];
+    return { body, events };
+  },
+};
 
 export const anthropic: Api = {
   name: 'anthropic',
@@ -47,6 +77,7 @@ export const anthropic: Api = {
     if (isFreeRefusal(events, counts)) outcome.free = true;
   },
   reply,
+  writer,
 };
 
 function usage(counts: JsonObject): Usage | undefined {
@@ -109,4 +140,16 @@ function reply(events: readonly JsonObject[]): unknown[] {
   }
   const content = parts.list().map((part) => withParsedJson(part, 'input'));
   return content.length > 0 ? [{ role: 'assistant', content }] : [];
+}
+
+function anthropicBlockEvents(block: JsonObject, index: number): JsonObject[] {
+  const streamed = ['text', 'thinking', 'signature'].filter((key) => typeof block[key] === 'string');
+  const deltas: JsonObject[] = streamed.map((key) => ({ type: `${key}_delta`, [key]: block[key] }));
+  if (block.input) deltas.push({ type: 'input_json_delta', partial_json: JSON.stringify(block.input) });
+  const empty = { ...Object.fromEntries(streamed.map((key) => [key, ''])), input: block.input && {} };
+  return [
+    { type: 'content_block_start', index, content_block: { ...block, ...empty } },
+    ...deltas.map((delta) => ({ type: 'content_block_delta', index, delta })),
+    { type: 'content_block_stop', index },
+  ];
 }

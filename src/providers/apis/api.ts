@@ -2,6 +2,7 @@ import type { JsonObject } from '../../common/json';
 import type { Usage } from '../call';
 import type { FieldPath } from '../field-path';
 import type { ResponseReading } from '../outcome';
+import type { ReplyWriter } from './reply-writer';
 
 /**
  * One wire format. A log may hold a response without its request, and a gateway may mix formats. So every API is shown
@@ -18,6 +19,8 @@ export interface Api {
   tools: FieldPath[];
   system: FieldPath[];
   history: FieldPath[];
+  /** The request's field that names the model, if that is not `model`. */
+  modelKey?: string;
   /** The id of the stored response or conversation that a request adds to. */
   continuedId?(body: JsonObject): unknown;
 
@@ -25,9 +28,13 @@ export interface Api {
   unwrap?: (event: JsonObject) => JsonObject | undefined;
   /** Notes what a body or an event says. `id`, `model`, `usage` and `error` are read for all APIs alike. */
   readEvent?: (body: JsonObject, reading: ResponseReading) => void;
+  /** The keys, besides `usage`, under which a stream's events hold counts. Only a stream's end is parsed, from such a key on. */
+  countsKeys?: string[];
   usage(counts: JsonObject): Usage | undefined;
   /** Notes what else the final counts say, such as a service tier. It is called only if `usage` took them. */
   readCounts?(counts: JsonObject, reading: ResponseReading): void;
   /** The messages that the model wrote, as a later request would send them back. */
   reply(events: readonly JsonObject[]): readonly unknown[];
+  /** Writes replies in a replay. Without a writer, a call can get only a reply that was recorded in the same form. */
+  writer?: ReplyWriter;
 }

@@ -7,7 +7,32 @@ import type { Server } from '../endpoints';
 import { fieldPaths } from '../field-path';
 import type { ResponseReading } from '../outcome';
 import type { Api } from './api';
+import { chatUsage, objectsIn, type ReplyWriter } from './reply-writer';
 import { appendText, StreamedParts } from './streamed-parts';
+
+const writer: ReplyWriter = {
+  idPrefix: 'chatcmpl-',
+  messagesOf: ({ text, calls }) => [
+    {
+      content: text || null,
+      tool_calls: calls.map(({ id, name, input }) => ({ id, type: 'function', function: { name, arguments: input } })),
+    },
+  ],
+  write({ id, model, messages, stop, usage: counts }, request) {
+    const calls = objectsIn(messages[0]?.tool_calls);
+    const message = { role: 'assistant', content: null, ...messages[0], tool_calls: calls[0] && calls };
+    const delta = { ...message, tool_calls: calls[0] && calls.map((call, index) => ({ index, ...call })) };
+    const ending = { index: 0, finish_reason: { end: 'stop', tools: 'tool_calls', length: 'length' }[stop] };
+    const usage = chatUsage(counts);
+    const chunk = { id, object: 'chat.completion.chunk', created: 0, model };
+    const events = [
+      { ...chunk, choices: [{ index: 0, delta, finish_reason: null }] },
+      { ...chunk, choices: [{ ...ending, delta: {} }] },
+      ...(asObject(request.stream_options)?.include_usage ? [{ ...chunk, choices: [], usage }] : []),
+    ];
+    return { body: { ...chunk, object: 'chat.completion', choices: [{ ...ending, message }], usage }, events };
+  },
+};
 
 export const chat: Api = {
   name: 'chat',
@@ -33,6 +58,7 @@ export const chat: Api = {
       : openAiUsage(counts, counts.prompt_tokens, counts.prompt_tokens_details),
   readCounts: readOpenAiCounts,
   reply,
+  writer,
 };
 
 function serverOf(body: JsonObject): Server | undefined {

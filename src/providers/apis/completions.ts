@@ -4,6 +4,29 @@ import { asArray, asCount, asObject, asString, type JsonObject } from '../../com
 import { exclusiveUsage } from '../counts';
 import { fieldPaths } from '../field-path';
 import type { Api } from './api';
+import { chatUsage, type ReplyWriter } from './reply-writer';
+
+const writer: ReplyWriter = {
+  idPrefix: 'cmpl-',
+  messagesOf: ({ text }) => [{ text }],
+  write({ id, model, messages, stop, usage }) {
+    const text = asString(messages[0]?.text) ?? '';
+    const choices = [{ index: 0, text, finish_reason: stop === 'length' ? stop : 'stop' }];
+    // llama.cpp's clients read `content` and `stop`, and SGLang's read `text`.
+    const body = {
+      id,
+      object: 'text_completion',
+      created: 0,
+      model,
+      choices,
+      content: text,
+      stop: true,
+      text,
+      usage: chatUsage(usage),
+    };
+    return { body, events: [body] };
+  },
+};
 
 export const completions: Api = {
   name: 'completions',
@@ -36,6 +59,7 @@ export const completions: Api = {
       outcome.id ??= asString(info.id);
     }
   },
+  countsKeys: ['timings', 'meta_info'],
   usage: (counts) =>
     counts.prompt_n === undefined
       ? undefined
@@ -45,6 +69,7 @@ export const completions: Api = {
     const text = asString(events.findLast((event) => event.meta_info)?.text) ?? events.map(textIn).join('');
     return text ? [text] : [];
   },
+  writer,
 };
 
 function textIn(event: JsonObject): string {

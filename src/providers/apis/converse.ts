@@ -4,7 +4,35 @@ import { asArray, asCount, asObject, asString, isObject, type JsonObject } from 
 import { exclusiveUsage, largest } from '../counts';
 import { fieldPaths } from '../field-path';
 import type { Api } from './api';
+import { ifText, objectsIn, parsedInput, type ReplyWriter, uncached } from './reply-writer';
 import { appendText, StreamedParts, withParsedJson } from './streamed-parts';
+
+const writer: ReplyWriter = {
+  idPrefix: '',
+  messagesOf: ({ text, calls }) => {
+    const uses = calls.map(({ id, name, input }) => ({ toolUse: { toolUseId: id, name, input: parsedInput(input) } }));
+    return [{ content: [...ifText(text, { text }), ...uses] }];
+  },
+  write({ messages, stop, usage: counts }) {
+    const content = objectsIn(messages[0]?.content);
+    const stopReason = { end: 'end_turn', tools: 'tool_use', length: 'max_tokens' }[stop];
+    const usage = {
+      inputTokens: uncached(counts),
+      outputTokens: counts.output,
+      totalTokens: counts.input + counts.output,
+      cacheReadInputTokens: counts.cacheRead,
+      cacheWriteInputTokens: counts.cacheWrite,
+    };
+    const metadata = { usage, metrics: { latencyMs: 0 } };
+    const events = [
+      { messageStart: { role: 'assistant' } },
+      ...content.flatMap(converseBlockEvents),
+      { messageStop: { stopReason } },
+      { metadata },
+    ];
+    return { body: { output: { message: { role: 'assistant', content } }, stopReason, ...metadata }, events };
+  },
+};
 
 export const converse: Api = {
   name: 'converse',
@@ -15,6 +43,7 @@ export const converse: Api = {
   tools: fieldPaths('/toolConfig/tools'),
   system: fieldPaths('/system'),
   history: fieldPaths('/messages'),
+  modelKey: 'modelId',
 
   readEvent(body, reading) {
     const metadata = asObject(body.metadata);
@@ -39,6 +68,7 @@ export const converse: Api = {
     if (asArray(counts.cacheDetails).length > 0) outcome.splitsWrites = true;
   },
   reply,
+  writer,
 };
 
 function reply(events: readonly JsonObject[]): unknown[] {
@@ -61,4 +91,19 @@ function reply(events: readonly JsonObject[]): unknown[] {
     return text === undefined ? part : { reasoningContent: { reasoningText: { text, signature } } };
   });
   return content.length > 0 ? [{ role: 'assistant', content }] : [];
+}
+
+function converseBlockEvents(block: JsonObject, contentBlockIndex: number): JsonObject[] {
+  const { input, ...tool } = asObject(block.toolUse) ?? {};
+  const reasoning = Object.entries(asObject(asObject(block.reasoningContent)?.reasoningText) ?? {});
+  const deltas = block.toolUse
+    ? [{ toolUse: { input: JSON.stringify(input ?? {}) } }]
+    : reasoning.length > 0
+      ? reasoning.map(([key, value]) => ({ reasoningContent: { [key]: value } }))
+      : [block];
+  return [
+    ...(block.toolUse ? [{ contentBlockStart: { contentBlockIndex, start: { toolUse: tool } } }] : []),
+    ...deltas.map((delta) => ({ contentBlockDelta: { contentBlockIndex, delta } })),
+    { contentBlockStop: { contentBlockIndex } },
+  ];
 }

@@ -4,6 +4,36 @@ import { asArray, asCount, asObject, asString, isObject, type JsonObject } from 
 import { inclusiveUsage, largest, makeUsage } from '../counts';
 import { fieldPaths } from '../field-path';
 import type { Api } from './api';
+import { ifText, parsedInput, type ReplyWriter } from './reply-writer';
+
+const writer: ReplyWriter = {
+  idPrefix: '',
+  messagesOf: ({ text, calls }) => [
+    {
+      parts: [
+        ...ifText(text, { text }),
+        ...calls.map(({ name, input }) => ({ functionCall: { name, args: parsedInput(input) } })),
+      ],
+    },
+  ],
+  write({ id, model, messages, stop, usage: { input, cacheRead, output } }, request) {
+    const finishReason = stop === 'length' ? 'MAX_TOKENS' : 'STOP';
+    const reply = {
+      candidates: [{ content: { role: 'model', parts: [], ...messages[0] }, finishReason, index: 0 }],
+      usageMetadata: {
+        promptTokenCount: input,
+        cachedContentTokenCount: cacheRead || undefined,
+        candidatesTokenCount: output,
+        totalTokenCount: input + output,
+      },
+      modelVersion: model,
+      responseId: id,
+    };
+    // Code Assist wraps both the request and the reply.
+    const body = isObject(request.request) ? { response: reply } : reply;
+    return { body, events: [body] };
+  },
+};
 
 export const gemini: Api = {
   name: 'gemini',
@@ -36,6 +66,7 @@ export const gemini: Api = {
     outcome.createsCache = true;
     outcome.usage = makeUsage(stored, 0, stored);
   },
+  countsKeys: ['usageMetadata'],
   usage(counts) {
     const input = counts.promptTokenCount ?? counts.prompt_token_count;
     if (input === undefined) return undefined;
@@ -53,6 +84,7 @@ export const gemini: Api = {
     if (toolPrompts) outcome.extraPasses = [{ usage: makeUsage(toolPrompts, 0) }];
   },
   reply,
+  writer,
 };
 
 /** A stream cuts a text into many parts, which are joined again. */

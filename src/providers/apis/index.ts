@@ -31,6 +31,14 @@ export function apiOf(body: JsonObject, url: string): Api | undefined {
   return apis.find((api) => api.recognises(body, url));
 }
 
+const modelKeys = ['model', ...apis.flatMap((api) => api.modelKey ?? [])];
+
+/** The model that a request's body names. An SDK's parameters may mix the fields of two APIs. */
+export function modelIn(body: JsonObject): string | undefined {
+  for (const key of modelKeys) if (body[key] != null) return asString(body[key]);
+  return undefined;
+}
+
 /** The id of the stored response or conversation that this body adds to. */
 export function continuesId(body: JsonObject): string | undefined {
   for (const api of apis) {

@@ -4,7 +4,51 @@ import { asArray, asCount, asObject, isObject, type JsonObject } from '../../com
 import { inclusiveUsage } from '../counts';
 import { fieldPaths } from '../field-path';
 import type { Api } from './api';
+import { ifText, objectsIn, parsedInput, type ReplyWriter } from './reply-writer';
 import { appendText, StreamedParts, withParsedJson } from './streamed-parts';
+
+const writer: ReplyWriter = {
+  idPrefix: 'v1_',
+  messagesOf: ({ text, calls }) => [
+    ...ifText(text, { type: 'model_output', content: text }),
+    ...calls.map(({ id, name, input }) => ({ type: 'function_call', id, name, arguments: parsedInput(input) })),
+  ],
+  write({ id, model, messages, stop, usage: { input, cacheRead, output } }) {
+    const steps = messages.map(
+      (step): JsonObject =>
+        typeof step.content === 'string' ? { ...step, content: [{ type: 'text', text: step.content }] } : step,
+    );
+    const usage = {
+      total_input_tokens: input,
+      total_cached_tokens: cacheRead,
+      total_output_tokens: output,
+      total_tokens: input + output,
+    };
+    const interaction = {
+      id,
+      model,
+      status: { end: 'completed', tools: 'requires_action', length: 'incomplete' }[stop],
+      usage,
+    };
+    const stepEvents = steps.flatMap(({ content, arguments: given, ...step }, index) => [
+      { event_type: 'step.start', index, step: { ...step, arguments: given && {} } },
+      ...(given ? [{ type: 'arguments_delta', arguments: JSON.stringify(given) }] : objectsIn(content)).map(
+        (delta) => ({
+          event_type: 'step.delta',
+          index,
+          delta,
+        }),
+      ),
+      { event_type: 'step.stop', index },
+    ]);
+    const events = [
+      { event_type: 'interaction.created', interaction: { id, model, status: 'in_progress' } },
+      ...stepEvents,
+      { event_type: 'interaction.completed', interaction },
+    ];
+    return { body: { ...interaction, steps }, events };
+  },
+};
 
 export const interactions: Api = {
   name: 'interactions',
@@ -25,6 +69,7 @@ export const interactions: Api = {
     return inclusiveUsage(counts.total_input_tokens, asCount(counts.total_cached_tokens) ?? 0, 0, output);
   },
   reply,
+  writer,
 };
 
 function reply(events: readonly JsonObject[]): readonly unknown[] {

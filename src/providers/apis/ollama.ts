@@ -4,9 +4,38 @@ import { asArray, asCount, asObject, type JsonObject } from '../../common/json';
 import { inclusiveUsage } from '../counts';
 import { fieldPaths } from '../field-path';
 import type { Api } from './api';
+import { parsedInput, type ReplyWriter } from './reply-writer';
 import { appendText } from './streamed-parts';
 
 const NANOSECONDS_PER_MS = 1e6;
+
+const writer: ReplyWriter = {
+  idPrefix: '',
+  messagesOf: ({ text, calls }) => [
+    {
+      content: text,
+      tool_calls: calls.map(({ name, input }) => ({ function: { name, arguments: parsedInput(input) } })),
+    },
+  ],
+  write({ model, messages, stop, usage }, request) {
+    const said = (message: JsonObject = {}) =>
+      request.messages
+        ? { message: { role: 'assistant', content: '', ...message } }
+        : { response: message.content ?? '' };
+    const head = { model, created_at: new Date(0).toISOString() };
+    const ending = {
+      done: true,
+      done_reason: stop === 'length' ? stop : 'stop',
+      prompt_eval_count: usage.input,
+      eval_count: usage.output,
+    };
+    const events = [
+      { ...head, ...said(messages[0]), done: false },
+      { ...head, ...said(), ...ending },
+    ];
+    return { body: { ...head, ...said(messages[0]), ...ending }, events };
+  },
+};
 
 export const ollama: Api = {
   name: 'ollama',
@@ -38,6 +67,7 @@ export const ollama: Api = {
     if (nanoseconds !== undefined) outcome.prefillMs = nanoseconds / NANOSECONDS_PER_MS;
   },
   reply,
+  writer,
 };
 
 function reply(events: readonly JsonObject[]): unknown[] {

@@ -3,6 +3,7 @@
 import { randomBytes } from 'node:crypto';
 import { asObject, asString, isObject, type JsonObject } from '../../common/json';
 import type { Api } from '../../providers/apis';
+import type { PlainReply, ReplyDraft } from '../../providers/apis/reply-writer';
 import { BYTES_PER_TOKEN } from '../../providers/block';
 import type { Usage } from '../../providers/call';
 import { eventsOf } from '../../providers/events';
@@ -12,7 +13,6 @@ import type { HttpReply } from '../exchange';
 import { errorBody, type Framing, httpReply, jsonReply, serverSentReply, streamReply } from '../wire/framing';
 import type { CallOutline } from './outline';
 import type { RecordedCall } from './recorded-calls';
-import { type PlainReply, type ReplyDraft, replyWriters } from './reply-writers';
 import { standInReply } from './stand-in';
 
 /** A call that waits for its reply. */
@@ -88,7 +88,7 @@ function writeReply(
   plain: PlainReply,
   known: Partial<ReplyDraft> & Pick<ReplyDraft, 'stop'>,
 ): HttpReply {
-  const writer = replyWriters[asked.api?.name ?? ''];
+  const writer = asked.api?.writer;
   if (!writer)
     return jsonReply(errorBody('Cacheblame cannot write a reply in this API, and a replay calls no model.'), 400);
   const estimate: Usage = {

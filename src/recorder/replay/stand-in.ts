@@ -2,7 +2,7 @@
 
 import { asArray, asCount, asObject, asString, isObject, type JsonObject } from '../../common/json';
 import { fieldPaths, firstPresent } from '../../providers/field-path';
-import type { PlainReply } from './reply-writers';
+import type { PlainReply } from '../../providers/apis/reply-writer';
 
 const schemaPaths = fieldPaths(
   '/response_format/json_schema/schema',
