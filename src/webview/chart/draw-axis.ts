@@ -5,8 +5,6 @@ import type { Palette } from './palette';
 import type { Scene } from './scene';
 import { numberAt } from './series';
 
-type Context = CanvasRenderingContext2D;
-
 const TIME_LABEL_SPACING = 90;
 const [SECOND, MINUTE, HOUR, DAY] = [1000, 60_000, 3_600_000, 86_400_000];
 const timeSteps = [
@@ -23,7 +21,7 @@ export function roundUp(value: number, steps = [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6,
 
 const wholeStep = (least: number) => roundUp(Math.max(1, least), [1, 2, 5, 10]);
 
-export function drawAxis(context: Context, scene: Scene, palette: Palette): void {
+export function drawAxis(context: CanvasRenderingContext2D, scene: Scene, palette: Palette): void {
   const { series, range, left, right } = scene;
   const floor = scene.lanes.side.bottom;
   context.fillStyle = palette.muted;
@@ -64,7 +62,7 @@ function ticksOf({ series, range, left, right, first, last }: Scene): { x: numbe
 }
 
 /** Pauses that outlast the cache and, by time, a band under the bars for as long as an entry is alive. */
-export function drawPauses(context: Context, scene: Scene, palette: Palette): void {
+export function drawPauses(context: CanvasRenderingContext2D, scene: Scene, palette: Palette): void {
   const { series, toPixel } = scene;
   const { time, lifetimeMs } = series.rows.columns;
   const { top, bottom } = scene.lanes.main;

@@ -5,11 +5,9 @@ import { drawAxis, drawPauses, roundUp } from './draw-axis';
 import type { Palette } from './palette';
 import { type Bar, isShown, type Lane, type Scene } from './scene';
 
-type Context = CanvasRenderingContext2D;
-
 const MARK_SPACING = 7;
 
-export function draw(context: Context, scene: Scene, palette: Palette): void {
+export function draw(context: CanvasRenderingContext2D, scene: Scene, palette: Palette): void {
   const { lanes } = scene;
   const format = scene.unit === 'money' ? money : tokens;
   const ceiling = roundUp(tallest(scene.main));
@@ -57,7 +55,14 @@ function tallest(bars: Bar[]): number {
   );
 }
 
-function drawBars(context: Context, scene: Scene, palette: Palette, bars: Bar[], lane: Lane, ceiling: number): void {
+function drawBars(
+  context: CanvasRenderingContext2D,
+  scene: Scene,
+  palette: Palette,
+  bars: Bar[],
+  lane: Lane,
+  ceiling: number,
+): void {
   if (ceiling === 0) return;
   const width = scene.barWidth;
   const scale = (lane.bottom - lane.top) / ceiling;
@@ -83,7 +88,7 @@ function drawBars(context: Context, scene: Scene, palette: Palette, bars: Bar[],
   context.globalAlpha = 1;
 }
 
-function stripes(context: Context, palette: Palette): CanvasPattern | null {
+function stripes(context: CanvasRenderingContext2D, palette: Palette): CanvasPattern | null {
   const size = 6;
   const tile = new OffscreenCanvas(size, size);
   const pen = tile.getContext('2d');
@@ -96,7 +101,7 @@ function stripes(context: Context, palette: Palette): CanvasPattern | null {
   return context.createPattern(tile, 'repeat');
 }
 
-function drawRatio(context: Context, scene: Scene, palette: Palette): void {
+function drawRatio(context: CanvasRenderingContext2D, scene: Scene, palette: Palette): void {
   const { top, bottom } = scene.lanes.ratio;
   const points = scene.main.flatMap((bar) =>
     bar.input > 0 ? { x: bar.x + 0.5, y: bottom + 0.5 - (bottom - top) * Math.min(1, bar.read / bar.input) } : [],
@@ -130,7 +135,7 @@ function drawRatio(context: Context, scene: Scene, palette: Palette): void {
 }
 
 /** A triangle for a fault, a ring for a note, a dot for a small divergence. Where they crowd, the graver one stays. */
-function drawMarks(context: Context, scene: Scene, palette: Palette): void {
+function drawMarks(context: CanvasRenderingContext2D, scene: Scene, palette: Palette): void {
   const y = (scene.lanes.marks.top + scene.lanes.marks.bottom) / 2 - 1;
   // A side call's lesser misses would crowd out the main conversation's. They stay in its tooltip.
   const marked = [
