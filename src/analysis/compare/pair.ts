@@ -59,7 +59,7 @@ export class Pair {
       let change: Change | undefined = first;
       for (let count = 0; change && count < MOST_IN_TIER; count++) {
         all.push(change);
-        const isValue = this.describe(change).cause !== 'system-changed';
+        const isValue = traits[this.describe(change).cause].volatile === true;
         change = changeBehind(change, this.earlier, this.later, isValue);
       }
     }
