@@ -132,7 +132,7 @@ async function unseenSections(
   hunks: Hunk[],
   isNew: (span: TextSpan) => boolean,
 ): Promise<Section[]> {
-  const unseen = unseenIn(document);
+  const unseen = await unseenIn(document);
   if (!unseen.some(isNew)) return [];
   const count = await traffic.counter();
   const sizes = unseen.map(({ text }) => file.sizes?.get(text) ?? Math.round(count(text)));

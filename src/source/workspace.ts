@@ -1,12 +1,10 @@
 import { basename, join, resolve, sep } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Document } from './document';
-import { pace } from './files/pace';
+import { Pace } from './files/pace';
 import { isSource, readSource } from './files/read';
-import { roleOf } from './files/roles';
-import { type IndexedFile, FileSnapshot } from './files/snapshot';
+import { FileSnapshot, type IndexedFile, indexed } from './files/snapshot';
 import { FileTree } from './files/tree';
-import { signatureOf } from './files/words';
 import { warningsOf } from './lenses/warnings';
 import type { Warning } from './types';
 
@@ -14,6 +12,7 @@ const MAX_VERSIONS = 8;
 
 /** The source files of the workspace folders, as the user sees them. */
 export class Workspace {
+  readonly pace = new Pace();
   private readonly tree: FileTree;
   private readonly buffers = new Map<string, string>();
   private readonly entries = new Map<string, IndexedFile>();
@@ -107,7 +106,7 @@ export class Workspace {
     const key = unsaved ? `${path}\0` : path;
     const cached = this.documents.get(key);
     if (cached?.text === text) return cached;
-    await pace();
+    await this.pace.yieldIfDue();
     const document = await Document.of(path, this.tree.nameOf(path), text, unsaved);
     this.documents.set(key, document);
     const earlier = this.history.get(path) ?? [];
@@ -119,7 +118,7 @@ export class Workspace {
   private async scan(): Promise<FileSnapshot> {
     this.entries.clear();
     await this.add(this.tree.all());
-    return new FileSnapshot([...this.entries.values()], this);
+    return new FileSnapshot([...this.entries.values()], this, this.pace);
   }
 
   private async update(previous: FileSnapshot, stale: Map<string, boolean>): Promise<FileSnapshot> {
@@ -133,17 +132,16 @@ export class Workspace {
       if (removed + (await this.add(this.tree.at(path))) === 0) continue;
       changed = true;
     }
-    return changed ? new FileSnapshot([...this.entries.values()], this) : previous;
+    return changed ? new FileSnapshot([...this.entries.values()], this, this.pace) : previous;
   }
 
   private async add(paths: Iterable<string>): Promise<number> {
     let added = 0;
     for (const path of paths) {
-      await pace();
+      await this.pace.yieldIfDue();
       const text = this.text(path);
       if (!text) continue;
-      const file = this.tree.nameOf(path);
-      this.entries.set(path, { path, file, role: roleOf(file), size: text.length, signature: signatureOf(text) });
+      this.entries.set(path, indexed({ path, file: this.tree.nameOf(path), text }));
       added++;
     }
     return added;

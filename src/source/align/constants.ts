@@ -1,6 +1,8 @@
 import { basename } from 'node:path';
+import { append } from '../../common/maps';
 import type { Document, CodePlace } from '../document';
-import { contains, type TextSpan } from '../text/flat';
+import type { TraceStep } from '../flow/step';
+import { TextFlow, templateAt } from '../flow/texts';
 import { identifiersOf } from '../text/names';
 import { type Branch, type Hole, newBranch, type Part, type Template } from '../text/template';
 
@@ -26,37 +28,46 @@ export interface Expansion {
 
 const MAX_DEPTH = 3;
 const MAX_PARTS = 600;
+/** How many texts may stand for one hole, as the arms of a condition do. */
+const MAX_TEXTS = 4;
+/** How much of a string is read for the name of a file or a key. */
+const MAX_NAMING = 200;
 
-/** Finds what a hole stands for among some files, going by names and checked against the prompt. */
+type Fits = (located: Located) => boolean;
+
+/** Writes out the constants of templates, where a hole's value is a text of these files that the prompt has. */
 export class Constants {
+  private readonly flow: TextFlow;
   private readonly byName = new Map<string, Located[]>();
-  private readonly byFileName: [string, Located][] = [];
+  private readonly wholeFiles: Located[] = [];
 
   constructor(
     documents: Document[],
     private readonly isInPrompt: (template: Template) => boolean,
   ) {
+    this.flow = new TextFlow(documents);
     for (const document of documents) {
       for (const template of document.outline.templates) {
-        const names = document.language.family === 'data' ? template.names.slice(0, 1) : template.names;
-        for (const name of names) this.name(name, { document, template });
-        if (template.whole) this.byFileName.push([basename(document.path), { document, template }]);
+        const names = template.whole
+          ? documents.flatMap((loader) => loadersOf(loader, basename(document.path)))
+          : template.names.slice(0, document.language.family === 'data' ? 1 : undefined);
+        for (const name of names) append(this.byName, name, { document, template });
+        if (template.whole) this.wholeFiles.push({ document, template });
       }
-    }
-    for (const [fileName, located] of this.byFileName) {
-      for (const document of documents) for (const name of loadersOf(document, fileName)) this.name(name, located);
     }
   }
 
-  expand(located: Located): Expansion {
+  async expand(located: Located): Promise<Expansion> {
     const expansion: Expansion = { parts: [], origins: [], replaced: [] };
-    const add = ({ document, template }: Located, around: Branch[], outer: Template[]) => {
+    const add = async ({ document, template }: Located, around: Branch[], outer: Template[]) => {
+      const open = [...outer, template];
+      const fits = (found: Located) => !open.includes(found.template) && this.isInPrompt(found.template);
       for (const part of template.parts) {
         const origin = { document, template, part };
         const first = expansion.parts.length;
         if (part.kind === 'hole' && outer.length < MAX_DEPTH && first < MAX_PARTS) {
-          for (const inner of this.resolve(part, document, [...outer, template])) {
-            add(inner, [...around, ...(part.within ?? []), part.branch, newBranch()], [...outer, template]);
+          for (const inner of await this.textsIn(document, part, fits)) {
+            await add(inner, [...around, ...(part.within ?? []), part.branch, newBranch()], open);
           }
           const last = expansion.parts.length - 1;
           if (last >= first) expansion.replaced.push({ ...origin, part, first, last });
@@ -67,51 +78,38 @@ export class Constants {
         expansion.origins.push(origin);
       }
     };
-    add(located, [], []);
+    await add(located, [], []);
     return expansion;
   }
 
-  private name(name: string, located: Located): void {
-    if (!this.byName.get(name)?.push(located)) this.byName.set(name, [located]);
+  private async textsIn(document: Document, hole: Hole, fits: Fits): Promise<Located[]> {
+    if (!hole.value) return this.namedIn(document.slice(hole), { document, ...hole }, fits).slice(0, MAX_TEXTS);
+    const textsAt = (step: TraceStep): Located[] => {
+      const { document, node, keys } = step;
+      const template = step.loose ? undefined : templateAt(step);
+      if (template && fits({ document, template })) return [{ document, template }];
+      if (node.kind !== 'name' && node.kind !== 'string') return [];
+      // Only a name leads into a prompt file or a data file, or through a module that is not among these files.
+      const code = document.slice(node).slice(0, MAX_NAMING);
+      const isImported = node.kind === 'name' && document.bindings(code).length === 0;
+      const mayBeNamed = (one: Located) => !one.template.node || (isImported && one.document !== document);
+      return this.namedIn([code, ...keys].join(' '), { document, ...node }, (one) => mayBeNamed(one) && fits(one));
+    };
+    const steps = await this.flow.stepsTo(document, [hole.value], (step) => textsAt(step).length > 0);
+    const byTemplate = new Map(steps.flatMap(textsAt).map((one) => [one.template, one]));
+    return [...byTemplate.values()].slice(0, MAX_TEXTS);
   }
 
-  private resolve(hole: Hole, document: Document, outer: Template[]): Located[] {
-    const code = document.slice(hole.value ?? hole).slice(0, 200);
-    const fits = (found: Located) => !outer.includes(found.template) && this.isInPrompt(found.template);
-    const { value } = hole;
-    if (value?.kind === 'branch' || value?.kind === 'binary') {
-      // The arms of a conditional expression, but not the strings inside those.
-      const inside = document.outline.templates.filter((template) => contains(value, template));
-      const arms = inside.filter(
-        (template) => !inside.some((other) => other !== template && contains(other, template)),
-      );
-      const written = arms.map((template) => ({ document, template })).filter(fits);
-      if (written.length > 0) return written;
-    }
-    const loaded = this.byFileName.filter(([name, found]) => code.includes(name) && fits(found));
-    if (loaded.length > 0) return [loaded[0]![1]];
-    return identifiersOf(code)
-      .flatMap((name) => {
-        if (!this.byName.has(name)) return [];
-        const isMember = hole.key !== undefined || new RegExp(`[."':]${name.replaceAll('$', '\\$')}`).test(code);
-        const found =
-          this.byName.get(name)?.filter((one) => fits(one) && isVisible(one, name, { document, ...hole }, isMember)) ??
-          [];
-        const here = found.filter((one) => one.document === document);
-        // Of several with one name, the nearest above is the one in scope.
-        return (
-          here.findLast(({ template }) => template.start < hole.start) ?? here[0] ?? (found.length === 1 ? found : [])
-        );
-      })
-      .slice(0, 2);
+  /** The texts that some code names: a file by its name, or else constants and keys. */
+  private namedIn(code: string, { document, start }: CodePlace, fits: Fits): Located[] {
+    const file = this.wholeFiles.find((one) => code.includes(basename(one.document.path)) && fits(one));
+    if (file) return [file];
+    return identifiersOf(code).flatMap((name) => {
+      const found = this.byName.get(name)?.filter(fits) ?? [];
+      const here = found.filter((one) => one.document === document);
+      return here.findLast(({ template }) => template.start < start) ?? here[0] ?? (found.length === 1 ? found : []);
+    });
   }
-}
-
-/** A local variable is not seen from outside its function, and a key only through its object. */
-function isVisible({ document, template }: Located, name: string, from: CodePlace, isMember: boolean): boolean {
-  const bindings = document.bindings(name).filter(({ node }) => contains(node, template) || node === template.node);
-  const inScope = (scope?: TextSpan) => !scope || (from.document === document && contains(scope, from));
-  return bindings.length === 0 || bindings.some(({ member, scope }) => (member ? isMember : inScope(scope)));
 }
 
 /** The variables of a document that hold a file: those whose statement, or the directive above it, names the file. */

@@ -1,10 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 
-let yielded = 0;
+const SLICE_MS = 15;
 
-/** Await this in long work. Every few milliseconds it lets the event loop run, so that the log is still tailed. */
-export async function pace(): Promise<void> {
-  if (performance.now() - yielded < 15) return;
-  await setImmediate();
-  yielded = performance.now();
+/** Cuts long work into slices of time, so that the logs are still followed meanwhile. */
+export class Pace {
+  private sliceEnds = 0;
+
+  /** Lets other work in, if the present slice is used up. */
+  async yieldIfDue(): Promise<void> {
+    if (performance.now() < this.sliceEnds) return;
+    await setImmediate();
+    this.sliceEnds = performance.now() + SLICE_MS;
+  }
 }

@@ -1,4 +1,4 @@
-import { closeSync, constants, openSync, readSync } from 'node:fs';
+import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { languageOf } from '../languages';
 
 /** Larger files are generated or are data. */
@@ -22,24 +22,27 @@ export function isSource(path: string, text: string): boolean {
   return text.length <= MAX_FILE_BYTES && !NOT_SOURCE.test(path) && !looksLikeLog(path, text);
 }
 
-let buffer: Buffer | undefined;
-
 /** The text of a source file. Undefined for anything else, and for a file that cannot be read. */
 export function readSource(path: string): string | undefined {
   if (NOT_SOURCE.test(path)) return undefined;
-  buffer ??= Buffer.allocUnsafe(MAX_FILE_BYTES + 1);
-  let size: number;
+  const bytes = bytesOf(path);
+  if (!bytes || bytes.subarray(0, 8000).includes(0)) return undefined;
+  const text = bytes.toString().replace(/^\uFEFF/, '');
+  return isSource(path, text) ? text : undefined;
+}
+
+function bytesOf(path: string): Buffer | undefined {
   let handle: number | undefined;
   try {
     // Not blocking, in case the path is a pipe.
     handle = openSync(path, constants.O_RDONLY | (constants.O_NONBLOCK ?? 0));
-    size = readSync(handle, buffer, 0, buffer.length, 0);
+    const { size } = fstatSync(handle);
+    if (size > MAX_FILE_BYTES) return undefined;
+    const bytes = Buffer.allocUnsafe(size);
+    return bytes.subarray(0, readSync(handle, bytes, 0, size, 0));
   } catch {
     return undefined;
   } finally {
     if (handle !== undefined) closeSync(handle);
   }
-  if (size > MAX_FILE_BYTES || buffer.subarray(0, Math.min(size, 8000)).includes(0)) return undefined;
-  const text = buffer.toString('utf8', 0, size).replace(/^\uFEFF/, '');
-  return isSource(path, text) ? text : undefined;
 }

@@ -1,7 +1,9 @@
 import { LRUCache } from 'lru-cache';
 import { Derivable } from '../derivable';
 import type { Document } from '../document';
-import type { Role } from './roles';
+import { Pace } from './pace';
+import { type Role, roleOf } from './roles';
+import { signatureOf } from './words';
 
 /** What is kept of every file: enough to tell which few are worth parsing. */
 export interface IndexedFile {
@@ -10,6 +12,10 @@ export interface IndexedFile {
   role: Role;
   size: number;
   signature: Int32Array;
+}
+
+export function indexed({ path, file, text }: Pick<Document, 'path' | 'file' | 'text'>): IndexedFile {
+  return { path, file, role: roleOf(file), size: text.length, signature: signatureOf(text) };
 }
 
 /** Gives the present content of a file, by its absolute path. */
@@ -28,9 +34,25 @@ export class FileSnapshot extends Derivable {
   });
   private readonly documents = new Map<IndexedFile, WeakRef<Document>>();
 
+  /** A few files with nothing around them, for a question that should not read or search the whole workspace. */
+  static of(documents: Document[]): FileSnapshot {
+    const at = (path: string) => documents.find((document) => document.path === path);
+    const reader: FileReader = {
+      text: (path) => at(path)?.text,
+      earlierTexts: () => [],
+      document: async (path) => at(path),
+    };
+    return new FileSnapshot(
+      documents.map((document) => document.derived(indexed)),
+      reader,
+      new Pace(),
+    );
+  }
+
   constructor(
     readonly entries: IndexedFile[],
     private readonly reader: FileReader,
+    readonly pace: Pace,
   ) {
     super();
   }

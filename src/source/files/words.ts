@@ -10,8 +10,9 @@ function mix(hash: number): number {
   return mixed ^ (mixed >>> 13);
 }
 
-/** Writes the hash of each word to `out`, which must be as long as the text, and returns their number. */
-function scan(text: string, out: Int32Array): number {
+/** The hash of each word. */
+export function wordsOf(text: string): Int32Array {
+  const out = new Int32Array(text.length);
   let count = 0;
   let hash = 0;
   let afterLower = false;
@@ -38,12 +39,7 @@ function scan(text: string, out: Int32Array): number {
     else if (code >= 0x2e80) out[count++] = code << 1;
   }
   if (hash !== 0) out[count++] = hash;
-  return count;
-}
-
-export function wordsOf(text: string): Int32Array {
-  const words = new Int32Array(text.length);
-  return words.subarray(0, scan(text, words));
+  return out.subarray(0, count);
 }
 
 /** A feature is what a signature records: one word, or two in a row. */
@@ -66,13 +62,10 @@ export function maskOf(feature: number): number {
   return (1 << feature) | (1 << (feature >>> 5)) | (1 << (feature >>> 10));
 }
 
-let scratch = new Int32Array(0);
-
 /** A Bloom filter of a text's features, about a quarter of its size. */
 export function signatureOf(text: string): Int32Array {
-  if (scratch.length < text.length) scratch = new Int32Array(text.length * 2);
-  const words = scratch;
-  const count = scan(text, words);
+  const words = wordsOf(text);
+  const count = words.length;
   const signature = new Int32Array(2 ** Math.ceil(Math.log2(Math.min(2 ** 17, 16 + count / 2))));
   const last = signature.length - 1;
   for (let i = 0; i < count; i++) {

@@ -1,5 +1,4 @@
 import type { Document } from '../document';
-import { pace } from '../files/pace';
 import { type Node, nameOf, targetOf, valueOf } from '../languages/syntax';
 import type { Names } from './names';
 import { eachOf, guardsOf } from './scopes';
@@ -48,7 +47,7 @@ export class Tracer {
         this.steps.push(step);
         if (!this.documents.has(step.document)) this.characters += step.document.text.length;
         this.documents.add(step.document);
-        await pace();
+        await program.snapshot.pace.yieldIfDue();
         if (!this.guide.endsAt?.(step)) await follow(step);
       }
     }

@@ -3,7 +3,8 @@ import { bindingsOf } from './bindings';
 import { type Builder, buildersOf } from './builders';
 import { Composer } from './compose';
 import type { Outline } from './outline';
-import { enclosing, functionName, type Grammar, guardOf, type Node, nameOf, parse, targetOf, visit } from './syntax';
+import { parse } from './parse';
+import { enclosing, functionName, type Grammar, guardOf, type Node, nameOf, targetOf, visit } from './syntax';
 
 /** Reads a file in a parsed language. */
 export async function outlineCode(grammar: Grammar, source: string): Promise<Outline> {

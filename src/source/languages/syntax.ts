@@ -1,4 +1,5 @@
-import type { Language, Parser, TreeCursor } from '@vscode/tree-sitter-wasm';
+/** Syntax trees, in terms that all the parsed languages share. */
+
 import type { Decoded } from '../text/escapes';
 import type { TextSpan } from '../text/flat';
 
@@ -109,96 +110,6 @@ export interface Grammar {
     /** The node types that are such a collection. */
     types?: string[];
   };
-}
-
-export interface Syntax {
-  root: Node;
-  comments: TextSpan[];
-}
-
-interface Loaded {
-  parser: Parser;
-  language: Language;
-  /** By node type id. */
-  kinds: (Kind | undefined)[];
-}
-
-/** Trees are walked by recursion. */
-const MAX_DEPTH = 1000;
-/** Recovery from a long run of syntax errors can take minutes. */
-const MAX_PARSE_MS = 5000;
-const MIN_REPORTS = 200;
-
-let runtime: Promise<typeof import('@vscode/tree-sitter-wasm')> | undefined;
-const loaded = new Map<Grammar, Promise<Loaded>>();
-
-async function start() {
-  const library = await import('@vscode/tree-sitter-wasm');
-  await library.Parser.init({ locateFile: () => require.resolve('@vscode/tree-sitter-wasm/wasm/tree-sitter.wasm') });
-  return library;
-}
-
-async function load(grammar: Grammar): Promise<Loaded> {
-  const library = await (runtime ??= start());
-  const language = await library.Language.load(grammar.wasm());
-  const byType = new Map(
-    Object.entries(grammar.kinds).flatMap(([kind, types]) => types.split(' ').map((type) => [type, kind as Kind])),
-  );
-  return {
-    parser: new library.Parser().setLanguage(language),
-    language,
-    kinds: language.types.map((type) => byType.get(type)),
-  };
-}
-
-export async function parse(grammar: Grammar, source: string): Promise<Syntax> {
-  if (!loaded.has(grammar)) loaded.set(grammar, load(grammar));
-  const tools = await loaded.get(grammar)!;
-  const deadline = performance.now() + MAX_PARSE_MS;
-  // The parser reports every 100 operations, and needs a few for each character. Some syntax errors make it loop.
-  let reportsLeft = MIN_REPORTS + source.length / 4;
-  const progressCallback = () => reportsLeft-- < 0 || performance.now() > deadline;
-  const tree = tools.parser.parse(grammar.prepare?.(source) ?? source, null, { progressCallback });
-  if (!tree) {
-    tools.parser.reset();
-    throw new RangeError('The code takes too long to parse.');
-  }
-  const cursor = tree.walk();
-  try {
-    return copy(cursor, tools);
-  } finally {
-    cursor.delete();
-    tree.delete();
-  }
-}
-
-/** Copies the named nodes, leaving out comments and wrappers. */
-function copy(cursor: TreeCursor, { language, kinds }: Loaded): Syntax {
-  const comments: TextSpan[] = [];
-  const read = (depth: number, parent?: Node): Node => {
-    if (depth > MAX_DEPTH) throw new RangeError('The code nests too deeply.');
-    const id = cursor.nodeTypeId;
-    const node: Node = {
-      type: language.types[id] ?? 'ERROR',
-      kind: kinds[id],
-      field: cursor.currentFieldName ?? undefined,
-      start: cursor.startIndex,
-      end: cursor.endIndex,
-      parent,
-      children: [],
-    };
-    if (node.kind !== 'name' && cursor.gotoFirstChild()) {
-      do {
-        if (!cursor.nodeIsNamed) continue;
-        const child = read(depth + 1, node);
-        (child.kind === 'comment' ? comments : node.children).push(child);
-      } while (cursor.gotoNextSibling());
-      cursor.gotoParent();
-    }
-    const inner = node.kind === 'wrap' || (node.kind === 'group' && node.children.length === 1);
-    return inner && node.children[0] ? Object.assign(node.children[0], { field: node.field, parent }) : node;
-  };
-  return { root: read(0), comments };
 }
 
 export function child(node: Node, ...fields: string[]): Node | undefined {

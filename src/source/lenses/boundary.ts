@@ -3,7 +3,8 @@ import { calleeOf, enclosing, guardOf, isShortCircuit, type Node, nodeAt, visit 
 import { contains, type TextSpan } from '../text/flat';
 import type { Template } from '../text/template';
 import type { Directive } from './directives';
-import { promptsOf } from './prompts';
+import { promptsOf } from './prompt-flow';
+import { recogniserOf } from './prompts';
 import { readsOf, resultsOf } from '../flow/scopes';
 import { volatilityOf } from '../flow/volatility';
 
@@ -18,15 +19,15 @@ export function extentOf(document: Document, boundary: Directive): TextSpan {
 }
 
 /** What varies or is conditional above a boundary. */
-export function varyingAbove(document: Document, boundary: Directive): TextSpan[] {
+export async function varyingAbove(document: Document, boundary: Directive): Promise<TextSpan[]> {
   const { root, templates } = document.outline;
   const extent = extentOf(document, boundary);
-  const prompts = promptsOf(document);
+  const prompts = await promptsOf(document);
   const found: TextSpan[] = [];
   const inPrompt = (template: Template) => {
-    if (!template.node || contains(template, boundary) || prompts.useOf(template)) return true;
+    if (!template.node || contains(template, boundary) || prompts.has(template)) return true;
     // In a function, other strings count if they have a name, and so may be used below.
-    return extent !== root && prompts.useAt(template.node) !== 'none' && template.names.length > 0;
+    return extent !== root && recogniserOf(document).useAt(template.node) !== 'none' && template.names.length > 0;
   };
   for (const template of templates) {
     if (!contains(extent, template) || template.start >= boundary.start || !inPrompt(template)) continue;

@@ -1,19 +1,8 @@
-/** Tells prompts from ordinary strings with nothing but the source to go by. */
+/** Tells prompts from ordinary strings by their words, their names and the code right around them. */
 
 import type { Document } from '../document';
-import {
-  argumentsOf,
-  calleeOf,
-  enclosing,
-  functionName,
-  type Node,
-  nameOf,
-  targetOf,
-  valueOf,
-  visit,
-} from '../languages/syntax';
-import { holesOf, type Template, textOf } from '../text/template';
-import { readsOf, resultsOf } from '../flow/scopes';
+import { argumentsOf, calleeOf, enclosing, type Node, nameOf, targetOf, valueOf, visit } from '../languages/syntax';
+import { type Template, textOf } from '../text/template';
 import { spaced, wordCount } from '../text/names';
 
 /** `early` is the system prompt and the tools, which everything else is cached behind. */
@@ -54,11 +43,10 @@ const TOOL_SCHEMA = /^(?:input_?schema|parameters(?:JsonSchema)?|args_schema)$/i
 export class PromptRecogniser {
   private readonly mentionsModels: boolean;
   private readonly aboutModels: boolean;
-  /** The code whose result ends up in a prompt. */
-  private readonly feeding = new Map<Node, PromptUse>();
-
   /** The expressions that are given to a model as a system message or a tool's description. */
   readonly earlyCode: Node[] = [];
+  /** The expressions that are given to a model as a user's message. */
+  readonly userCode: Node[] = [];
 
   /** With `onlySure`, names that other programs use too, such as a chat room's `systemMessage`, count for nothing. */
   constructor(
@@ -72,14 +60,10 @@ export class PromptRecogniser {
     visit(root, (node) => {
       const isShorthand = node.type === 'shorthand_property_identifier';
       const use = isShorthand ? this.useOfName(document.slice(node)) : this.useBy(node);
-      if (use === 'early' || use === 'prompt') this.trace(node, use, 0);
-      if (use === 'early')
-        this.earlyCode.push(node.kind === 'pair' || node.kind === 'assign' ? (valueOf(node) ?? node) : node);
+      const code = use === 'early' ? this.earlyCode : use === 'prompt' ? this.userCode : undefined;
+      if (node.kind === 'call') code?.push(...argumentsOf(node).map(givenBy));
+      else code?.push(givenBy(node));
     });
-    for (const { names, parts } of document.outline.templates) {
-      if (!names.some((name) => this.useOfName(name) === 'early')) continue;
-      for (const { value } of holesOf(parts).slice(0, 200)) if (value) this.trace(value, 'early', 0);
-    }
   }
 
   /** Undefined for an ordinary string. */
@@ -121,15 +105,12 @@ export class PromptRecogniser {
       if (/^(?:raise|throw|assert)_statement$/.test(outer.type) || outer.field === 'condition') return 'none';
       const found = outer === node ? undefined : this.useBy(outer);
       if (found === 'none') return use ?? found;
-      const fed = this.feeding.get(outer);
-      if (found === 'early' || (fed === 'early' && use !== 'prompt')) return 'early';
-      use = use === 'prompt' ? use : (fed ?? found ?? use);
+      if (found === 'early') return found;
+      if (use !== 'prompt') use = found ?? use;
     }
     if (!use && OTHER_NAME.test(spaced(names[0] ?? ''))) return 'none';
     const uses = names.map((name) => this.useOfName(name));
-    const scope = enclosing(node, 'function');
-    const feeds = scope && this.feeding.get(scope) === 'early' && names.includes(functionName(scope, text));
-    return use !== 'prompt' && (feeds || uses.includes('early')) ? 'early' : (use ?? uses.find(Boolean));
+    return use !== 'prompt' && uses.includes('early') ? 'early' : (use ?? uses.find(Boolean));
   }
 
   private useOfName(name: string): 'early' | 'named' | undefined {
@@ -210,40 +191,29 @@ export class PromptRecogniser {
       (!OTHER_NAME.test(spaced(key)) && outer.some((name) => this.useOfName(name)) ? 'named' : undefined)
     );
   }
+}
 
-  private trace(expression: Node, use: PromptUse, depth: number): void {
-    // What a user's message is made of is mostly data, so only its own text is followed.
-    for (const { bindings } of depth < (use === 'early' ? 4 : 1) ? readsOf(this.document, expression) : []) {
-      for (const binding of bindings.slice(0, 4)) {
-        const known = this.feeding.get(binding.node);
-        if (known === 'early' || known === use || binding.node.kind === 'each') continue;
-        this.feeding.set(binding.node, use);
-        for (const result of resultsOf(this.document, binding)) {
-          this.feeding.set(result, use);
-          this.trace(result, use, depth + 1);
-        }
-      }
-    }
-  }
+function givenBy(entry: Node): Node {
+  return (entry.kind === 'pair' || entry.kind === 'assign' ? valueOf(entry) : undefined) ?? entry;
 }
 
 function roleUse(role: string): PromptUse | undefined {
   return /^(?:system|developer)$/.test(role) ? 'early' : /^(?:user|human)$/.test(role) ? 'prompt' : undefined;
 }
 
-function promptsIn(document: Document): PromptRecogniser {
+function newRecogniser(document: Document): PromptRecogniser {
   return new PromptRecogniser(document, false);
 }
 
-function surePromptsIn(document: Document): PromptRecogniser {
+function newSureRecogniser(document: Document): PromptRecogniser {
   return new PromptRecogniser(document, true);
 }
 
-/** For warnings, which must not cry wolf. */
-export function surePromptsOf(document: Document): PromptRecogniser {
-  return document.derived(surePromptsIn);
+export function recogniserOf(document: Document): PromptRecogniser {
+  return document.derived(newRecogniser);
 }
 
-export function promptsOf(document: Document): PromptRecogniser {
-  return document.derived(promptsIn);
+/** For warnings, where a false alarm costs more than a miss. */
+export function sureRecogniserOf(document: Document): PromptRecogniser {
+  return document.derived(newSureRecogniser);
 }

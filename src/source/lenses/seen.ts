@@ -4,7 +4,7 @@ import { Haystack } from '../align/haystack';
 import { type Location, locate } from '../align/locate';
 import type { Match } from '../align/walk';
 import type { Document } from '../document';
-import { pace } from '../files/pace';
+import type { Pace } from '../files/pace';
 import { filesWith, scoreFiles } from '../files/search';
 import { featuresOf, hasFeature } from '../files/words';
 import { bitsOf, lastAtMost, type TextSpan } from '../text/flat';
@@ -12,7 +12,8 @@ import { holesOf, literalsOf, type Template, textOf } from '../text/template';
 import type { PromptString } from '../types';
 import type { Workspace } from '../workspace';
 import { type Chunk, chunksOf } from './chunks';
-import { PROMPT_FILE, promptsOf } from './prompts';
+import { promptsOf } from './prompt-flow';
+import { PROMPT_FILE } from './prompts';
 import { wordCount } from '../text/names';
 
 /** A position in one of a prompt's strings. */
@@ -83,20 +84,21 @@ export async function seenIn<Text extends PromptString>(
   splitAt: number[],
 ): Promise<SeenSection<Text>[]> {
   const totals = new Map<Template, Total>();
-  const found = await foundIn(document, samples, splitAt, totals);
+  const found = await foundIn(workspace.pace, document, samples, splitAt, totals);
   const inexact = found.filter(({ chunk }) => !totals.get(chunk.template)!.exact);
   const rivals = [...found];
   for (const other of await nearCopiesOf(workspace, document, inexact)) {
-    rivals.push(...(await foundIn(other, [...new Set(inexact.map(({ sample }) => sample))], [], totals)));
+    rivals.push(
+      ...(await foundIn(workspace.pace, other, [...new Set(inexact.map(({ sample }) => sample))], [], totals)),
+    );
   }
   const unrivalled =
     rivals.length > MAX_RIVALS
       ? found
       : found.filter((one) => !isCopy(one, inexact.includes(one) ? rivals : found, totals));
-  const credible =
-    unrivalled.some(({ sure }) => sure) || PROMPT_FILE.test(document.file)
-      ? unrivalled
-      : unrivalled.filter(({ chunk }) => promptsOf(document).useOf(chunk.template));
+  const isCredible = unrivalled.some(({ sure }) => sure) || PROMPT_FILE.test(document.file);
+  const prompts = isCredible ? undefined : await promptsOf(document);
+  const credible = unrivalled.filter(({ chunk }) => !prompts || prompts.has(chunk.template));
   const mayQuote = credible.length > 0 && (document.role !== 'main' || isMostlyAbsent(document, credible));
   const kept: SeenSection<Text>[] = [];
   for (const one of credible)
@@ -105,6 +107,7 @@ export async function seenIn<Text extends PromptString>(
 }
 
 async function foundIn<Text extends PromptString>(
+  pace: Pace,
   document: Document,
   samples: Sample<Text>[],
   splitAt: number[],
@@ -113,7 +116,7 @@ async function foundIn<Text extends PromptString>(
   const found: FoundChunk<Text>[] = [];
   const cursors = new Map<Sample<Text>, number>();
   for (const template of samples.length > 0 ? document.outline.templates : []) {
-    await pace();
+    await pace.yieldIfDue();
     const total = { bits: 0, exact: true };
     totals.set(template, total);
     for (const chunk of chunksOf(document, template, splitAt)) {

@@ -2,7 +2,7 @@ import type { Document } from '../document';
 import type { TextSpan } from '../text/flat';
 import { literalsOf, textOf } from '../text/template';
 import { type Chunk, chunksOf } from './chunks';
-import { promptsOf } from './prompts';
+import { promptsOf } from './prompt-flow';
 import { wordCount } from '../text/names';
 
 /** A section that is known from the source alone. */
@@ -16,12 +16,12 @@ export interface Unseen extends TextSpan {
 const MIN_WORDS = 3;
 
 /** The recognisable prompts of a file, in source order. */
-export function unseenIn(document: Document): Unseen[] {
-  const prompts = promptsOf(document);
+export async function unseenIn(document: Document): Promise<Unseen[]> {
+  const prompts = await promptsOf(document);
   const found: Unseen[] = [];
   for (const template of document.outline.templates) {
     const isNested = found.length > 0 && document.lineAt(template.start) <= document.lineAt(found.at(-1)!.end);
-    if (isNested || wordCount(textOf(template.parts).slice(0, 2000)) < MIN_WORDS || !prompts.useOf(template)) continue;
+    if (isNested || wordCount(textOf(template.parts).slice(0, 2000)) < MIN_WORDS || !prompts.has(template)) continue;
     const chunks = chunksOf(document, template);
     found.push(
       ...chunks.map((chunk, i) => ({

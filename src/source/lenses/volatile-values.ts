@@ -25,7 +25,7 @@ import {
 import { contains, type TextSpan } from '../text/flat';
 import { wordCount } from '../text/names';
 import { type Hole, holesOf, type Template, textOf } from '../text/template';
-import { MODEL_CODE, surePromptsOf } from './prompts';
+import { MODEL_CODE, sureRecogniserOf } from './prompts';
 
 export interface VolatileValue {
   span: TextSpan;
@@ -53,7 +53,7 @@ export async function volatileValuesIn(document: Document, snapshot: FileSnapsho
   const steps = await earlySteps(document, names);
   const own = steps.filter((step) => step.document === document && !step.loose);
   const reached = new Set(own.map(({ node }) => node));
-  const prompts = surePromptsOf(document);
+  const prompts = sureRecogniserOf(document);
   const isEarly = (template: Template) =>
     (template.node && reached.has(template.node)) || prompts.useOf(template) === 'early';
   const found: VolatileValue[] = [];
@@ -130,7 +130,7 @@ async function usersOf(documents: Document[], program: Program): Promise<Documen
 function earlyStartsIn(document: Document): TraceStart[] {
   const { root, templates } = document.outline;
   if (!root) return [];
-  const prompts = surePromptsOf(document);
+  const prompts = sureRecogniserOf(document);
   const text = (node: Node): TraceStart => ({ document, node, depth: 'content', field: 'system' });
   const starts = document.derived(sendersIn).flatMap((sender) => startsOf(sender, false));
   starts.push(...prompts.earlyCode.map(text));

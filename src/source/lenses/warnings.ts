@@ -17,11 +17,10 @@ export async function warningsOf(document: Document, snapshot: FileSnapshot): Pr
   const isBelow = (span: TextSpan) =>
     boundaries.some((one) => one.start < span.start && contains(extentOf(document, one), span));
   const volatile = isDecoy(document.role) ? [] : await volatileValuesIn(document, snapshot);
+  const varying = await Promise.all(boundaries.map((one) => varyingAbove(document, one)));
   const all = [
     ...volatile.filter(({ span }) => !isBelow(span)),
-    ...boundaries
-      .flatMap((one) => varyingAbove(document, one))
-      .map((span) => ({ span, kind: 'above-boundary' as const })),
+    ...varying.flat().map((span) => ({ span, kind: 'above-boundary' as const })),
   ].slice(0, MAX_WARNINGS);
   const found = all.filter(
     ({ span }, i) => !all.slice(0, i).some((other) => contains(other.span, span) || contains(span, other.span)),

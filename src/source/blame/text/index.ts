@@ -3,7 +3,6 @@
 import { basename } from 'node:path';
 import { traits } from '../../../common/causes';
 import type { Document } from '../../document';
-import { pace } from '../../files/pace';
 import { FAR, NEAR } from '../../files/search';
 import type { TraceStep } from '../../flow/step';
 import { contains } from '../../text/flat';
@@ -130,8 +129,8 @@ async function search(inquiry: Inquiry, change: TextChange, steps: TraceStep[]):
   const pool = new Set<Document>();
   const align = async (documents: Document[]) => {
     for (const document of documents) pool.add(document);
-    await pace();
-    const ran = candidatesOf([...pool], change).filter(({ document, template, part }) => {
+    await snapshot.pace.yieldIfDue();
+    const ran = (await candidatesOf([...pool], change)).filter(({ document, template, part }) => {
       const start = part.kind === 'hole' ? part.start : part.kind === 'text' ? part.offsets[0]! : template.start;
       return coverage?.mayHaveRun({ document, start, end: start }) !== false;
     });

@@ -13,7 +13,7 @@ const MIN_BITS = 4;
 const MAX_PIVOTS = 3000;
 
 /** Aligns every template of these files with both requests, at the divergence. */
-export function candidatesOf(documents: Document[], change: TextChange): Candidate[] {
+export async function candidatesOf(documents: Document[], change: TextChange): Promise<Candidate[]> {
   const samples = new Map<Template, Presence>();
   const sample = (template: Template) => {
     if (!samples.has(template)) {
@@ -36,7 +36,7 @@ export function candidatesOf(documents: Document[], change: TextChange): Candida
     for (const template of document.outline.templates) {
       const located = { document, template };
       if (!mayExplain(template, sample(template), near)) continue;
-      for (const candidate of pivots(constants.expand(located), change)) {
+      for (const candidate of pivots(await constants.expand(located), change)) {
         if (candidate.bits > (best.get(candidate.part)?.bits ?? MIN_BITS)) best.set(candidate.part, candidate);
       }
     }
