@@ -69,11 +69,11 @@ export async function record(program: string | undefined, args: string[], option
 
   const { counts, observations } = recorder;
   for (const gap of gapsIn(recorder)) say('warning', gap);
-  const lostCalls = (counts.lost?.calls ?? 0) + observations.failures.size;
+  const lostCalls = (counts.lost?.calls ?? 0) + observations.failures.size + observations.refused.size;
   const hasLeaked = observations.escaped.size > 0;
   const logs = [recorder.logPath, ...observations.nestedLogs].filter((log) => fs.existsSync(log));
   if (logs.length === 0 || (counts.recorded === 0 && observations.nestedLogs.length === 0)) {
-    const reason = whyNothingWasRecorded(recorder, { command, status, replaying: replay !== undefined });
+    const reason = whyNothingWasRecorded(recorder, { command, status });
     if (reason) say('warning', reason);
     return status || Number(judge.gated);
   }

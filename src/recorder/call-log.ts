@@ -1,14 +1,14 @@
 import type { RunInfo } from '../common/recorded';
 import type { Exchange, HttpReply, SentRequest } from './exchange';
 import { RecordingFile } from './recording-file';
-import { recognise, unreadReasonAt } from './model-routes';
+import { isForVendor, recognise, unreadReasonAt } from './model-routes';
 import { type ReadExchange, readExchange } from './read-exchange';
 import { recordLine, unreadLine } from './record-line';
 import type { Replay } from './replay/replay';
 import { readEnvFiles } from './secrets/env-files';
 import { redactCommand, redactRecord, safeUrl } from './secrets/redact';
 import { credentialsOf, Secrets } from './secrets/secrets';
-import { saveSideReply } from './side-replies';
+import { saveSideReply, type SideKind, sideKeysOf } from './side-replies';
 import { type CallSocket, readSocketCalls, type SocketCall, type SocketOpening } from './socket-calls';
 import type { Environment } from './upstreams';
 import { errorBody, jsonReply } from './wire/framing';
@@ -80,10 +80,11 @@ export class CallLog {
   write(exchange: Exchange): void {
     this.guard(() => {
       const call = recognise(exchange.request);
-      if (call?.kind === 'side') return this.writeSideReply(exchange);
+      if (call?.kind === 'side' || call?.kind === 'store') return this.writeSideReply(exchange, call.kind);
       const { record, unread } = call ? readExchange(exchange, call) : {};
       if (unread) this.writeUnread(exchange.request, unread);
       if (record) this.writeRecord(record);
+      else if (call?.kind === 'possible' && isForVendor(exchange.request)) this.writeSideReply(exchange, 'store');
     });
   }
 
@@ -98,7 +99,8 @@ export class CallLog {
       const answer = call && replay.answer(request, call);
       reply = answer?.reply;
       if (call?.kind === 'unread') this.writeUnread(request, call.reason);
-      else if (call?.kind === 'side') this.writeSideReply({ request, response: reply });
+      else if (call?.kind === 'side' || call?.kind === 'store')
+        this.writeSideReply({ request, response: reply }, call.kind);
       else if (answer?.exchange) this.writeRecord(answer.exchange);
     });
     return reply;
@@ -151,8 +153,9 @@ export class CallLog {
     this.options.onChange?.();
   }
 
-  private writeSideReply({ request, response, aborted }: Omit<Exchange, 'end'>): void {
-    if (response?.status === 200 && !aborted) saveSideReply(this.path, request, response, this.secrets);
+  private writeSideReply({ request, response, aborted }: Omit<Exchange, 'end'>, kind: SideKind): void {
+    if (response && response.status < 300 && !aborted)
+      saveSideReply(this.path, sideKeysOf(request, kind), response, this.secrets);
   }
 
   private writeUnread(request: SocketOpening & { start: number }, reason: string): void {

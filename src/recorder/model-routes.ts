@@ -3,7 +3,8 @@
 import { asArray, asObject, isObject, type JsonObject } from '../common/json';
 import { apiOf, isModelRoute } from '../providers/apis';
 import { modelInUrl } from '../providers/endpoints';
-import type { SentRequest } from './exchange';
+import { headerOf, type SentRequest } from './exchange';
+import { isVendorHost } from './model-hosts';
 import { type LoggedBody, readBody } from './wire/body';
 
 export type Recognised =
@@ -19,13 +20,21 @@ export type Recognised =
   | { kind: 'count' }
   /** Calls a model that has no prompt cache, such as one for embeddings. */
   | { kind: 'side' }
+  /** Changes what a model's vendor keeps, such as a file or a cache. */
+  | { kind: 'store' }
   | { kind: 'unread'; reason: string };
 
 const countRoute = /\/(count[_-]tokens|input_tokens)$|[:/]count-?tokens(:rawPredict)?$/i;
 /** A self-hosted server takes a whole prompt here and calls no model. */
 const templateRoute = /\/(tokenize|apply-template)$/;
 const sideRoute =
-  /\/(v\d+|api|openai\/deployments\/[^/]+)\/(embed(dings)?|rerank|moderations|images\/generations|audio\/speech)$|\/model\/[^/]*(embed|rerank)[^/]*\/invoke$|\/models\/[^/]+:(embedContent|batchEmbedContents)$|\/google\/models\/[^/]+:predict$/;
+  /\/(v\d+|api|openai\/deployments\/[^/]+)\/(embed(dings)?|rerank|moderations|images\/(generations|edits|variations)|audio\/(speech|transcriptions|translations))$|\/model\/[^/]*(embed|rerank)[^/]*\/invoke$|\/models\/[^/]+:(embedContent|batchEmbedContents)$|\/google\/models\/[^/]+:predict$/;
+/** Such a reply is a credential, which is never kept. */
+const signInRoute = /\/(oauth2?|auth)\/|\/(token|auth_tokens|client_secrets|realtime\/sessions)$/;
+/** A vendor's SDK names itself, so its requests are known at any gateway. */
+const vendorSdk = /^(Async)?(Azure)?(OpenAI|Anthropic\w*)\/|\bgoogle-genai-sdk\//;
+/** Google's SDK does not name itself when it sends a file's bytes. */
+const uploadRoute = /\/upload\/v1beta\/files$/;
 const fetchRoute = /\/responses\/(resp_[\w-]+)$/;
 /** No service but a model's has one of these paths. */
 const unmistakableRoute =
@@ -50,6 +59,19 @@ export function isModelUrl(method: string, { pathname }: URL): boolean {
   return isModelRoute(pathname) || countRoute.test(pathname) || unreadReasonAt(pathname) !== undefined;
 }
 
+type RequestLine = Pick<SentRequest, 'method' | 'url' | 'headers'>;
+
+/** Whether a request is a call with no prompt, or may change anything at a model's vendor, whatever its body is. */
+export function isForVendor({ method, url, headers }: RequestLine): boolean {
+  if (/^(GET|HEAD|OPTIONS)$/.test(method) || signInRoute.test(url.pathname)) return false;
+  return (
+    sideRoute.test(url.pathname) ||
+    uploadRoute.test(url.pathname) ||
+    isVendorHost(url.hostname) ||
+    vendorSdk.test(headerOf(headers, 'user-agent') ?? '')
+  );
+}
+
 const isModelSocket = (pathname: string) => /\/responses$|\/realtime$|BidiGenerateContent\w*$/.test(pathname);
 
 /** A quick test of a body that is sent to any other route. */
@@ -61,8 +83,12 @@ export function unreadReasonAt(pathname: string): string | undefined {
   return unreadRoutes.find(([route]) => route.test(pathname))?.[1];
 }
 
-/** Returns nothing for other traffic, such as uploads and sign-ins. */
+/** Returns nothing for other traffic, such as that of a program's tools. */
 export function recognise(request: SentRequest): Recognised | undefined {
+  return recogniseCall(request) ?? (isForVendor(request) ? { kind: 'store' } : undefined);
+}
+
+function recogniseCall(request: SentRequest): Recognised | undefined {
   const { pathname } = request.url;
   if (request.method !== 'POST') {
     const id = request.method === 'GET' ? fetchRoute.exec(pathname)?.[1] : undefined;

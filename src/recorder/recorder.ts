@@ -6,9 +6,11 @@ import { Dispatcher } from './hooks/dispatcher';
 import { Observations } from './hooks/observations';
 import { LiveRuns } from './hooks/runs';
 import { HookServer } from './hooks/server';
-import { standInKeys } from './hooks/stand-in-keys';
+import { standInKeys, withheldKeys } from './hooks/stand-in-keys';
 import { HookVariables } from './hooks/variables';
-import { type ProxyRoute, startProxies } from './proxies';
+import { gatewaysOf } from './model-hosts';
+import { type ProxyOptions, type ProxyRoute, startProxies } from './proxies';
+import { startBarrier } from './proxy/barrier';
 import { Replay } from './replay/replay';
 import { readEnvFiles } from './secrets/env-files';
 import type { Environment } from './upstreams';
@@ -37,9 +39,7 @@ export interface RecorderOptions {
 export interface Recorder {
   /** The variables to set for the program. */
   env: Record<string, string>;
-  /** What `env` puts in front of the user's own value of these variables. */
-  additions: HookVariables['additions'];
-  /** The command to start: the one given, changed only where it would replace one of those variables. */
+  /** The command to start: the one given, changed only where it would unload a hook. */
   command?: string[];
   routes: ProxyRoute[];
   /** The file appears with the first call. */
@@ -61,30 +61,40 @@ export async function startRecorder(options: RecorderOptions): Promise<Recorder>
   const observations = new Observations();
   const dispatcher = new Dispatcher(log, replay, observations);
 
-  const proxies = await startProxies({
-    env,
-    upstream,
-    port,
-    replaying,
-    log: {
-      write: (exchange) => dispatcher.logProxied(exchange.request, (request) => log.write({ ...exchange, request })),
-      answer: (sent) => dispatcher.logProxied(sent, (request) => log.answer(request)),
-      openSocket: (opening) => log.openSocket(opening),
-      safeUrl: (url) => log.safeUrl(url),
-    },
-  });
+  const proxyLog: ProxyOptions['log'] = {
+    write: (exchange) => dispatcher.logProxied(exchange.request, (request) => log.write({ ...exchange, request })),
+    answer: (sent) => dispatcher.logProxied(sent, (request) => log.answer(request)),
+    openSocket: (opening) => log.openSocket(opening),
+    safeUrl: (url) => log.safeUrl(url),
+  };
+  const proxies = await startProxies({ env, upstream, port, replaying, log: proxyLog });
   for (const { from } of proxies.routes) dispatcher.proxyOrigins.add(new URL(from).origin);
 
+  const environments = replay ? [env, ...readEnvFiles(folder)] : [];
+  const barrier =
+    replay &&
+    (await startBarrier({
+      env,
+      gateways: gatewaysOf([...replay.origins, upstream ?? ''], environments),
+      log: proxyLog,
+      onRefusal: (host) => observations.refused.add(host),
+    }));
   // With a named upstream, the user wants the calls of hooked programs to go there too.
-  const redirects = Object.entries(upstream === undefined ? proxies.env : {}).flatMap(([name, proxied]) =>
-    env[name] === undefined ? [] : [{ name, original: env[name], proxied }],
-  );
+  const shared = Object.entries(proxies.env).filter(([name]) => upstream !== undefined || env[name] === undefined);
+  const keys = options.replay && standInKeys(environments, options.replay.length > 0);
+  const forEveryone = { ...keys, ...Object.fromEntries(shared) };
+  const hooked: Environment = { ...env, ...forEveryone };
+  const unhooked = { ...proxies.env, ...barrier?.env, ...(replay && withheldKeys(env)) };
+  const redirects = Object.entries(unhooked).map(([name, proxied]) => ({ name, original: hooked[name], proxied }));
+
   const server = new HookServer();
-  const variables = new HookVariables(hooksFolder, server.address, replaying, redirects);
+  const variables = new HookVariables(env, { hooksFolder, address: server.address, replaying, redirects });
   const close = async () => {
     await Promise.all([server.close(), runs.main.described]);
     dispatcher.close();
-    await proxies.close();
+    await Promise.all([proxies.close(), barrier?.close()]);
+    // A terminal may outlive its recording, and its shell remembers where it found each program.
+    if (command || port !== undefined) variables.removeLaunchers();
     log.close();
   };
   const learnEnvironment = (seen: Environment) => log.learnEnvironment(seen);
@@ -104,11 +114,10 @@ export async function startRecorder(options: RecorderOptions): Promise<Recorder>
       throw error;
     });
 
-  const keys = options.replay && standInKeys([env, ...readEnvFiles(folder)], options.replay.length > 0);
+  const start = variables.forChild(hooked, command);
   return {
-    env: { ...keys, ...proxies.env, ...variables.loading(env) },
-    additions: variables.additions,
-    command: command && variables.keepingHooks(command),
+    env: { ...forEveryone, ...start.env },
+    command: start.argv,
     routes: proxies.routes,
     logPath: log.path,
     counts: log.counts,

@@ -9,6 +9,7 @@ import net from 'node:net';
 import os from 'node:os';
 import path from 'node:path';
 import { asObject, tryParse } from '../common/json';
+import { quote } from './hooks/quote';
 import type { Environment } from './upstreams';
 
 export interface ShellStart {
@@ -19,9 +20,6 @@ export interface ShellStart {
 
 /** The variables that the shell should export, and the lines that it should then print. */
 export type OnShellEnvironment = (env: Environment) => Promise<{ variables: Record<string, string>; notes: string[] }>;
-
-/** Inside single quotes fish reads a backslash as an escape, so backslashes stand outside them, like quotes. */
-const quote = (text: string) => `'${text.replace(/['\\]/g, "'\\$&'")}'`;
 
 /**
  * Sends the shell's environment, and prints the answer. The environment holds keys, so it crosses a socket in a private

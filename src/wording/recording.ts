@@ -7,6 +7,7 @@ import { requests } from './numbers';
 type RecordingResult = Pick<Recorder, 'counts' | 'observations' | 'routes'>;
 
 const MOST_NAMED = 3;
+const HOW_TO_HOOK = 'If a script sets NODE_OPTIONS or PYTHONPATH, make it add to the value that is already there.';
 
 export const isClaudeCode = (command?: string[]) => /(^|[\\/])claude(\.exe|\.cmd)?$/.test(command?.[0] ?? '');
 export const CLAUDE_CODE_ADVICE =
@@ -38,7 +39,8 @@ export function proxyNotes(routes: ProxyRoute[], { alone, named }: { alone: bool
 }
 
 /** What the log lacks. */
-export function gapsIn({ counts: { lost, unread }, observations: { failures, escaped } }: RecordingResult): string[] {
+export function gapsIn({ counts: { lost, unread }, observations }: RecordingResult): string[] {
+  const { failures, escaped, refused } = observations;
   const unreadByReason = [...new Set(unread.map(({ reason }) => reason))].map((reason) => {
     const urls = unread.filter((call) => call.reason === reason).map(({ url }) => url);
     return `${requests(urls.length)} to ${someOf(new Set(urls))} could not be read: ${reason}.`;
@@ -47,6 +49,8 @@ export function gapsIn({ counts: { lost, unread }, observations: { failures, esc
     ...unreadByReason,
     lost && `${requests(lost.calls)} could not be logged: ${lost.reason}`,
     failures.size > 0 && `Cacheblame’s hook failed, so calls may be missing from the log: ${someOf(failures)}`,
+    refused.size > 0 &&
+      `A program that has no hook tried to reach ${someOf(refused)}, and the replay refused. ${HOW_TO_HOOK} For a program in another language, give --upstream URL.`,
     escaped.size > 0 &&
       `A model call was really sent to ${someOf(escaped)}. Its path is unusual and its body came as a stream, so the replay did not know it in time.`,
   ].filter((gap) => typeof gap === 'string');
@@ -55,14 +59,15 @@ export function gapsIn({ counts: { lost, unread }, observations: { failures, esc
 /** Gives the reason and the next step. Returns nothing if `gapsIn` has already given the reason. */
 export function whyNothingWasRecorded(
   result: RecordingResult,
-  run: { command?: string[]; status: number; replaying: boolean },
+  run: { command?: string[]; status: number },
 ): string | undefined {
-  return result.counts.lost ? undefined : `No model call was recorded. ${reasonOf(result, run)}`;
+  const isExplained = result.counts.lost || result.observations.refused.size > 0;
+  return isExplained ? undefined : `No model call was recorded. ${reasonOf(result, run)}`;
 }
 
 function reasonOf(
   { counts: { unread }, observations, routes }: RecordingResult,
-  { command, status, replaying }: Parameters<typeof whyNothingWasRecorded>[1],
+  { command, status }: Parameters<typeof whyNothingWasRecorded>[1],
 ): string {
   if (unread.length > 0)
     return 'If the provider or a gateway keeps a log of these calls, open that with cacheblame report.';
@@ -78,12 +83,11 @@ function reasonOf(
     routes.length > 0
       ? `Any other program must take its base URL from ${someOf(routes.map(({ variable }) => variable))}.`
       : 'For any other program, set its base URL variable, such as OPENAI_BASE_URL, or give --upstream URL.';
-  const caution = replaying ? ' A call that the recorder cannot see is not replayed: it goes to its provider.' : '';
   if (observations.processes === 0)
-    return `No Node or Python process loaded Cacheblame’s hook. It needs Node 20 or Python 3.10, NODE_OPTIONS and PYTHONPATH left in place, and Python started without -E, -I or -S. ${otherPrograms}${caution}`;
+    return `No Node or Python process loaded Cacheblame’s hook. It needs Node 20 or Python 3.10. ${HOW_TO_HOOK} ${otherPrograms}`;
   const seen =
     observations.otherHosts.size > 0
       ? `The program sent requests to ${someOf(observations.otherHosts)}, but none held a prompt.`
       : 'The Node and Python processes that had the hook called no model.';
-  return `${seen} If a script sets NODE_OPTIONS or PYTHONPATH, make it add to the value that is already there. ${otherPrograms}${caution}`;
+  return `${seen} ${HOW_TO_HOOK} ${otherPrograms}`;
 }

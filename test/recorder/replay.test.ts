@@ -3,6 +3,7 @@ import path from 'node:path';
 import zlib from 'node:zlib';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { isVendorHost } from '../../src/recorder/model-hosts';
 import { Replay } from '../../src/recorder/replay/replay';
 import { callLog, scratch } from './harness';
 
@@ -281,4 +282,14 @@ test('a recording of another program is refused', () => {
 test('a log with a byte order mark, Windows line ends and a cut last line is replayed', () => {
   const { answer } = callLog({ replay: Replay.load([fileWith(`\ufeff${line}\r\n\r\n${line.slice(0, 30)}`)]) });
   expect(JSON.parse(answer(CHAT, asking('', user('Hello'))).body)).toEqual(reply(said('Hi')));
+});
+
+test('a vendor’s hosts are known, and a cloud’s other services are not among them', () => {
+  const vendors =
+    `api.anthropic.com eu.api.openai.com generativelanguage.googleapis.com us-east5-aiplatform.googleapis.com
+    bedrock-runtime.us-east-1.amazonaws.com mine.openai.azure.com dashscope-intl.aliyuncs.com openrouter.ai`.split(
+      /\s+/,
+    );
+  const others = ['storage.googleapis.com', 's3.amazonaws.com', 'management.azure.com', 'docs.anthropic.com'];
+  expect([...vendors, ...others].filter(isVendorHost)).toEqual(vendors);
 });

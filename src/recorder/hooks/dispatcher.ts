@@ -4,7 +4,7 @@ import { tryParse } from '../../common/json';
 import type { RunInfo } from '../../common/recorded';
 import type { CallLog } from '../call-log';
 import { type Exchange, headerOf, type SentRequest } from '../exchange';
-import { isModelUrl, recognise } from '../model-routes';
+import { isForVendor, isModelUrl, recognise } from '../model-routes';
 import type { Replay } from '../replay/replay';
 import type { CallSocket } from '../socket-calls';
 import { AnswerServers, type Answers } from './answer-server';
@@ -64,7 +64,7 @@ export class Dispatcher {
 
     if (!isModel && open.method === 'POST') this.observations.otherHosts.add(url.host);
     // A gateway may take prompts on a path of its own, and only the body can show that.
-    if (!isModel && (open.method !== 'POST' || !mayBeJson(request))) return {};
+    if (!isModel && !isForVendor(request) && (open.method !== 'POST' || !mayBeJson(request))) return {};
     const call = new CopiedExchange(request, open.format, (exchange, unsent) => {
       this.ownServers.ended(front);
       if (unsent) this.noteUnreachable(exchange, isModel);
@@ -90,13 +90,12 @@ export class Dispatcher {
   }
 
   private noteUnreachable({ request, error = 'no connection' }: Exchange, isModel: boolean): void {
-    if (isModel || recognise(request)) this.observations.unreachable.set(request.url.host, error);
+    if (isModel || isCall(request)) this.observations.unreachable.set(request.url.host, error);
   }
 
   /** A replay has sent this request on, and only now is its whole body known. */
   private noteEscape(request: SentRequest): void {
-    const kind = recognise(request)?.kind;
-    if (kind && kind !== 'possible') this.observations.escaped.add(request.url.host);
+    if (isCall(request) && recognise(request)?.kind !== 'possible') this.observations.escaped.add(request.url.host);
   }
 
   private logWith<Result>(evidence: CallEvidence, request: SentRequest, log: (request: SentRequest) => Result): Result {
@@ -128,15 +127,22 @@ export class Dispatcher {
       reply: (body) => this.logWith(evidence, { ...request, body }, (sent) => this.log.answer(sent)),
       socket: () => this.openSocket(request, evidence),
     };
-    if (isSocket || (mayBeJson(request) && !hasWholeBody(request)))
-      return isModelUrl(request.method, request.url) || recognise(request) ? answers : undefined;
+    // A server of the run is a mock, or else a gateway whose own request a hook sees.
+    if (isForVendor(request) && !this.ownServers.serves(request.url)) return answers;
+    if (isSocket || (mayBeJson(request) && !hasWholeBody(request))) {
+      const wasRecorded = request.method === 'POST' && this.replay?.hasCallsAt(request.url.pathname);
+      return wasRecorded || isModelUrl(request.method, request.url) || isCall(request) ? answers : undefined;
+    }
     const kind = recognise(request)?.kind;
+    if (kind === 'store') return undefined;
     if (kind !== 'possible') return kind && answers;
     // Other services use this path too, so only the replay can tell whether it has an answer.
     const reply = this.log.answer(request);
     return reply && { ...answers, reply: () => reply };
   }
 }
+
+const isCall = (request: SentRequest) => (recognise(request)?.kind ?? 'store') !== 'store';
 
 function mayBeJson({ headers }: RequestHead): boolean {
   return /json|^text\/plain|^$/i.test(headerOf(headers, 'content-type') ?? '');

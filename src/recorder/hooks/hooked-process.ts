@@ -93,20 +93,17 @@ export class HookedProcess {
     this.context.learnEnvironment(hello.env);
     // Watching lines slows Node down, so it is kept for the programs that may call a model.
     const watchLines = this.context.watchLines && (hello.entry === undefined || mayCallModels(hello.entry, workspace));
-    return {
-      workspace,
-      watchLines,
-      upstream,
-      env: { ...variables.forHookedProcess(hello.env), [RUN_VARIABLE]: this.run.info.id },
-    };
+    const env = { ...variables.forHookedProcess(hello.env), [RUN_VARIABLE]: this.run.info.id };
+    const own = Object.entries({ ...hello.env, ...env }).filter(([, value]) => value !== null);
+    return { workspace, watchLines, upstream, env, inherited: variables.forChild(Object.fromEntries(own)).env };
   }
 
   private changesForChild(env: Variables, argv: string[] | undefined): ChildChanges {
     const { variables } = this.context;
     if (variables.belongsToAnother(env)) return { env: {} };
-    const wanted = Object.entries({ ...variables.forChild(env), [RUN_VARIABLE]: this.run.info.id });
-    const changed = wanted.filter(([name, value]) => env[name] !== value);
-    return { env: Object.fromEntries(changed), argv: argv && variables.keepingHooks(argv) };
+    const changes = variables.forChild(env, argv);
+    if (env[RUN_VARIABLE] !== this.run.info.id) changes.env[RUN_VARIABLE] = this.run.info.id;
+    return changes;
   }
 
   private async open(open: Open, body: Buffer): Promise<Instruction | undefined> {

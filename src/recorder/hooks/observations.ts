@@ -10,6 +10,8 @@ export class Observations {
   readonly otherHosts = new Set<string>();
   /** The hosts that got a prompt during a replay, because nothing showed in time that it was a model call. */
   readonly escaped = new Set<string>();
+  /** The model hosts to which a program with no hook tried to connect during a replay. */
+  readonly refused = new Set<string>();
   /** The logs of recordings inside this one. */
   readonly nestedLogs: string[] = [];
 }

@@ -39,8 +39,10 @@ export interface Welcome {
   watchLines: boolean;
   /** The upstream that the user named. A recording inside this one takes it over. */
   upstream?: string;
-  /** The variables that the hook must set in its own process. */
-  env: Variables;
+  /** The variables that the hook must set in its own process, or remove. */
+  env: Record<string, string | null>;
+  /** What a child that the hook does not see must inherit, in place of those. */
+  inherited: Record<string, string>;
 }
 
 /** A request is about to be sent. In a replay, the frame's bytes are its body, if the hook already has that. */
@@ -107,7 +109,7 @@ export interface End {
 
 export interface ChildChanges {
   /** Only the variables to change. */
-  env: Variables;
+  env: Record<string, string>;
   argv?: string[];
 }
 

@@ -32,3 +32,9 @@ export function standInKeys(environments: Environment[], allOrNone: boolean): Re
   const wanted = allOrNone && hasRealKey ? [] : lacking.filter(({ onlyWith }) => !onlyWith || isSet(onlyWith));
   return Object.fromEntries(wanted.flatMap(({ keys }) => keys.map((name) => [name, STAND_IN])));
 }
+
+/** A program that has no hook may get past every proxy. With these in place of the real keys, it is not billed. */
+export function withheldKeys(env: Environment): Record<string, string> {
+  const names = [...VENDORS.flatMap(({ keys }) => keys), 'ANTHROPIC_AUTH_TOKEN'];
+  return Object.fromEntries(names.filter((name) => env[name]).map((name) => [name, STAND_IN]));
+}

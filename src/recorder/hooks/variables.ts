@@ -1,86 +1,127 @@
-/** The environment variables that load the hooks, and that keep a hooked program away from the proxy. */
+/** The environment variables that load the hooks, and that keep a hooked program away from the proxies. */
 
+import fs from 'node:fs';
 import path from 'node:path';
-import { RECORDER_VARIABLE, REPLAY_VARIABLE, type Variables } from './protocol';
+import { isRuntime, type LaunchSettings, writeLaunchers } from './launchers';
+import { type ChildChanges, RECORDER_VARIABLE, REPLAY_VARIABLE, type Variables, type Welcome } from './protocol';
+import { quote } from './quote';
 
-/** A variable that the proxy has changed for programs that have no hook. */
+/** A variable that has another value for programs that have no hook. */
 export interface Redirect {
   name: string;
   original: string | undefined;
   proxied: string;
 }
 
+export interface VariableOptions {
+  /** Holds `hook.js` and `python/`. */
+  hooksFolder: string;
+  address: string;
+  replaying: boolean;
+  redirects: Redirect[];
+}
+
 /** The start of an assignment before a shell command. An empty value is left alone. */
 const ASSIGNMENT =
   /(?=NODE_OPTIONS=|PYTHONPATH=)(?<=(?:^|[;&|\n])\s*(?:(?:export|env|\w+=\S*)\s+)*)(NODE_OPTIONS|PYTHONPATH)=(?=[^\s;&|])(?!""|'')/g;
+/** May be one of the options with which Python ignores `PYTHONPATH` or `sitecustomize`. launch.py finds out. */
+const ISOLATING = /^-[A-Za-z]*[EIS]/;
 
 export class HookVariables {
-  /** What goes in front of the user's own value of each variable. */
-  readonly additions: { NODE_OPTIONS: string; PYTHONPATH: string };
+  private readonly settings: LaunchSettings;
+  private readonly redirects: Redirect[];
+  private readonly launchers: string | undefined;
 
-  /** `hooksFolder` holds `hook.js` and `python/`. */
-  constructor(
-    hooksFolder: string,
-    private readonly address: string,
-    private readonly replaying: boolean,
-    private readonly redirects: Redirect[],
-  ) {
-    const quoted = path.join(hooksFolder, 'hook.js').replace(/["\\]/g, '\\$&');
-    this.additions = { NODE_OPTIONS: `--require "${quoted}"`, PYTHONPATH: path.join(hooksFolder, 'python') };
+  constructor(env: Variables, { hooksFolder, address, replaying, redirects }: VariableOptions) {
+    const pythonFolder = path.join(hooksFolder, 'python');
+    this.redirects = redirects;
+    this.settings = {
+      address,
+      flags: replaying ? { [REPLAY_VARIABLE]: '1' } : {},
+      nodeOption: `--require "${path.join(hooksFolder, 'hook.js').replace(/["\\]/g, '\\$&')}"`,
+      pythonFolder,
+      isolatedPython: ['-E', '-S', path.join(pythonFolder, 'cacheblame_launch.py')],
+    };
+    this.launchers = writeLaunchers(env, this.settings);
   }
 
-  /** The variables to change so that a process with this environment loads its hook. */
-  loading(env: Variables): Record<string, string> {
-    const { NODE_OPTIONS: option, PYTHONPATH: folder } = this.additions;
-    const changes: Record<string, string> = { [RECORDER_VARIABLE]: this.address };
-    if (this.replaying) changes[REPLAY_VARIABLE] = '1';
-    // The hook comes first, so that the user's own preloads, and the SDKs that those import, find it in place.
-    if (!env.NODE_OPTIONS?.includes(option))
-      changes.NODE_OPTIONS = [option, env.NODE_OPTIONS].filter(Boolean).join(' ');
-    // An empty entry would stand for the current folder.
-    if (env.PYTHONPATH?.split(path.delimiter)[0] !== folder)
-      changes.PYTHONPATH = [folder, env.PYTHONPATH].filter(Boolean).join(path.delimiter);
-    return changes;
-  }
-
-  /**
-   * A command such as `NODE_OPTIONS=--no-warnings node app.js`, which many npm scripts have, would unload the hook.
-   * Returns the arguments with the hook put in front of such a value, for `sh -c` and for `env`.
-   */
-  keepingHooks(command: string[]): string[] {
-    const [program = '', flag, script] = command;
-    const name = path.basename(program);
-    if (name === 'env') {
-      const end = command.findIndex((argument, at) => at > 0 && !/^\w+=/.test(argument));
-      return command.map((argument, at) => {
-        const [, variable, value] = (at < end && /^(NODE_OPTIONS|PYTHONPATH)=(.*)/s.exec(argument)) || [];
-        return variable ? `${variable}=${this.loading({ [variable]: value })[variable] ?? value}` : argument;
-      });
-    }
-    if (!/^(ba|da|z)?sh$/.test(name) || flag !== '-c' || !script) return command;
-    // Past a quote or a here-document, only a shell can tell an assignment from text.
-    const plainEnd = script.search(/['"`\\]|<<|$/);
-    const kept = script.replace(ASSIGNMENT, (assignment, variable: 'NODE_OPTIONS' | 'PYTHONPATH', at: number) => {
-      const quoted = `'${this.additions[variable].replaceAll("'", "'\\''")}'`;
-      return at < plainEnd ? assignment + quoted + (variable === 'PYTHONPATH' ? ':' : "' '") : assignment;
-    });
-    return command.with(2, kept);
-  }
-
-  /** A hooked process gets its own base URLs back, so that its calls go where they would go with no recorder. */
-  forHookedProcess(env: Variables): Variables {
+  /** A hooked process gets its own values back, so that its calls go where they would go with no recorder. */
+  forHookedProcess(env: Variables): Welcome['env'] {
     const untouched = this.redirects.filter(({ name, proxied }) => env[name] === proxied);
-    return Object.fromEntries(untouched.map(({ name, original }) => [name, original]));
+    const own = Object.fromEntries(untouched.map(({ name, original }) => [name, original ?? null]));
+    const PATH = this.withoutLaunchers(env.PATH)?.join(path.delimiter);
+    return PATH === env.PATH ? own : { ...own, PATH: PATH ?? null };
   }
 
-  /** The child of a hooked process may be any kind of program, so it gets both the hooks and the proxy. */
-  forChild(env: Variables): Variables {
+  /** A child may be any kind of program, so it gets both the hooks and the proxies. */
+  forChild(env: Variables, argv?: string[]): ChildChanges {
     const untouched = this.redirects.filter(({ name, original }) => env[name] === original);
-    return { ...this.loading(env), ...Object.fromEntries(untouched.map(({ name, proxied }) => [name, proxied])) };
+    const proxied = Object.fromEntries(untouched.map(({ name, proxied }) => [name, proxied]));
+    const wanted = { ...this.loading(env, argv?.[0]), ...proxied };
+    return {
+      env: Object.fromEntries(Object.entries(wanted).filter(([name, value]) => env[name] !== value)),
+      argv: argv && this.keepingHooks(argv, { ...env, ...wanted }),
+    };
   }
 
   /** Whether a recorder inside this recording has taken the process for itself. */
   belongsToAnother(env: Variables): boolean {
-    return (env[RECORDER_VARIABLE] ?? this.address) !== this.address;
+    return (env[RECORDER_VARIABLE] ?? this.settings.address) !== this.settings.address;
+  }
+
+  removeLaunchers(): void {
+    if (this.launchers) fs.rmSync(this.launchers, { recursive: true, force: true });
+  }
+
+  /** The variables to change so that a process with this environment loads its hook. */
+  private loading(env: Variables, program = ''): Record<string, string> {
+    const { address, flags, nodeOption, pythonFolder } = this.settings;
+    const changes: Record<string, string> = { [RECORDER_VARIABLE]: address, ...flags };
+    // The hook comes first, so that the user's own preloads, and the SDKs that those import, find it in place.
+    if (!env.NODE_OPTIONS?.includes(nodeOption))
+      changes.NODE_OPTIONS = [nodeOption, env.NODE_OPTIONS].filter(Boolean).join(' ');
+    // An empty entry would stand for the current folder.
+    if (env.PYTHONPATH?.split(path.delimiter)[0] !== pythonFolder)
+      changes.PYTHONPATH = [pythonFolder, env.PYTHONPATH].filter(Boolean).join(path.delimiter);
+    // Node and Python need no launcher here, and its shell would drop variables whose names it does not allow.
+    const folders = this.withoutLaunchers(env.PATH);
+    if (folders && this.launchers)
+      changes.PATH = (isRuntime(program) ? folders : [this.launchers, ...folders]).join(path.delimiter);
+    return changes;
+  }
+
+  private withoutLaunchers(list: string | undefined): string[] | undefined {
+    return list?.split(path.delimiter).filter((folder) => folder !== this.launchers);
+  }
+
+  /** Rewrites a command that would unload the hook, and that may name its program by a path, past the launchers. */
+  private keepingHooks(command: string[], env: Variables): string[] {
+    const [program = '', ...args] = command;
+    const name = path.basename(program);
+    const { nodeOption, pythonFolder, isolatedPython } = this.settings;
+    if (isRuntime(name) && name !== 'node' && args.some((argument) => ISOLATING.test(argument)))
+      return args.includes(isolatedPython[2] as string) ? command : [program, ...isolatedPython, ...args];
+    if (name === 'env') return [program, ...this.argumentsOfEnv(args, env)];
+    const [flag, script] = args;
+    if (!/^(ba|da|z)?sh$/.test(name) || flag !== '-c' || !script) return command;
+    // Past a quote or a here-document, only a shell can tell an assignment from text.
+    const plainEnd = script.search(/['"`\\]|<<|$/);
+    const kept = script.replace(ASSIGNMENT, (assignment, variable: string, at: number) => {
+      const addition = variable === 'PYTHONPATH' ? `${pythonFolder}:` : `${nodeOption} `;
+      return at < plainEnd ? assignment + quote(addition) : assignment;
+    });
+    return command.with(2, kept);
+  }
+
+  private argumentsOfEnv(args: string[], inherited: Variables): string[] {
+    const start = args[0] === '-i' ? 1 : 0;
+    const end = args.findIndex((argument, at) => at >= start && !/^\w+=/.test(argument));
+    if (end < 0 || args[end]?.startsWith('-')) return args;
+    const assigned = args.slice(start, end).map((assignment) => assignment.split(/=(.*)/s, 2));
+    const { env, argv = [] } = this.forChild(
+      { ...(!start && inherited), ...Object.fromEntries(assigned) },
+      args.slice(end),
+    );
+    return [...args.slice(0, end), ...Object.entries(env).map((pair) => pair.join('=')), ...argv];
   }
 }

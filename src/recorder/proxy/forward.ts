@@ -5,7 +5,7 @@ import type { Socket } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import type { CallLog } from '../call-log';
 import type { Exchange, HttpReply } from '../exchange';
-import { isModelUrl } from '../model-routes';
+import { isForVendor, isModelUrl } from '../model-routes';
 import { errorBody, jsonReply } from '../wire/framing';
 import type { Send } from './connect';
 import { endToEnd, headBytes, type RawHeader, rawHeaders, statusLine } from './heads';
@@ -29,7 +29,10 @@ export async function forward(request: IncomingMessage, forwarding: Forwarding):
   const { origin, send, log } = forwarding;
   const path = forwarding.pathOf(request.url ?? '/');
   const head = { start: Date.now(), method, url: new URL(origin + path), headers };
-  const watched = isModelUrl(method, head.url) || (method === 'POST' && /json/.test(headers['content-type'] ?? ''));
+  const watched =
+    isModelUrl(method, head.url) ||
+    isForVendor(head) ||
+    (method === 'POST' && /json/.test(headers['content-type'] ?? ''));
 
   const held = watched && forwarding.replaying ? await buffer(request) : undefined;
   const answer = held && log.answer({ ...head, body: held });

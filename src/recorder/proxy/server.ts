@@ -19,17 +19,13 @@ class ProxiedRequest extends http.IncomingMessage {
   set upgrade(_offered: boolean) {}
 }
 
-/** Listens on loopback, and passes everything to one upstream. Port 0 is any free port. */
-export async function listen(port: number, forwarding: Forwarding): Promise<ProxyServer> {
-  const sockets = new Set<Socket>();
-  const server = http.createServer({
-    IncomingMessage: ProxiedRequest,
-    requestTimeout: 0,
-    maxHeaderSize: MAX_HEAD_BYTES,
-  });
-  server.on('connection', (socket) => {
-    sockets.add(socket.once('close', () => sockets.delete(socket)));
-  });
+export function createServer(): http.Server {
+  return http.createServer({ IncomingMessage: ProxiedRequest, requestTimeout: 0, maxHeaderSize: MAX_HEAD_BYTES });
+}
+
+/** Passes everything to one upstream. */
+export function listen(port: number, forwarding: Forwarding): Promise<ProxyServer> {
+  const server = createServer();
   server.on('request', (request, response) => {
     if (isForUs(request)) forward(request, forwarding).catch(() => request.socket.destroy());
     else response.writeHead(403).end('This recorder forwards only to its own upstream.\n');
@@ -38,6 +34,15 @@ export async function listen(port: number, forwarding: Forwarding): Promise<Prox
     socket.on('error', () => socket.destroy());
     if (isForUs(request)) tunnel(request, head, forwarding).catch(() => socket.destroy());
     else socket.destroy();
+  });
+  return startListening(server, port);
+}
+
+/** Listens on loopback. Port 0 is any free port. */
+export async function startListening(server: http.Server, port: number): Promise<ProxyServer> {
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => {
+    sockets.add(socket.once('close', () => sockets.delete(socket)));
   });
   await once(server.listen(port, '127.0.0.1'), 'listening').catch((error: NodeJS.ErrnoException) => {
     throw error.code === 'EADDRINUSE' ? new Error(`port ${port} is already in use. Choose another with --port`) : error;

@@ -5,9 +5,8 @@ import path from 'node:path';
 import { asArray, asCount, asObject, asString, type JsonObject, tryParse } from '../../common/json';
 import { type Api, apiAt, apiOf } from '../../providers/apis';
 import { modelInUrl } from '../../providers/endpoints';
-import type { HttpReply } from '../exchange';
 import { linesOf } from '../lines';
-import { readSideReplies } from '../side-replies';
+import { SideReplies } from '../side-replies';
 import { isLoopback } from '../upstreams';
 import { type CallOutline, outlineOf } from './outline';
 
@@ -18,6 +17,7 @@ export interface RecordedCall {
   command: string | undefined;
   /** The workspace's file that made the call. */
   sourceFile: string | undefined;
+  origin: string;
   path: string;
   wasLocal: boolean;
   outline: CallOutline;
@@ -38,7 +38,7 @@ export interface Recording {
   calls: RecordedCall[];
   /** The last state of each stored response that the program read back, by its id. */
   fetched: Map<string, unknown>;
-  sideReplies: Map<string, HttpReply>;
+  sideReplies: SideReplies;
 }
 
 /** The status that stands for a connection that failed. SDKs retry both alike. */
@@ -52,12 +52,13 @@ export function describeRequest(prompt: JsonObject, url: URL) {
 
 /** `command` is the program that will be replayed, and `workspace` holds its source. */
 export function readRecording(files: readonly string[], command?: readonly string[], workspace?: string): Recording {
-  const [fetched, sideReplies] = [new Map<string, unknown>(), new Map<string, HttpReply>()];
+  const fetched = new Map<string, unknown>();
+  const sideReplies = new SideReplies();
   const calls = files.flatMap((file) => {
     try {
       const usable = usableCalls(readCalls(file, fetched), command);
       if (command && workspace) checkProgram(usable, command, workspace);
-      readSideReplies(file, sideReplies);
+      sideReplies.read(file);
       return usable;
     } catch (error) {
       const { code, message } = error as NodeJS.ErrnoException;
@@ -145,6 +146,7 @@ function callOf(record: JsonObject): RecordedCall | undefined {
     runId: asString(run?.id),
     command: JSON.stringify(run?.command),
     sourceFile: asString(asObject(asArray(asObject(record.execution)?.stack)[0])?.file),
+    origin: url.origin,
     path: url.pathname,
     wasLocal: isLoopback(url),
     outline: outlineOf(prompt, url, api, model),

@@ -1,8 +1,8 @@
 import { asArray, type JsonObject } from '../../common/json';
 import type { HttpReply, SentRequest } from '../exchange';
-import type { Recognised } from '../model-routes';
+import { isForVendor, type Recognised } from '../model-routes';
 import type { ReadExchange } from '../read-exchange';
-import { sideKeyOf } from '../side-replies';
+import { sideKeysOf } from '../side-replies';
 import type { SocketCall } from '../socket-calls';
 import { type LoggedBody, readBody } from '../wire/body';
 import { errorBody, framingOf, jsonReply } from '../wire/framing';
@@ -34,6 +34,14 @@ export class Replay {
     return [...new Set(this.recording.calls.flatMap(({ runId }) => runId ?? []))];
   }
 
+  get origins(): Set<string> {
+    return new Set(this.recording.calls.map(({ origin }) => origin));
+  }
+
+  hasCallsAt(pathname: string): boolean {
+    return this.paths.has(pathname);
+  }
+
   /** If not, a server on this machine at that path is part of the program, and passes the call on. */
   hasLocalCallsAt(pathname: string): boolean {
     const { calls } = this.recording;
@@ -48,17 +56,21 @@ export class Replay {
       const tokens = estimateTokens(request.body.length);
       return { reply: jsonReply({ input_tokens: tokens, inputTokens: tokens, totalTokens: tokens }) };
     }
-    if (call.kind === 'side') {
-      const reply = this.recording.sideReplies.get(sideKeyOf(request));
-      // A made-up vector could end up in the program's own database, so there is no stand-in.
-      const message = `Cacheblame has no recorded reply for this request to ${request.url.pathname}, and a replay calls no model. Record the program again.`;
-      return reply ? { reply } : refuse(message, 400);
+    if (call.kind === 'side' || call.kind === 'store') {
+      const reply = this.recording.sideReplies.take(sideKeysOf(request, call.kind));
+      if (reply) return { reply };
+      if (request.method === 'DELETE' || request.url.pathname.endsWith('/traces/ingest'))
+        return { reply: jsonReply({}) };
+      // A made-up vector or id could end up in the program's own database, so there is no stand-in.
+      const message = `Cacheblame has no recorded reply for this request to ${request.url.pathname}, and a replay sends nothing to a model’s vendor. Record the program again.`;
+      return refuse(message, 400);
     }
     if (call.kind === 'fetch') {
       const response = this.recording.fetched.get(call.id);
       return response ? { reply: jsonReply(response) } : refuse('The replayed log did not fetch this response.', 404);
     }
-    if (call.kind === 'possible' && !this.paths.has(request.url.pathname)) return undefined;
+    if (call.kind === 'possible' && !this.hasCallsAt(request.url.pathname))
+      return isForVendor(request) ? this.answer(request, { kind: 'store' }) : undefined;
     const exchange = this.exchangeFor(request, call.body, call.prompt);
     return { reply: exchange.response, exchange };
   }

@@ -26,12 +26,17 @@ export function watchChildren(hook: Hook): void {
     replaceMethod(childProcess, name, (proceed, args) => {
       const changed = hook.safely(() => {
         const at = name === 'execSync' || (args[1] && !Array.isArray(args[1])) ? 1 : 2;
-        const options = (args[at] ?? {}) as { env?: Variables };
+        const options = (args[at] ?? {}) as { env?: Variables; shell?: unknown };
         if (typeof options !== 'object') return args;
         const env: Variables = {};
         // Node takes inherited properties too.
         for (const variable in options.env ?? process.env) env[variable] = (options.env ?? process.env)[variable];
-        return Object.assign([...args], { [at]: { ...options, env: { ...env, ...changesTo(env)?.env } } });
+        const hasList = at === 2 && Array.isArray(args[1]) && !options.shell;
+        const isScript = name === 'execSync' && !options.shell && process.platform !== 'win32';
+        const argv = hasList ? [args[0], ...(args[1] as unknown[])] : isScript ? ['sh', '-c', args[0]] : undefined;
+        const changes = changesTo(env, argv?.map(String));
+        const command = changes?.argv && (hasList ? { 1: changes.argv.slice(1) } : { 0: changes.argv[2] });
+        return Object.assign([...args], command, { [at]: { ...options, env: { ...env, ...changes?.env } } });
       });
       return proceed(changed ?? args);
     });

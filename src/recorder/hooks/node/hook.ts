@@ -9,6 +9,8 @@ type Method = (this: never, ...args: never[]) => unknown;
 /** Nothing listens on this port, so a call that is diverted to it fails as a refused connection. */
 const CLOSED_PORT = 1;
 
+const isReading = (method: string) => /^(GET|HEAD|OPTIONS|CONNECT)$/.test(method);
+
 /** What every transport shares: the way to the recorder, and patching that cannot fail the program. */
 export class Hook {
   /** Set in a nested `cacheblame record`, whose own proxy would otherwise be recorded a second time. */
@@ -62,7 +64,7 @@ export class Hook {
     const { method, url } = question;
     if (this.replaying)
       return (
-        this.channel.ask<Instruction>(question, bytesOf(body)) ?? (method === 'POST' ? { divert: CLOSED_PORT } : {})
+        this.channel.ask<Instruction>(question, bytesOf(body)) ?? (isReading(method) ? {} : { divert: CLOSED_PORT })
       );
     const known = method === 'POST' ? this.modelRoutes.get(url) : undefined;
     if (known) this.channel.tell({ ...question, repeated: true });
@@ -103,12 +105,15 @@ export function headerList(headers: object | undefined): HeaderList {
   return pairs.map(([name, value]) => [String(name), String(value)]);
 }
 
-/** Only these can be model calls, so the recorder is not asked about others. A GET may fetch a background response. */
+/** A request that only reads is left alone, but for a GET that may fetch a background response. */
 export function isWorthAsking(method: string, path: string, upgrade: unknown): boolean {
-  return method === 'POST' || Boolean(upgrade) || (method === 'GET' && path.includes('/responses/'));
+  return !isReading(method) || Boolean(upgrade) || (method === 'GET' && path.includes('/responses/'));
 }
 
 /** A request to a proxy already has the whole URL as its path. */
 export function urlOf(origin: string, path: string): string {
   return path.startsWith('/') ? origin + path : path;
 }
+
+/** One JSON document has an end, so it is safe to wait for. A stream of documents may have none. */
+export const isOneJson = (type: unknown) => /^application\/json\s*(;|$)/i.test(String(type));

@@ -4,7 +4,7 @@ import http, { type ClientRequest, type IncomingMessage } from 'node:http';
 import net from 'node:net';
 import type { Duplex } from 'node:stream';
 import { bytesOf } from './bytes';
-import { type Hook, headerList, isWorthAsking, urlOf } from './hook';
+import { type Hook, headerList, isOneJson, isWorthAsking, replaceMethod, urlOf } from './hook';
 import type { WatchedCall } from './watched-call';
 import { holdConnections } from './http-replay';
 import { copyArrivals, copyWebSocket } from './streams';
@@ -12,13 +12,16 @@ import { copyArrivals, copyWebSocket } from './streams';
 /** Marks a request of the hook's own. */
 export const OWN_REQUEST = Symbol('own request');
 
+/** A client may write nothing until it has a connection. */
+const LONGEST_BODY_WAIT_MS = 2000;
+
 // These are taken now, because a mocking library may replace them later.
-const [{ setImmediate }, { connect: connectTo }] = [globalThis, net];
+const [{ setImmediate, setTimeout, clearTimeout }, { connect: connectTo }] = [globalThis, net];
 
 export function watchHttp(hook: Hook): void {
   const calls = new WeakMap<ClientRequest, WatchedCall | undefined>();
   /** In a replay: the requests that have no connection yet, each with its body so far and its way to connect. */
-  const held = new WeakMap<ClientRequest, { chunks: Buffer[]; connect: () => void }>();
+  const held = new WeakMap<ClientRequest, { chunks: Buffer[]; connect: () => void; timer?: NodeJS.Timeout }>();
 
   const open = (request: ClientRequest, body?: Buffer) => {
     calls.set(request, undefined);
@@ -35,6 +38,7 @@ export function watchHttp(hook: Hook): void {
     const waiting = held.get(request);
     if (!waiting) return;
     held.delete(request);
+    clearTimeout(waiting.timer);
     const body = Buffer.concat(waiting.chunks);
     const call = hook.safely(() => open(request, body));
     call?.copy('request', body);
@@ -58,12 +62,19 @@ export function watchHttp(hook: Hook): void {
         this.destroy(new Error('Cacheblame cannot replay a call that has its own connection.'));
     });
 
-  if (hook.replaying)
-    holdConnections((request, connect) => {
-      held.set(request, { chunks: [], connect });
-      // The recorder needs the body to know a model call on an unusual path, and most clients write it at once.
-      setImmediate(release, request);
+  if (!hook.replaying) return;
+  holdConnections((request, connect) => {
+    held.set(request, { chunks: [], connect });
+    // The recorder needs the body to know a model call on an unusual path, and most clients write it at once.
+    setImmediate(() => {
+      const waiting = held.get(request);
+      if (waiting && isOneJson(request.getHeader('content-type')) && !request.getHeader('expect'))
+        waiting.timer = setTimeout(release, LONGEST_BODY_WAIT_MS, request);
+      else release(request);
     });
+  });
+  // A pipe would wait for a request that has no connection to drain.
+  replaceMethod(http.ClientRequest.prototype, 'write', (proceed, args, request) => proceed(args) || held.has(request));
 }
 
 function watchEvents(hook: Hook, call: WatchedCall, request: ClientRequest): void {

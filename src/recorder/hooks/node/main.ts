@@ -20,7 +20,10 @@ function install(address: string): void {
   const hook = new Hook(new Channel(address), Boolean(process.env[REPLAY_VARIABLE]));
   const welcome = hook.safely(() => hook.channel.ask<Welcome>(hello()));
   if (!welcome && !hook.replaying) return;
-  Object.assign(process.env, welcome?.env);
+  for (const [name, value] of Object.entries(welcome?.env ?? {})) {
+    if (value === null) delete process.env[name];
+    else process.env[name] = value;
+  }
 
   const outer: OuterRecording = {
     replaying: hook.replaying,

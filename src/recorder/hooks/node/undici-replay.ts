@@ -44,7 +44,8 @@ function answer(request: UndiciRequest, port: number): void {
     headers: Object.fromEntries(requestHeaders(request)),
     createConnection: () => connect(port, '127.0.0.1'),
   });
-  Object.assign(outgoing, { [OWN_REQUEST]: true });
+  // Node would send the body of a DELETE with nothing to mark its end.
+  Object.assign(outgoing, { [OWN_REQUEST]: true, useChunkedEncodingByDefault: Boolean(request.body) });
   outgoing.on('error', fail);
   outgoing.on('socket', () => step(STEPS.start, fail));
   outgoing.on('upgrade', (response, socket, early) => {

@@ -6,7 +6,7 @@
 import diagnostics from 'node:diagnostics_channel';
 import type { Duplex } from 'node:stream';
 import { bytesOf } from './bytes';
-import { type Hook, headerList, isWorthAsking, replaceMethod, urlOf } from './hook';
+import { type Hook, headerList, isOneJson, isWorthAsking, replaceMethod, urlOf } from './hook';
 import type { WatchedCall } from './watched-call';
 import { copyWebSocket } from './streams';
 import { takeOverRequests } from './undici-replay';
@@ -21,12 +21,21 @@ export function watchUndici(hook: Hook): void {
   let fetchBody: unknown;
   if (hook.replaying)
     replaceMethod(globalThis, 'fetch', (proceed, args) => {
-      fetchBody = (args[1] as RequestInit | undefined)?.body;
-      try {
-        return proceed(args);
-      } finally {
-        fetchBody = undefined;
-      }
+      const send = (given: unknown[], body: unknown) => {
+        fetchBody = body;
+        try {
+          return proceed(given);
+        } finally {
+          fetchBody = undefined;
+        }
+      };
+      const [input, init] = args as [Request | undefined, RequestInit | undefined];
+      const streamed = hook.safely(() => streamedJson(input, init));
+      if (!streamed) return send(args, init?.body);
+      return (async () => {
+        const body = Buffer.from(await streamed.arrayBuffer());
+        return await send(init?.body ? [input, { ...init, body }] : args, body);
+      })();
     });
 
   diagnostics.subscribe('undici:request:create', (message) =>
@@ -44,6 +53,19 @@ export function watchUndici(hook: Hook): void {
   diagnostics.subscribe('undici:client:connected', (message) =>
     hook.safely(() => Object.defineProperty((message as { socket: Duplex }).socket, UNDICI_SOCKET, { value: true })),
   );
+}
+
+/** Only the body can show a model call on an unusual path, so a replay reads a JSON body whole before it is sent. */
+function streamedJson(input: Request | undefined, init: RequestInit | undefined): Request | Response | undefined {
+  const body = init?.body ?? input?.body;
+  if (!body || typeof body !== 'object' || !(Symbol.asyncIterator in body || body instanceof Blob)) return undefined;
+  try {
+    if (!isOneJson(new Headers(init?.headers ?? input?.headers).get('content-type'))) return undefined;
+    return init?.body ? new Response(init.body) : input?.clone();
+  } catch {
+    // `fetch` itself tells the program of a bad header or a used body.
+    return undefined;
+  }
 }
 
 function watchSteps(hook: Hook, call: WatchedCall, request: UndiciRequest): void {

@@ -44,7 +44,7 @@ def install() -> None:
 
     patches = {name: _loaded_on_use(hook, *patch) for name, patch in PATCHES.items()}
     if welcome is not None:
-        os.environ.update(welcome["env"])
+        _set_variables(welcome["env"], welcome["inherited"])
         execution = Execution(hook, welcome["workspace"], welcome["watchLines"])
         hook.explain = execution.explain
         patches.update(dict.fromkeys(SDKS, execution.expect_calls))
@@ -61,6 +61,17 @@ def install() -> None:
     # A .pth file may have imported a library already.
     for name in patches.keys() & sys.modules.keys():
         patch(name)
+
+
+def _set_variables(own: dict[str, str | None], inherited: dict[str, str]) -> None:
+    for name, value in own.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
+    # os.environ does not show these. They reach native libraries, and the programs that os.system or os.exec starts.
+    for name, value in inherited.items():
+        os.putenv(name, value)
 
 
 def _loaded_on_use(hook: Hook, module: str, function: str) -> Callable[[object], None]:

@@ -17,6 +17,12 @@ def patch_aiohttp(hook: Hook, aiohttp: Any) -> None:
         with hook.safely:
             is_socket = req.headers.get("upgrade", "").lower() == "websocket"
             body = getattr(req.body, "_value", req.body)
+            if (
+                not isinstance(body, (bytes, str))
+                and hasattr(req.body, "as_bytes")
+                and hook.needs_whole(req.headers.items())
+            ):
+                body = await req.body.as_bytes()
             call = hook.open(req.method, str(req.url), req.headers.items(), body, "messages" if is_socket else "wire")
         if call is None:
             return await original(connector, req, *args, **options)

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 LOOPBACK = "127.0.0.1"
 # Nothing listens on this port, so a call that is diverted to it fails as a refused connection.
 CLOSED_PORT = 1
+READING = ("GET", "HEAD", "OPTIONS", "CONNECT")
 PATCHED = "_cacheblame_patched"
 
 
@@ -49,8 +50,8 @@ class Hook:
         self, method: str, url: str, headers: Iterable[tuple[str, str]], body: object = None, form: str | None = None
     ) -> WatchedCall | None:
         """Asks the recorder what to do with a request. Returns None for a request that is to be left alone."""
-        # Only these can be model calls. A GET may fetch a background response.
-        if method != "POST" and form != "messages" and not (method == "GET" and "/responses/" in url):
+        # A request that only reads is left alone, but for a GET that may fetch a background response.
+        if method in READING and form != "messages" and not (method == "GET" and "/responses/" in url):
             return None
         question = {"type": "open", "id": next(self._ids), "method": method, "url": url, "format": form}
         question["headers"] = [[str(name), str(value)] for name, value in headers]
@@ -59,12 +60,17 @@ class Hook:
             question["env"] = self._last_environment = environment
         instruction = self.channel.ask(question, bytes_of(body) if self.replaying else b"")
         if instruction is None:
-            instruction = {"divert": CLOSED_PORT} if self.replaying and method == "POST" else {}
+            instruction = {"divert": CLOSED_PORT} if self.replaying and method not in READING else {}
         if not instruction.get("copy") and not instruction.get("divert"):
             return None
         call = WatchedCall(self, question["id"], instruction)
         call.explain()
         return call
+
+    def needs_whole(self, headers: Iterable[tuple[str, str]]) -> bool:
+        """Only the body can show a model call on an unusual path, so a replay reads a JSON body before it is sent."""
+        types = (str(value) for name, value in headers if str(name).lower() == "content-type")
+        return self.replaying and next(types, "").partition(";")[0].strip().lower() == "application/json"
 
     def before(self, owner: object, name: str, observe: Callable[..., None]) -> None:
         """Shows the arguments of each call of a method to `observe` first. Does nothing if there is no such method."""

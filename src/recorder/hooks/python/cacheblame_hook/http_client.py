@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from .hook import LOOPBACK, Hook, WatchedCall, replace_method, url_of
+from .hook import LOOPBACK, Hook, WatchedCall, bytes_of, replace_method, url_of
 
 CALL = "_cacheblame_call"
 
@@ -14,6 +14,8 @@ CALL = "_cacheblame_call"
 def patch_http_client(hook: Hook, client: Any) -> None:
     def endheaders(original: Callable[..., None], connection: Any, /, message_body: Any = None, **options: Any) -> None:
         call = None
+        if hook.needs_whole(_headers_of(connection)):
+            message_body = _whole(message_body)
         with hook.safely:
             call = _open(hook, connection, message_body)
         setattr(connection, CALL, call)
@@ -65,13 +67,22 @@ def patch_http_client(hook: Hook, client: Any) -> None:
 def _open(hook: Hook, connection: Any, body: object) -> WatchedCall | None:
     if not connection._buffer:
         return None
-    first, *lines = (line.decode("latin-1") for line in connection._buffer)
-    method, path, _version = first.split(" ")
+    method, path, _version = connection._buffer[0].decode("latin-1").split(" ")
     scheme = "https" if connection.default_port == 443 else "http"
     tunnel = connection._tunnel_host
     host, port = (tunnel, connection._tunnel_port) if tunnel else (connection.host, connection.port)
-    headers = [line.partition(": ")[::2] for line in lines]
-    return hook.open(method, url_of(scheme, host, port, path), headers, body, "wire")
+    return hook.open(method, url_of(scheme, host, port, path), _headers_of(connection), body, "wire")
+
+
+def _headers_of(connection: Any) -> list[tuple[str, str]]:
+    return [line.decode("latin-1").partition(": ")[::2] for line in connection._buffer[1:]]
+
+
+def _whole(body: Any) -> Any:
+    """Reads a body that is a file or a generator."""
+    if hasattr(body, "read"):
+        return bytes_of(body.read())
+    return b"".join(map(bytes_of, body)) if isinstance(body, (Iterator, list, tuple)) else body
 
 
 class _CopyingReader:
@@ -115,6 +126,8 @@ def patch_urllib3(hook: Hook, pools: Any) -> None:
         with hook.safely:
             given = {**dict(zip(("body", "headers"), args, strict=False)), **options}
             headers = (given.get("headers") or pool.headers).items()
+            if "body" in options and hook.needs_whole(headers):
+                given["body"] = options["body"] = _whole(options["body"])
             call = hook.open(method, url_of(pool.scheme, pool.host, pool.port, url), headers, given.get("body"))
         if call and call.divert:
             path = pools.parse_url(url).request_uri

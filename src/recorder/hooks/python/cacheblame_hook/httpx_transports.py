@@ -76,6 +76,8 @@ def patch_httpx(hook: Hook, httpx: Any) -> None:
         call.fail(error, isinstance(error, (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)))
 
     def handle(original: Callable[..., Any], transport: Any, /, request: Any) -> Any:
+        if hook.needs_whole(request.headers.items()):
+            request.read()
         call, request = begin(request)
         if call is None:
             return original(transport, request)
@@ -86,6 +88,8 @@ def patch_httpx(hook: Hook, httpx: Any) -> None:
             raise
 
     async def handle_async(original: Callable[..., Any], transport: Any, /, request: Any) -> Any:
+        if hook.needs_whole(request.headers.items()):
+            await request.aread()
         call, request = begin(request)
         if call is None:
             return await original(transport, request)
