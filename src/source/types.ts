@@ -31,6 +31,8 @@ export type Reason =
   | { kind: 'text' }
   /** This place holds text that took the place of older text. */
   | { kind: 'replacement' }
+  /** The code adds the text that came or went to the history. */
+  | { kind: 'adds-text' }
   /** The code does what the change shows: it drops, rewrites, orders or chooses. */
   | { kind: 'effect'; effect: CodeEffect }
   /** The place sets an option of a framework, and that option is known to cause the change. */

@@ -30,6 +30,8 @@ function clause(reason: Reason): string {
       return t('matches the text around the change');
     case 'replacement':
       return t('writes the text that replaced the old text');
+    case 'adds-text':
+      return t('adds the changed text to the messages');
     case 'effect':
       return effectClause(reason.effect);
     case 'option':

@@ -33,6 +33,8 @@ export const WEIGHTS = {
   setsField: 6,
   /** What the code does to an item depends on the item's age or position, so an old item changes. */
   dependsOnPosition: 4,
+  /** Which tools the code takes depends on how far the conversation has come. */
+  dependsOnState: 3,
   /** The code names the value, the tool or the kind of block that changed. */
   namesChange: 4,
   /** The code, or its function, is named for the history or the tools, or for shortening them. */
@@ -41,6 +43,19 @@ export const WEIGHTS = {
   otherLevel: -7,
   /** The code is for another kind of block than the one that changed. */
   otherBlock: -5,
+  /** The code adds the text that came or went to the history. */
+  addsText: 17,
+  /** The code tests for the text that went. */
+  testsText: 8,
+
+  // In a large program, what the function around the code is for.
+  namedForTask: 4,
+  namedForBlock: 2,
+  /** The function takes or gives the part of the request that changed. */
+  takesField: 2,
+  otherPurpose: -4,
+  otherSubject: -6,
+
   /** For each unit of a trace's cost. */
   distance: -0.15,
 
@@ -70,6 +85,8 @@ export interface SuspectPlace {
   step?: TraceStep;
   computedAt?: CodePlace;
   option?: Option;
+  /** Set for logic in a large program, where much code has any effect by chance. */
+  isInCrowd?: boolean;
   /** Set where the changed text was written by code that has since been deleted from beside this place. */
   isLeftOver?: boolean;
 }

@@ -16,22 +16,19 @@ import { logicSuspects, placeOf } from './logic';
 import { frameworksOf, optionSuspects } from './options';
 import { lastCommit } from './commits';
 import { acceptedFor, sourceOf } from './present';
+import { ownerOf } from './purpose';
 import { type Symptom, symptomOf } from './symptom';
 import { textSuspects, writersOf } from './text';
 
-type Finder = (inquiry: Inquiry, symptom: Symptom) => Promise<SuspectPlace[]>;
 /** Gives undefined for a suspect that cannot be at fault. */
 type SuspectWitness = (suspect: SuspectPlace, inquiry: Inquiry) => Clue[] | undefined;
 
-const FINDERS: Finder[] = [textSuspects, optionSuspects, logicSuspects];
 const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness];
 
 /** Below this score a place is not offered. Below the next, it is offered only after the call. */
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
-/** On a way through this many files, some code has any effect by chance. A line then needs this score and this lead. */
-const [CROWD, CROWDED_SCORE, CROWDED_LEAD] = [20, 7, 1.5];
-/** In such a crowd, a line also needs one of these clues. */
-const TELLING: Clue['name'][] = ['typicalEffect', 'newText', 'namesChange', 'option', 'optionDefault'];
+/** In a crowd, a line needs this score, and this lead over the best suspect in another file. */
+const [CROWDED_SCORE, CROWDED_LEAD] = [12, 1.5];
 /** From this score, and this lead over the best suspect in another file, logic is `medium` and no longer `low`. */
 const [PROBABLE_SCORE, PROBABLE_LEAD] = [10, 3];
 /** Places this far behind the first are not worth the user's time. */
@@ -70,14 +67,12 @@ async function recallOrFind(inquiry: Inquiry): Promise<Blame> {
 }
 
 async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Blame> {
-  const suspects: SuspectPlace[] = [];
-  for (const finder of symptom ? FINDERS : []) {
-    for (const suspect of await finder(inquiry, symptom!)) {
-      const evidence = WITNESSES.map((witness) => witness(suspect, inquiry));
-      if (evidence.every(Boolean))
-        suspects.push({ ...suspect, evidence: [...suspect.evidence, ...evidence.flatMap((list) => list!)] });
-    }
-  }
+  const suspects = (symptom ? await suspectsOf(inquiry, symptom) : []).flatMap((suspect) => {
+    const evidence = WITNESSES.map((witness) => witness(suspect, inquiry));
+    return evidence.every(Boolean)
+      ? { ...suspect, evidence: [...suspect.evidence, ...evidence.flatMap((list) => list!)] }
+      : [];
+  });
   const ranked = onePerPlace(suspects.filter((suspect) => scoreOf(suspect) >= LEAST_SCORE));
   const changedFiles = symptom ? await filesChangedSince(inquiry, symptom, ranked) : [];
   const { snapshot } = inquiry;
@@ -86,12 +81,17 @@ async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Bla
   if (changedFiles.length > 0 && !isAccepted && !standsAlone(ranked[0], inquiry))
     return { sources: [], tied: 0, changedFiles };
 
-  const call = symptom && !(await isNamed(inquiry, symptom, ranked)) ? await callSuspect(inquiry, symptom) : undefined;
+  const call = symptom && !isNamed(inquiry, ranked) ? await callSuspect(inquiry, symptom) : undefined;
   const shown = [...(call ? [call] : []), ...ranked.filter((one) => scoreOf(one) >= scoreOf(ranked[0]!) - MAX_GAP)];
   const tied = call ? 1 : shown.filter((one) => scoreOf(one) > scoreOf(shown[0]!) - 0.001).length;
   const sources = await sourcesOf(snapshot, shown.slice(0, Math.max(tied, MAX_SOURCES)), tied);
   const fix = await fixFor(inquiry, symptom, shown[0]);
   return { sources, tied, ...(fix && { fix }) };
+}
+
+async function suspectsOf(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {
+  const texts = await textSuspects(inquiry, symptom);
+  return [...texts, ...(await optionSuspects(inquiry, symptom)), ...(await logicSuspects(inquiry, symptom, texts))];
 }
 
 function sourcesOf(snapshot: FileSnapshot, ranked: SuspectPlace[], tied: number): Promise<Source[]> {
@@ -122,14 +122,15 @@ function executionWitness({ place, kind }: SuspectPlace, { coverage }: Inquiry):
   ];
 }
 
-/** The best suspect of each line, best first. Values that tie on one line are all kept. */
+/** The best suspect of each line or, in a crowd, of each function, best first. Values that tie on one line are all kept. */
 function onePerPlace(suspects: SuspectPlace[]): SuspectPlace[] {
   const best = new Map<string, SuspectPlace>();
   const sorted = suspects.sort((a, b) => scoreOf(b) - scoreOf(a));
   for (const suspect of sorted) {
     const { document, start } = suspect.place;
     const isTiedValue = suspect.kind === 'value' && scoreOf(suspect) === scoreOf(sorted[0]!);
-    const line = `${document.path}:${document.lineAt(start)}`;
+    const func = suspect.isInCrowd ? ownerOf(suspect.step!.document, suspect.step!.node) : undefined;
+    const line = `${document.path}:${func ? `function ${func.start}` : document.lineAt(start)}`;
     const key = isTiedValue && best.get(line)?.place.start !== start && best.has(line) ? `${line}:${start}` : line;
     if (!best.has(key)) best.set(key, suspect);
   }
@@ -143,13 +144,12 @@ function leadOf([first, ...others]: SuspectPlace[]): number {
 }
 
 /** Whether there is enough evidence to put a line before the call itself. */
-async function isNamed(inquiry: Inquiry, { wanted }: Symptom, ranked: SuspectPlace[]): Promise<boolean> {
+function isNamed({ coverage }: Inquiry, ranked: SuspectPlace[]): boolean {
   const [first] = ranked;
   if (!first || scoreOf(first) < LEAST_NAMED) return false;
-  if (scoreOf(first) >= WEIGHTS.closeText || inquiry.coverage?.isKnown) return true;
-  const files = new Set((await inquiry.steps(wanted)).map(({ document }) => document));
-  const isTelling = first.evidence.some(({ name }) => TELLING.includes(name));
-  return files.size < CROWD || (isTelling && scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= CROWDED_LEAD);
+  const isText = first.kind !== 'logic' && scoreOf(first) >= WEIGHTS.closeText;
+  if (isText || coverage?.isKnown || !ranked.some(({ isInCrowd }) => isInCrowd)) return true;
+  return scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= CROWDED_LEAD;
 }
 
 function confidenceOf(suspect: SuspectPlace, ranked: SuspectPlace[]): Source['confidence'] {

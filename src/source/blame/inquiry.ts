@@ -11,6 +11,11 @@ import { Sending } from './sending';
 /** The longest that a checkout takes to write its files. */
 const CHECKOUT_MS = 60_000;
 
+/** In a program of fewer files, a trace misses too little for blame to look beyond the trace. */
+const LARGE = 20;
+/** On a way through this many files, some code has any effect by chance. */
+const CROWD = 12;
+
 /** The one memo of blame. It lasts as long as no file changes, and each key holds all that its answer depends on. */
 function memoOf(): LRUCache<string, object> {
   return new LRUCache({ max: 2000, maxSize: 16_000_000, sizeCalculation: (_, key) => key.length + 1 });
@@ -67,6 +72,13 @@ export class Inquiry {
     const others = snapshot.entries.slice(0, 20).map(savedAt);
     const isSingledOut = others.some((time) => time <= query.time! || time < savedAt(document) - CHECKOUT_MS);
     return document.isUnsaved || (savedAt(document) > query.time && isSingledOut);
+  }
+
+  /** Whether the trace alone cannot be trusted to find the fault. `isFound` says whether it has a fair suspect. */
+  async isDoubtful(wanted: Wanted, isFound: boolean): Promise<boolean> {
+    const steps = await this.steps(wanted);
+    if (this.query.agentTool || this.sending.program.size < LARGE) return false;
+    return !isFound || steps[0]?.depth !== 'request' || new Set(steps.map(({ document }) => document)).size >= CROWD;
   }
 
   /** The code that can shape a part of the request. The user of an agent tool owns none. */

@@ -18,10 +18,14 @@ import {
   valueOf,
   visit,
 } from '../languages/syntax';
+import { contains, type TextSpan } from '../text/flat';
 import { identifiersOf, spaced } from '../text/names';
 import type { BlameQuery, CodeEffect } from '../types';
-import type { Clue, SuspectPlace } from './evidence';
+import type { Carrier } from './carriers';
+import { type Clue, type SuspectPlace, scoreOf, WEIGHTS } from './evidence';
 import type { Inquiry } from './inquiry';
+import { namesSubject, ownerOf, purposeClues } from './purpose';
+import { beyondTrace } from './reach';
 import { type Behaviour, BLOCK_NAMES, type Symptom } from './symptom';
 
 interface Deed {
@@ -36,7 +40,7 @@ interface Deed {
 const EFFECTS: Record<CodeEffect, Behaviour[]> = {
   drops: ['dropsOldest', 'skips', 'fillsBudget', 'filters', 'removes'],
   rewrites: ['keepsStart', 'overwrites', 'replacesText', 'trims', 'normalises', 'respaces', 'encodes', 'joins'],
-  orders: ['unordered', 'sorts', 'shuffles', 'races', 'requeues', 'prepends', 'sortsKeys'],
+  orders: ['unordered', 'sorts', 'shuffles', 'races', 'gathers', 'requeues', 'prepends', 'sortsKeys'],
   chooses: ['chooses', 'mayAdd'],
   varies: ['clock', 'random', 'hashes'],
   marks: ['marks'],
@@ -47,22 +51,61 @@ const GRADES = ['typicalEffect', 'possibleEffect', 'rareEffect'] as const;
 const POSITION =
   /\b(?:i|j|n|idx|index|pos\w*)\s*(?:[<>]|[!=]==?\s*[^\s\d-])|[<>]=?\s*(?:i|idx|index)\b|(?:\blen\([\w.]+\)|\.length|\.len\(\))\s*-|\[\s*:\s*-|slice\(0,\s*-|\w--|\bis (?:not )?(?!None|not|True|False)\w/;
 const AGE =
-  /\b(?:last|recent|keep|kept|old|older|stale|age|latest|newest|remaining|round|cutoff|boundary|protected|current (?:turn|step|question))\b/;
-const SUBJECTS = {
-  messages:
-    /\b(?:messages?|msgs?|history|transcript|conversation|turns?|exchanges?|trim|prune|truncate|window|compact|evict|shrink)\b/,
-  tools: /\b(?:tools?|specs?|mcp)\b/,
-  system: /\b(?:system|prompt|instructions?)\b/,
-};
+  /\b(?:last|recent|keep|kept|old|older|stale|age|latest|newest|remaining|round|cutoff|boundary|protected|ttl|expired|current (?:turn|step|question))\b/;
+/** What a choice of tools depends on, if it differs from one request to the next. */
+const STATE =
+  /\b(?:loaded|active|activated|deferred|discovered|unlocked|promoted|mode|phase|stage|step|turn|iteration|round|query|question|intent|relevan\w+|scores?|recent\w*|used|state)\b/;
+const SHORTENS = /\b(?:trim|prune|truncate|window|compact|evict|shrink)\b/;
+const DELEGATES: [Behaviour, RegExp][] = [
+  ['filters', /^(?:without|strip|drop|remove) \w/],
+  ['overwrites', /^(?:stub|mask|elide|clear|redact|fold|collapse|shorten) \w/],
+];
+/** Stands in a deed's context for a variable that its function counts up or down. */
+const RUNNING_COUNT = '\0count';
 const FIXED_RANK = /name|\bid\b|compare|order|index|reverse|\[0\]/i;
 /** A sort by one of these gives another order as the program runs. */
 const CHANGING_RANK =
   /score|count|us(?:e|age)|recen|rank|relevan|priorit|similar|freq|hits|last|latenc|overlap|match|weight|distance|common|largest/i;
 
-export async function logicSuspects(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {
-  const steps = await inquiry.steps(symptom.wanted);
+/** `texts` are the suspects that wrote the changed text. */
+export async function logicSuspects(
+  inquiry: Inquiry,
+  symptom: Symptom,
+  texts: SuspectPlace[],
+): Promise<SuspectPlace[]> {
   const { query } = inquiry;
-  const deeds = inquiry.remembered(`deeds ${inquiry.sentBy} ${JSON.stringify(symptom.wanted)}`, () => deedsIn(steps));
+  const traced = await inquiry.steps(symptom.wanted);
+  const known = inquiry.remembered(`deeds ${inquiry.sentBy} ${JSON.stringify(symptom.wanted)}`, () => deedsIn(traced));
+  const near = suspectsAmong(traced, known, query, symptom, []);
+  const isFound = near.some((suspect) => scoreOf(suspect) >= WEIGHTS.possibleEffect);
+  const isSettled = texts.some(({ kind, evidence }) => kind === 'value' && evidence[0]!.name === 'exactText');
+  if (isSettled || !(await inquiry.isDoubtful(symptom.wanted, isFound))) return near;
+
+  const { steps, carriers } = await beyondTrace(inquiry, symptom, traced, texts);
+  const all = [...traced, ...steps];
+  const suspects = suspectsAmong(all, [...known, ...deedsIn(steps), ...delegatedIn(steps)], query, symptom, carriers);
+  for (const { document, addition, func } of symptom.fate === 'replaced' ? [] : carriers) {
+    const step =
+      addition && (all.find(({ node }) => node === addition) ?? all.find(({ node }) => contains(func, node)));
+    const evidence: Clue[] = [{ name: 'addsText', reason: { kind: 'adds-text' } }];
+    if (step) suspects.push({ place: placeOf(document, addition), kind: 'logic', evidence, step });
+  }
+  const purposes = new Map<Node, Clue[]>();
+  return suspects.map((suspect) => {
+    const { document, node } = suspect.step!;
+    const func = ownerOf(document, node);
+    if (func && !purposes.has(func)) purposes.set(func, purposeClues(document, func, symptom));
+    return { ...suspect, isInCrowd: true, evidence: [...suspect.evidence, ...((func && purposes.get(func)) ?? [])] };
+  });
+}
+
+function suspectsAmong(
+  steps: TraceStep[],
+  deeds: Deed[],
+  query: BlameQuery,
+  symptom: Symptom,
+  carriers: Carrier[],
+): SuspectPlace[] {
   const isSuspect = ({ behaviour }: Deed) => symptom.behaviours.some((list) => list?.includes(behaviour));
   // A request with no breakpoint may have lost one where its blocks were joined into a string.
   const aboveMarks = new Set(deeds.flatMap(({ step, behaviour }) => (behaviour === 'marks' ? [...wayOf(step)] : [])));
@@ -91,20 +134,25 @@ export async function logicSuspects(inquiry: Inquiry, symptom: Symptom): Promise
     ];
     const weigh = (name: Clue['name'], holds: unknown) => holds && evidence.push({ name });
     const func = enclosing(node, 'function');
-    const [field] = symptom.wanted.fields.slice(-1);
+    const isAbout = (code: string) =>
+      namesSubject(code, symptom) || (symptom.wanted.fields.at(-1) === 'messages' && SHORTENS.test(spaced(code)));
     weigh(
       'dependsOnPosition',
-      (symptom.fate || behaviour === 'marks' || grade === 'rareEffect') &&
-        (POSITION.test(context) || AGE.test(spaced(context))),
+      (symptom.fate || behaviour === 'marks' || grade === 'rareEffect') && isByPosition(context),
     );
+    weigh('dependsOnState', symptom.task === 'select' && STATE.test(spaced(context)));
     weigh('namesChange', choosers.has(deed) || namesChange(context, symptom, query));
-    weigh('namesSubject', field && SUBJECTS[field].test(spaced(document.slice(node).slice(0, 200))));
-    weigh('namesSubject', field && func && SUBJECTS[field].test(spaced(functionName(func, document.text))));
+    weigh('namesSubject', isAbout(document.slice(node).slice(0, 200)));
+    weigh('namesSubject', func && isAbout(functionName(func, document.text)));
     weigh('namesSubject', behaviour === 'marks' && plainKey(step.field ?? '') !== 'system');
     weigh('otherBlock', symptom.fate && isForOtherBlocks(context, symptom));
     weigh('otherLevel', isOnOtherLevel(deed, symptom));
     const literal = written.get(deed);
+    const carrier = carriers.find(({ holders }) => holders.some((holder) => isUsedBy(deed, holder)));
     if (literal) evidence.push(literal.evidence);
+    else if (carrier && symptom.fate === 'replaced' && !carrier.isTest && behaviour === 'overwrites')
+      evidence.push({ name: 'newText', reason: { kind: 'replacement' } });
+    else weigh('testsText', carrier?.isTest && symptom.fate !== 'replaced');
     const origin = literal?.step ?? deed.origin;
     return {
       place: placeOf(document, node),
@@ -115,6 +163,28 @@ export async function logicSuspects(inquiry: Inquiry, symptom: Symptom): Promise
     };
   });
   return [...suspects, ...fieldSuspects(steps, symptom, new Set(values.flatMap((step) => [...wayOf(step)])))];
+}
+
+/** Whether a deed, or a test that decides on it, has an expression. */
+function isUsedBy({ step, node }: Deed, expression: Node): boolean {
+  if (enclosing(expression, 'function') === undefined) return false;
+  const parts = [node, ...conditionsOf(step.document, step.node)];
+  for (let inner: Node | undefined = expression; inner; inner = inner.parent) if (parts.includes(inner)) return true;
+  return false;
+}
+
+function isByPosition(context: string): boolean {
+  return POSITION.test(context) || AGE.test(spaced(context)) || context.includes(RUNNING_COUNT);
+}
+
+/** A helper that is named for its effect does to any item what its caller decides to do to the old ones. */
+function delegatedIn(steps: TraceStep[]): Deed[] {
+  return steps.flatMap((step): Deed[] => {
+    const { document, node } = step;
+    const name = node.kind === 'call' ? spaced(nameOf(calleeOf(node), document.text)) : '';
+    const behaviour = DELEGATES.find(([, pattern]) => pattern.test(name))?.[0];
+    return behaviour && isByPosition(testsAround(step, [])) ? [{ step, behaviour, node }] : [];
+  });
 }
 
 function deedsIn(steps: TraceStep[]): Deed[] {
@@ -206,7 +276,21 @@ function testsAround({ document, node: statement }: TraceStep, own: Node[]): str
       .filter((one) => one.scope === func && one.node.kind === 'assign' && !one.member)
       .slice(0, 1),
   );
-  return [code, ...values.map(({ value }) => (value ? document.slice(value).slice(0, 200) : ''))].join('\n');
+  const compared = identifiersOf(code.match(/[\w.]+ [<>]=? [\w.]+/g)?.join() ?? '');
+  const counts = func ? document.derived(countsIn).filter((count) => contains(func, count)) : [];
+  return [
+    code,
+    ...values.map(({ value }) => (value ? document.slice(value).slice(0, 200) : '')),
+    counts.some(({ name }) => compared.includes(name)) ? RUNNING_COUNT : '',
+  ].join('\n');
+}
+
+function countsIn({ text }: Document): (TextSpan & { name: string })[] {
+  return Array.from(text.matchAll(/\b(\w+)(?:\+\+|--| [+-]= )/g), ({ 1: name, index }) => ({
+    name: name!,
+    start: index,
+    end: index,
+  }));
 }
 
 /** Whether the code tests for a kind of block, and the changed block is of another kind. */

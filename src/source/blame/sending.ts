@@ -6,7 +6,7 @@ import { HANDICAP } from '../files/roles';
 import { filesWith, scoreFiles } from '../files/search';
 import type { IndexedFile, FileSnapshot } from '../files/snapshot';
 import { FIELD_WORDS, keysOf, type Wanted } from '../flow/fields';
-import { type FoundNode, Names } from '../flow/names';
+import type { FoundNode } from '../flow/names';
 import { Program } from '../flow/program';
 import { MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } from '../flow/senders';
 import type { Guide, TraceStart, TraceStep } from '../flow/step';
@@ -42,10 +42,10 @@ const TOLL = {
   pendingKey: 0.05,
 };
 const MAX_READ = 300;
-const MAX_FILES = 16;
+const [MAX_FILES, MAX_PARSED] = [16, 500_000];
 const MAX_RIVALS = 12;
 const MAX_CALLS_ON_LINE = 4;
-const [BRIEF_STEPS, MAX_STEPS] = [250, 20_000];
+const [BRIEF_STEPS, MAX_STEPS] = [250, 10_000];
 
 const VENDORS: [name: RegExp, apis: ApiName[]][] = [
   [/anthropic|claude/i, ['anthropic', 'bedrock']],
@@ -71,14 +71,14 @@ function checkedFiles(): Map<IndexedFile, boolean> {
   return new Map();
 }
 
-function maySend(snapshot: FileSnapshot, entry: IndexedFile): boolean {
-  const checked = snapshot.derived(checkedFiles);
-  if (!checked.has(entry)) checked.set(entry, MAY_SEND.test(snapshot.text(entry)));
+function maySend(program: Program, entry: IndexedFile): boolean {
+  const checked = program.snapshot.derived(checkedFiles);
+  if (!checked.has(entry)) checked.set(entry, MAY_SEND.test(program.code(entry)));
   return checked.get(entry)!;
 }
 
 export class Sending {
-  readonly names: Names;
+  readonly program: Program;
   private chosen?: Promise<{ sender: Sender; fit: number }[]>;
 
   constructor(
@@ -88,7 +88,7 @@ export class Sending {
     private readonly promptText: string,
     private readonly coverage?: Coverage,
   ) {
-    this.names = new Names(new Program(snapshot, coverage?.isKnown ? (file) => coverage.fileRan(file) : undefined));
+    this.program = new Program(snapshot, coverage?.isKnown ? (file) => coverage.fileRan(file) : undefined);
   }
 
   /** The senders that fit the request, best first. */
@@ -100,11 +100,11 @@ export class Sending {
   async trace(wanted: Wanted): Promise<TraceStep[]> {
     const chosen = await (this.chosen ??= this.choose());
     const starts = chosen.flatMap(({ sender, fit }) => this.startsOf(sender, wanted, chosen[0]!.fit - fit));
-    const { program } = this.names;
+    const { program } = this;
     if (starts.length === 0) starts.push(...(await unanchoredStarts(program, wanted)));
     if (starts[0] && wanted.encoded !== undefined)
       starts.push(...(await encoderStarts(program, starts[0].document, wanted.encoded)));
-    return trace(this.names, starts, this.guide(wanted, MAX_STEPS));
+    return trace(program, starts, this.guide(wanted, MAX_STEPS));
   }
 
   /** The definition of the agent that a trace runs through. */
@@ -174,8 +174,12 @@ export class Sending {
   private async choose(): Promise<{ sender: Sender; fit: number }[]> {
     const { api } = this.request;
     const all: Sender[] = [];
-    for (const entry of this.likelyFiles())
+    let room = MAX_PARSED;
+    for (const entry of this.likelyFiles()) {
+      if (room < 0 && all.length > 0) break;
+      room -= this.program.code(entry).length;
       all.push(...((await this.snapshot.document(entry))?.derived(sendersIn) ?? []));
+    }
     const rated = all
       .filter(
         ({ document, node, apis }) =>
@@ -198,7 +202,7 @@ export class Sending {
   }
 
   private likelyFiles(): IndexedFile[] {
-    const { snapshot, coverage, names } = this;
+    const { snapshot, coverage, program } = this;
     const scores = new Map(snapshot.derived(senderScores));
     const add = (entry: IndexedFile | undefined, score: number) =>
       entry && scores.set(entry, (scores.get(entry) ?? 0) + score);
@@ -220,11 +224,11 @@ export class Sending {
     return (
       isSmall ? snapshot.entries.map((entry): [IndexedFile, number] => [entry, scores.get(entry) ?? 0]) : [...scores]
     )
-      .filter(([entry]) => names.program.includes(entry))
+      .filter(([entry]) => program.includes(entry))
       .map((scored): [IndexedFile, number] => [scored[0], scoreOf(scored)])
       .sort(byScore)
       .slice(0, MAX_READ)
-      .map(([entry, score]): [IndexedFile, number] => [entry, score + (maySend(snapshot, entry) ? FIT.rightApi : 0)])
+      .map(([entry, score]): [IndexedFile, number] => [entry, score + (maySend(program, entry) ? FIT.rightApi : 0)])
       .sort(byScore)
       .slice(0, MAX_FILES)
       .map(([entry]) => entry);
@@ -246,7 +250,7 @@ export class Sending {
   /** Whether the model and the text that a sender is given are those of the request. */
   private async fitByContent(sender: Sender): Promise<number> {
     const wanted: Wanted = { fields: ['system', 'messages'], settings: ['model', 'modelid'], content: true };
-    const steps = await trace(this.names, this.startsOf(sender, wanted, 0), this.guide(wanted, BRIEF_STEPS));
+    const steps = await trace(this.program, this.startsOf(sender, wanted, 0), this.guide(wanted, BRIEF_STEPS));
     const texts = steps.flatMap(({ document, node }) =>
       node.kind === 'string'
         ? document.outline.grammar!.string(node, document.text).flatMap((piece) => ('text' in piece ? piece.text : []))

@@ -11,8 +11,12 @@ export type Behaviour = Operation | 'unordered';
 /** What happened to a block of the history. */
 export type Fate = 'removed' | 'inserted' | 'moved' | 'cut' | 'replaced' | 'reworded';
 
+/** What the function at fault is there to do. */
+export type Task = 'shorten' | 'rewrite' | 'remove' | 'insert' | 'select' | 'list' | 'mark';
+
 export interface Symptom {
   wanted: Wanted;
+  task?: Task;
   /** The behaviours that give this change: typically, possibly and rarely. */
   behaviours: [typical: Behaviour[], possible?: Behaviour[], rare?: Behaviour[]];
   /** Whether the change is in the items' content, as opposed to which items there are. Absent if it may be either. */
@@ -22,6 +26,8 @@ export interface Symptom {
   /** Whether the line that sets the field is a suspect too. A key narrows that to the entry of this name. */
   suspectsField?: true | string;
   fate?: Fate;
+  /** Set where text left the history, and all the replies stayed. */
+  isContext?: boolean;
   /** Set where a text has the same words in another order. */
   isReordered?: boolean;
   /** The role of the block that changed. */
@@ -77,7 +83,11 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
   },
   'tools-reordered': () => ({
     wanted: { fields: ['tools'], content: false },
-    behaviours: [['unordered', 'shuffles', 'races', 'requeues', 'sorts'], ['prepends']],
+    task: 'list',
+    behaviours: [
+      ['unordered', 'shuffles', 'races', 'requeues', 'sorts'],
+      ['prepends', 'gathers'],
+    ],
     level: 'field',
   }),
   'tools-changed': (query) => {
@@ -86,6 +96,7 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
     if (names.length > 0)
       return {
         wanted,
+        task: 'select',
         behaviours: [
           ['filters', 'mayAdd'],
           ['chooses', 'keepsStart', 'removes'],
@@ -108,12 +119,13 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
   whitespace: (query) => ({ wanted: textAt(query), behaviours: respacing(query) }),
   'history-truncated': () => ({
     wanted: history(false),
+    task: 'shorten',
     behaviours: [['dropsOldest', 'fillsBudget'], ['skips'], ['filters', 'removes', 'keepsStart']],
     level: 'field',
   }),
   'history-edited': editedHistory,
   'no-breakpoint': () => ({ ...breakpoints(), behaviours: [['joins'], ['marks']] }),
-  'breakpoint-misplaced': breakpoints,
+  'breakpoint-misplaced': misplacedBreakpoint,
   'lookback-exceeded': breakpoints,
   'never-cached': () => ({ wanted: { fields: ['system'], content: false }, behaviours: [[]], suspectsField: true }),
 };
@@ -126,8 +138,18 @@ export function symptomOf(query: BlameQuery): Symptom | undefined {
 function breakpoints(): Symptom {
   return {
     wanted: { fields: ['system', 'messages'], settings: ['cachecontrol'], content: true },
+    task: 'mark',
     behaviours: [['marks']],
   };
+}
+
+/** A breakpoint is also misplaced where the program adds text at the end of one request, and not to the history. */
+function misplacedBreakpoint(query: BlameQuery): Symptom {
+  const edited = query.before && query.earlierTexts.at(-1)?.tier === 'messages' ? editedHistory(query) : undefined;
+  const isPassing = edited?.fate === 'cut' || edited?.fate === 'removed';
+  return isPassing
+    ? { ...breakpoints(), fate: edited.fate, role: edited.role, isContext: edited.isContext }
+    : breakpoints();
 }
 
 function changedSetting({ cause, setting, path }: BlameQuery): Symptom {
@@ -215,11 +237,29 @@ function editedHistory(query: BlameQuery): Symptom {
     after === '' ||
     query.index === undefined ||
     holding(earlierTexts, after) > (holding(texts, after) > holding(earlierTexts, after) ? Infinity : 0);
-  const items = { wanted: history(true), names, role };
-  if (query.isBlockGone || (wasThere && !stays)) {
+  const items = { wanted: history(true), task: 'rewrite' as const, names, role };
+  // Text that ends both requests was not pushed back by the reply. The program adds it to each request.
+  const isTail = stays && earlierTexts.at(-1)?.text === before && texts.at(-1)?.text === before;
+  // A window takes the replies too, so text that goes alone is context that the program adds to one request.
+  const isContext = isAuthored(role) && names.length === 0 && keepsReplies(query);
+  if (query.isBlockGone || isTail || (wasThere && !stays)) {
+    if (isContext)
+      return {
+        ...items,
+        fate: 'removed',
+        task: 'insert',
+        isContext,
+        level: 'field',
+        behaviours: [
+          ['filters'],
+          ['removes'],
+          ['dropsOldest', 'fillsBudget', 'skips', 'overwrites', 'mayAdd', 'keepsStart'],
+        ],
+      };
     return {
       ...items,
       fate: 'removed',
+      task: 'remove',
       level: role === 'user' && names.length === 0 ? 'field' : undefined,
       behaviours: [
         ['filters'],
@@ -232,6 +272,7 @@ function editedHistory(query: BlameQuery): Symptom {
     return {
       ...items,
       fate: wasThere ? 'moved' : 'inserted',
+      task: 'insert',
       behaviours: [['prepends', 'requeues'], ['sorts', 'races', 'filters'], ['mayAdd']],
       level: 'field',
     };
@@ -241,6 +282,7 @@ function editedHistory(query: BlameQuery): Symptom {
     return {
       ...items,
       fate: 'cut',
+      task: isContext && role !== 'system' ? 'insert' : 'rewrite',
       behaviours: [['overwrites'], ['keepsStart', 'replacesText', 'chooses'], ['skips', 'dropsOldest', 'filters']],
     };
   const fate = lost > 2 * gained + 40 || index + tail < after.length / 4 ? 'replaced' : 'reworded';
@@ -249,6 +291,7 @@ function editedHistory(query: BlameQuery): Symptom {
     return {
       ...items,
       fate,
+      task: 'insert',
       behaviours: [
         ['prepends', 'overwrites'],
         ['keepsStart', 'replacesText'],
@@ -260,6 +303,16 @@ function editedHistory(query: BlameQuery): Symptom {
     fate,
     behaviours: [['overwrites'], ['keepsStart', 'replacesText', 'chooses'], ['encodes', 'dropsOldest', 'removes']],
   };
+}
+
+/** Whether the user or the program writes in this role, as opposed to the model or a tool. */
+export function isAuthored(role: string | undefined): boolean {
+  return role !== 'tool' && role !== 'assistant';
+}
+
+function keepsReplies({ texts, earlierTexts }: BlameQuery): boolean {
+  const kept = new Set(texts.map(({ text }) => text));
+  return earlierTexts.every(({ role, text }) => isAuthored(role) || kept.has(text));
 }
 
 function commonEnd(a: string, b: string): number {

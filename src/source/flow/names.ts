@@ -14,6 +14,7 @@ import {
   receiverOf,
 } from '../languages/syntax';
 import { contains } from '../text/flat';
+import { spaced } from '../text/names';
 import { importsOf, type Program, wordPattern } from './program';
 import { bindingsAt, chainOf, classOf, isCalled, isSelf, memberNamedBy, mentionsOf, usesOf } from './scopes';
 import { CHANGING_METHODS } from './writes';
@@ -43,9 +44,26 @@ const ALSO_OWN = /^(?:get|add|set|put|append|update|format|trim|parse|items|entr
 const MAX_FILES = 6;
 const MAX_CALLER_FILES = 10;
 const MAX_DEPTH = 5;
+const SEARCH_COST = 1000;
 
 export class Names {
+  /** How many characters these look-ups have had parsed. Each search for a name counts as some. */
+  spent = 0;
+  private readonly seen = new Set<IndexedFile | string>();
+
   constructor(readonly program: Program) {}
+
+  private open(entry: IndexedFile): Promise<Document | undefined> {
+    if (!this.seen.has(entry)) this.spent += this.program.code(entry).length;
+    this.seen.add(entry);
+    return this.program.snapshot.document(entry);
+  }
+
+  private mentioning(from: Document, name: string, pattern: RegExp): IndexedFile[] {
+    if (!this.seen.has(pattern.source)) this.spent += SEARCH_COST;
+    this.seen.add(pattern.source);
+    return this.program.mentioning(from, name, pattern);
+  }
 
   /** What a variable refers to, in its own file or in the file that it is imported from. */
   async variable(document: Document, name: Node, keys: string[]): Promise<Resolved[]> {
@@ -78,7 +96,7 @@ export class Names {
       const entry = submodule || this.program.module(document, module);
       // A package of the same repository is imported by a name that says nothing of its folder.
       if (!entry && name && module.startsWith('@')) return this.topLevel(document, name, keys);
-      const other = entry && depth < MAX_DEPTH && (await this.program.snapshot.document(entry));
+      const other = entry && depth < MAX_DEPTH && (await this.open(entry));
       const found = other ? await this.exported(other, submodule ? path.slice(1) : path, depth + 1) : [];
       if (found.length > 0) return found;
     }
@@ -108,10 +126,10 @@ export class Names {
       '(?:\\b(?:function\\*?|func|fn|const|let|var|static|class) |^\\t)',
       '(?:\\s*[(<=:{[]| \\w)',
     );
-    const all = this.program.mentioning(from, name, pattern);
+    const all = this.mentioning(from, name, pattern);
     const entries = qualifier ? all.filter(({ file }) => wordPattern(qualifier).test(file)) : all;
     for (const entry of entries.slice(0, 2)) {
-      const document = await this.program.snapshot.document(entry);
+      const document = await this.open(entry);
       const bindings = document?.bindings(name).filter(({ scope, member, value }) => !scope && !member && value) ?? [];
       if (bindings.length > 0) return bindings.map((binding) => ({ document: document!, binding, keys, doubt: 0 }));
     }
@@ -135,15 +153,14 @@ export class Names {
     const owner = nameOf(callee.children[0], document.text)
       .replace(/^_+|s$/g, '')
       .toLowerCase();
-    const methods = await this.byName(document, name, pattern, MAX_FILES, (other) =>
+    const pick = (other: Document) =>
       other.bindings(name).flatMap(({ member, value }) => {
         if (!member || value?.kind !== 'function') return [];
         const home =
           `${other.file} ${nameOf(child(classOf(value) ?? value, 'name', 'type'), other.text)}`.toLowerCase();
         return !STANDARD.test(name) || (owner.length > 3 && home.includes(owner)) ? value : [];
-      }),
-    );
-    return methods;
+      });
+    return this.byName(document, name, pattern, MAX_FILES, pick, document.slice(callee.children[0] ?? callee));
   }
 
   /** Follows an expression through variables, modules and objects, for as long as the language's rules say where. */
@@ -287,12 +304,21 @@ export class Names {
     pattern: RegExp,
     limit: number,
     pick: (document: Document) => Node[],
+    object = '',
   ): Promise<FoundNode[]> {
-    const entries = this.program.mentioning(from, name, pattern);
+    const all = this.mentioning(from, name, pattern);
+    // Of many classes with such a method, `skills.list()` likely means the one in a file named for skills.
+    const words = spaced(object.slice(-60)).replace(/s\b/g, '').split(' ');
+    const isNamesake = ({ file }: IndexedFile) =>
+      spaced(file.replace(/^.*\/|s?\.\w+$/g, ''))
+        .split(' ')
+        .every((word) => words.includes(word));
+    const namesakes = all.length > limit && object ? all.filter(isNamesake).slice(0, 2) : [];
+    const entries = [...new Set([...namesakes, ...all])];
     const found: FoundNode[] = [];
     for (const entry of entries.slice(0, limit)) {
-      const document = await this.program.snapshot.document(entry);
-      const doubt = this.doubtOf(from, entry, entries.length);
+      const document = await this.open(entry);
+      const doubt = this.doubtOf(from, entry, namesakes.includes(entry) ? 2 : entries.length);
       if (document) found.push(...pick(document).map((node) => ({ document, node, doubt })));
     }
     return found;

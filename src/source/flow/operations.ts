@@ -41,6 +41,8 @@ export type Operation =
   | 'shuffles'
   /** Adds items in the order in which tasks finish. */
   | 'races'
+  /** Lists items in the order in which another program gives them. */
+  | 'gathers'
   /** Removes items and adds them again at the end. */
   | 'requeues'
   /** Puts other content into an item that exists. */
@@ -81,7 +83,7 @@ const SPELLINGS: [Operation, RegExp][] = [
     'keepsStart',
     /^\[\s*0?\s*(?::|\.\.)\s*[^\]\s-][^\]]*\]|^(?:slice|substring|substr)\(0,(?! ?-|.*\.length\s*-)|^(?:truncate\w*|take|shorten|nlargest|nsmallest|partition)\(|^most_common\(\w|^split\([^)]*,\s*(?:maxsplit=)?1\)/,
   ],
-  ['filters', /^(?:filter(?:_map)?|retain|DeleteFunc|filterfalse)\(/],
+  ['filters', /^(?:filter(?:_map)?|retain\w*|DeleteFunc|filterfalse)\(/],
   ['removes', /^(?:pop|remove|delete|discard|omit)\(/],
   ['prepends', /^(?:unshift|appendleft|push_front|move_to_end|rotate\w*)\(|^(?:insert|splice)\(/],
   ['shuffles', /^(?:shuffle|sample)\(|^(?:sort|toSorted)\([^]*random/i],
@@ -90,6 +92,7 @@ const SPELLINGS: [Operation, RegExp][] = [
     'sortsKeys',
     /^dumps?\([^]*(?:sort_keys\s*=\s*True|OPT_SORT_KEYS)|^(?:stable|canonical|sorted)\w*(?:stringify|json)\w*\(|^(?:sortKeys|MessageToDict|safe_dump)\(|^sorted\(.*\.items\(\)|^stringify\([^]*\.sort\(/i,
   ],
+  ['gathers', /^(?:list_?tools|load_?mcp_?tools)\(/i],
   ['sorts', /^(?:sort|sorted|toSorted|sort_by\w*|sortBy|orderBy|Slice(?:Stable)?|SortFunc)\(/],
   ['trims', /^(?:[lr]?strip|trim(?:_?(?:start|end|left|right|space))?)\(/i],
   ['normalises', /^(?:normalize|nfk?[cd])\(/],

@@ -1,6 +1,7 @@
 /** The code of a workspace as one program: which file a module is, and which files mention a name. */
 
 import { basename, dirname, join } from 'node:path/posix';
+import { LRUCache } from 'lru-cache';
 import { append } from '../../common/maps';
 import type { Document } from '../document';
 import { HANDICAP, isProgram, stepsUp } from '../files/roles';
@@ -10,38 +11,53 @@ import { languageOf } from '../languages';
 import type { Import, ModulePath } from '../languages/syntax';
 
 /** How many characters are read, at most, in the search for one name. */
-const MAX_SEARCHED = 5_000_000;
+const MAX_SEARCHED = 2_000_000;
 
 export function importsOf({ outline: { grammar, root }, text }: Document): Import[] {
   return (root && grammar?.modules?.imports(root, text)) ?? [];
 }
 
 export class Program {
-  /** How many characters all searches have read. */
-  searched = 0;
+  private count?: number;
   private readonly found = new Map<string, IndexedFile[]>();
 
   /** With `ran`, the program is only the files that ran, be they tests or not. */
   constructor(
     readonly snapshot: FileSnapshot,
     private readonly ran?: (file: string) => boolean,
+    /** Whether any other file counts as a library, even where the program imports that file. */
+    private readonly isClosed = false,
   ) {}
 
   includes(entry: IndexedFile): boolean {
     return this.ran ? this.ran(entry.file) && languageOf(entry.path).family === 'code' : isProgram(entry);
   }
 
+  /** How many files the program has. */
+  get size(): number {
+    return (this.count ??= this.snapshot.entries.filter((entry) => this.includes(entry)).length);
+  }
+
+  /** A file's text, without the tests that some languages keep at its end. */
+  code(entry: IndexedFile): string {
+    const { withoutTests } = languageOf(entry.path).grammar ?? {};
+    if (!withoutTests) return this.snapshot.text(entry);
+    const known = this.snapshot.derived(codeByFile);
+    if (!known.has(entry)) known.set(entry, withoutTests(this.snapshot.text(entry)));
+    return known.get(entry)!;
+  }
+
   /** The files, in the language of `from`, that have a name where `pattern` matches. The nearest come first. */
   mentioning(from: Document, name: string, pattern: RegExp): IndexedFile[] {
     const family = from.language.grammar?.family;
-    const key = `${family} ${pattern.source}`;
+    const key = `${family} ${pattern}`;
     const nearestFirst = (entries: IndexedFile[]) =>
       entries
         .map((entry) => ({ entry, distance: this.distance(from, entry) }))
         .sort((a, b) => a.distance - b.distance)
         .map(({ entry }) => entry);
-    // Where only the nearest of many files were read, the answer holds for one folder.
-    let entries = this.found.get(key) ?? this.found.get(`${key} ${dirname(from.file)}`);
+    // Where only the nearest of many files were read, the answer holds for one file.
+    let entries = this.found.get(key) ?? this.found.get(`${key} ${from.file}`);
     if (!entries) {
       const likely = filesWith(this.snapshot, name).filter(
         (entry) => this.includes(entry) && (!family || languageOf(entry.path).grammar?.family === family),
@@ -49,9 +65,8 @@ export class Program {
       let room = MAX_SEARCHED;
       const isFew = likely.reduce((sum, { size }) => sum + size, 0) <= room;
       const read = isFew ? likely : nearestFirst(likely).filter(({ size }) => (room -= size) >= 0);
-      for (const { size } of read) this.searched += size;
-      entries = read.filter((entry) => hasMatchingLine(this.snapshot.text(entry), name, pattern));
-      this.found.set(isFew ? key : `${key} ${dirname(from.file)}`, entries);
+      entries = read.filter((entry) => hasMatchingLine(this.code(entry), name, pattern));
+      this.found.set(isFew ? key : `${key} ${from.file}`, entries);
     }
     return nearestFirst(entries);
   }
@@ -97,7 +112,9 @@ export class Program {
         return /[./]/.test(module) || (modules.hasSubmodules && (from.file.startsWith(root) || root.endsWith('src/')));
       }),
     );
-    return matches.sort((a, b) => stepsUp(from.file, a.file) - stepsUp(from.file, b.file))[0];
+    return matches
+      .filter((entry) => !this.isClosed || this.includes(entry))
+      .sort((a, b) => stepsUp(from.file, a.file) - stepsUp(from.file, b.file))[0];
   }
 }
 
@@ -110,6 +127,10 @@ function hasMatchingLine(text: string, name: string, pattern: RegExp): boolean {
     at = text.indexOf(name, Math.min(end, at + 200));
   }
   return false;
+}
+
+function codeByFile(): LRUCache<IndexedFile, string> {
+  return new LRUCache({ maxSize: 24_000_000, sizeCalculation: (text) => text.length + 1 });
 }
 
 function withoutExtension(file: string): string {

@@ -4,7 +4,7 @@
  */
 
 import { child, isShortCircuit, valueOf } from '../languages/syntax';
-import type { Names } from './names';
+import type { Program } from './program';
 import { classOf, decoratorsOf, isSelf, returnsOf, testOf, valueOfBlock } from './scopes';
 import type { Guide, TraceStart, TraceStep } from './step';
 import { Tracer } from './tracer';
@@ -13,8 +13,12 @@ import { followField, followMember } from './follow-fields';
 import { followCall } from './follow-calls';
 
 /** All the steps that lead to these starts, likeliest first. */
-export function trace(names: Names, starts: TraceStart[], guide: Guide): Promise<TraceStep[]> {
-  const tracer = new Tracer(names, guide);
+export function trace(
+  program: Program | { program: Program },
+  starts: TraceStart[],
+  guide: Guide,
+): Promise<TraceStep[]> {
+  const tracer = new Tracer('program' in program ? program.program : program, guide);
   return tracer.run(starts, (step) => follow(tracer, step));
 }
 

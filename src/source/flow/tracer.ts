@@ -1,6 +1,6 @@
-import type { Document } from '../document';
 import { type Node, nameOf, targetOf, valueOf } from '../languages/syntax';
-import type { Names } from './names';
+import { Names } from './names';
+import type { Program } from './program';
 import { eachOf, guardsOf } from './scopes';
 import type { Depth, Focus, Guide, TraceStart, TraceStep } from './step';
 
@@ -8,47 +8,49 @@ import type { Depth, Focus, Guide, TraceStart, TraceStep } from './step';
 export const COST = { step: 0.1, call: 0.5, otherKey: 1, library: 1, store: 2, byName: 1, unseenCaller: 16 };
 const MAX_KEYS = 4;
 const MAX_VISITS = 8;
-const [MIN_REQUEST_STEPS, REQUEST_SHARE] = [200, 0.1];
-/** Parsing takes most of the time, so the code that one trace may visit is limited. */
-const MAX_CHARACTERS = 4_000_000;
-/** So is the text that one trace may search for names. */
-const MAX_SEARCHED = 600_000_000;
+/** The share of a trace for the code around the fields, and by how many tenths the rest of that code is put off. */
+const [MIN_AROUND_STEPS, AROUND_SHARE, AROUND_DELAY] = [200, 0.2, 120];
+/** Parsing takes most of the time, so the code that one trace may read is limited. */
+const [MIN_CHARACTERS, CHARACTERS_PER_STEP] = [150_000, 120];
 
 /** The steps of one trace: those that have been taken, and those that wait. */
 export class Tracer {
   private readonly steps: TraceStep[] = [];
   /** The steps that wait, by their cost in tenths. */
   private readonly waiting: TraceStep[][] = [];
+  private tenths = 0;
   private readonly visits = new Map<object, Set<string>>();
-  private readonly documents = new Set<Document>();
-  private characters = 0;
-  private requestSteps = 0;
+  /** Each trace has its own, so that where one ends does not depend on the traces before it. */
+  readonly names: Names;
 
   constructor(
-    readonly names: Names,
+    program: Program,
     readonly guide: Guide,
-  ) {}
+  ) {
+    this.names = new Names(program);
+  }
 
   async run(starts: TraceStart[], follow: (step: TraceStep) => Promise<void>): Promise<TraceStep[]> {
-    const { program } = this.names;
-    const searchedBefore = program.searched;
+    const room = Math.max(MIN_CHARACTERS, this.guide.maxSteps * CHARACTERS_PER_STEP);
+    const around = { steps: 0, spent: 0 };
     for (const start of starts) this.wait({ keys: [], cost: 0, loose: false, ...start });
-    for (let tenths = 0; tenths < this.waiting.length; tenths++) {
+    for (; this.tenths < this.waiting.length; this.tenths++) {
+      const { tenths } = this;
       for (const step of this.waiting[tenths] ?? []) {
-        const isSpent = this.characters > MAX_CHARACTERS || program.searched - searchedBefore > MAX_SEARCHED;
-        if (isSpent || this.steps.length >= this.guide.maxSteps) return this.steps;
-        if (!this.isNew(step.node, step)) continue;
+        if (this.names.spent > room || this.steps.length >= this.guide.maxSteps) return this.steps;
         // Around the fields, every value may matter, so that part must not use up the trace.
-        if (
-          step.depth === 'request' &&
-          this.requestSteps++ > Math.max(MIN_REQUEST_STEPS, this.guide.maxSteps * REQUEST_SHARE)
-        )
+        const isAround = step.depth === 'request';
+        if (isAround && around.spent > room * AROUND_SHARE && tenths < step.cost * 10 + 1) {
+          (this.waiting[tenths + AROUND_DELAY] ??= []).push(step);
           continue;
+        }
+        if (!this.isNew(step.node, step)) continue;
+        if (isAround && around.steps++ > Math.max(MIN_AROUND_STEPS, this.guide.maxSteps * AROUND_SHARE)) continue;
         this.steps.push(step);
-        if (!this.documents.has(step.document)) this.characters += step.document.text.length;
-        this.documents.add(step.document);
-        await program.snapshot.pace.yieldIfDue();
+        await this.names.program.snapshot.pace.yieldIfDue();
+        const { spent } = this.names;
         if (!this.guide.endsAt?.(step)) await follow(step);
+        if (isAround) around.spent += this.names.spent - spent;
       }
     }
     return this.steps;
@@ -63,7 +65,7 @@ export class Tracer {
   }
 
   private wait(step: TraceStep): void {
-    if (step.cost < Infinity) (this.waiting[Math.round(step.cost * 10)] ??= []).push(step);
+    if (step.cost < Infinity) (this.waiting[Math.max(this.tenths, Math.round(step.cost * 10))] ??= []).push(step);
   }
 
   /** The step before `to`. The cost in `changes` is added to that of `to`. */

@@ -1,3 +1,4 @@
+import { lazily } from '../../common/lazily';
 import { type Branch, TemplateDraft, newBranch, type Template } from '../text/template';
 import { bindingsOf } from './bindings';
 import { type Builder, buildersOf } from './builders';
@@ -9,11 +10,15 @@ import { enclosing, functionName, type Grammar, guardOf, type Node, nameOf, targ
 /** Reads a file in a parsed language. */
 export async function outlineCode(grammar: Grammar, source: string): Promise<Outline> {
   const { root, comments } = await parse(grammar, source);
+  const templates = lazily(() => templatesOf(root, new Composer(grammar, source)));
   return {
     grammar,
     root,
     comments,
-    templates: templatesOf(root, new Composer(grammar, source)),
+    // A trace reads many files, and needs the templates of none.
+    get templates() {
+      return templates();
+    },
     bindings: bindingsOf(root, source),
   };
 }

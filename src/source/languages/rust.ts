@@ -4,6 +4,9 @@ import type { Grammar } from './syntax';
 /** Strings, characters and comments come first, so that their brackets are passed over. */
 const TOKEN = /\br(#*)"[^]*?(?:"\1|$)|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\.)'|\/\/.*|\b(\w+)!\s*[([{]|::|[()[\]{}:]/g;
 const CALL_MACRO = /^(?:format|format_args|formatdoc|indoc|concat|write|writeln|writedoc|include_str|json)$/;
+/** A string in a test may have a line with only a brace, so the module ends where the file or another item begins. */
+const TESTS =
+  /^#\[cfg\((?:all\()?test\b.*\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod \w+ \{\r?\n[^]*?\n\}(?:\s*(?![^])|(?=\s*\n(?:#\[|\/\/|(?:pub|fn|impl|mod|use|const|static|struct|enum|trait|type|async)\b)))/gm;
 
 /**
  * The grammar leaves a macro's arguments as loose tokens. This respells the macros that build text as calls, `vec!` as
@@ -29,7 +32,9 @@ function macrosAsCalls(source: string): string {
 
 /** Rust keeps its tests, which quote prompts, in the file that they test. */
 function withoutTests(source: string): string {
-  return source.replace(/^#\[cfg\(test\)\]\s*mod \w+ \{\r?\n[^]*?^\}\s*$/gm, (tests) => tests.replace(/./g, ' '));
+  return source.replace(TESTS, (tests, at: number) =>
+    at + tests.length < source.length ? tests.replace(/./g, ' ') : '',
+  );
 }
 
 export const rust: Grammar = {
@@ -63,6 +68,7 @@ export const rust: Grammar = {
     wrap: 'parenthesized_expression try_expression await_expression',
     group: 'reference_expression shorthand_field_initializer',
   },
+  withoutTests,
   prepare: (source) => macrosAsCalls(withoutTests(source)),
   string({ type, start, end }, source) {
     const [from, to] = [source.indexOf('"', start) + 1, source.lastIndexOf('"', end - 1)];

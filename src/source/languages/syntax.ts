@@ -87,6 +87,8 @@ export interface Grammar {
   kinds: Partial<Record<Kind, string>>;
   /** Rewrites what the parser would not look into. Every offset must stay as it is. */
   prepare?(source: string): string;
+  /** Cuts off the tests at the end of a file. */
+  withoutTests?: (source: string) => string;
   /** The text and the embedded expressions of a string, in order. */
   string(node: Node, source: string): (Decoded | Node)[];
   /** Files of one family can use each other's names. */

@@ -9,7 +9,7 @@ import { contains } from '../../text/flat';
 import type { BlameQuery } from '../../types';
 import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
-import type { Symptom } from '../symptom';
+import { isAuthored, type Symptom } from '../symptom';
 import { type TextChange, changeIn, changeOf, WINDOW } from './change';
 import { usersOf } from './origin';
 import { candidatesOf } from './pivots';
@@ -29,7 +29,7 @@ const CHANCE_BITS = 30;
  */
 export function searchedTexts(
   query: BlameQuery,
-  { fate, role, names }: Symptom,
+  { fate, role, names, isContext }: Symptom,
 ): { before: string; after: string; index: number } | undefined {
   const { cause, before = '', after = '', index, setting } = query;
   if (index === undefined || setting || traits[cause].culprit === 'mover' || (cause === 'tools-changed' && names))
@@ -38,27 +38,21 @@ export function searchedTexts(
     const start = Math.max(0, index - reach);
     return { before: was.slice(start, index + reach), after: is.slice(start, index + reach), index: index - start };
   };
-  const [same, isAuthored] = [after.slice(0, index), role !== 'tool' && role !== 'assistant'];
+  const [same, isOwn] = [after.slice(0, index), isAuthored(role)];
   switch (fate) {
     case 'moved':
       return undefined;
     case 'inserted':
       return { before: '', after: after.slice(0, STUB), index: 0 };
     case 'replaced':
-      return around(isAuthored ? before : same, after, isAuthored ? WINDOW : STUB);
+      return around(isOwn ? before : same, after, isOwn ? WINDOW : STUB);
     case 'removed':
-      // Context that the program adds to one request only. A question would go with its answer.
-      return isAuthored && keepsReplies(query) ? { before: before.slice(0, WINDOW), after: '', index: 0 } : undefined;
+      return isContext ? { before: before.slice(0, WINDOW), after: '', index: 0 } : undefined;
     case 'cut':
-      return isAuthored ? around(before, after, WINDOW) : undefined;
+      return isOwn ? around(before, after, WINDOW) : undefined;
     default:
       return around(before, after, WINDOW);
   }
-}
-
-function keepsReplies({ texts, earlierTexts }: BlameQuery): boolean {
-  const kept = new Set(texts.map(({ text }) => text));
-  return earlierTexts.every(({ role, text }) => (role !== 'assistant' && role !== 'tool') || kept.has(text));
 }
 
 export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {
@@ -149,7 +143,7 @@ async function search(inquiry: Inquiry, change: TextChange, steps: TraceStep[]):
     );
     // A hole between two constants has no text of its own to be found by.
     for (const neighbour of neighboursOf([...new Set([...pool, ...more])], change))
-      more.push(...(await usersOf(inquiry.sending.names.program, neighbour, 3)));
+      more.push(...(await usersOf(inquiry.sending.program, neighbour, 3)));
     if (more.some((document) => !pool.has(document))) ranking = await align(more);
   }
   const copies = (await copiesOf(snapshot, ranking)).filter((document) => !pool.has(document));

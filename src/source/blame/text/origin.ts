@@ -3,7 +3,6 @@
 import { basename } from 'node:path';
 import { type Located, loadersOf } from '../../align/constants';
 import type { Document, CodePlace } from '../../document';
-import type { Names } from '../../flow/names';
 import { type Program, wordPattern } from '../../flow/program';
 import { bindingsAt, parametersOf } from '../../flow/scopes';
 import { type TraceStep, wayOf } from '../../flow/step';
@@ -88,25 +87,25 @@ export async function usesOf(program: Program, located: Located): Promise<(CodeP
 }
 
 /** Where the value of a hole is computed. Undefined if that is in the hole itself, or unknown. */
-export async function originOf(names: Names, located: Located, hole: Hole): Promise<CodePlace | undefined> {
+export async function originOf(program: Program, located: Located, hole: Hole): Promise<CodePlace | undefined> {
   const { document } = located;
-  if (hole.value) return originOfValue(names, document, hole.value, []);
+  if (hole.value) return originOfValue(program, document, hole.value, []);
   const inScope =
     document.outline.grammar?.placeholdersReadScope && bindingsAt(document, String(hole.key), hole)[0]?.value;
-  const given = inScope ? { document, ...inScope, node: inScope } : await argumentFor(names.program, located, hole);
+  const given = inScope ? { document, ...inScope, node: inScope } : await argumentFor(program, located, hole);
   // In `{{ sensors.reported }}`, the code gives `sensors`.
   const keys = /^\W*\w+((?:\.\w+)*)/.exec(document.slice(hole))?.[1]?.split('.').slice(1) ?? [];
-  return given && ((given.node && (await originOfValue(names, given.document, given.node, keys))) ?? given);
+  return given && ((given.node && (await originOfValue(program, given.document, given.node, keys))) ?? given);
 }
 
 /** The clock or the random value behind an expression or, with none, the first value that is more than another name. */
 async function originOfValue(
-  names: Names,
+  program: Program,
   document: Document,
   node: Node,
   keys: string[],
 ): Promise<CodePlace | undefined> {
-  const steps = await trace(names, [{ document, node, depth: 'content', keys }], {
+  const steps = await trace(program, [{ document, node, depth: 'content', keys }], {
     under: (depth) => depth,
     maxSteps: MAX_STEPS,
   });

@@ -144,7 +144,7 @@ async function frontSuspect(inquiry: Inquiry, one: Ranked, query: BlameQuery, ma
   if (part.kind !== 'hole') return { ...suspectAt(place, one, match), isLeftOver: isLeftOver(inquiry, one) };
   const argument = part.value && { document, start: part.value.start, end: part.value.end };
   const from =
-    (await originOf(inquiry.sending.names, one, part)) ?? (argument?.start === place.start ? undefined : argument);
+    (await originOf(inquiry.sending.program, one, part)) ?? (argument?.start === place.start ? undefined : argument);
   // In a serialised object, the key before the change says which of its values that is.
   const key = KEY.exec(
     query.after?.slice(Math.max(0, query.index! - Math.min(one.left ?? 200, 200)), query.index) ?? '',
@@ -193,7 +193,7 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
   const runnersUp = others.map((one, i) => suspectAt(placeOf(one), one, 'distantText', i + 2));
   // A constant that comes and goes is not at fault. The code that chooses it is.
   if (tied === 1 && best.change === 'whole' && best.part.branch === 0 && query.before !== undefined) {
-    const uses = await usesOf(inquiry.sending.names.program, best);
+    const uses = await usesOf(inquiry.sending.program, best);
     const chosen = uses.filter(({ guarded }) => guarded || (uses.length === 1 && query.cause === 'history-edited'));
     const choosers = chosen.map(
       (use): SuspectPlace => ({ ...suspectAt(use, best, 'closeText', 0, placeOf(best)), kind: 'value' }),

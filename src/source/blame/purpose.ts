@@ -1,0 +1,96 @@
+/** What a function is for, by the words of its name and its signature. In a large program, much code has any effect. */
+
+import type { Document } from '../document';
+import { classOf } from '../flow/scopes';
+import { calleeOf, child, enclosing, functionName, type Node, nameOf } from '../languages/syntax';
+import { spaced } from '../text/names';
+import type { Clue } from './evidence';
+import { BLOCK_NAMES, type Symptom, type Task } from './symptom';
+
+const words = (list: string) => new RegExp(`\\b(?:${list.replaceAll(' ', '|').replaceAll('_', ' ')})\\b`);
+const CUTS = 'trim\\w* truncat\\w* prun\\w* evict\\w* drop\\w* shrink\\w* budget';
+
+/** What the functions that do each task tend to be called. */
+const TASKS: Record<Task, RegExp> = {
+  shorten: words(`${CUTS} window\\w* slid\\w+ limit\\w* cap fit bound\\w* recent tail last_n`),
+  rewrite: words(
+    `${CUTS} \\w*compact\\w* compress\\w* clear\\w* stub\\w* elid\\w+ mask\\w* fold\\w* collaps\\w+ offload\\w* strip\\w* redact\\w* snip\\w* condens\\w+ dedup\\w* demot\\w+ decay\\w* age aging old older stale outdated supersed\\w+`,
+  ),
+  remove: words(`${CUTS} strip\\w* remov\\w+ filter\\w* expir\\w+ ephemeral transient old older stale`),
+  insert: words('inject\\w* insert\\w* prepend\\w* remind\\w* nudge\\w* ephemeral transient reorder\\w* hoist\\w*'),
+  select: words('select\\w* filter\\w* partition\\w* prun\\w+ rank\\w* narrow\\w* active defer\\w* visible relevant'),
+  list: words('all list\\w* load\\w* collect\\w* discover\\w* definitions defs specs schemas'),
+  mark: words('cach(?:e|ing) breakpoints?'),
+};
+const SUBJECTS = {
+  messages: words('messages? msgs? history transcript conversation turns? exchanges?'),
+  tools: words('tools? toolsets? specs? mcp'),
+  system: words('system prompt instructions?'),
+};
+/** What functions that work on one kind of block call that kind. */
+const KINDS: [names: string[], words: RegExp][] = [
+  [BLOCK_NAMES.thinking, words('thinking reasoning thoughts?')],
+  [BLOCK_NAMES.image, words('images? media screenshots? attachments? vision')],
+  [BLOCK_NAMES.tool, words('tool_(?:results?|outputs?|contents?|responses?|calls?|messages?) observations? micro\\w*')],
+];
+/** These serve a screen, a store, another model's request or a failure, or treat an item alike each time. */
+const ASIDE = words(
+  'ui tui webui dashboard render\\w* display\\w* print\\w* preview\\w* export\\w* debug\\w* metrics? telemetry estimat\\w+ count\\w* titles? summar\\w+ sub_?agents? fork\\w* undo rewind overflow emergency recover\\w* retry fallback repair\\w* orphan\\w* dangling sanitiz\\w+ validat\\w+ migrat\\w+ legacy',
+);
+const ITEM_CALLBACK = /^(?:map|flat_?map|filter\w*|find\w*|some|every|any|all|for_?each|reduce|retain\w*|position)$/i;
+
+/** The function that a node belongs to. A callback for each item of a list is a part of the function around it. */
+export function ownerOf(document: Document, node: Node): Node | undefined {
+  const func = enclosing(node, 'function');
+  const host = func?.parent?.kind === 'arguments' ? func.parent.parent! : undefined;
+  return (host && ITEM_CALLBACK.test(nameOf(calleeOf(host), document.text)) && ownerOf(document, host)) || func;
+}
+
+/** Whether some code speaks of the part of the request that changed. */
+export function namesSubject(code: string, { wanted }: Symptom): boolean {
+  const field = wanted.fields.at(-1);
+  return field !== undefined && SUBJECTS[field].test(spaced(code));
+}
+
+/** The evidence in what a function is called, in where it stands, and in what it takes or gives. */
+export function wordClues(name: string, home: string, signature: string, symptom: Symptom): Clue[] {
+  const [own, around] = [spaced(name), spaced(home)];
+  const task = symptom.task && TASKS[symptom.task];
+  const kinds = symptom.wanted.fields.includes('messages') ? KINDS.filter(([, kind]) => kind.test(own)) : [];
+  const isOwnKind = kinds.some(([names]) => names === symptom.names);
+  const clues: Clue[] = [];
+  if (task?.test(own)) clues.push({ name: 'namedForTask' });
+  if (task?.test(around)) clues.push({ name: 'namedForTask', times: clues.length > 0 ? 0.25 : 0.6 });
+  if (kinds.length > 0) clues.push({ name: isOwnKind ? 'namedForBlock' : 'otherBlock' });
+  if (namesSubject(signature, symptom)) clues.push({ name: 'takesField' });
+  if (ASIDE.test(`${own} ${around}`)) clues.push({ name: 'otherPurpose' });
+  return clues;
+}
+
+/** A file's name with its folder's. */
+export function homeOf(file: string): string {
+  return file
+    .replace(/\.\w+$/, '')
+    .split('/')
+    .slice(-2)
+    .join(' ');
+}
+
+function hasRoles({ text }: Document): boolean {
+  return /role|assistant|tool.?(?:call|result|use|message)|(?:Human|Chat|Model|Base|AI)Message/i.test(text);
+}
+
+export function purposeClues(document: Document, func: Node, symptom: Symptom): Clue[] {
+  const { text, file } = document;
+  const name = functionName(func, text);
+  const owner = nameOf(child(classOf(func) ?? func, 'name', 'type'), text);
+  const signature = text.slice(func.start, child(func, 'body')?.start ?? func.start);
+  const home = `${homeOf(file)} ${owner === name ? '' : owner}`;
+  const clues = wordClues(name, home, signature.replace(name, ''), symptom);
+  const code = text.slice(func.start, Math.min(func.end, func.start + 6000));
+  // Many things have a history. Only a conversation has roles and messages.
+  const isOfField = symptom.wanted.fields.includes('messages')
+    ? document.derived(hasRoles) && /role|messages|msgs|[a-z]Message\b|\bMessage\b/i.test(code)
+    : symptom.wanted.fields.length === 0 || namesSubject(code, symptom);
+  return isOfField ? clues : [...clues, { name: 'otherSubject' }];
+}
