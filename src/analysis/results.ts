@@ -80,6 +80,8 @@ export type NoteReason =
   | 'small'
   /** The log does not prove the loss. */
   | 'doubtful'
+  /** It follows from when a replay's calls were recorded, which no edit can change. */
+  | 'recorded-times'
   /** No request could have done better. */
   | 'unavoidable'
   /** Nothing in the requests explains the miss. */

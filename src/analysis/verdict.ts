@@ -31,6 +31,8 @@ export interface Obstacle {
   path?: string;
   byte?: Bytes;
   place?: TextPlace;
+  /** For a change in the tools or the history, which has no place: whose they are. */
+  agentMark?: number;
   /** Set where this request alone shows that the obstacle is no fault. Otherwise the ledger decides. */
   noteReason?: NoteReason;
   /** A small loss is no fault unless it recurs. A slight one is not even reported unless it recurs. */

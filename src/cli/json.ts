@@ -39,7 +39,7 @@ export async function printJsonReport(report: ShownReport, engine: Engine, withR
     };
     await printList('conversations', conversationCount, conversationsOn, CONVERSATION_PAGE);
   } else write(`,"conversations":${toJson(report.conversations)}`);
-  const { variants, models, logs, runs, internalErrors, unlogged } = report;
+  const { variants, models, logs, runs, internalErrors, unlogged, steps } = report;
   const rest = {
     conversationCount,
     variants,
@@ -48,6 +48,7 @@ export async function printJsonReport(report: ShownReport, engine: Engine, withR
     runs,
     internalErrors,
     unlogged,
+    steps,
     comparison: comparison && jsonComparison(report),
     gate: gate && { ...gate, checks: gate.checks.map((check) => ({ ...check, message: checkMessage(check) })) },
   };

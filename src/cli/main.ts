@@ -3,6 +3,7 @@ import { version } from '../../package.json';
 import { visible } from '../common/visible';
 import { probeApis } from '../recorder/probe/requests';
 import { collect, parseAmount, parsePort, parseRatio, parseTime } from './arguments';
+import type { AcceptOptions } from './accept';
 import type { CompareOptions } from './compare';
 import { Failure } from './failure';
 import type { ProbeOptions } from './probe';
@@ -124,8 +125,9 @@ program
   .description('Accept a problem in cacheblame.json. It stays in reports with its cost, and fails no gate.')
   .argument('<key>', 'the problem’s key from a report, such as volatile-time-3fa9c1d2')
   .argument('<reason...>', 'why its cost is acceptable')
+  .option('-l, --log <log>', 'look for the problem in this log, and not in the recordings; may be repeated', collect)
   .addOption(workspace('the project folder (default: the current folder)'))
-  .action(async (key: string, reason: string[], options: SessionOptions) =>
+  .action(async (key: string, reason: string[], options: AcceptOptions) =>
     (await import('./accept')).accept(key, reason, options),
   );
 

@@ -2,6 +2,7 @@ import type { Turn } from '../analysis/turn';
 import type { Blame } from '../source/types';
 import { type ComparedRun, compareRuns } from './reports/compare';
 import { checkGate } from './reports/gate';
+import { stepOf } from './reports/like-for-like';
 import type { SourceAccess } from './reports/source-access';
 import type {
   BlamedFinding,
@@ -18,6 +19,7 @@ import type { Session } from './session';
 
 /** Without the list of requests, a report names only the costliest conversations. */
 const CONVERSATIONS = 20;
+const MOST_STEPS = 2000;
 const ALL: Page = { from: 0, limit: Infinity };
 const nobody: Blame = { sources: [], tied: 0 };
 
@@ -60,6 +62,7 @@ export class Reporter {
       findings: paged ? [] : await this.findings(filter, ALL),
     };
     if (requests && !paged) report.requests = await this.requests(filter, ALL);
+    if (summary.turns.length <= MOST_STEPS) report.steps = summary.turns.map((turn) => stepOf(turn, summary));
     if (before) report.comparison = await this.compare(before, filter);
     if (gate) report.gate = checkGate(report, gate);
     return report;

@@ -1,6 +1,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { claude, history, prose, SYSTEM, toLines, Traffic } from '../support/traffic';
 import { CLOCK_SOURCE, clock, folderWith, project, recording, steadyPrompt } from './loop-support';
 import { cli, cliJson, clocked, conversation, steady } from './run';
 
@@ -95,6 +96,71 @@ describe('accepted problems', () => {
       by: 'project-file',
       reason: 'users ask',
     });
+  });
+
+  test('a key that no run has is refused, unless --log names its log', async () => {
+    const options = project([recording(1, steadyPrompt)], { 'other.jsonl': recording(2, clock) });
+    const [{ id }] = (await cliJson(['report', 'other.jsonl'], options)).problems;
+    const refused = await cli(['accept', id, 'needed'], options);
+    expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining(`there is no problem ${id}`) });
+    expect((await cli(['accept', 'whitespace-1f', 'needed', '--log', 'other.jsonl'], options)).stderr).toContain(id);
+    expect(fs.existsSync(path.join(options.cwd, 'cacheblame.json'))).toBe(false);
+    expect((await cli(['accept', id, 'needed', '--log', 'other.jsonl'], options)).code).toBe(0);
+  });
+});
+
+describe('agents that each drop their oldest messages', () => {
+  function windows(systems, turns = 14) {
+    const traffic = new Traffic();
+    for (const [seed, system] of systems.entries())
+      traffic.each(
+        turns,
+        (turn) => claude(history(turn, { seed, size: 500 }).slice(-9), { system }),
+        (turn) => ({ reply: history(turn + 1, { seed, size: 500 }).at(-2).content }),
+      );
+    return toLines(traffic.records);
+  }
+  const keysOf = async (...systems) =>
+    (await cliJson(['report'], project([windows(systems)]))).problems.map(({ id }) => id).sort();
+  const OTHER = prose('another agent', 3000).replaceAll(' ', '-');
+
+  test('have a key each, which holds for another user and after an edit', async () => {
+    const [[first], [second]] = [await keysOf(SYSTEM), await keysOf(OTHER)];
+    expect(first).toMatch(/^history-truncated-/);
+    expect(await keysOf(OTHER, SYSTEM)).toEqual([first, second].sort());
+    expect(await keysOf(`You are speaking to a person named Ada.\n${SYSTEM}\nToday is 2027-01-04.`)).toEqual([first]);
+  });
+
+  test.each([true, false])('are told apart by a baseline (a saved report: %s)', async (save) => {
+    const before = windows([SYSTEM], 7);
+    const base = save ? (await cli(['report', '--json'], project([before]))).stdout : before;
+    const against = (log) => cliJson(['report', '--baseline', 'base'], project([log], { base }));
+    expect((await against(windows([SYSTEM, OTHER], 7))).gate.checks).toMatchObject([{ introduced: 1, worse: 0 }]);
+    expect((await against(windows([OTHER], 7))).comparison).toMatchObject({ fixed: [], remaining: [{ worse: false }] });
+
+    const longer = await against(windows([SYSTEM], 20));
+    expect(longer.gate.passed).toBe(true);
+    const { requests, before: was, after: is } = longer.comparison.likeForLike;
+    expect([requests, was.hitRatio, was.costUsd, was.lostTokens]).toEqual([7, is.hitRatio, is.costUsd, is.lostTokens]);
+  });
+});
+
+test('a parallel start fails a replay only if its recording was billed for one', async () => {
+  const fanOut = (hour, run, each) =>
+    recording(hour, steadyPrompt, {
+      run,
+      request: (turn) => ({ messages: history(0, { seed: turn }) }),
+      each: () => ({ after: 0.001, durationMs: 2000, ...each }),
+    });
+  const replayed = fanOut(2, { replayOf: ['run1'] }, { replayed: 'matched' });
+  const after = (recorded) => cliJson(['report', '--fail-on-fault'], project([recorded, replayed]));
+  expect(await after(fanOut(1))).toMatchObject({
+    gate: { passed: true },
+    problems: [{ cause: 'concurrent-cold', severity: 'note', noteReason: 'recorded-times' }],
+  });
+  expect(await after(fanOut(1, {}, { billed: { read: 0, write: 4000 } }))).toMatchObject({
+    gate: { passed: false },
+    comparison: { remaining: [{ cause: 'concurrent-cold', severity: 'fault' }] },
   });
 });
 

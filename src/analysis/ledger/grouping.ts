@@ -45,31 +45,52 @@ export class Grouping {
   groups(): Group[] {
     const groups = new Map<string, Group>();
     const merged = new Set<Group>();
+    const reshaping = new Map<number | undefined, Group[]>();
     for (const { noteReason, occurrences: list } of this.lists.values()) {
-      for (const occurrences of list[0]?.obstacle.place ? byPlace(list) : [list]) {
+      const parts = list[0]?.obstacle.place
+        ? byPlace(list).map((occurrences) => [undefined, occurrences] as const)
+        : byAgent(list, noteReason);
+      for (const [mark, occurrences] of parts) {
         const cause = commonestCause(occurrences);
-        const id = idOf(cause, occurrences, noteReason);
-        const group = groups.get(id);
-        if (!group) groups.set(id, { id, cause, noteReason, occurrences });
-        else {
+        const id = idOf(cause, occurrences, noteReason ?? mark);
+        let group = groups.get(id);
+        if (group) {
           for (const occurrence of occurrences) group.occurrences.push(occurrence);
           merged.add(group);
+          continue;
         }
+        groups.set(id, (group = { id, cause, noteReason, occurrences }));
+        if (reshapesHistory(group)) append(reshaping, mark, group);
       }
     }
-    const [main, ...others] = [...groups.values()]
-      .filter(reshapesHistory)
-      .sort((a, b) => b.occurrences.length - a.occurrences.length);
-    const conversations = new Set(others.length > 0 ? main?.occurrences.map(({ turn }) => turn.conversation) : []);
-    for (const { id, occurrences } of others) {
-      if (!main || !isStray(occurrences, main, conversations)) continue;
-      main.occurrences = main.occurrences.concat(occurrences);
-      merged.add(main);
-      groups.delete(id);
+    for (const ofAgent of reshaping.values()) {
+      const [main, ...others] = ofAgent.sort((a, b) => b.occurrences.length - a.occurrences.length);
+      const conversations = new Set(others.length > 0 ? main?.occurrences.map(({ turn }) => turn.conversation) : []);
+      for (const { id, occurrences } of others) {
+        if (!main || !isStray(occurrences, main, conversations)) continue;
+        main.occurrences = main.occurrences.concat(occurrences);
+        merged.add(main);
+        groups.delete(id);
+      }
     }
     for (const { occurrences } of merged) occurrences.sort(inTimeOrder);
     return [...groups.values()];
   }
+}
+
+/**
+ * Each agent has its own tools and history, and so its own problems. Text for one user may sway the mark of a request,
+ * so an agent has the mark of most of its requests in a run. Notes need no fix, and stay together.
+ */
+function byAgent(list: Occurrence[], noteReason: NoteReason | undefined): Map<number | undefined, Occurrence[]> {
+  if (noteReason) return new Map([[undefined, list]]);
+  const agentOf = ({ turn }: Occurrence) => `${turn.agent} ${turn.facts.run?.id}`;
+  const marks = new Map<string, (number | undefined)[]>();
+  for (const occurrence of list) append(marks, agentOf(occurrence), occurrence.obstacle.agentMark);
+  const markOf = new Map([...marks].map(([agent, all]) => [agent, commonest(all)]));
+  const parts = new Map<number | undefined, Occurrence[]>();
+  for (const occurrence of list) append(parts, markOf.get(agentOf(occurrence)), occurrence);
+  return parts;
 }
 
 function reshapesHistory({ cause, noteReason, occurrences: [first] }: Group): boolean {
@@ -88,7 +109,7 @@ function inTimeOrder(a: Occurrence, b: Occurrence): number {
   return a.turn.index - b.turn.index || a.depth - b.depth;
 }
 
-/** What tells problems apart outside the static text. The history and the list of tools are one place each. */
+/** What tells problems apart outside the static text. An agent's history and its tools are one place each. */
 function keyOf({ cause, path, evidence }: Obstacle): string {
   const { tier, name, variant } = evidence;
   if (cause === 'compaction') return cause;
@@ -96,13 +117,13 @@ function keyOf({ cause, path, evidence }: Obstacle): string {
   return `${cause} ${path === undefined ? '' : tier} ${isNamed ? name : ''} ${separateVariants.has(variant) ? variant : ''}`;
 }
 
-function idOf(cause: Cause, occurrences: Occurrence[], noteReason: NoteReason | undefined): string {
+function idOf(cause: Cause, occurrences: Occurrence[], kind: NoteReason | number | undefined): string {
   const { obstacle } = occurrences[0]?.obstacle.place
     ? occurrences.reduce(earlierInText)
     : (occurrences[0] as Occurrence);
   const { place, evidence } = obstacle;
   const content = place ? `${evidence.tier} ${place.label} ${place.signature}` : keyOf(obstacle);
-  return `${cause}-${(hashText(`${content} ${noteReason}`) % 2 ** 32).toString(16).padStart(8, '0')}`;
+  return `${cause}-${(hashText(`${content} ${kind}`) % 2 ** 32).toString(16).padStart(8, '0')}`;
 }
 
 /** What stands before the earliest change is the same in all requests, so that change gives a place its name. */
@@ -113,8 +134,12 @@ function earlierInText(a: Occurrence, b: Occurrence): Occurrence {
 
 /** One value may look like an id in some requests and like plain text in others. */
 function commonestCause(occurrences: Occurrence[]): Cause {
-  const counts = new Map<Cause, number>();
-  for (const { obstacle } of occurrences) counts.set(obstacle.cause, (counts.get(obstacle.cause) ?? 0) + 1);
+  return commonest(occurrences.map(({ obstacle }) => obstacle.cause));
+}
+
+function commonest<Value>(values: Value[]): Value {
+  const counts = new Map<Value, number>();
+  for (const value of values) counts.set(value, (counts.get(value) ?? 0) + 1);
   return [...counts].reduce((best, next) => (next[1] >= best[1] ? next : best))[0];
 }
 

@@ -34,6 +34,20 @@ const savedReport = z.object({
       wastedUsd: figure,
     }),
   ),
+  steps: z.optional(
+    z.array(
+      z.object({
+        conversation: count,
+        input: count,
+        cacheRead: figure,
+        cacheWrite: count,
+        costUsd: figure,
+        wastedUsd: figure,
+        problem: z.optional(z.string()),
+        lostTokens: z.optional(count),
+      }),
+    ),
+  ),
   runs: z.array(z.looseObject({ id: z.string(), command: z.optional(z.array(z.string())) })),
 });
 
@@ -78,6 +92,7 @@ function readSavedReport(file: string): ComparedRun {
   return {
     run: data.runs.length === 1 ? (data.runs[0] as unknown as Run) : undefined,
     totals: data.totals as unknown as ReportTotals,
+    steps: data.steps,
     problems: problems as unknown as BlamedProblem[],
   };
 }

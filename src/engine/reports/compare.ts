@@ -1,16 +1,26 @@
 import type { Turn } from '../../analysis/turn';
-import { append } from '../../common/maps';
+import { traits } from '../../common/causes';
 import { shownTotals } from '../../common/reported';
 import type { Summary } from '../summary';
+import { commonRequests, totalsOfSteps } from './like-for-like';
 import { inputCost, reportTotals } from './spend';
-import type { BlamedProblem, Comparison, ReportTotals, Run, UnconfirmedProblem } from './types';
+import type { BlamedProblem, Comparison, LikeTotals, ReportTotals, Run, Step, UnconfirmedProblem } from './types';
 
-/** One side of a comparison. A saved report has no `summary`, as it keeps no requests. */
+/** One side of a comparison. A saved report has no `summary`, and may have `steps` instead. */
 export interface ComparedRun {
   run?: Run;
   totals: ReportTotals;
   problems: BlamedProblem[];
   summary?: Summary;
+  steps?: Step[];
+}
+
+/** The part of a run that is compared: all of it, or the requests that the other run has too. */
+interface Part {
+  totals: LikeTotals;
+  inputCostUsd(): number | null;
+  /** By problem. */
+  losses: Map<string, number>;
 }
 
 /** A problem is worse when its share of the reusable tokens grows by this factor and by this much. Less is noise. */
@@ -23,26 +33,31 @@ export function compareRuns(
   before: ComparedRun,
   after: Required<Pick<ComparedRun, 'summary'>> & ComparedRun,
 ): Comparison {
+  const cut = commonParts(before, after.summary);
+  const [first, second] = cut ?? [wholeOf(before), wholeOf(after)];
   const comparison: Comparison = {
     beforeRun: before.run,
     afterRun: after.run,
     before: before.totals,
     after: after.totals,
-    ...fairFigures(before, after.summary),
+    likeForLike: cut && { requests: lengthOf(first.totals), before: first.totals, after: second.totals },
+    inputCostUsd: inputCosts(before, after, [first, second]),
     fixed: [],
     remaining: [],
     introduced: [],
     unconfirmed: [],
   };
   const earlier = new Map(before.problems.map((problem) => [problem.id, problem]));
-  const [shareBefore, shareAfter] = [lossShares(before), lossShares(after)];
+  const kept = new Set(after.problems.map(({ id }) => id));
+  const [shareBefore, shareAfter] = [lossShares(first), lossShares(second)];
   for (const problem of after.problems) {
-    const was = earlier.get(problem.id);
-    earlier.delete(problem.id);
+    const was =
+      earlier.get(problem.id) ?? [...earlier.values()].find((one) => !kept.has(one.id) && isRenamed(one, problem));
     if (!was) {
       comparison.introduced.push(problem);
       continue;
     }
+    earlier.delete(was.id);
     // A problem that was hidden cost nothing. That it shows now is the result of a fix.
     const grew = !was.behind && shareAfter(problem) > WORSE.factor * shareBefore(was) + WORSE.margin;
     comparison.remaining.push({ ...problem, worse: grew || (was.severity === 'note' && problem.severity === 'fault') });
@@ -57,10 +72,19 @@ export function compareRuns(
   return comparison;
 }
 
-/** A problem's part of all that could have been read. Unlike its loss, this hardly depends on the length of the run. */
-function lossShares({ totals, problems }: ComparedRun): (problem: BlamedProblem) => number {
-  const reusable = problems.reduce((sum, { lostTokens }) => sum + lostTokens, shownTotals(totals).cacheRead);
-  return ({ lostTokens }) => lostTokens / Math.max(1, reusable);
+const lengthOf = (totals: LikeTotals) => totals.requests + totals.requestsWithoutUsage;
+
+/** The key of a fault in the tools or the history names its agent, and an edit of the system prompt can change that. */
+function isRenamed(was: BlamedProblem, is: BlamedProblem): boolean {
+  const isOfAgent = was.evidence.tier === 'tools' || traits[was.cause].needsHistory === true;
+  const areFaults = was.severity === 'fault' && is.severity === 'fault';
+  return isOfAgent && areFaults && was.cause === is.cause && was.evidence.tier === is.evidence.tier;
+}
+
+/** A problem's part of all that could have been read. */
+function lossShares({ totals, losses }: Part): (problem: BlamedProblem) => number {
+  const reusable = [...losses.values()].reduce((sum, lost) => sum + lost, shownTotals(totals).cacheRead);
+  return ({ id }) => (losses.get(id) ?? 0) / Math.max(1, reusable);
 }
 
 function doubtAbout(
@@ -71,53 +95,58 @@ function doubtAbout(
 ): UnconfirmedProblem['doubt'] | undefined {
   const exercised = before.summary
     ? before.summary.ledger.wouldShow(problem.id, after.turns)
-    : problem.cause !== 'ttl-expired' &&
-      after.turns.length >= LEAST_LENGTH * (before.totals.requests + before.totals.requestsWithoutUsage);
+    : problem.cause !== 'ttl-expired' && after.turns.length >= LEAST_LENGTH * lengthOf(before.totals);
   if (!exercised) return 'not-exercised';
   const version = before.run?.sourceVersion;
   return version !== undefined && version === afterRun?.sourceVersion ? 'same-source' : undefined;
 }
 
-function fairFigures(before: ComparedRun, after: Summary): Pick<Comparison, 'likeForLike' | 'inputCostUsd'> {
-  const { summary } = before;
-  const [first, second] = summary && summary.turns.length !== after.turns.length ? commonTurns(summary, after) : [];
-  const likeForLike = summary &&
-    first &&
-    second && {
-      requests: first.length,
-      before: reportTotals(first, summary.ledger, summary.money),
-      after: reportTotals(second, after.ledger, after.money),
-    };
-  if (!before.totals.predicted && !after.totals().predicted) return { likeForLike };
+function inputCosts(
+  before: ComparedRun,
+  after: ComparedRun,
+  [first, second]: [Part, Part],
+): Comparison['inputCostUsd'] {
+  if (!before.totals.predicted && !after.totals.predicted) return undefined;
   // Predicted sizes are scaled to the billed requests that were read with them. Apart from those, they can be a third
   // off, which would pass for a gain.
-  const isOneScale = summary?.ledger === after.ledger || before.totals.requests + after.totals().requests === 0;
-  if (!isOneScale) return { likeForLike, inputCostUsd: { before: null, after: null } };
-  const earlier = summary ? inputCost(first ?? summary.turns, summary.money) : shownTotals(before.totals).costUsd;
-  return { likeForLike, inputCostUsd: { before: earlier, after: inputCost(second ?? after.turns, after.money) } };
+  const isOneScale =
+    before.summary?.ledger === after.summary?.ledger || before.totals.requests + after.totals.requests === 0;
+  return isOneScale ? { before: first.inputCostUsd(), after: second.inputCostUsd() } : { before: null, after: null };
 }
 
-/** A longer run has a better hit ratio by itself, so each conversation is cut to the length of its counterpart. */
-function commonTurns(before: Summary, after: Summary): [Turn[], Turn[]] {
-  const [earlier, later] = [conversationsIn(before), conversationsIn(after)];
-  if (earlier.length === later.length || lengthsMatch(earlier, later))
-    return [cutTo(earlier, later), cutTo(later, earlier)];
-  // A fix can split or join what the analysis takes for conversations. Then only the order of the requests is common.
-  return [before.turns.slice(0, after.turns.length), after.turns.slice(0, before.turns.length)];
+function wholeOf({ totals, problems, summary }: ComparedRun): Part {
+  return {
+    totals,
+    inputCostUsd: () => (summary ? inputCost(summary.turns, summary.money) : shownTotals(totals).costUsd),
+    losses: new Map(problems.map(({ id, lostTokens }) => [id, lostTokens])),
+  };
 }
 
-function conversationsIn({ turns }: Summary): Turn[][] {
-  const conversations = new Map<number, Turn[]>();
-  for (const turn of turns) append(conversations, turn.conversation, turn);
-  return [...conversations.values()];
+/** Gives nothing if the runs have one length, or the earlier one has kept no requests. */
+function commonParts({ summary, steps, totals }: ComparedRun, after: Summary): [Part, Part] | undefined {
+  if (lengthOf(totals) === after.turns.length) return undefined;
+  if (summary) {
+    const [first, second] = commonRequests(summary.turns, after.turns);
+    return [partOf(first, summary), partOf(second, after)];
+  }
+  if (!steps) return undefined;
+  const [first, second] = commonRequests(steps, after.turns);
+  const saved = totalsOfSteps(first, totals);
+  const inputCostUsd = () => shownTotals(saved).costUsd;
+  return [{ totals: saved, inputCostUsd, losses: lossesIn(first) }, partOf(second, after)];
 }
 
-/** Whether most conversations of the shorter run are as long as their counterparts. */
-function lengthsMatch(earlier: Turn[][], later: Turn[][]): boolean {
-  const equal = earlier.filter((turns, at) => turns.length === later[at]?.length).length;
-  return 2 * equal > Math.min(earlier.length, later.length);
+function partOf(turns: Turn[], summary: Summary): Part {
+  return {
+    totals: reportTotals(turns, summary.ledger, summary.money),
+    inputCostUsd: () => inputCost(turns, summary.money),
+    losses: lossesIn(turns.flatMap((turn) => summary.ledger.finding(turn) ?? [])),
+  };
 }
 
-function cutTo(own: Turn[][], other: Turn[][]): Turn[] {
-  return own.flatMap((turns, at) => turns.slice(0, other[at]?.length ?? 0));
+function lossesIn(findings: Pick<Step, 'problem' | 'lostTokens'>[]): Map<string, number> {
+  const losses = new Map<string, number>();
+  for (const { problem, lostTokens = 0 } of findings)
+    if (problem !== undefined) losses.set(problem, (losses.get(problem) ?? 0) + lostTokens);
+  return losses;
 }

@@ -87,13 +87,25 @@ export interface BlamedFinding extends Finding, LogLine {
   source: Source | null;
 }
 
+/** What a comparison needs of one request, billed or else predicted. A saved report keeps these. */
+export interface Step extends Pick<Totals, 'input' | 'cacheWrite' | 'costUsd' | 'wastedUsd'> {
+  conversation: number;
+  cacheRead: number | null;
+  /** The id of its finding's problem, and that finding's loss. */
+  problem?: string;
+  lostTokens?: number;
+}
+
+export type LikeTotals = NonNullable<ReportTotals['predicted']> &
+  Pick<ReportTotals, 'requests' | 'requestsWithoutUsage' | 'lostTokens' | 'predicted'>;
+
 export interface Comparison {
   beforeRun?: Run;
   afterRun?: Run;
   before: ReportTotals;
   after: ReportTotals;
   /** Given when the runs differ in length: the totals of the requests that both have, which are the fair ones to compare. */
-  likeForLike?: { requests: number; before: ReportTotals; after: ReportTotals };
+  likeForLike?: { requests: number; before: LikeTotals; after: LikeTotals };
   /**
    * Given when either run is predicted, which leaves its output unknown: the cost of the input alone, of the requests
    * that both runs have. These are then the fair costs to compare. They are null where no fair ones are known.
@@ -170,6 +182,8 @@ export interface Report {
   conversationCount: number;
   findings: BlamedFinding[];
   requests?: ReportedRequest[];
+  /** In time order, for a later comparison. Left out for a long log, whose figures hardly depend on its length. */
+  steps?: Step[];
   comparison?: Comparison;
   gate?: Gate;
 }
