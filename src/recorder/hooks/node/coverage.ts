@@ -5,8 +5,8 @@ import { findSourceMap } from 'node:module';
 import type { CoveredScript } from '../protocol';
 import type { OwnFile } from './workspace-files';
 
-/** Returns a function that takes what has run since it was last called. */
-export function watchCoverage(ownFile: OwnFile): (() => CoveredScript[] | undefined) | undefined {
+/** Returns a function that takes what has run since it was last called, at most `mostTakes` times. */
+export function watchCoverage(ownFile: OwnFile, mostTakes: number): (() => CoveredScript[] | undefined) | undefined {
   // V8 has one set of counters, and taking them would spoil the figures of the program's own coverage tool.
   const hasOwnCoverage = process.env.NODE_V8_COVERAGE || process.execArgv.includes('--experimental-test-coverage');
   // Node's permission model forbids the inspector.
@@ -31,12 +31,15 @@ export function watchCoverage(ownFile: OwnFile): (() => CoveredScript[] | undefi
     described.add(scriptId);
     return [{ file, ranges, compiled }];
   };
+  let takes = 0;
   return () => {
+    if (takes >= mostTakes) return undefined;
     let scripts: Profiler.ScriptCoverage[] | undefined;
     // A session with its own thread answers at once.
     session.post('Profiler.takePreciseCoverage', (_error, taken) => {
       scripts = taken?.result;
     });
+    if (++takes === mostTakes) session.post('Profiler.stopPreciseCoverage');
     return scripts?.flatMap(covered);
   };
 }

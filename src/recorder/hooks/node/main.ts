@@ -16,6 +16,12 @@ import { Stacks } from './stacks';
 import { watchUndici } from './undici';
 import { workspaceFiles } from './workspace-files';
 
+/**
+ * V8 needs several milliseconds to report the lines. A real call hides that time, and a replayed one does not. Blame
+ * checks only a problem's first breaks, so the first calls are enough.
+ */
+const CALLS_WITH_LINES_IN_REPLAY = 40;
+
 function install(address: string): void {
   const hook = new Hook(new Channel(address), Boolean(process.env[REPLAY_VARIABLE]));
   const welcome = hook.safely(() => hook.channel.ask<Welcome>(hello()));
@@ -36,7 +42,7 @@ function install(address: string): void {
   Object.defineProperty(globalThis, HOOK_GLOBAL, { value: outer });
   for (const watch of [watchUndici, watchHttp, watchHttp2, watchChildren, watchServers]) hook.safely(() => watch(hook));
   syncBuiltinESMExports();
-  if (welcome) hook.watcher = hook.safely(() => watchExecution(welcome));
+  if (welcome) hook.watcher = hook.safely(() => watchExecution(welcome, hook.replaying));
 }
 
 function hello(): Hello {
@@ -45,11 +51,14 @@ function hello(): Hello {
   return { type: 'hello', pid, argv: command, cwd: process.cwd(), entry: argv[1] ?? '', env: { ...env } };
 }
 
-function watchExecution({ workspace, watchLines }: Welcome): ExecutionWatcher {
+function watchExecution({ workspace, watchLines }: Welcome, replaying: boolean): ExecutionWatcher {
   const ownFile = workspaceFiles(workspace);
   const stacks = new Stacks(ownFile);
   if (watchLines) stacks.followPromises();
-  return { takeStack: () => stacks.take(), takeScripts: watchLines ? watchCoverage(ownFile) : undefined };
+  const takeScripts = watchLines
+    ? watchCoverage(ownFile, replaying ? CALLS_WITH_LINES_IN_REPLAY : Infinity)
+    : undefined;
+  return { takeStack: () => stacks.take(), takeScripts };
 }
 
 const address = process.env[RECORDER_VARIABLE];
