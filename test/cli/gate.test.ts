@@ -127,7 +127,7 @@ describe('agents that each drop their oldest messages', () => {
   test('have a key each, which holds for another user and after an edit', async () => {
     const [[first], [second]] = [await keysOf(SYSTEM), await keysOf(OTHER)];
     expect(first).toMatch(/^history-truncated-/);
-    expect(await keysOf(OTHER, SYSTEM)).toEqual([first, second].sort());
+    expect(await keysOf(OTHER, SYSTEM)).toEqual(first < second ? [first, second] : [second, first]);
     expect(await keysOf(`You are speaking to a person named Ada.\n${SYSTEM}\nToday is 2027-01-04.`)).toEqual([first]);
   });
 
