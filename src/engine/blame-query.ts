@@ -96,6 +96,12 @@ export class BlameQueries {
     const upToLast = turns.slice(0, turns.indexOf(breaks.at(-1) ?? turn) + 1);
     const wanted = new Set([...upToLast.slice(0, TURNS), ...breaks, ...upToLast.slice(-TURNS)]);
     const read = new Map([...wanted].map((one) => [one, store.prompts.executionOf(one)]));
+    // A long replay stops logging the lines that ran. The breaks before that point are enough.
+    const end = upToLast.find((one) => read.get(one) && !read.get(one)!.ran)?.index ?? Infinity;
+    if (breaks[0] && breaks[0].index < end) {
+      for (const one of read.keys()) if (one.index >= end) read.delete(one);
+      breaks.length = breaks.filter(({ index }) => index < end).length;
+    }
     const of = (list: Turn[]) => list.flatMap((one) => read.get(one) ?? []);
     const all = of([...wanted]);
     if (all.length === 0) return undefined;

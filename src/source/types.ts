@@ -39,6 +39,8 @@ export type Reason =
   | { kind: 'option'; framework: string; option: string }
   /** The value flows into a model call, and into this field of it if that is known. */
   | { kind: 'flow'; field?: string; call: SourceRange }
+  /** The way from the place to the model call could not be followed. */
+  | { kind: 'adrift' }
   /** The line ran before `breaks` of the `of` breaks that were looked at. */
   | { kind: 'ran'; breaks: number; of: number }
   /** The place builds the request, and puts no breakpoint where one is needed. */

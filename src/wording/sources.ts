@@ -41,6 +41,8 @@ function clause(reason: Reason): string {
     case 'flow':
       if (reason.field === undefined) return t('reaches the model call at {0}', shortPlace(reason.call));
       return t('reaches `{0}` at {1}', visibleLine(reason.field), shortPlace(reason.call));
+    case 'adrift':
+      return t('could not be followed to the model call');
     case 'ran':
       if (reason.of === 1) return t('ran before the break');
       return reason.breaks === reason.of

@@ -1,6 +1,7 @@
 /** Follows a text forwards from its literal, to the code that puts the text into the history or looks for it there. */
 
 import type { CodePlace, Document } from '../document';
+import { overridesContent } from '../flow/operations';
 import { type Program, wordPattern } from '../flow/program';
 import { isCalled, memberNamedBy, mentionsOf } from '../flow/scopes';
 import {
@@ -95,7 +96,9 @@ function holdersIn(document: Document, func: Node, first: Node): Node[] {
     while (statement !== func && statement.kind !== 'assign' && !isAdding(document, statement))
       statement = statement.parent!;
     const variable = statement.kind === 'call' ? receiverOf(statement) : targetOf(statement);
-    if (statement === func || variable?.kind !== 'name' || additionOf(document, holder)) continue;
+    // What comes back from another program, such as a model's reply, is not the text that went there.
+    const isReply = /\bawait\b/.test(document.text.slice(statement.start, holder.start)) && enclosing(holder, 'arguments');
+    if (statement === func || isReply || variable?.kind !== 'name' || additionOf(document, holder)) continue;
     for (const mention of mentionsOf(document, document.slice(variable)))
       if (mention.start >= statement.end && contains(func, mention) && !memberNamedBy(document, mention))
         holders.add(mention);
@@ -125,7 +128,7 @@ function additionOf(document: Document, value: Node): Node | undefined {
       : node.kind === 'assign'
         ? targetOf(node)?.kind === 'member' && isHistory(targetOf(node)!.children[0])
         : (node.kind === 'list' || node.kind === 'binary') && node.children.some(isList);
-    if (joins) return node;
+    if (joins || (node.kind === 'pair' && overridesContent(document, node))) return node;
   }
   return undefined;
 }

@@ -27,7 +27,7 @@ const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness];
 
 /** Below this score a place is not offered. Below the next, it is offered only after the call. */
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
-/** In a crowd, a line needs this score, and this lead over the best suspect in another file. */
+/** In a crowd, or off the way to the call, a line needs this score, and this lead over the best suspect in another file. */
 const [CROWDED_SCORE, CROWDED_LEAD] = [12, 1.5];
 /** From this score, and this lead over the best suspect in another file, logic is `medium` and no longer `low`. */
 const [PROBABLE_SCORE, PROBABLE_LEAD] = [10, 3];
@@ -104,7 +104,9 @@ function flowWitness({ step, kind }: SuspectPlace): Clue[] {
   const reason =
     call.depth === 'request'
       ? ({ kind: 'flow', field: step.field, call: call.document.range(placeOf(call.document, call.node)) } as const)
-      : undefined;
+      : step.isAdrift
+        ? ({ kind: 'adrift' } as const)
+        : undefined;
   // The text of a template is evidence however long its way is.
   return [{ name: 'distance', times: kind === 'value' || kind === 'text' ? 0 : step.cost, reason }];
 }
@@ -148,7 +150,8 @@ function isNamed({ coverage }: Inquiry, ranked: SuspectPlace[]): boolean {
   const [first] = ranked;
   if (!first || scoreOf(first) < LEAST_NAMED) return false;
   const isText = first.kind !== 'logic' && scoreOf(first) >= WEIGHTS.closeText;
-  if (isText || coverage?.isKnown || !ranked.some(({ isInCrowd }) => isInCrowd)) return true;
+  const isCrowd = !coverage?.isKnown && ranked.some(({ isInCrowd }) => isInCrowd);
+  if (isText || (!isCrowd && !first.step?.isAdrift)) return true;
   return scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= CROWDED_LEAD;
 }
 

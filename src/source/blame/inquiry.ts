@@ -16,6 +16,8 @@ const LARGE = 20;
 /** On a way through this many files, some code has any effect by chance. */
 const CROWD = 12;
 
+export type WiderSearch = 'names' | 'ran' | undefined;
+
 /** The one memo of blame. It lasts as long as no file changes, and each key holds all that its answer depends on. */
 function memoOf(): LRUCache<string, object> {
   return new LRUCache({ max: 2000, maxSize: 16_000_000, sizeCalculation: (_, key) => key.length + 1 });
@@ -74,11 +76,15 @@ export class Inquiry {
     return document.isUnsaved || (savedAt(document) > query.time && isSingledOut);
   }
 
-  /** Whether the trace alone cannot be trusted to find the fault. `isFound` says whether it has a fair suspect. */
-  async isDoubtful(wanted: Wanted, isFound: boolean): Promise<boolean> {
+  /**
+   * Where else to look, if the trace alone cannot be trusted: among the functions that are named for the change, or
+   * among all that ran. `isFound` says whether the trace has a fair suspect.
+   */
+  async widerSearch(wanted: Wanted, isFound: boolean): Promise<WiderSearch> {
     const steps = await this.steps(wanted);
-    if (this.query.agentTool || this.sending.program.size < LARGE) return false;
-    return !isFound || steps[0]?.depth !== 'request' || new Set(steps.map(({ document }) => document)).size >= CROWD;
+    if (this.sending.program.size < LARGE) return !isFound && this.coverage?.isKnown ? 'ran' : undefined;
+    const isCrowd = new Set(steps.map(({ document }) => document)).size >= CROWD;
+    return !isFound || isCrowd || steps[0]?.depth !== 'request' ? 'names' : undefined;
   }
 
   /** The code that can shape a part of the request. The user of an agent tool owns none. */

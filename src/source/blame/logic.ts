@@ -79,9 +79,11 @@ export async function logicSuspects(
   const near = suspectsAmong(traced, known, query, symptom, []);
   const isFound = near.some((suspect) => scoreOf(suspect) >= WEIGHTS.possibleEffect);
   const isSettled = texts.some(({ kind, evidence }) => kind === 'value' && evidence[0]!.name === 'exactText');
-  if (isSettled || !(await inquiry.isDoubtful(symptom.wanted, isFound))) return near;
+  if (isSettled || query.agentTool) return near;
+  const search = await inquiry.widerSearch(symptom.wanted, isFound);
+  const { steps, carriers } = await beyondTrace(inquiry, symptom, traced, texts, search);
+  if (!search && carriers.length === 0) return near;
 
-  const { steps, carriers } = await beyondTrace(inquiry, symptom, traced, texts);
   const all = [...traced, ...steps];
   const suspects = suspectsAmong(all, [...known, ...deedsIn(steps), ...delegatedIn(steps)], query, symptom, carriers);
   for (const { document, addition, func } of symptom.fate === 'replaced' ? [] : carriers) {
@@ -90,12 +92,13 @@ export async function logicSuspects(
     const evidence: Clue[] = [{ name: 'addsText', reason: { kind: 'adds-text' } }];
     if (step) suspects.push({ place: placeOf(document, addition), kind: 'logic', evidence, step });
   }
+  if (!search) return suspects;
   const purposes = new Map<Node, Clue[]>();
   return suspects.map((suspect) => {
     const { document, node } = suspect.step!;
     const func = ownerOf(document, node);
     if (func && !purposes.has(func)) purposes.set(func, purposeClues(document, func, symptom));
-    return { ...suspect, isInCrowd: true, evidence: [...suspect.evidence, ...((func && purposes.get(func)) ?? [])] };
+    return { ...suspect, isInCrowd: search === 'names', evidence: [...suspect.evidence, ...((func && purposes.get(func)) ?? [])] };
   });
 }
 
@@ -228,11 +231,11 @@ function canVary({ step, behaviour, node, origin }: Deed, { cause }: BlameQuery,
   const isAboutField = wanted.fields.some((field) => FIELD_WORDS[field].test(document.slice(node).slice(0, 200)));
   if (step.depth === 'request' && behaviour !== 'marks' && !(isInHook && isAboutField)) return false;
   if (behaviour === 'chooses' && !enclosing(node, 'function') && !guardsOf(document, node).some(isLoop)) return false;
-  if (behaviour === 'sorts' && cause === 'tools-reordered') {
+  if (behaviour === 'sorts' && (cause === 'tools-reordered' || cause === 'history-truncated')) {
     // The last argument is the sort's key. A sort with no key, or by name, is the cure.
     const key = argumentsOf(node).findLast(({ kind }) => kind === 'pair' || kind === 'function');
     const code = `${nameOf(calleeOf(node), document.text)} ${key ? document.slice(key) : ''}`;
-    return CHANGING_RANK.test(code) || (key !== undefined && !FIXED_RANK.test(code));
+    return CHANGING_RANK.test(code) || (cause === 'tools-reordered' && key !== undefined && !FIXED_RANK.test(code));
   }
   if (behaviour === 'unordered' && node.kind === 'declare') return cause === 'key-order';
   if ((behaviour === 'clock' || behaviour === 'random') && cause !== 'cache-key') return !isKept(origin ?? step);

@@ -61,7 +61,7 @@ export function frameworksOf(steps: TraceStep[]): Framework[] {
   return frameworks.filter((framework) => modules.some((module) => framework.modules.test(module)));
 }
 
-/** The key that a step sets, or the function that it calls. */
+/** The key that a step sets, or the function that it calls, by the name in the function's own module. */
 export function nameAt({ document, node }: TraceStep): string {
   const named: Node | undefined =
     node.kind === 'call'
@@ -71,7 +71,9 @@ export function nameAt({ document, node }: TraceStep): string {
         : node.parent?.kind === 'object'
           ? (targetOf(node) ?? node)
           : undefined;
-  return nameOf(named, document.text);
+  const name = nameOf(named, document.text);
+  const isImported = node.kind === 'call' && named?.kind === 'name';
+  return (isImported && document.derived(importsOf).find(({ local }) => local === name)?.name) || name;
 }
 
 function isOff({ document, node }: TraceStep): boolean {
@@ -94,6 +96,7 @@ function isNamesake({ document, node }: TraceStep, name: string, option: Option)
   if (node.kind !== 'call')
     return option.names.split(' ').some((one) => /^[A-Z]/.test(one) && plainKey(one) === plainKey(name));
   if (calleeOf(node)?.kind === 'member') return false;
-  const module = document.derived(importsOf).find(({ local }) => local === name)?.module;
+  const callee = nameOf(calleeOf(node), document.text);
+  const module = document.derived(importsOf).find(({ local }) => local === callee)?.module;
   return !frameworks.some(({ modules }) => modules.test(module ?? ''));
 }

@@ -10,7 +10,7 @@ import { enclosing, type Node, nodeAt, visit } from '../languages/syntax';
 import { contains } from '../text/flat';
 import { type Carrier, carriersOf } from './carriers';
 import type { SuspectPlace } from './evidence';
-import type { Inquiry } from './inquiry';
+import type { Inquiry, WiderSearch } from './inquiry';
 import { shapersOf, usersOf } from './shapers';
 import type { Symptom } from './symptom';
 
@@ -25,6 +25,7 @@ export async function beyondTrace(
   symptom: Symptom,
   traced: TraceStep[],
   texts: SuspectPlace[],
+  search: WiderSearch,
 ): Promise<{ steps: TraceStep[]; carriers: Carrier[] }> {
   const { program } = inquiry.sending;
   const writers = texts.filter(({ evidence }) => evidence[0]!.name !== 'distantText').slice(0, MAX_WRITERS);
@@ -33,12 +34,26 @@ export async function beyondTrace(
     computedAt && !isInFunction(computedAt) ? computedAt : place,
   );
   const carriers = isMoved ? await carriersOf(program, literals) : [];
-  const functions = new Map([...carriers, ...(await shapersOf(program, symptom))].map((one) => [one.func, one]));
+  const others = search === 'names' ? await shapersOf(program, symptom) : search ? await allFunctions(program, symptom) : [];
+  const functions = new Map([...carriers, ...others].map((one) => [one.func, one]));
   const steps: TraceStep[] = [];
   for (const one of functions.values()) steps.push(...(await stepsWithin(inquiry, symptom, one, traced)));
   for (const { place, step } of symptom.isReordered ? writers : [])
     if (!step) steps.push(...(await stepsBehind(inquiry, symptom, place)));
   return { steps, carriers };
+}
+
+async function allFunctions(program: Program, { task }: Symptom): Promise<{ document: Document; func: Node }[]> {
+  const found: { document: Document; func: Node }[] = [];
+  for (const entry of task ? program.snapshot.entries.filter((one) => program.includes(one)) : []) {
+    const document = await program.snapshot.document(entry);
+    if (document?.outline.root)
+      visit(document.outline.root, (func) => {
+        if (func.kind === 'function') found.push({ document, func });
+        return func.kind !== 'function';
+      });
+  }
+  return found;
 }
 
 function isInFunction({ document, ...span }: CodePlace): boolean {
@@ -60,7 +75,7 @@ async function stepsWithin(
     inside[0]?.cost ?? Infinity,
     known.some((step) => users.has(step.document.path)) ? BESIDE_WAY : OFF_WAY,
   );
-  const start = { document, depth: 'field' as const, keys: [], cost, loose: true };
+  const start = { document, depth: 'field' as const, keys: [], cost, loose: true, isAdrift: inside.length === 0 };
   const oneFile = new Program(inquiry.snapshot, (file) => file === document.file, true);
   const steps = await trace(oneFile, [{ ...start, node: func }], {
     under: keysOf(wanted),

@@ -120,7 +120,7 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
   'history-truncated': () => ({
     wanted: history(false),
     task: 'shorten',
-    behaviours: [['dropsOldest', 'fillsBudget'], ['skips'], ['filters', 'removes', 'keepsStart']],
+    behaviours: [['dropsOldest', 'fillsBudget'], ['skips', 'sorts'], ['filters', 'removes', 'keepsStart']],
     level: 'field',
   }),
   'history-edited': editedHistory,
@@ -232,7 +232,9 @@ function editedHistory(query: BlameQuery): Symptom {
     earlierTexts.find(({ text }) => text === before) ?? earlierTexts.find(({ path }) => path === query.path);
   const role = changed?.role;
   const names = namesOfBlock(changed, query.blockKind);
-  const stays = holding(texts, before) >= Math.max(1, holding(earlierTexts, before));
+  // No result comes without its call, so a new one in this place has replaced the old one, which a tool may have repeated.
+  const isNewResult = query.blockKind === 'result' && holding(texts, after) > holding(earlierTexts, after);
+  const stays = !isNewResult && holding(texts, before) >= Math.max(1, holding(earlierTexts, before));
   const wasThere =
     after === '' ||
     query.index === undefined ||
@@ -278,16 +280,18 @@ function editedHistory(query: BlameQuery): Symptom {
     };
   const tail = commonEnd(before.slice(index), after.slice(index));
   const [lost, gained] = [before.length - index - tail, after.length - index - tail];
+  // A message that the program puts ahead of the history spoils all that follows, whatever wrote the message's text.
+  const isAhead = role === 'user' && index < 200 && /^\/\w+\/[01]\//.test(query.path ?? '');
   if (gained === 0)
     return {
       ...items,
       fate: 'cut',
+      isContext,
       task: isContext && role !== 'system' ? 'insert' : 'rewrite',
-      behaviours: [['overwrites'], ['keepsStart', 'replacesText', 'chooses'], ['skips', 'dropsOldest', 'filters']],
+      behaviours: [['overwrites'], ['keepsStart', 'replacesText', 'chooses', ...(isAhead ? ['prepends' as const] : [])], ['skips', 'dropsOldest', 'filters']],
     };
   const fate = lost > 2 * gained + 40 || index + tail < after.length / 4 ? 'replaced' : 'reworded';
-  // A message that the program puts ahead of the history spoils all that follows, whatever wrote the message's text.
-  if (role === 'user' && index < 200 && /^\/\w+\/[01]\//.test(query.path ?? '')) {
+  if (isAhead) {
     return {
       ...items,
       fate,

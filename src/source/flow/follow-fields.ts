@@ -1,7 +1,7 @@
 /** Follows a field of an object to the code that sets it. */
 
 import { functionName, type Node, visit } from '../languages/syntax';
-import { type FoundNode, fieldUsesIn, membersOf } from './names';
+import { CALL_METHOD, type FoundNode, fieldUsesIn, membersOf } from './names';
 import { chainOf, classOf, isSelf, keyRead, parametersOf } from './scopes';
 import { writesThrough } from './writes';
 import type { TraceStep } from './step';
@@ -91,7 +91,7 @@ function followHooks(tracer: Tracer, step: TraceStep, owner: Node | undefined): 
   if (step.node !== owner) return;
   const { converters = [] } = step.document.outline.grammar!;
   const isCalled = (method: Node) =>
-    step.depth === 'request' || converters.includes(functionName(method, step.document.text));
+    step.depth === 'request' || [...converters, CALL_METHOD].includes(functionName(method, step.document.text));
   visit(owner, (node) => {
     if (node.kind === 'function' && isCalled(node)) tracer.go(step, node, { cost: COST.call });
     return node.kind !== 'function';

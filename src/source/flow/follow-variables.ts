@@ -6,7 +6,6 @@ import {
   calleeOf,
   child,
   enclosing,
-  functionName,
   type Node,
   nameOf,
   receiverOf,
@@ -14,6 +13,7 @@ import {
   valueOf,
   visit,
 } from '../languages/syntax';
+import type { FoundNode } from './names';
 import { isParameter, mentionsOf, parametersOf, usesOf } from './scopes';
 import { type Mutation, writesThrough } from './writes';
 import type { TraceStep } from './step';
@@ -21,7 +21,7 @@ import { COST, type Tracer } from './tracer';
 
 const SCALAR_TYPE =
   /^(?:: )?&?(?:str|string|String|u?int\d*|[iuf](?:32|64|size)|float\d*|number|bool(?:ean)?|Path|error|context\.Context)(?: \| (?:None|undefined|null))?$/;
-const ADDS_STAGE = /^(?:add_?node|add_?step|use|pipe)$/i;
+const ADDS_STAGE = /^(?:add_?(?:node|step|sequence)|use|pipe)$/i;
 
 export async function followVariable(tracer: Tracer, step: TraceStep): Promise<void> {
   // An argument with no key is known by its name.
@@ -99,7 +99,7 @@ async function followParameter(tracer: Tracer, step: TraceStep, binding: Binding
   while (frame && frame.func !== func) frame = frame.call.frame;
   if (frame) return through(frame.call.node, { document: frame.call.document, frame: frame.call.frame });
   const host = func.parent?.kind === 'arguments' ? func.parent.parent! : undefined;
-  if (host) followHost(tracer, step, host, func);
+  if (host) followHost(tracer, step, { document, node: host, doubt: 0 }, func);
   const self = { document, node: func, doubt: 0 };
   const named = host && enclosing(func, 'function') ? [] : await tracer.names.callers(document, func);
   const onLine = (await tracer.guide.seenCallers?.(self)) ?? [];
@@ -115,21 +115,21 @@ async function followParameter(tracer: Tracer, step: TraceStep, binding: Binding
       loose: step.loose || caller.doubt > 1,
     });
   }
-  const mentions = named.length > 0 || host ? [] : mentionsOf(document, functionName(func, document.text));
-  for (const { parent } of mentions) if (parent?.kind === 'arguments') followHost(tracer, step, parent.parent!, func);
+  if (named.length > 0 || host) return;
+  for (const handed of await tracer.names.hosts(document, func)) followHost(tracer, step, handed, func);
 }
 
 /** Follows what a library gives to a function that the program has handed to the library in the call `host`. */
-function followHost(tracer: Tracer, step: TraceStep, host: Node, func: Node): void {
-  const { document } = step;
-  tracer.go(step, receiverOf(host) ?? argumentsOf(host).find((one) => one !== func));
+function followHost(tracer: Tracer, step: TraceStep, { document, node: host }: FoundNode, func: Node): void {
+  const at = { document, frame: document === step.document ? step.frame : undefined };
+  tracer.go(step, receiverOf(host) ?? argumentsOf(host).find((one) => one !== func), at);
   const method = nameOf(calleeOf(host), document.text);
   // The steps of a graph or a pipeline get what the other steps return.
   for (const mention of ADDS_STAGE.test(method) ? mentionsOf(document, method) : []) {
     const call = enclosing(mention, 'call');
     if (call)
       for (const stage of argumentsOf(call))
-        tracer.go(step, stage, { frame: undefined, cost: COST.library, loose: true });
+        tracer.go(step, stage, { document, frame: undefined, cost: COST.library, loose: true });
   }
 }
 

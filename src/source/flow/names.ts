@@ -41,6 +41,8 @@ const STANDARD = new RegExp(
 );
 /** With these, the workspace's own classes are worth a look if they are near. */
 const ALSO_OWN = /^(?:get|add|set|put|append|update|format|trim|parse|items|entries|write|store|from|new)$/i;
+/** The method by which an object acts as a function. */
+export const CALL_METHOD = '__call__';
 const MAX_FILES = 6;
 const MAX_CALLER_FILES = 10;
 const MAX_DEPTH = 5;
@@ -252,6 +254,23 @@ export class Names {
       }
     }
     return found;
+  }
+
+  /** The calls to which the program hands a function, by itself or in a list, or an object that acts as the function. */
+  hosts(document: Document, func: Node): Promise<FoundNode[]> {
+    const own = functionName(func, document.text);
+    const name = own === CALL_METHOD ? nameOf(child(classOf(func) ?? func, 'name'), document.text) : own;
+    if (!name) return Promise.resolve([]);
+    const isVisible = (other: Document) =>
+      other === document || other.derived(importsOf).some((one) => one.name === name || document.file.includes(one.local));
+    return this.byName(document, name, wordPattern(name), 3, (other) =>
+      (isVisible(other) ? mentionsOf(other, name) : []).flatMap((mention) => {
+        let given = memberNamedBy(other, mention) ?? mention;
+        if (own === CALL_METHOD && isCalled(given)) given = given.parent!;
+        while (given.parent?.kind === 'list') given = given.parent;
+        return given.parent?.kind === 'arguments' ? given.parent.parent! : [];
+      }),
+    );
   }
 
   /** The expressions such as `a.name` through which code changes a field of this name, in any class. */

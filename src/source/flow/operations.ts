@@ -17,7 +17,7 @@ import {
 import { contains } from '../text/flat';
 import { identifiersOf, spaced } from '../text/names';
 import { BREAKPOINT_KEY, isContentKey, plainKey } from './fields';
-import { conditionsOf, eachOf, exitsBefore, guardsOf, isLoop, returnsOf, testOf } from './scopes';
+import { bindingsAt, conditionsOf, eachOf, exitsBefore, guardsOf, isLoop, returnsOf, testOf } from './scopes';
 import type { TraceStep } from './step';
 import { volatilityOf } from './volatility';
 
@@ -85,7 +85,7 @@ const SPELLINGS: [Operation, RegExp][] = [
   ],
   ['filters', /^(?:filter(?:_map)?|retain\w*|DeleteFunc|filterfalse)\(/],
   ['removes', /^(?:pop|remove|delete|discard|omit)\(/],
-  ['prepends', /^(?:unshift|appendleft|push_front|move_to_end|rotate\w*)\(|^(?:insert|splice)\(/],
+  ['prepends', /^(?:unshift|appendleft|push_front|move_to_end|rotate\w*)\(|^(?:insert|splice|toSpliced)\(/],
   ['shuffles', /^(?:shuffle|sample)\(|^(?:sort|toSorted)\([^]*random/i],
   ['races', /^(?:as_completed|imap_unordered|buffer_unordered|join_next|race)\(/],
   [
@@ -120,7 +120,10 @@ export function actsOf(step: TraceStep): Act[] {
   act(volatility);
   const sortsKeys = /^(?:sort|toSorted)\(/.test(head ?? '') && /^Object\.(?:keys|entries)\(/.test(document.slice(node));
   if (sortsKeys) act('sortsKeys');
-  else if (head) act(SPELLINGS.find(([, pattern]) => pattern.test(head))?.[0], node);
+  else if (head) {
+    const operation = SPELLINGS.find(([, pattern]) => pattern.test(head))?.[0];
+    act(operation === 'skips' && startsFromEnd(document, node, head) ? 'dropsOldest' : operation);
+  }
   act(/^(?:most_common|nlargest|nsmallest)\(/.test(head ?? '') && 'sorts');
   if (isBreakpoint(document, node)) act('marks');
   if (putsListFirst(document, node)) act('prepends');
@@ -154,6 +157,14 @@ function headOf(document: Document, node: Node): string | undefined {
       ? node.children[0]?.end
       : undefined;
   return start === undefined ? undefined : document.text.slice(start, Math.min(node.end, start + 300));
+}
+
+/** Whether a start is counted from the end of a list, as in `from = all.length - most`. */
+function startsFromEnd(document: Document, node: Node, head: string): boolean {
+  const name = /^\w*[[(]\s*(\w+)/.exec(head)?.[1] ?? '';
+  return bindingsAt(document, name, node).some(
+    ({ value }) => value && /(?:\.length|\blen\(.*\)|\.len\(\))\s*(?:-|\.saturating_sub)/.test(document.slice(value)),
+  );
 }
 
 function isBreakpoint(document: Document, node: Node): boolean {
@@ -196,7 +207,7 @@ function isLookup(document: Document, node: Node): boolean {
 }
 
 /** Whether a pair gives content to a copy of an item, as in `{ ...message, content }`. */
-function overridesContent(document: Document, pair: Node): boolean {
+export function overridesContent(document: Document, pair: Node): boolean {
   if (!isContentKey(nameOf(targetOf(pair), document.text))) return false;
   const holder = pair.parent!;
   const isSpread = (entry: Node) =>

@@ -24,6 +24,8 @@ export interface TraceStep extends Focus {
   cost: number;
   /** Set once the way leads through code that may not pass its input on, such as a library or a database. */
   loose: boolean;
+  /** Set where no trace from a model call has reached the step's function. */
+  isAdrift?: boolean;
   /** The calls through which the trace entered the functions around the node, innermost first. */
   frame?: Frame;
 }

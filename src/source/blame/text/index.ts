@@ -63,7 +63,10 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
   const change = symptom.fate ? changeOf(searched.before, searched.after, searched.index) : changeIn(query);
   const ranking = await search(inquiry, change, steps);
   // A text that lost its end was cut by other code, unless what it lost starts with a literal.
-  if (symptom.fate === 'cut' && searched.index > 0 && ranking.list[0]?.index !== 0) return [];
+  const [best] = ranking.list;
+  if (symptom.fate === 'cut' && searched.index > 0 && best?.index !== 0) return [];
+  // A tool wrote its result once. If that literal is no longer in the result, other code has changed the result.
+  if (symptom.role === 'tool' && best?.side === 'before' && best.change !== 'value') return [];
   const found = await suspectsIn(inquiry, ranking, query);
   const isNew = ranking.list[0]?.side === 'after' && symptom.fate === 'replaced';
   const isSent = steps[0]?.depth === 'request';
@@ -82,14 +85,14 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
 }
 
 /** Old messages are mostly rewritten by other code than that which wrote them, so text counts for less there. */
-function inHistory(text: Clue, { fate, wanted, isReordered }: Symptom, { cause }: BlameQuery, isNew: boolean): Clue {
+function inHistory(text: Clue, { fate, wanted, isReordered, isContext }: Symptom, { cause }: BlameQuery, isNew: boolean): Clue {
   const isReformatted = (cause === 'whitespace' || cause === 'key-order') && wanted.fields[0] === 'messages';
   if (text.name === 'distantText' || isReformatted)
     return { ...text, name: 'distantText', times: fate || isReformatted ? 0.6 : 1 };
   if (isReordered) return { ...text, name: 'movedText', times: 0.9 };
   if (fate === 'reworded') return { ...text, name: 'closeText' };
   if (isNew) return { name: 'closeText', reason: { kind: 'replacement' } };
-  return fate ? { ...text, name: 'movedText', times: fate === 'inserted' ? 0.7 : 1 } : text;
+  return fate ? { ...text, name: 'movedText', times: fate === 'inserted' ? 0.7 : isContext ? 1.4 : 1 } : text;
 }
 
 /** The step of a trace that is a template's place, or that loads the template's file. */
