@@ -6,6 +6,7 @@ import { type Program, wordPattern } from '../flow/program';
 import { isCalled, memberNamedBy, mentionsOf } from '../flow/scopes';
 import {
   calleeOf,
+  child,
   enclosing,
   functionName,
   type Node,
@@ -27,11 +28,13 @@ export interface Carrier {
   holders: Node[];
   /** The first statement that adds the text to a list of messages. */
   addition?: Node;
+  /** False where the addition is only the last use of the text in a function that takes the history. */
+  isSure?: boolean;
   /** Set where the function only asks whether a message has the text. */
   isTest: boolean;
 }
 
-const HISTORY = /\b(?:messages|msgs|history|conversation|transcript|contents|turns|items|input)$/;
+const HISTORY = /\b(?:messages|msgs|history|conversation|transcript|contents|turns|items|input|parts)$/;
 const ADDS = /^(?:push\w*|append|extend|insert|unshift|splice|toSpliced|concat|with|add\w*)$/i;
 const TESTS = /^(?:starts_?with|ends_?with|includes|contains|has_?prefix|index_?of|find|test|match|search)$/i;
 const [MAX_HOPS, MAX_FILES, MAX_CARRIERS] = [3, 5, 24];
@@ -56,7 +59,11 @@ export async function carriersOf(program: Program, texts: CodePlace[]): Promise<
         carriers.set(func, carrier);
         carrier.isTest &&= isTest;
         carrier.holders.push(...holdersIn(document, func, node));
-        if (!isTest) carrier.addition ??= carrier.holders.map((one) => additionOf(document, one)).find(Boolean);
+        if (!isTest && !carrier.isSure) {
+          const addition = carrier.holders.map((one) => additionOf(document, one)).find(Boolean);
+          carrier.isSure = addition !== undefined;
+          carrier.addition = addition ?? (passesHistory(document, func) ? carrier.holders.at(-1) : undefined);
+        }
         const isReturned = carrier.holders.some((one) => isResult(func, one));
         name = isReturned && !carrier.addition ? functionName(func, document.text) : '';
       }
@@ -72,6 +79,12 @@ export async function carriersOf(program: Program, texts: CodePlace[]): Promise<
     uses = next;
   }
   return [...carriers.values()];
+}
+
+/** Whether a function's declared types say that it takes messages and gives messages. */
+function passesHistory(document: Document, func: Node): boolean {
+  const parts = [child(func, 'parameters'), child(func, 'return_type', 'result')];
+  return parts.every((part) => part && /Message\w*(?:\[\]|[>\]])|\[\]\S*Message/.test(document.slice(part)));
 }
 
 function isTested(document: Document, node: Node): boolean {
@@ -97,7 +110,8 @@ function holdersIn(document: Document, func: Node, first: Node): Node[] {
       statement = statement.parent!;
     const variable = statement.kind === 'call' ? receiverOf(statement) : targetOf(statement);
     // What comes back from another program, such as a model's reply, is not the text that went there.
-    const isReply = /\bawait\b/.test(document.text.slice(statement.start, holder.start)) && enclosing(holder, 'arguments');
+    const isReply =
+      /\bawait\b/.test(document.text.slice(statement.start, holder.start)) && enclosing(holder, 'arguments');
     if (statement === func || isReply || variable?.kind !== 'name' || additionOf(document, holder)) continue;
     for (const mention of mentionsOf(document, document.slice(variable)))
       if (mention.start >= statement.end && contains(func, mention) && !memberNamedBy(document, mention))

@@ -60,7 +60,17 @@ export class Inquiry {
         .slice(0, 8)
         .map(({ text }) => text.slice(0, 100_000))
         .join('\n');
-      return new Sending(this.snapshot, { api, model }, text, this.coverage);
+      return new Sending(
+        this.snapshot,
+        {
+          api,
+          model,
+          text,
+          hasTools: texts.some(({ tier }) => tier === 'tools'),
+          hasReplies: texts.some(({ role }) => role === 'assistant'),
+        },
+        this.coverage,
+      );
     });
   }
 

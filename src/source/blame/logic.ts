@@ -51,17 +51,19 @@ const GRADES = ['typicalEffect', 'possibleEffect', 'rareEffect'] as const;
 const POSITION =
   /\b(?:i|j|n|idx|index|pos\w*)\s*(?:[<>]|[!=]==?\s*[^\s\d-])|[<>]=?\s*(?:i|idx|index)\b|(?:\blen\([\w.]+\)|\.length|\.len\(\))\s*-|\[\s*:\s*-|slice\(0,\s*-|\w--|\bis (?:not )?(?!None|not|True|False)\w/;
 const AGE =
-  /\b(?:last|recent|keep|kept|old|older|stale|age|latest|newest|remaining|round|cutoff|boundary|protected|ttl|expired|current (?:turn|step|question))\b/;
+  /\b(?:last|recent|keep|kept|old|older|stale|age|latest|newest|remaining|round|cutoff|boundary|protected|ttl|expired|positions|current (?:turn|step|question))\b/;
 /** What a choice of tools depends on, if it differs from one request to the next. */
 const STATE =
   /\b(?:loaded|active|activated|deferred|discovered|unlocked|promoted|mode|phase|stage|step|turn|iteration|round|query|question|intent|relevan\w+|scores?|recent\w*|used|state)\b/;
 const SHORTENS = /\b(?:trim|prune|truncate|window|compact|evict|shrink)\b/;
 const DELEGATES: [Behaviour, RegExp][] = [
   ['filters', /^(?:without|strip|drop|remove) \w/],
+  ['marks', /\b(?:cache control|cache breakpoint|cached|cache point)\b/],
   ['overwrites', /^(?:stub|mask|elide|clear|redact|fold|collapse|shorten) \w/],
 ];
 /** Stands in a deed's context for a variable that its function counts up or down. */
 const RUNNING_COUNT = '\0count';
+const SORT = /tools\w*\.(?:sort|toSorted)\(|sorted\(\w*tools/i;
 const FIXED_RANK = /name|\bid\b|compare|order|index|reverse|\[0\]/i;
 /** A sort by one of these gives another order as the program runs. */
 const CHANGING_RANK =
@@ -85,11 +87,19 @@ export async function logicSuspects(
   if (!search && carriers.length === 0) return near;
 
   const all = [...traced, ...steps];
-  const suspects = suspectsAmong(all, [...known, ...deedsIn(steps), ...delegatedIn(steps)], query, symptom, carriers);
-  for (const { document, addition, func } of symptom.fate === 'replaced' ? [] : carriers) {
+  const suspects = suspectsAmong(
+    all,
+    [...known, ...deedsIn(steps), ...(search ? delegatedIn(all) : [])],
+    query,
+    symptom,
+    carriers,
+  );
+  // A function that builds the text for one request is a better answer than its caller, if the trace shows both.
+  const isBuilt = !search && texts[0]?.step !== undefined && enclosing(texts[0].step.node, 'function') !== undefined;
+  for (const { document, addition, func, isSure } of symptom.fate === 'replaced' || isBuilt ? [] : carriers) {
     const step =
       addition && (all.find(({ node }) => node === addition) ?? all.find(({ node }) => contains(func, node)));
-    const evidence: Clue[] = [{ name: 'addsText', reason: { kind: 'adds-text' } }];
+    const evidence: Clue[] = [{ name: 'addsText', times: isSure ? 1 : 0.7, reason: { kind: 'adds-text' } }];
     if (step) suspects.push({ place: placeOf(document, addition), kind: 'logic', evidence, step });
   }
   if (!search) return suspects;
@@ -98,7 +108,11 @@ export async function logicSuspects(
     const { document, node } = suspect.step!;
     const func = ownerOf(document, node);
     if (func && !purposes.has(func)) purposes.set(func, purposeClues(document, func, symptom));
-    return { ...suspect, isInCrowd: search === 'names', evidence: [...suspect.evidence, ...((func && purposes.get(func)) ?? [])] };
+    return {
+      ...suspect,
+      isInCrowd: search === 'names',
+      evidence: [...suspect.evidence, ...((func && purposes.get(func)) ?? [])],
+    };
   });
 }
 
@@ -186,7 +200,7 @@ function delegatedIn(steps: TraceStep[]): Deed[] {
     const { document, node } = step;
     const name = node.kind === 'call' ? spaced(nameOf(calleeOf(node), document.text)) : '';
     const behaviour = DELEGATES.find(([, pattern]) => pattern.test(name))?.[0];
-    return behaviour && isByPosition(testsAround(step, [])) ? [{ step, behaviour, node }] : [];
+    return behaviour && isByPosition(testsAround(step, argumentsOf(node))) ? [{ step, behaviour, node }] : [];
   });
 }
 
@@ -237,6 +251,8 @@ function canVary({ step, behaviour, node, origin }: Deed, { cause }: BlameQuery,
     const code = `${nameOf(calleeOf(node), document.text)} ${key ? document.slice(key) : ''}`;
     return CHANGING_RANK.test(code) || (cause === 'tools-reordered' && key !== undefined && !FIXED_RANK.test(code));
   }
+  if (behaviour === 'gathers')
+    return ![...wayOf(step)].some((one) => SORT.test(one.document.slice(ownerOf(one.document, one.node) ?? one.node)));
   if (behaviour === 'unordered' && node.kind === 'declare') return cause === 'key-order';
   if ((behaviour === 'clock' || behaviour === 'random') && cause !== 'cache-key') return !isKept(origin ?? step);
   return true;

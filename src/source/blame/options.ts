@@ -1,6 +1,6 @@
 /** Names the framework options on the way to the model call that are known to cause the change. */
 
-import { plainKey } from '../flow/fields';
+import { FIELD_WORDS, plainKey } from '../flow/fields';
 import { importsOf } from '../flow/program';
 import type { TraceStep } from '../flow/step';
 import { calleeOf, type Node, nameOf, targetOf, valueOf } from '../languages/syntax';
@@ -24,6 +24,7 @@ export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promis
           if (
             !names.includes(plainKey(name)) ||
             isOff(step) ||
+            (option.byDefault && isHookForOtherField(step, symptom)) ||
             isNamesake(step, name, option) ||
             (option.onlyComputed && isFixed(step))
           )
@@ -82,6 +83,13 @@ function isOff({ document, node }: TraceStep): boolean {
     value !== undefined &&
     /^(?:false|False|None|undefined|null|\[\]|\{\s*enabled: false[^]*)$/.test(document.slice(value))
   );
+}
+
+/** A hook such as `prepareStep` changes only what its code speaks of. */
+function isHookForOtherField({ document, node }: TraceStep, symptom: Symptom): boolean {
+  const hook = node.kind === 'pair' ? valueOf(node) : undefined;
+  if (hook?.kind !== 'function' || symptom.wanted.fields.length === 0) return false;
+  return !symptom.wanted.fields.some((field) => FIELD_WORDS[field].test(document.slice(hook)));
 }
 
 /** A constant is still computed where it is one of several that a function may return. */

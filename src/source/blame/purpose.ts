@@ -19,7 +19,7 @@ const TASKS: Record<Task, RegExp> = {
   remove: words(`${CUTS} strip\\w* remov\\w+ filter\\w* expir\\w+ ephemeral transient old older stale`),
   insert: words('inject\\w* insert\\w* prepend\\w* remind\\w* nudge\\w* ephemeral transient reorder\\w* hoist\\w*'),
   select: words('select\\w* filter\\w* partition\\w* prun\\w+ rank\\w* narrow\\w* active defer\\w* visible relevant'),
-  list: words('all list\\w* load\\w* collect\\w* discover\\w* definitions defs specs schemas'),
+  list: words('get all list\\w* load\\w* collect\\w* discover\\w* definitions defs specs schemas'),
   mark: words('cach(?:e|ing) breakpoints?'),
 };
 const SUBJECTS = {
@@ -35,8 +35,9 @@ const KINDS: [names: string[], words: RegExp][] = [
 ];
 /** These serve a screen, a store, another model's request or a failure, or treat an item alike each time. */
 const ASIDE = words(
-  'ui tui webui dashboard render\\w* display\\w* print\\w* preview\\w* export\\w* debug\\w* metrics? telemetry estimat\\w+ count\\w* titles? summar\\w+ sub_?agents? fork\\w* undo rewind overflow emergency recover\\w* retry fallback repair\\w* orphan\\w* dangling sanitiz\\w+ validat\\w+ migrat\\w+ legacy',
+  'ui tui webui dashboard render\\w* display\\w* print\\w* preview\\w* export\\w* debug\\w* metrics? telemetry estimat\\w+ count\\w* titles? summar\\w+ sub_?agents? fork\\w* undo rewind overflow emergency recover\\w* retry fallback repair\\w* orphan\\w* dangling sanitiz\\w+ validat\\w+ health\\w* probes? stories spec mock\\w* migrat\\w+ legacy',
 );
+const RESHAPES = words('merg\\w+ convert\\w* normali[sz]\\w+ pars\\w+ format\\w*');
 const ITEM_CALLBACK = /^(?:map|flat_?map|filter\w*|find\w*|some|every|any|all|for_?each|reduce|retain\w*|position)$/i;
 
 /** The function that a node belongs to. A callback for each item of a list is a part of the function around it. */
@@ -52,6 +53,16 @@ export function namesSubject(code: string, { wanted }: Symptom): boolean {
   return field !== undefined && SUBJECTS[field].test(spaced(code));
 }
 
+/** A helper that takes one message does not choose which. */
+export function takesField(signature: string, symptom: Symptom): boolean {
+  if (symptom.wanted.fields.at(-1) !== 'messages') return namesSubject(signature, symptom);
+  return /messages|msgs|history|transcript|conversation|turns|Message\w*(?:\[\]|[>\]])|\[\]\S*Message/i.test(signature);
+}
+
+export function isAside(names: string): boolean {
+  return ASIDE.test(spaced(names));
+}
+
 /** The evidence in what a function is called, in where it stands, and in what it takes or gives. */
 export function wordClues(name: string, home: string, signature: string, symptom: Symptom): Clue[] {
   const [own, around] = [spaced(name), spaced(home)];
@@ -62,8 +73,9 @@ export function wordClues(name: string, home: string, signature: string, symptom
   if (task?.test(own)) clues.push({ name: 'namedForTask' });
   if (task?.test(around)) clues.push({ name: 'namedForTask', times: clues.length > 0 ? 0.25 : 0.6 });
   if (kinds.length > 0) clues.push({ name: isOwnKind ? 'namedForBlock' : 'otherBlock' });
-  if (namesSubject(signature, symptom)) clues.push({ name: 'takesField' });
-  if (ASIDE.test(`${own} ${around}`)) clues.push({ name: 'otherPurpose' });
+  if (takesField(signature, symptom)) clues.push({ name: 'takesField' });
+  if (isAside(`${name} ${home}`)) clues.push({ name: 'otherPurpose' });
+  else if (RESHAPES.test(own)) clues.push({ name: 'otherPurpose', times: 0.5 });
   return clues;
 }
 

@@ -17,7 +17,16 @@ import type { Symptom } from './symptom';
 /** The cost of a function that the trace did not reach: if a file of the trace uses it, and if none does. */
 const [BESIDE_WAY, OFF_WAY] = [14, 22];
 const [LOCAL_STEPS, MAX_WRITERS] = [400, 3];
-const STATEMENTS = new Set<Node['kind']>(['call', 'assign', 'member', 'slice', 'comprehension', 'list', 'pair']);
+const STATEMENTS = new Set<Node['kind']>([
+  'call',
+  'assign',
+  'member',
+  'slice',
+  'comprehension',
+  'list',
+  'object',
+  'pair',
+]);
 
 /** The functions that have the changed text or are named for the change, and their steps that the trace lacks. */
 export async function beyondTrace(
@@ -28,13 +37,14 @@ export async function beyondTrace(
   search: WiderSearch,
 ): Promise<{ steps: TraceStep[]; carriers: Carrier[] }> {
   const { program } = inquiry.sending;
-  const writers = texts.filter(({ evidence }) => evidence[0]!.name !== 'distantText').slice(0, MAX_WRITERS);
+  const writers = texts[0]?.evidence[0]!.name === 'distantText' ? [] : texts.slice(0, MAX_WRITERS);
   const isMoved = symptom.fate !== undefined && symptom.fate !== 'reworded';
   const literals = writers.map(({ place, computedAt }) =>
     computedAt && !isInFunction(computedAt) ? computedAt : place,
   );
   const carriers = isMoved ? await carriersOf(program, literals) : [];
-  const others = search === 'names' ? await shapersOf(program, symptom) : search ? await allFunctions(program, symptom) : [];
+  const others =
+    search === 'names' ? await shapersOf(program, symptom) : search ? await allFunctions(program, symptom) : [];
   const functions = new Map([...carriers, ...others].map((one) => [one.func, one]));
   const steps: TraceStep[] = [];
   for (const one of functions.values()) steps.push(...(await stepsWithin(inquiry, symptom, one, traced)));

@@ -8,12 +8,13 @@ import type { IndexedFile, FileSnapshot } from '../files/snapshot';
 import { FIELD_WORDS, keysOf, type Wanted } from '../flow/fields';
 import type { FoundNode } from '../flow/names';
 import { Program } from '../flow/program';
-import { MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } from '../flow/senders';
+import { limitsOf, MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } from '../flow/senders';
 import type { Guide, TraceStart, TraceStep } from '../flow/step';
 import { trace } from '../flow/trace';
-import { calleeOf, type Node, enclosing, visit } from '../languages/syntax';
+import { calleeOf, type Node, enclosing, functionName, visit } from '../languages/syntax';
 import type { ApiName, BlameQuery } from '../types';
 import type { Coverage } from './coverage';
+import { homeOf, isAside } from './purpose';
 import { encoderStarts, unanchoredStarts } from './unanchored';
 
 /** How well a sender fits a request. */
@@ -27,6 +28,12 @@ const FIT = {
   /** A known call is surer than an object that only has the keys of a request. */
   knownCall: 1,
   otherVendor: -4,
+  /** It takes tools, and the request has some. */
+  takesTools: 2,
+  /** Its messages are written out, and are fewer than the request's. */
+  tooFewMessages: -6,
+  /** Its function or its file is named for a side task, such as a title. */
+  sideTask: -1.5,
   rightModel: 4,
   otherModel: -1,
   promptText: 6,
@@ -77,15 +84,21 @@ function maySend(program: Program, entry: IndexedFile): boolean {
   return checked.get(entry)!;
 }
 
+/** All that the search for a sender knows of a request. */
+export interface SentRequest extends Pick<BlameQuery, 'api' | 'model'> {
+  /** The start of the text that the program or the user wrote. */
+  text: string;
+  hasTools: boolean;
+  hasReplies: boolean;
+}
+
 export class Sending {
   readonly program: Program;
   private chosen?: Promise<{ sender: Sender; fit: number }[]>;
 
   constructor(
     private readonly snapshot: FileSnapshot,
-    private readonly request: Pick<BlameQuery, 'api' | 'model'>,
-    /** The request's text, without what the model and the tools wrote. */
-    private readonly promptText: string,
+    private readonly request: SentRequest,
     private readonly coverage?: Coverage,
   ) {
     this.program = new Program(snapshot, coverage?.isKnown ? (file) => coverage.fileRan(file) : undefined);
@@ -176,7 +189,7 @@ export class Sending {
     const all: Sender[] = [];
     let room = MAX_PARSED;
     for (const entry of this.likelyFiles()) {
-      if (room < 0 && all.length > 0) break;
+      if (room < 0 && all.some(({ apis, document }) => apis || (api && ROUTES[api].test(document.text)))) break;
       room -= this.program.code(entry).length;
       all.push(...((await this.snapshot.document(entry))?.derived(sendersIn) ?? []));
     }
@@ -203,13 +216,14 @@ export class Sending {
 
   private likelyFiles(): IndexedFile[] {
     const { snapshot, coverage, program } = this;
+    const { api } = this.request;
     const scores = new Map(snapshot.derived(senderScores));
     const add = (entry: IndexedFile | undefined, score: number) =>
       entry && scores.set(entry, (scores.get(entry) ?? 0) + score);
     for (const { file } of coverage?.stack ?? []) add(snapshot.entry(file), FIT.onStack);
     // The call is often in the folder that holds the prompt's text.
     const holders =
-      this.promptText
+      this.request.text
         .match(/.{24,}/g)
         ?.slice(0, 4)
         .flatMap((line) => filesWith(snapshot, line, 12).slice(0, 4)) ?? [];
@@ -228,19 +242,28 @@ export class Sending {
       .map((scored): [IndexedFile, number] => [scored[0], scoreOf(scored)])
       .sort(byScore)
       .slice(0, MAX_READ)
-      .map(([entry, score]): [IndexedFile, number] => [entry, score + (maySend(program, entry) ? FIT.rightApi : 0)])
+      .map(([entry, score]): [IndexedFile, number] => [
+        entry,
+        score + (maySend(program, entry) ? FIT.rightApi : 0) + (api && ROUTES[api].test(program.code(entry)) ? 1 : 0),
+      ])
       .sort(byScore)
       .slice(0, MAX_FILES)
       .map(([entry]) => entry);
   }
 
-  private fitOf({ document, node, kind, apis }: Sender): number {
+  private fitOf(sender: Sender): number {
+    const { document, node, kind, apis } = sender;
+    const { hasTools, mostMessages } = limitsOf(sender);
+    const func = enclosing(node, 'function');
     const { coverage, request } = this;
     const isOnStack = (one: Node | undefined) => one !== undefined && (coverage?.lastFrameIn(document, one) ?? -1) >= 0;
     const speaksApi = request.api !== undefined && (apis !== undefined || ROUTES[request.api].test(document.text));
     return (
-      (isOnStack(node) ? FIT.onStack : isOnStack(enclosing(node, 'function')) ? FIT.besideStack : 0) +
+      (isOnStack(node) ? FIT.onStack : isOnStack(func) ? FIT.besideStack : 0) +
       (speaksApi ? FIT.rightApi : 0) +
+      (hasTools && request.hasTools ? FIT.takesTools : 0) +
+      (request.hasReplies && mostMessages <= 2 ? FIT.tooFewMessages : 0) +
+      (isAside(`${homeOf(document.file)} ${func ? functionName(func, document.text) : ''}`) ? FIT.sideTask : 0) +
       (kind === 'body' ? 0 : FIT.knownCall) +
       (this.isForOtherVendor(document.file) ? FIT.otherVendor : 0) -
       (coverage?.isKnown ? 0 : HANDICAP[document.role])
@@ -265,10 +288,10 @@ export class Sending {
     const lines = [...texts, ...loaded.slice(0, 4).map((entry) => this.snapshot.text(entry).slice(0, 400))].flatMap(
       (text) => text.match(/\S+(?: \S+){4}|[\u4e00-\u9fff]{8}/)?.[0] ?? [],
     );
-    const isInPrompt = lines.some((line) => this.promptText.includes(line));
+    const isInPrompt = lines.some((line) => this.request.text.includes(line));
     return (
       (models.length === 0 || !model ? 0 : isRightModel ? FIT.rightModel : FIT.otherModel) +
-      (lines.length === 0 || !this.promptText ? 0 : isInPrompt ? FIT.promptText : FIT.otherPromptText)
+      (lines.length === 0 || !this.request.text ? 0 : isInPrompt ? FIT.promptText : FIT.otherPromptText)
     );
   }
 

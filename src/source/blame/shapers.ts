@@ -11,9 +11,9 @@ import { type Program, wordPattern } from '../flow/program';
 import { mentionsOf } from '../flow/scopes';
 import { languageOf } from '../languages';
 import { functionName, type Node } from '../languages/syntax';
-import { weightOf } from './evidence';
+import { WEIGHTS, weightOf } from './evidence';
 import { homeOf, namesSubject, wordClues } from './purpose';
-import type { Symptom } from './symptom';
+import type { Symptom, Task } from './symptom';
 
 export interface Shaper {
   document: Document;
@@ -27,27 +27,46 @@ const DEFINITION =
   /(?:\b(?:def|fn|function|func) (?:\([^()\n]*\) )?(\w+)(?=[(<[])|\bconst (\w+) = (?=async|\(|function)|^(?:\t| {2}| {4})(?:(?:private|public|protected|static|async) )*(\w+)(?=\((?:\w+\??:|\n)))/gm;
 const SIGNATURE = /^[^]{0,400}?(?:\{|:|=>)\s*$/m;
 const FIELD_WORDS = { messages: ['messages', 'history'], tools: ['tools'], system: ['prompt'] };
-const LEAST_SCORE = 4;
-const [MAX_SHAPERS, MAX_PARSED] = [16, 500_000];
+/** What the text of a function that does each task tends to have. This only decides which functions are parsed. */
+const LOOKS: Record<Task, RegExp> = {
+  shorten:
+    /\[\s*-[^\]:]+:\s*\]|slice\(\s*-(?!1\))|(?:\.length|len\([\w.]*\))\s*- [a-zA-Z]|saturating_sub|\.(?:shift\(|pop\(0|popleft|drain\(|split_off)|maxlen|\bLIMIT\b/,
+  rewrite: /content["'\]]* = |\.\.\.\w+,\s*(?:content|output)|\*\*\w+, ["']content/i,
+  remove:
+    /reversed\(|\.rev\(\)|\w--|findLast|\b(?:keep|last)_?(?:[rR]ecent|[uU]ser|[lL]ast|[aA]ssistant|[iI]dx|[iI]ndex)/,
+  insert: /\.(?:insert|splice|unshift)\(|\[\s*(?:\.\.\.|\*)\w+,\s*(?:\.\.\.|\*)/,
+  select: /active_?tools|tools\w*\.(?:filter|retain)\(|for \w+ in [\w.]*tools if/i,
+  list: /list_?tools|mcp_?tools|range [\w.]*tools|tools\w*\.(?:values|iter)\(|\bset\(/i,
+  mark: /cache_?(?:control|point|breakpoint)|\.cached\(/i,
+};
+const [LOOK, LEAST_SCORE, MAX_CODE] = [3, 4.5, 5000];
+const [MAX_SHAPERS, MAX_PARSED] = [24, 600_000];
 
 /** The likeliest first. Only their files are parsed. */
 export async function shapersOf(program: Program, symptom: Symptom): Promise<Shaper[]> {
   const { snapshot } = program;
   const field = symptom.wanted.fields.at(-1);
-  if (!field || !symptom.task) return [];
+  const { task, names } = symptom;
+  if (!field || !task) return [];
+  const mentions = field === 'tools' ? /tool/i : /message|msg|history/i;
+  const kind = symptom.fate && names?.length ? new RegExp(names.join('|').replaceAll('_', '_?'), 'i') : undefined;
   const named: { entry: IndexedFile; name: string; score: number }[] = [];
   for (const entry of new Set(FIELD_WORDS[field].flatMap((word) => filesWith(snapshot, word)))) {
     const { grammar } = languageOf(entry.path);
     if (!grammar || !program.includes(entry)) continue;
     const text = program.code(entry);
-    for (const match of text.matchAll(DEFINITION)) {
+    const matches = [...text.matchAll(DEFINITION)];
+    for (const [i, match] of matches.entries()) {
       const name = match[1] ?? match[2] ?? match[3]!;
-      const end = match.index + match[0].length;
-      const signature = SIGNATURE.exec(text.slice(end, end + 400))?.[0] ?? '';
-      if (!/message|msg|history|turn|tool|request|prompt|context/i.test(name + signature)) continue;
+      const start = match.index + match[0].length;
+      const code = text.slice(start, Math.min(matches[i + 1]?.index ?? Infinity, start + MAX_CODE));
+      if (!mentions.test(name + code)) continue;
+      const clues = wordClues(name, homeOf(entry.file), SIGNATURE.exec(code)?.[0] ?? '', symptom);
       const score =
-        wordClues(name, homeOf(entry.file), signature, symptom).reduce((sum, clue) => sum + weightOf(clue), 0) +
-        (namesSubject(name, symptom) ? 1.5 : 0) -
+        clues.reduce((sum, clue) => sum + weightOf(clue), 0) +
+        (namesSubject(name, symptom) ? WEIGHTS.namesSubject : 0) +
+        (LOOKS[task].test(code) ? LOOK : 0) +
+        (kind?.test(code) ? LOOK : 0) -
         HANDICAP[entry.role];
       if (score >= LEAST_SCORE) named.push({ entry, name, score });
     }

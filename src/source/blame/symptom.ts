@@ -120,7 +120,11 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
   'history-truncated': () => ({
     wanted: history(false),
     task: 'shorten',
-    behaviours: [['dropsOldest', 'fillsBudget'], ['skips', 'sorts'], ['filters', 'removes', 'keepsStart']],
+    behaviours: [
+      ['dropsOldest', 'fillsBudget'],
+      ['skips', 'sorts'],
+      ['filters', 'removes', 'keepsStart'],
+    ],
     level: 'field',
   }),
   'history-edited': editedHistory,
@@ -231,7 +235,7 @@ function editedHistory(query: BlameQuery): Symptom {
   const changed =
     earlierTexts.find(({ text }) => text === before) ?? earlierTexts.find(({ path }) => path === query.path);
   const role = changed?.role;
-  const names = namesOfBlock(changed, query.blockKind);
+  const names = namesOfLostPart(query) ?? namesOfBlock(changed, query.blockKind);
   // No result comes without its call, so a new one in this place has replaced the old one, which a tool may have repeated.
   const isNewResult = query.blockKind === 'result' && holding(texts, after) > holding(earlierTexts, after);
   const stays = !isNewResult && holding(texts, before) >= Math.max(1, holding(earlierTexts, before));
@@ -288,7 +292,11 @@ function editedHistory(query: BlameQuery): Symptom {
       fate: 'cut',
       isContext,
       task: isContext && role !== 'system' ? 'insert' : 'rewrite',
-      behaviours: [['overwrites'], ['keepsStart', 'replacesText', 'chooses', ...(isAhead ? ['prepends' as const] : [])], ['skips', 'dropsOldest', 'filters']],
+      behaviours: [
+        ['overwrites'],
+        ['keepsStart', 'replacesText', 'chooses', ...(isAhead ? ['prepends' as const] : [])],
+        ['skips', 'dropsOldest', 'filters'],
+      ],
     };
   const fate = lost > 2 * gained + 40 || index + tail < after.length / 4 ? 'replaced' : 'reworded';
   if (isAhead) {
@@ -323,6 +331,14 @@ function commonEnd(a: string, b: string): number {
   let length = 0;
   while (length < Math.min(a.length, b.length) && a.at(-1 - length) === b.at(-1 - length)) length++;
   return length;
+}
+
+/** An image may be gone from a result that stays. */
+function namesOfLostPart({ path = '', texts, earlierTexts }: BlameQuery): string[] | undefined {
+  const message = /^\/\w+\/\d+\//.exec(path)?.[0];
+  const hasImage = (list: PromptString[]) =>
+    list.some((one) => message && one.path.startsWith(message) && BLOCK_NAMES.image.includes(one.text));
+  return hasImage(earlierTexts) && !hasImage(texts) ? BLOCK_NAMES.image : undefined;
 }
 
 function namesOfBlock(text: PromptString | undefined, kind: string | undefined): string[] {

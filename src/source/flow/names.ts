@@ -262,7 +262,8 @@ export class Names {
     const name = own === CALL_METHOD ? nameOf(child(classOf(func) ?? func, 'name'), document.text) : own;
     if (!name) return Promise.resolve([]);
     const isVisible = (other: Document) =>
-      other === document || other.derived(importsOf).some((one) => one.name === name || document.file.includes(one.local));
+      other === document ||
+      other.derived(importsOf).some((one) => one.name === name || document.file.includes(one.local));
     return this.byName(document, name, wordPattern(name), 3, (other) =>
       (isVisible(other) ? mentionsOf(other, name) : []).flatMap((mention) => {
         let given = memberNamedBy(other, mention) ?? mention;

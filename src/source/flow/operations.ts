@@ -122,11 +122,13 @@ export function actsOf(step: TraceStep): Act[] {
   if (sortsKeys) act('sortsKeys');
   else if (head) {
     const operation = SPELLINGS.find(([, pattern]) => pattern.test(head))?.[0];
-    act(operation === 'skips' && startsFromEnd(document, node, head) ? 'dropsOldest' : operation);
+    if (operation === 'skips' && startsFromEnd(document, node, head)) act('dropsOldest');
+    else act(operation === 'dropsOldest' && takesOutSystem(document, node) ? 'removes' : operation);
   }
   act(/^(?:most_common|nlargest|nsmallest)\(/.test(head ?? '') && 'sorts');
   if (isBreakpoint(document, node)) act('marks');
   if (putsListFirst(document, node)) act('prepends');
+  if (joinsServersTools(document, node)) act('gathers');
 
   if (node.kind === 'string') act(NEWEST_ROWS.test(document.slice(node)) && 'dropsOldest');
   else if (node.kind === 'comprehension') {
@@ -167,6 +169,12 @@ function startsFromEnd(document: Document, node: Node, head: string): boolean {
   );
 }
 
+/** Whether the first message is taken out for being the system prompt, and not for being old. */
+function takesOutSystem(document: Document, node: Node): boolean {
+  const tests = conditionsOf(document, node).map((test) => document.slice(test));
+  return tests.some((test) => /== ?["']system/.test(test)) && !tests.some((test) => /\s[<>]=?\s/.test(test));
+}
+
 function isBreakpoint(document: Document, node: Node): boolean {
   if (node.kind === 'call')
     return /^(?:CachePoint|(?:New)?(?:Beta)?CacheControlEphemeral\w*)$/.test(nameOf(calleeOf(node), document.text));
@@ -193,6 +201,20 @@ function putsListFirst(document: Document, node: Node): boolean {
     !/^(?:new|extra|inject\w*|pending|added) /.test(name);
   const isFixed = /system|prefix|head/.test(first) || /^\[|^[A-Z_]+$/.test(document.slice(lists[0] ?? node));
   return isHistory(second) && !isHistory(first) && !isFixed;
+}
+
+/** Whether the tools of other programs join a list or an object, as in `{ ...own, ...mcpTools }`. */
+function joinsServersTools(document: Document, node: Node): boolean {
+  const isAdded =
+    node.kind === 'call' && /^(?:extend|concat|assign|update)$/.test(nameOf(calleeOf(node), document.text));
+  const lists = isAdded
+    ? argumentsOf(node)
+    : node.kind === 'list' || node.kind === 'object'
+      ? node.children.filter(({ kind }) => kind !== 'pair' && kind !== 'function' && kind !== 'object')
+      : [];
+  return lists.some(
+    (list) => !list.type.startsWith('shorthand') && /^\W*[\w.]*(?:mcp|server)\w*tools/i.test(document.slice(list)),
+  );
 }
 
 /** As `MODELS[tier]` is. */

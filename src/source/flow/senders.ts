@@ -1,9 +1,19 @@
 /** Recognises the code that sends a request to a model, or puts one together. */
 
 import type { Document } from '../document';
-import { argumentsOf, calleeOf, child, type Node, nameOf, receiverOf, targetOf, visit } from '../languages/syntax';
+import {
+  argumentsOf,
+  calleeOf,
+  child,
+  type Node,
+  nameOf,
+  receiverOf,
+  targetOf,
+  valueOf,
+  visit,
+} from '../languages/syntax';
 import type { ApiName } from '../types';
-import { fieldOfKey, plainKey } from './fields';
+import { fieldOfKey, type PromptField, plainKey } from './fields';
 import type { TraceStart } from './step';
 
 /** A call to a model, the definition of an agent, or an object with the keys of a request. */
@@ -110,6 +120,19 @@ function senderAt(document: Document, node: Node): Sender | undefined {
   const subject = receiverOf(node) ?? argumentsOf(node)[0];
   const isInvoked = INVOKES.test(nameOf(callee, document.text)) && MODEL_OBJECT.test(nameOf(subject, document.text));
   return isInvoked ? { document, node, kind: 'call' } : undefined;
+}
+
+/** What a sender's own arguments rule out. */
+export function limitsOf({ document, node, kind }: Sender): { hasTools?: boolean; mostMessages: number } {
+  const entries = [node, ...argumentsOf(node)].flatMap((one) =>
+    one.kind === 'call' && one === node ? argumentsOf(one) : one.kind === 'object' ? one.children : [],
+  );
+  const keyed = (field: PromptField) =>
+    entries.find((entry) => fieldOfKey(nameOf(targetOf(entry) ?? entry, document.text)) === field);
+  const messages = kind === 'agent' ? undefined : keyed('messages');
+  const list = messages?.kind === 'pair' ? valueOf(messages) : undefined;
+  const isWrittenOut = list?.kind === 'list' && list.children.every((item) => item.kind === 'object');
+  return { hasTools: keyed('tools') && true, mostMessages: isWrittenOut ? list.children.length : Infinity };
 }
 
 function argumentKeys(document: Document, call: Node): string[] {

@@ -85,7 +85,12 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
 }
 
 /** Old messages are mostly rewritten by other code than that which wrote them, so text counts for less there. */
-function inHistory(text: Clue, { fate, wanted, isReordered, isContext }: Symptom, { cause }: BlameQuery, isNew: boolean): Clue {
+function inHistory(
+  text: Clue,
+  { fate, wanted, isReordered, isContext }: Symptom,
+  { cause }: BlameQuery,
+  isNew: boolean,
+): Clue {
   const isReformatted = (cause === 'whitespace' || cause === 'key-order') && wanted.fields[0] === 'messages';
   if (text.name === 'distantText' || isReformatted)
     return { ...text, name: 'distantText', times: fate || isReformatted ? 0.6 : 1 };
