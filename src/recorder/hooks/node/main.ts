@@ -20,7 +20,7 @@ import { workspaceFiles } from './workspace-files';
  * V8 needs several milliseconds to report the lines. A real call hides that time, and a replayed one does not. Blame
  * checks only a problem's first breaks, so the first calls are enough.
  */
-const CALLS_WITH_LINES_IN_REPLAY = 40;
+const CALLS_WITH_LINES_IN_REPLAY = 30;
 
 function install(address: string): void {
   const hook = new Hook(new Channel(address), Boolean(process.env[REPLAY_VARIABLE]));
