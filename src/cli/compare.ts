@@ -7,13 +7,13 @@ import { Failure } from './failure';
 import { print, STDOUT, toJson } from './output';
 import { type OutputOptions, shown, whileSearching } from './print-report';
 import { namesLogs, type RecordedLogs, recordingsIn } from './recordings';
-import { openBaseline, recordedProject, type SessionOptions, shortPath, withEngine } from './session';
+import { openBaseline, recordedProject, recordingsAt, type SessionOptions, shortPath, withEngine } from './session';
 import { styleOf } from './style';
 
 export interface CompareOptions extends SessionOptions, OutputOptions {}
 
 /** A side of a comparison: its logs, and whether they name their run. */
-type ComparedSide = Pick<RecordedLogs, 'logs' | 'recorded'>;
+type ComparedSide = Pick<RecordedLogs, 'logs' | 'recorded' | 'replayOf'>;
 
 /** Each side is a log, a folder of logs or a recorded run. The earlier one may also be a saved JSON report. */
 export async function compare(names: [before?: string, after?: string], given: CompareOptions): Promise<void> {
@@ -38,8 +38,13 @@ export function withComparison<T>(
   // Two recorded runs are read together, so that a prefix which differs between them is seen. Other logs cannot be
   // told apart once they are mixed.
   const together = before.recorded && after.recorded;
+  // A replay's tokens are counted at the rate of the run that it replays.
+  const replayedIds = [before, after].flatMap(({ replayOf = [] }) => replayOf);
+  const replayed = recordingsIn(replayedIds.length > 0 ? recordingsAt(options.workspace ?? '.') : [])
+    .filter(({ id }) => replayedIds.includes(id))
+    .flatMap(({ logs }) => logs);
   return withEngine(
-    together ? [...new Set([...before.logs, ...after.logs])] : after.logs,
+    together ? [...new Set([...replayed, ...before.logs, ...after.logs])] : after.logs,
     options,
     async (engine, progress) => {
       if (!together) await openBaseline(engine, before.logs[0] as string);

@@ -2,7 +2,7 @@
 
 import { isOpenFault, shownTotals } from '../common/reported';
 import type { BlamedProblem, Comparison, Run } from '../engine/api';
-import { isSameProgram } from '../engine/reports/runs';
+import { isOffline, isSameProgram } from '../engine/reports/runs';
 import { exact, money, percent, tokens } from '../wording/numbers';
 import { title } from '../wording/problems';
 import { doubt, likeForLikeNote } from '../wording/runs';
@@ -75,5 +75,11 @@ export function comparisonNotes(comparison: Comparison): string[] {
   const [first, second] = [comparison.beforeRun?.command, comparison.afterRun?.command];
   const unrelated =
     first && second && !isSameProgram(first, second) && 'The two runs seem to be of different programs.';
-  return [likeForLikeNote(comparison), unequal, unrelated].filter((note) => typeof note === 'string');
+  const { beforeRun, afterRun } = comparison;
+  const otherPath =
+    beforeRun &&
+    afterRun &&
+    isOffline(beforeRun) !== isOffline(afterRun) &&
+    'One run had only stand-in replies and may have taken another path, so compare the problems and not the figures.';
+  return [likeForLikeNote(comparison), unequal, unrelated, otherPath].filter((note) => typeof note === 'string');
 }

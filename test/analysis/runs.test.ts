@@ -166,7 +166,7 @@ describe('a replay', () => {
   test('judges a parallel start by the recorded times', async () => {
     const apart = (after) =>
       problems(replayOf(record(new Traffic(), 'a', 'v1', 2, (i) => claude(history(0, { seed: i })), { after })));
-    expect(await apart(0.35)).toEqual(['concurrent-cold x1']);
+    expect(await apart(0.35)).toEqual(['concurrent-cold?recorded-times x1']);
     expect(await apart(0.7)).toEqual([]);
   });
 });

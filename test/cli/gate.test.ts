@@ -145,23 +145,45 @@ describe('agents that each drop their oldest messages', () => {
   });
 });
 
-test('a parallel start fails a replay only if its recording was billed for one', async () => {
+test('a parallel start neither fails a replay nor counts as fixed by it', async () => {
   const fanOut = (hour, run, each) =>
     recording(hour, steadyPrompt, {
       run,
       request: (turn) => ({ messages: history(0, { seed: turn }) }),
-      each: () => ({ after: 0.001, durationMs: 2000, ...each }),
+      each: () => ({ after: 0.001, durationMs: 2000, billed: { read: 0, write: 4000 }, ...each }),
     });
-  const replayed = fanOut(2, { replayOf: ['run1'] }, { replayed: 'matched' });
-  const after = (recorded) => cliJson(['report', '--fail-on-fault'], project([recorded, replayed]));
-  expect(await after(fanOut(1))).toMatchObject({
+  const options = project([fanOut(1), fanOut(2, { replayOf: ['run1'] }, { replayed: 'matched' })]);
+  expect(await cliJson(['report', '--fail-on-fault'], options)).toMatchObject({
     gate: { passed: true },
     problems: [{ cause: 'concurrent-cold', severity: 'note', noteReason: 'recorded-times' }],
+    comparison: { fixed: [], unconfirmed: [{ cause: 'concurrent-cold', doubt: 'recorded-times' }] },
   });
-  expect(await after(fanOut(1, {}, { billed: { read: 0, write: 4000 } }))).toMatchObject({
-    gate: { passed: false },
-    comparison: { remaining: [{ cause: 'concurrent-cold', severity: 'fault' }] },
-  });
+});
+
+test('a replay costs the same in every comparison, or its cost is left out', async () => {
+  const replay = (hour) =>
+    recording(1, clock, {
+      run: { id: `run${hour}`, started: `2027-01-02T0${hour}:00:00Z`, replayOf: ['run1'] },
+      each: () => ({ replayed: 'matched' }),
+    });
+  const options = project([recording(1, clock), replay(2), replay(3)]);
+  const saved = await cliJson(['report'], options);
+  const cost = saved.totals.predicted.costUsd;
+  expect((await cliJson(['compare'], options)).inputCostUsd).toEqual({ before: cost, after: cost });
+  const elsewhere = project([replay(4)], { 'base.json': JSON.stringify(saved) });
+  expect((await cliJson(['compare', 'base.json'], elsewhere)).inputCostUsd).toEqual({ before: null, after: null });
+});
+
+test('an offline run is compared with an offline run if there is one, and otherwise says that it differs', async () => {
+  const offline = (hour) => recording(hour, clock, { run: { replayOf: [] }, each: () => ({ replayed: 'stand-in' }) });
+  const { runs } = await cliJson(
+    ['report', '--run', 'all'],
+    project([offline(1), recording(2, clock), offline(3), recording(4, clock)]),
+  );
+  expect(runs.map(({ previous }) => previous)).toEqual([undefined, 'run1', 'run1', 'run2']);
+  expect((await cli(['compare'], project([recording(1, clock), offline(2)]))).stdout).toContain(
+    'only stand-in replies',
+  );
 });
 
 describe('the project file', () => {

@@ -39,26 +39,14 @@ export class Designs {
   of(turn: Turn, { cause }: Obstacle): Design | 'recorded-times' | undefined {
     if (this.runs.crossesDeploy(turn)) return 'deploy';
     if (cause === 'concurrent-cold') {
-      if (this.replaysWarmStart(turn)) return 'recorded-times';
+      // No edit could clear it from a replay, so no gate may hang on it.
+      if (turn.facts.rare?.replayed) return 'recorded-times';
       const { slowFirstByteMs } = cacheModelOf(turn.facts.route.rules);
       if ((this.runs.sinceDeploy(turn) ?? Infinity) < slowFirstByteMs) return 'deploy';
     }
     if (traits[cause].strikes === 'before-text' && this.isFallback(turn)) return 'fallback';
     return cause === 'cache-key' && !turn.continues && this.keepsKey(turn) ? 'key-per-conversation' : undefined;
   }
-
-  /** A replay has only its recording's times. If the bill showed no cold start at those, no edit could clear one. */
-  private replaysWarmStart({ facts: { run } }: Turn): boolean {
-    const startedCold = (run?.replayOf ?? []).map((id) => this.coldStartsByRun().get(id));
-    return startedCold.length > 0 && startedCold.every((cold) => cold === false);
-  }
-
-  private readonly coldStartsByRun = lazily(() => {
-    const byRun = new Map<string | undefined, boolean>();
-    for (const { facts, verdict } of this.turns)
-      byRun.set(facts.run?.id, byRun.get(facts.run?.id) || verdict?.obstacles[0].cause === 'concurrent-cold');
-    return byRun;
-  });
 
   /** Whether the turn leaves a route that has just failed, or returns to one. */
   private isFallback(turn: Turn): boolean {

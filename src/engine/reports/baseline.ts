@@ -43,6 +43,7 @@ const savedReport = z.object({
         cacheWrite: count,
         costUsd: figure,
         wastedUsd: figure,
+        scaled: z.optional(z.boolean()),
         problem: z.optional(z.string()),
         lostTokens: z.optional(count),
       }),

@@ -93,6 +93,7 @@ function doubtAbout(
   after: Summary,
   afterRun: Run | undefined,
 ): UnconfirmedProblem['doubt'] | undefined {
+  if (problem.cause === 'concurrent-cold' && afterRun?.replayOf) return 'recorded-times';
   const exercised = before.summary
     ? before.summary.ledger.wouldShow(problem.id, after.turns)
     : problem.cause !== 'ttl-expired' && after.turns.length >= LEAST_LENGTH * lengthOf(before.totals);
@@ -109,9 +110,13 @@ function inputCosts(
   if (!before.totals.predicted && !after.totals.predicted) return undefined;
   // Predicted sizes are scaled to the billed requests that were read with them. Apart from those, they can be a third
   // off, which would pass for a gain.
-  const isOneScale =
-    before.summary?.ledger === after.summary?.ledger || before.totals.requests + after.totals.requests === 0;
+  const isOneScale = before.summary?.ledger === after.summary?.ledger || (isRough(before) && isRough(after));
   return isOneScale ? { before: first.inputCostUsd(), after: second.inputCostUsd() } : { before: null, after: null };
+}
+
+function isRough({ totals, summary, steps = [] }: ComparedRun): boolean {
+  const isScaled = summary ? summary.turns.some(({ shape }) => shape.sizedLike) : steps.some(({ scaled }) => scaled);
+  return totals.requests === 0 && !isScaled;
 }
 
 function wholeOf({ totals, problems, summary }: ComparedRun): Part {

@@ -46,6 +46,7 @@ export function stepOf(turn: Turn, { ledger, money }: Summary): Step {
     cacheWrite: usage.cacheWrite,
     costUsd: money.bill(turn, usage)?.total ?? null,
     wastedUsd: ledger.waste(turn),
+    scaled: turn.shape.sizedLike && true,
     problem: finding?.problem,
     lostTokens: finding?.lostTokens,
   };

@@ -23,10 +23,14 @@ export function listRuns(ledger: Ledger, fileOf: (turn: Turn) => string): Run[] 
 
 type Started = Pick<Run, 'id' | 'command' | 'replayOf'>;
 
+/** Stand-in replies call no tools, so such a run takes another path through the program. */
+export const isOffline = ({ replayOf }: Pick<Run, 'replayOf'> = {}) => replayOf?.length === 0;
+
 /** The run to compare with: the one that is replayed, or else the last one of the same command or program. */
 export function runBefore<T extends Started>(run: Omit<Started, 'id'>, earlier: T[]): T | undefined {
   return (
     earlier.findLast(({ id }) => run.replayOf?.includes(id)) ??
+    earlier.findLast((one) => isSameCommand(one.command, run.command) && isOffline(one) === isOffline(run)) ??
     earlier.findLast(({ command }) => isSameCommand(command, run.command)) ??
     earlier.findLast(({ command }) => command && run.command && isSameProgram(command, run.command))
   );

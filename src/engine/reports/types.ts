@@ -91,6 +91,8 @@ export interface BlamedFinding extends Finding, LogLine {
 export interface Step extends Pick<Totals, 'input' | 'cacheWrite' | 'costUsd' | 'wastedUsd'> {
   conversation: number;
   cacheRead: number | null;
+  /** Its size is predicted at the rate of tokens that a billed request had. */
+  scaled?: boolean;
   /** The id of its finding's problem, and that finding's loss. */
   problem?: string;
   lostTokens?: number;
@@ -126,8 +128,8 @@ export interface RemainingProblem extends BlamedProblem {
 }
 
 export interface UnconfirmedProblem extends BlamedProblem {
-  /** Too few of the later requests could have shown it, or both runs had the same source code. */
-  doubt: 'not-exercised' | 'same-source';
+  /** Too few of the later requests could have shown it, both runs had the same source, or a replay cannot tell. */
+  doubt: 'not-exercised' | 'same-source' | 'recorded-times';
 }
 
 export interface LatestTurn {
