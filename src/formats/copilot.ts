@@ -52,7 +52,8 @@ function requestOf(attrs: JsonObject, contentOf: (name: unknown) => unknown, fil
   if (unwrappedObject(attrs.requestShape)?.hasPreviousResponseId) return undefined;
   const system = contentOf(attrs.systemPromptFile);
   const tools = contentOf(attrs.toolsFile);
-  return withoutCuts(requestFrom({ model: asString(attrs.model), input: attrs.inputMessages, system, tools }, file));
+  const request = requestFrom({ model: asString(attrs.model), input: attrs.inputMessages, system, tools }, file);
+  return withoutCuts(request, file);
 }
 
 /** Reads the system prompts and tool lists that lie beside the log, and keeps the latest few. */

@@ -47,7 +47,7 @@ export const liteLlm: Format = {
             url: base && URL.canParse(base) ? new URL(base).origin : undefined,
             model: asString(record.model),
             request,
-            response: withoutCuts(response),
+            response: withoutCuts(response, file),
             usage: usageOf(countsOf(record, metadata, response)),
           },
           place,
@@ -85,5 +85,5 @@ function requestOf(record: JsonObject, metadata: JsonObject, file: LogFile): Jso
     .map((candidate) => ({ ...asObject(candidate), model: record.model }))
     .find(isRequestBody);
   const redacted = Array.isArray(messages) && asObject(messages[0])?.content === 'redacted-by-litellm';
-  return redacted ? undefined : withoutCuts(body);
+  return redacted ? undefined : withoutCuts(body, file);
 }

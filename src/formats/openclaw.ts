@@ -47,7 +47,7 @@ export const openClaw: Format = {
         const request = approximate ? contextOf(record, messages, file) : stage === 'request' && record.payload;
         if (!isRequestBody(request)) return;
         waiting.set(run, { key, place, sent: messages.length });
-        out.call({ key, time, conversation, model, request: withoutSecrets(request), approximate }, place);
+        out.call({ key, time, conversation, model, request: withoutSecrets(request, file), approximate }, place);
       },
     };
   },

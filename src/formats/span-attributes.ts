@@ -57,7 +57,7 @@ export function requestOf(attributes: JsonObject, file: LogFile): JsonObject | u
     from(asObject(unwrappedPrompt(attributes['input.value'], file))) ??
     from(flatMessages(attributes)) ??
     from(attributes['input.value']);
-  return withoutHidden(request);
+  return withoutHidden(request, file);
 }
 
 /** The AI SDK's `providerOptions` hold breakpoints, which move on every healthy turn. They are no part of the text. */

@@ -31,7 +31,8 @@ export function requestFrom({ model, ...summary }: RequestSummary, file: LogFile
 
   // LangChain's integration lists the tools after the messages, where each new turn would seem to replace them.
   const listed = items.filter(isToolDefinition).map(({ content }) => content);
-  const messages = [...opening, ...items.filter((item) => !isToolDefinition(item)).map(toMessage)];
+  const history = items.filter((item) => !isToolDefinition(item)).map((item) => file.derived.of(item, toMessage));
+  const messages = [...opening, ...history];
   return { ...(listed.length > 0 ? { tools: listed } : {}), ...common, messages };
 }
 
@@ -39,16 +40,7 @@ function isToolDefinition({ role, content }: JsonObject): boolean {
   return role === 'tool' && isObject(content) && ('function' in content || 'input_schema' in content);
 }
 
-/** A message that repeats has to stay the same object, or it would be hashed again. */
-const converted = new WeakMap<JsonObject, JsonObject>();
-
 function toMessage(message: JsonObject): JsonObject {
-  let known = converted.get(message);
-  if (!known) converted.set(message, (known = convert(message)));
-  return known;
-}
-
-function convert(message: JsonObject): JsonObject {
   const stated = asString(message.role) ?? 'user';
   const role = Object.hasOwn(ROLES, stated) ? ROLES[stated] : stated;
   if (Array.isArray(message.parts)) return { role, content: message.parts.map(toPart) };

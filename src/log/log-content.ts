@@ -1,4 +1,5 @@
 import type { ByteComparison } from './copies';
+import type { DerivedParts } from './derived';
 import type { Parser } from './json/parser';
 import type { LogFile, LogListener, Place, RecordSink } from './types';
 
@@ -36,7 +37,7 @@ export class LogContent implements LogFile {
   constructor(
     public path: string,
     readonly delivered: DeliveredRecords,
-    private readonly context: { listener: LogListener; parser: Parser; follow: boolean },
+    private readonly context: { listener: LogListener; parser: Parser; derived: DerivedParts; follow: boolean },
   ) {
     this.sink = context.listener.open(this);
   }
@@ -47,6 +48,10 @@ export class LogContent implements LogFile {
 
   get edition(): number | undefined {
     return this.holder() && this.editions;
+  }
+
+  get derived(): DerivedParts {
+    return this.context.derived;
   }
 
   isCopied({ offset, length }: Place): boolean {

@@ -113,7 +113,7 @@ export class LogSet {
 
     const identities = new Set<string>();
     const known = paths.size;
-    // KnownValue paths go first, so that a rotated file is finished before its new name is read.
+    // Known paths go first, so that a rotated file is finished before its new name is read.
     for (const path of new Set([...paths.keys(), ...listing.files])) {
       const seen = path === STANDARD_INPUT ? '' : look(path);
       const identity = typeof seen === 'string' ? path : identityOf(path, seen);

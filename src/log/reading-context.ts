@@ -1,5 +1,6 @@
 import type { LogContent } from './log-content';
 import { Copies } from './copies';
+import { DerivedParts } from './derived';
 import { Descriptors } from './disk-file';
 import { Parser } from './json/parser';
 import { ScratchFile } from './spool';
@@ -13,6 +14,7 @@ const SLICE_MS = 10;
 export class ReadingContext {
   stopped = false;
   readonly parser = new Parser();
+  readonly derived = new DerivedParts();
   readonly windows = new Windows();
   readonly copies = new Copies();
   readonly descriptors = new Descriptors();

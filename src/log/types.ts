@@ -1,4 +1,5 @@
 import type { Bytes } from '../common/units';
+import type { DerivedParts } from './derived';
 
 /** Where a record stands in its file. */
 export interface Place {
@@ -28,6 +29,8 @@ export interface LogFile {
   locate(place: Place): { text: string; path?: string } | undefined;
   /** The value of JSON that a record holds in a string. Its repeated parts are shared, as those of records are. */
   parseText(text: string): unknown;
+  /** Shared by the logs that were opened together. */
+  readonly derived: DerivedParts;
 }
 
 /** Why a line, or with line 0 a whole file, was left out. */

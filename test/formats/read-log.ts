@@ -2,6 +2,7 @@ import { loadHash } from '../../src/common/hash';
 import { tryParse } from '../../src/common/json';
 import { readCalls } from '../../src/formats/read';
 import { SharedState } from '../../src/formats/shared-state';
+import { DerivedParts } from '../../src/log/derived';
 import { outcomeOf } from '../../src/providers/response';
 
 await loadHash();
@@ -37,7 +38,15 @@ export function openLogs({ skim = true } = {}) {
     let offset = 0;
     const key = `file${++files}`;
     const recordAt = ({ line }) => tryParse(lines[line - 1]);
-    const file = { path, key, originalKey: key, isCopied: () => false, recordAt, parseText: tryParse };
+    const file = {
+      path,
+      key,
+      originalKey: key,
+      isCopied: () => false,
+      recordAt,
+      parseText: tryParse,
+      derived: new DerivedParts(),
+    };
     const sink = readCalls(
       file,
       {

@@ -19,8 +19,8 @@ export const claudeCodeBodies: Format = {
 
     /** Returns whether both bodies were there. */
     function emit(record: JsonObject, place: Place): boolean {
-      const request = withoutThinking(readSibling(file, record.request_file));
-      const response = withoutThinking(readSibling(file, record.response_file));
+      const request = withoutThinking(readSibling(file, record.request_file), file);
+      const response = withoutThinking(readSibling(file, record.response_file), file);
       if (!request && !response) return false;
       const source = asString(record.query_source) ?? 'sdk';
       const side = !/^(repl_main_thread|sdk)/.test(source);
