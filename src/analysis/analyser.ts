@@ -81,7 +81,6 @@ export class Analyser {
 
   private place(turn: Turn, parent: Turn | undefined, continues: boolean, agent = parent?.agent): void {
     turn.parent = parent;
-    turn.continues = continues;
     turn.conversation = parent && continues ? parent.conversation : this.conversations++;
     turn.agent = agent ?? this.agents++;
   }

@@ -2,6 +2,7 @@ import type { Block } from '../providers/block';
 import type { Usage } from '../providers/call';
 import type { Prompt } from '../providers/prompt';
 import type { Facts } from '../providers/facts';
+import type { FactsList } from './facts-list';
 import type { Verdict } from './verdict';
 
 /** What is kept of a prompt. A weight is a rough count of tokens, made from the text's length. */
@@ -48,9 +49,8 @@ export class Turn {
   index = -1;
   /** A later line showed that it does not count: its response was an error, or it only wraps other calls. */
   withdrawn = false;
+  hasPrompt = false;
   parent: Turn | undefined = undefined;
-  /** It carries its parent's conversation on. Otherwise it starts a conversation that resembles the parent's. */
-  continues = false;
   conversation = -1;
   agent = -1;
   /** The prompt's tokens: reported, or else roughly estimated. */
@@ -65,11 +65,26 @@ export class Turn {
   constructor(
     /** Its place in the order of arrival. */
     readonly id: number,
-    public facts: Facts,
-    /** Its time or, if it has none, that of the line before it. */
-    public order: number,
-    public hasPrompt: boolean,
+    private readonly factsList: FactsList,
   ) {}
+
+  get facts(): Readonly<Facts> {
+    return this.factsList.get(this.id);
+  }
+
+  set facts(facts: Facts) {
+    this.factsList.set(this.id, facts, this.order);
+  }
+
+  /** Its time or, if it has none, that of the line before it. */
+  get order(): number {
+    return this.factsList.orderOf(this.id);
+  }
+
+  /** It carries its parent's conversation on. Otherwise it starts a conversation that resembles the parent's. */
+  get continues(): boolean {
+    return this.parent?.conversation === this.conversation;
+  }
 
   /** Forgets an earlier analysis. */
   reset(): void {

@@ -59,7 +59,11 @@ export class Summary {
     return this.whole.runs().filter(({ id }) => ids.has(id));
   });
   /** Reports list requests as the logs do, which is not always in time order. */
-  readonly inLogOrder = lazily(() => this.turns.toSorted((a, b) => a.id - b.id));
+  readonly inLogOrder = lazily(() => {
+    const { turns } = this;
+    const isInOrder = turns.every((turn, at) => turn.id > (turns[at - 1]?.id ?? -1));
+    return isInOrder ? turns : turns.toSorted((a, b) => a.id - b.id);
+  });
 
   readonly problems = lazily(() => {
     const inProportion = proportions(this.turns, this.totals());

@@ -1,4 +1,4 @@
-import { LRUCache } from 'lru-cache';
+import { FactsList } from '../analysis/facts-list';
 import type { FailedCall } from '../analysis/ledger/ledger';
 import type { Timeline } from '../analysis/timeline';
 import { Turn } from '../analysis/turn';
@@ -21,8 +21,7 @@ export class TurnIndex {
   /** The model calls that got an error or no answer. */
   readonly failures: FailedCall[] = [];
   private readonly origins = new OriginList();
-  /** Recent conversation ids, so that the turns of a conversation keep one string between them. */
-  private readonly conversationIds = new LRUCache<string, string>({ max: 1000, memoMethod: (id) => id });
+  private readonly facts = new FactsList();
   private readonly sameCalls = new SameCalls(this.turns, this.origins);
   private readonly lastOrder = new Map<LogFile, number>();
   private readonly zeroReads = new ZeroReads();
@@ -110,8 +109,8 @@ export class TurnIndex {
   }
 
   private create(origin: Origin, facts: Facts): Turn {
-    facts.conversation &&= this.conversationIds.memo(facts.conversation);
-    const turn = new Turn(this.turns.length, facts, this.orderOf(facts.time, origin), false);
+    const turn = new Turn(this.turns.length, this.facts);
+    this.facts.set(turn.id, facts, this.orderOf(facts.time, origin));
     this.turns.push(turn);
     this.origins.set(turn.id, origin);
     this.timeline.add(turn);
@@ -154,7 +153,6 @@ export class TurnIndex {
     if (!merged) return;
     if ((!facts.usage || addsPrompt) && call.response !== undefined) this.prompts.addResponse(turn, origin);
     turn.facts = merged;
-    turn.order = merged.time ?? turn.order;
     this.prompts.forget(turn);
     this.timeline.update(turn);
   }

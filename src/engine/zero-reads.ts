@@ -17,7 +17,7 @@ export class ZeroReads {
     const { usage, route } = turn.facts;
     if (usage?.readUnreported) {
       append(this.silent, route.scope, turn);
-      if (this.witnesses.has(route.scope)) usage.readUnreported = undefined;
+      if (this.witnesses.has(route.scope)) setUnreported(turn, undefined);
     }
     if (!usage?.cacheRead || this.witnesses.has(route.scope)) return nobody;
     this.witnesses.set(route.scope, turn);
@@ -39,7 +39,12 @@ export class ZeroReads {
 
   private mark(scope: number, readUnreported: true | undefined): Turn[] {
     const turns = this.silent.get(scope) ?? nobody;
-    for (const { facts } of turns) if (facts.usage?.cacheRead === 0) facts.usage.readUnreported = readUnreported;
+    for (const turn of turns) setUnreported(turn, readUnreported);
     return turns;
   }
+}
+
+function setUnreported(turn: Turn, readUnreported: true | undefined): void {
+  const { facts } = turn;
+  if (facts.usage?.cacheRead === 0) turn.facts = { ...facts, usage: { ...facts.usage, readUnreported } };
 }

@@ -17,6 +17,10 @@ export interface Usage {
   readUnreported?: boolean;
 }
 
+export function isSameUsage(a: Usage, b: Usage): boolean {
+  return a.input === b.input && a.cacheRead === b.cacheRead && a.cacheWrite === b.cacheWrite && a.output === b.output;
+}
+
 /** Aliases are one count, and some gateways leave one of them at zero. */
 export function largest(...counts: unknown[]): number | undefined {
   let most: number | undefined;
@@ -28,12 +32,8 @@ export function largest(...counts: unknown[]): number | undefined {
 }
 
 export function makeUsage(input: number, read: number | undefined, write = 0, output = 0, longWrite = 0): Usage {
-  const cacheRead = read ?? 0;
-  // One is kept for every turn, and V8 stores a field that is added later in a second object.
-  const usage: Usage =
-    longWrite > 0
-      ? { input, cacheRead, cacheWrite: write, output, longWrite: Math.min(longWrite, write) }
-      : { input, cacheRead, cacheWrite: write, output };
+  const usage: Usage = { input, cacheRead: read ?? 0, cacheWrite: write, output };
+  if (longWrite > 0 && write > 0) usage.longWrite = Math.min(longWrite, write);
   if (read === undefined) usage.readUnreported = true;
   return usage;
 }

@@ -1,4 +1,4 @@
-import type { Usage } from './call';
+import { isSameUsage, type Usage } from './counts';
 import type { Facts } from './facts';
 import { makeSheet, type PriceOverride, type PriceSheet, type RateCard, type Rates, tierName } from './price-sheet';
 import type { Route } from './route';
@@ -56,9 +56,10 @@ export class Prices {
     const listed = this.listedBill(facts, usage);
     const billedUsd = facts.rare?.billedUsd;
     if (billedUsd === undefined || !facts.usage || (listed && this.card(facts.route, facts, 0)?.isUsers)) return listed;
-    const asBilled = usage === facts.usage ? listed : this.listedBill(facts, facts.usage);
+    const isAsBilled = isSameUsage(usage, facts.usage);
+    const asBilled = isAsBilled ? listed : this.listedBill(facts, facts.usage);
     if (listed && asBilled?.total) return scaled(listed, billedUsd / asBilled.total);
-    if (usage !== facts.usage) return undefined;
+    if (!isAsBilled) return undefined;
     return { read: 0, write: 0, uncached: billedUsd, output: 0, total: billedUsd, withoutCache: undefined };
   }
 

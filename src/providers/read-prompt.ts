@@ -11,6 +11,7 @@ import {
   weightOf,
 } from './block';
 import type { Call } from './call';
+import { ElementBlocks } from './element-blocks';
 import { type FieldPath, firstPresent } from './field-path';
 import { type BlockList, isStatic, Prompt } from './prompt';
 import type { Route } from './route';
@@ -76,13 +77,11 @@ const readSystem: ReadElement = (element) =>
 
 /** How many system prompts that are plain strings are remembered. */
 const RECENT_SYSTEM_TEXTS = 16;
-/** Hashing a short list again is quicker than remembering it, except for elements of this many tokens. */
-const [SHORT_LIST, LARGE_ELEMENT] = [3, 500];
+/** A system prompt of fewer tokens is quicker to hash again than to remember. */
+const LONG_SYSTEM_TEXT = 500;
 
 /** Reads request bodies as prompts. Most of a request was in an earlier one, and is not hashed again. */
 export class PromptReader {
-  /** The log reader hands over a repeated element as the same object. */
-  private readonly blocksByElement = new WeakMap<object, Block[]>();
   /**
    * A string has no identity, so a system prompt that is one is found by its text. Sharing its block saves counting its
    * tokens again for every request without usage. The newest is first.
@@ -137,7 +136,7 @@ export class PromptReader {
     const elements = Array<Block[]>(values.length);
     for (let i = 0; i < values.length; i++) {
       const element = values[i];
-      const blocks = this.blocksOf(element, read, values.length > SHORT_LIST);
+      const blocks = this.blocksOf(element, read);
       if (blocks.length === 0 && i > 0 && isBareBreakpoint(element))
         elements[i - 1] = withBreakpoint(elements[i - 1] as Block[], element);
       elements[i] = blocks;
@@ -145,14 +144,9 @@ export class PromptReader {
     return { pointer: field?.pointer ?? paths[0]?.pointer ?? '', elements, indexed };
   }
 
-  private blocksOf(element: unknown, read: ReadElement, inLongList: boolean): Block[] {
+  private blocksOf(element: unknown, read: ReadElement): Block[] {
     if (typeof element === 'string' && read === readSystem) return this.systemTextBlocks(element);
-    if (typeof element !== 'object' || element === null) return read(element);
-    let blocks = this.blocksByElement.get(element);
-    if (blocks) return blocks;
-    blocks = read(element);
-    if (inLongList || weightOf(blocks) > LARGE_ELEMENT) this.blocksByElement.set(element, blocks);
-    return blocks;
+    return typeof element === 'object' && element !== null ? ElementBlocks.of(element, read) : read(element);
   }
 
   private systemTextBlocks(text: string): Block[] {
@@ -160,7 +154,7 @@ export class PromptReader {
     const known = systemTexts.find((blocks) => blocks[0]?.content === text);
     if (known) return known;
     const blocks = readSystem(text);
-    if (weightOf(blocks) > LARGE_ELEMENT && systemTexts.unshift(blocks) > RECENT_SYSTEM_TEXTS) systemTexts.pop();
+    if (weightOf(blocks) > LONG_SYSTEM_TEXT && systemTexts.unshift(blocks) > RECENT_SYSTEM_TEXTS) systemTexts.pop();
     return blocks;
   }
 }

@@ -1,6 +1,7 @@
 /** What the analyser does with facts that only some log formats give. */
 import { beforeAll, expect, test } from 'vitest';
 import { Analyser } from '../../src/analysis/analyser';
+import { FactsList } from '../../src/analysis/facts-list';
 import { Turn } from '../../src/analysis/turn';
 import { loadHash } from '../../src/common/hash';
 import { facts, prompt } from '../providers/support';
@@ -19,10 +20,12 @@ function run({ records }, { isAtHand = true, onlyAdds = false } = {}) {
     onlyAdds: () => onlyAdds,
     release() {},
   });
+  const factsList = new FactsList();
   const { route } = facts(records[0]);
   for (const [index, record] of records.entries()) {
     const time = Date.parse(record.timestamp);
-    const turn = Object.assign(new Turn(index, { ...facts({ ...record, time }), route }, time, true), { index });
+    factsList.set(index, { ...facts({ ...record, time }), route }, time);
+    const turn = Object.assign(new Turn(index, factsList), { index, hasPrompt: true });
     analyser.analyse(turn);
     turns.push(turn);
   }

@@ -2,7 +2,7 @@
 
 import { traits } from '../../common/causes';
 import { lazily } from '../../common/lazily';
-import { append } from '../../common/maps';
+import { groupBy } from '../../common/maps';
 import type { RunIdentity } from '../results';
 import { ESTABLISHED, ROLLOUT_MS, VERSION_REQUESTS } from '../thresholds';
 import type { Turn } from '../turn';
@@ -44,8 +44,7 @@ export class Runs {
 
   /** In the order in which they were made. */
   readonly list = lazily((): RunTurns[] => {
-    const byId = new Map<string, Turn[]>();
-    for (const turn of this.turns) append(byId, this.idOf(turn), turn);
+    const byId = groupBy(this.turns, (turn) => this.idOf(turn));
     const runs = [...byId].map(([id, turns]) => ({ id, info: turns[0]?.facts.run, turns }));
     // A replay's requests keep their recorded times, so only the run's own start tells when it was made.
     const startOf = ({ info, turns }: RunTurns) => Date.parse(info?.started ?? '') || (turns[0]?.order ?? 0);

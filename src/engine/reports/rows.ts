@@ -76,7 +76,7 @@ function rowOf(
     cacheRead: usage.readUnreported ? undefined : usage.cacheRead,
     cacheWrite: usage.cacheWrite,
     output: turn.facts.usage?.output,
-    predicted: Number(usage !== turn.facts.usage),
+    predicted: Number(!turn.pass),
     readUsd: bill?.read,
     writeUsd: bill?.write,
     uncachedUsd: bill?.uncached,
