@@ -25,7 +25,7 @@ const timePart = [
 const times = new RegExp(timePart, 'g');
 /** What may stand between the parts of one time, as in "Friday, 1 May at 9:00". */
 const joiner = /^(,? (at )?)?$/;
-const words = /[\w-]+/g;
+const inWord = /[\w-]/;
 const blank = /[\s\p{Cf}]/gu;
 
 /** How far around a difference is looked at. */
@@ -49,71 +49,87 @@ type Span = [start: number, end: number];
 /** Names the kind of a difference that starts at `index`, if it has a kind of its own, and quotes it. */
 export function describeChange(a: string, b: string, index: number): { cause?: Cause; evidence: Evidence } {
   const suffix = commonSuffix(a, b, index);
-  const quoted = (before: Span, after: Span, cause?: Cause) => ({ cause, evidence: quote(a, b, before, after) });
+  if (looksTheSame(a, b, index, suffix)) return { cause: 'whitespace', evidence: quoteInvisible(a, b, index) };
 
-  const [middleA, middleB] = [a, b].map((text) => text.slice(Math.max(0, index - 2), text.length - suffix + 2)) as [
-    string,
-    string,
-  ];
-  const comparable = Math.abs(middleA.length - middleB.length) <= GLANCE + middleA.length / 2;
-  if (
-    comparable &&
-    bare(middleA.slice(0, GLANCE)).slice(0, 1) === bare(middleB.slice(0, GLANCE)).slice(0, 1) &&
-    bare(middleA) === bare(middleB)
-  ) {
-    const run = (text: string): Span => [
-      index,
-      index + (/^[\s\p{Cf}]*/u.exec(text.slice(index, index + CONTEXT))?.[0].length ?? 0),
-    ];
-    const hasBlank = run(a)[1] > index || run(b)[1] > index;
-    if (hasBlank) return quoted(run(a), run(b), 'whitespace');
-    // Two forms of one character look the same, so they are quoted by their code points.
-    const character = (text: string) => /^.\p{M}*/su.exec(text.slice(index, index + 8))?.[0] ?? '';
-    const [before, after] = [a, b].map((text) => Array.from(character(text), spell).join(''));
-    return {
-      cause: 'whitespace',
-      evidence: { ...quote(a, b, [index, index], [index, index + character(b).length]), before, after },
-    };
-  }
-
-  for (const [pattern, cause] of [
-    [times, 'volatile-time'],
-    [words, 'volatile-id'],
-  ] as const) {
-    const [before, after] = [covering(a, index, pattern), covering(b, index, pattern)];
+  for (const [spanAt, cause] of valueKinds) {
+    const before = spanAt(a, index);
+    const after = before && spanAt(b, index);
     if (!before || !after) continue;
-    const [was, is] = [a.slice(...before), b.slice(...after)];
+    const [was, is] = [a.slice(before[0], before[1]), b.slice(after[0], after[1])];
     if (was === is || (cause === 'volatile-id' && !areIds(was, is))) continue;
-    if (restOfLine(a, before[1]) === restOfLine(b, after[1])) return quoted(before, after, cause);
+    if (goOnAlike(a, before[1], b, after[1])) return { cause, evidence: quote(a, b, before, after) };
   }
 
   const evidence = quote(a, b, ...hunk(a, b, index, suffix));
-  if (middleA.length !== middleB.length || !sameWords(a, b, index, suffix)) return { evidence };
+  if (a.length !== b.length || !sameWords(a, b, index, suffix)) return { evidence };
   const inJson = /["']\s*:/.test(b.slice(Math.max(0, index - CONTEXT), index + WINDOW));
   return inJson ? { cause: 'key-order', evidence } : { evidence: { ...evidence, variant: 'reordered' } };
+}
+
+const valueKinds = [
+  [timeAt, 'volatile-time'],
+  [wordAt, 'volatile-id'],
+] as const;
+
+/** Whether two texts differ only in whitespace, or in the form of their characters. */
+function looksTheSame(a: string, b: string, index: number, suffix: number): boolean {
+  // Most changes start with two plain characters, which settles it.
+  if (isPlain(a.charCodeAt(index)) && isPlain(b.charCodeAt(index))) return false;
+  const middle = (text: string) => text.slice(Math.max(0, index - 2), text.length - suffix + 2);
+  const [was, is] = [middle(a), middle(b)];
+  return (
+    Math.abs(was.length - is.length) <= GLANCE + was.length / 2 &&
+    bare(was.slice(0, GLANCE)).slice(0, 1) === bare(is.slice(0, GLANCE)).slice(0, 1) &&
+    bare(was) === bare(is)
+  );
+}
+
+/** Whether a character is ASCII, and visible. */
+function isPlain(code: number): boolean {
+  return code > 0x20 && code < 0x7f;
 }
 
 function bare(text: string): string {
   return text.normalize('NFKC').replace(blank, '');
 }
 
-/** The matches in a stretch of text. The parts of one time come as one. */
-function spansOf(pattern: RegExp, text: string, from: number, to: number): Span[] {
+function quoteInvisible(a: string, b: string, index: number): Evidence {
+  const run = (text: string): Span => [
+    index,
+    index + (/^[\s\p{Cf}]*/u.exec(text.slice(index, index + CONTEXT))?.[0].length ?? 0),
+  ];
+  if (run(a)[1] > index || run(b)[1] > index) return quote(a, b, run(a), run(b));
+  // Two forms of one character look the same, so they are quoted by their code points.
+  const character = (text: string) => /^.\p{M}*/su.exec(text.slice(index, index + 8))?.[0] ?? '';
+  const [before, after] = [a, b].map((text) => Array.from(character(text), spell).join(''));
+  return { ...quote(a, b, [index, index], [index, index + character(b).length]), before, after };
+}
+
+/** The times in a stretch of text. The parts of one time come as one. */
+function timesIn(text: string, from: number, to: number): Span[] {
   const spans: Span[] = [];
-  const lower = text.slice(from, to).replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase());
-  // With `matchAll`, V8 would compile the pattern twice: to interpret it, and then to machine code.
-  lower.replace(pattern, (match, at: number) => {
-    const [start, last] = [from + at, spans.at(-1)];
-    if (last && pattern === times && joiner.test(text.slice(last[1], start))) last[1] = start + match.length;
-    else spans.push([start, start + match.length]);
-    return '';
-  });
+  // The lower case of this one capital is two characters, which would move the matches.
+  const lower = text.slice(from, to).replaceAll('İ', 'I').toLowerCase();
+  for (let match = times.exec(lower); match; match = times.exec(lower)) {
+    const [start, last] = [from + match.index, spans.at(-1)];
+    if (last && joiner.test(text.slice(last[1], start))) last[1] = start + match[0].length;
+    else spans.push([start, start + match[0].length]);
+  }
   return spans;
 }
 
-function covering(text: string, index: number, pattern: RegExp): Span | undefined {
-  const spans = spansOf(pattern, text, Math.max(0, index - WINDOW / 2), index + WINDOW / 2);
+/** The time that holds a position, or ends there. */
+function timeAt(text: string, index: number): Span | undefined {
+  const spans = timesIn(text, Math.max(0, index - WINDOW / 2), index + WINDOW / 2);
   return spans.find(([start, end]) => start <= index && index <= end);
+}
+
+/** The word that holds a position, or ends there. */
+function wordAt(text: string, index: number): Span | undefined {
+  let [start, end] = [index, index];
+  while (index - start < WINDOW / 2 && inWord.test(text.charAt(start - 1))) start--;
+  while (end - index < WINDOW / 2 && inWord.test(text.charAt(end))) end++;
+  return start < end ? [start, end] : undefined;
 }
 
 function areIds(a: string, b: string): boolean {
@@ -124,20 +140,31 @@ function areIds(a: string, b: string): boolean {
   return Math.abs(a.length - b.length) <= 2 && longEnough(a) && longEnough(b) && (random(a) || random(b));
 }
 
-/** What follows a value on its line, with other values masked. Two recalled notes differ here, and two clocks do not. */
-function restOfLine(text: string, from: number): string {
-  let line = text.slice(from, from + WINDOW).split('\n', 1)[0] ?? '';
-  for (const [start, end] of spansOf(times, line, 0, WINDOW).reverse())
-    line = `${line.slice(0, start)}#${line.slice(end)}`;
-  return line.replace(/[\w-]*\d[\w-]*/g, '#').slice(0, REST_OF_LINE);
+/** Whether two lines go on alike after a value. Two recalled notes differ here, and two clocks do not. */
+function goOnAlike(a: string, endInA: number, b: string, endInB: number): boolean {
+  const restOfLine = (text: string, from: number) => text.slice(from, from + WINDOW).split('\n', 1)[0] ?? '';
+  const [was, is] = [restOfLine(a, endInA), restOfLine(b, endInB)];
+  return was === is || withoutValues(was).slice(0, REST_OF_LINE) === withoutValues(is).slice(0, REST_OF_LINE);
 }
 
+function withoutValues(line: string): string {
+  for (const [start, end] of timesIn(line, 0, WINDOW).reverse()) line = `${line.slice(0, start)}#${line.slice(end)}`;
+  return line.replace(/[\w-]*\d[\w-]*/g, '#');
+}
+
+/** Whether two texts of one length have the same words around their change, in another order. */
 function sameWords(a: string, b: string, index: number, suffix: number): boolean {
-  const sorted = (text: string) =>
-    (text.slice(Math.max(0, index - WINDOW), text.length - suffix + WINDOW).match(/[\p{L}\p{N}_]+/gu) ?? [])
-      .sort()
-      .join(' ');
-  return sorted(a) === sorted(b);
+  const wordsOf = (text: string) =>
+    text.slice(Math.max(0, index - WINDOW), text.length - suffix + WINDOW).match(/[\p{L}\p{N}_]+/gu) ?? [];
+  // Sorting is slow, and the sum of the changed characters mostly shows that they are not the same ones.
+  let balance = 0;
+  for (let at = index; at < a.length - suffix; at++) balance += wordCode(a, at) - wordCode(b, at);
+  return balance === 0 && wordsOf(a).sort().join(' ') === wordsOf(b).sort().join(' ');
+}
+
+/** The code of a plain letter or digit, and 0 for any other character. */
+function wordCode(text: string, at: number): number {
+  return /\w/.test(text.charAt(at)) ? text.charCodeAt(at) : 0;
 }
 
 /** The changed words. Where later lines differ too, it stops at the end of the first. */

@@ -15,7 +15,7 @@ const COMPARABLE = 0.5;
 const REGULAR = 0.5;
 
 /** Whether a changed value came back. The return is often no finding, as the old entry may still be alive. */
-export function flaps(occurrences: Occurrence[], related: Turn[]): boolean {
+export function flaps(occurrences: Occurrence[], related: readonly Turn[]): boolean {
   const inText = occurrences[0]?.obstacle.path !== undefined;
   const state = ({ shape, facts: { route } }: Turn) =>
     inText ? shape.staticHash : `${shape.scope} ${route.model} ${route.upstream}`;
@@ -62,7 +62,7 @@ function chanceTest(occurrences: Occurrence[]): (turn: Turn) => boolean {
 }
 
 /** Whether other turns would have shown the problem. `related` are the turns among which it occurred. */
-export function wouldShow(occurrences: Occurrence[], related: Turn[], others: readonly Turn[]): boolean {
+export function wouldShow(occurrences: Occurrence[], related: readonly Turn[], others: readonly Turn[]): boolean {
   // A run that ends before the point at which the problem began may simply not have got there.
   if (others.length <= related.indexOf((occurrences[0] as Occurrence).turn)) return false;
   const hasChance = chanceTest(occurrences);
@@ -76,7 +76,7 @@ export function wouldShow(occurrences: Occurrence[], related: Turn[], others: re
 }
 
 /** How many requests have come since a recurring problem's last, if it has never stayed away for half as long. */
-export function stoppedFor(occurrences: Occurrence[], related: Turn[]): Problem['stoppedFor'] {
+export function stoppedFor(occurrences: Occurrence[], related: readonly Turn[]): Problem['stoppedFor'] {
   if (occurrences.length < RECURRENCES) return undefined;
   const hasChance = chanceTest(occurrences);
   const isStruck = new Set(occurrences.map(({ turn }) => turn));

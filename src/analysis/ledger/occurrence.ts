@@ -26,6 +26,7 @@ export interface Occurrence {
 
 /** A problem is measured where it is the finding. If it is that nowhere, it is measured where it is hidden. */
 export function measured(occurrences: Occurrence[]): Occurrence[] {
+  if (occurrences.every(({ depth }) => depth === 0)) return occurrences;
   const findings = occurrences.filter(({ depth }) => depth === 0);
   return findings.length > 0 ? findings : occurrences;
 }

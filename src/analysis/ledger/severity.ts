@@ -4,7 +4,7 @@ import type { NoteReason } from '../results';
 import { BULK_SHARE, LARGE_LOSS, RECURRENCES, REQUESTS_PER_TRIM, WORTHWHILE_SHARE } from '../thresholds';
 import type { Group } from './grouping';
 import { measured, type Occurrence, type Ruling } from './occurrence';
-import type { WhatIfs } from './what-if';
+import { hasCost, type WhatIfs } from './what-if';
 
 /** Gives each of a problem's occurrences in one run its ruling, or none where it is too slight to report. */
 export function rule({ id, cause, noteReason }: Group, occurrences: Occurrence[], whatIfs: WhatIfs): void {
@@ -25,11 +25,12 @@ function reasonForNote(occurrences: Occurrence[], recurs: boolean, whatIfs: What
   if (occurrences.some(({ obstacle }) => obstacle.evidence.variant === 'between-runs')) return undefined;
   if (trimsInBulk(occurrences, whatIfs)) return 'bulk-trim';
   const isLarge = occurrences.some(({ obstacle }) => !obstacle.minor);
+  if (isLarge && !hasCost(occurrences)) return undefined;
   // What stands behind a problem takes its saving away only until that is fixed too.
-  const { saved, bill, hasCost, read, input, savedByKeeping } = whatIfs.effectOf(occurrences, true);
+  const { saved, bill, read, input, savedByKeeping } = whatIfs.effectOf(occurrences, true);
   const isWorthwhile = saved >= WORTHWHILE_SHARE * bill;
   if (savedByKeeping !== undefined && savedByKeeping < 0 && !isWorthwhile) return 'fix-costs-more';
-  if (isLarge) return hasCost && saved <= 0 ? 'fix-costs-more' : undefined;
+  if (isLarge) return saved <= 0 ? 'fix-costs-more' : undefined;
   return recurs && isWorthwhile && read - input >= LARGE_LOSS ? undefined : 'small';
 }
 

@@ -1,7 +1,7 @@
 /** Replays requests with some of their obstacles removed, and bills them again. It needs no text, only token counts. */
 
 import { lazily } from '../../common/lazily';
-import { append } from '../../common/maps';
+import { groupBy } from '../../common/maps';
 import type { Usage } from '../../providers/call';
 import { costOf, type Rates } from '../../providers/prices';
 import type { Rules } from '../../providers/rules';
@@ -22,8 +22,6 @@ export interface Effect {
   /** The input bill of the affected conversations, in the same unit. */
   bill: number;
   isPriced: boolean;
-  /** The fix adds tokens, writes or a longer lifetime, so it may not pay. */
-  hasCost: boolean;
   trimFix?: TrimFix;
   /** For a trim: the saving if all of the text is kept. */
   savedByKeeping?: number;
@@ -31,8 +29,9 @@ export interface Effect {
 
 /** One way in which the requests could have been sent. */
 interface Plan {
-  /** How many of each turn's obstacles are gone. */
-  removed: Map<Turn, number>;
+  turns: readonly Turn[];
+  /** For each of the turns: how many of its obstacles are gone. */
+  removed: Int32Array;
   trimFix: TrimFix;
   longLifetime: boolean;
 }
@@ -42,6 +41,7 @@ const USUAL_READ_PRICE = 0.1;
 
 const trimFixes: TrimFix[] = ['keep', 'trim-in-bulk', 'breakpoint'];
 const NONE: Obstacle[] = [];
+const byIndex = (a: Turn, b: Turn) => a.index - b.index;
 
 /** Answers what-ifs about one set of turns. */
 export class WhatIfs {
@@ -50,44 +50,59 @@ export class WhatIfs {
     private readonly money: Money,
   ) {}
 
-  private readonly byConversation = lazily(() => listsBy(this.turns, (turn) => turn.conversation));
-  private readonly byAgent = lazily(() => listsBy(this.turns, (turn) => turn.agent));
+  private readonly byConversation = lazily(() => groupBy(this.turns, (turn) => turn.conversation));
+  private readonly byAgent = lazily(() => groupBy(this.turns, (turn) => turn.agent));
   private readonly members = lazily(() => new Set(this.turns));
 
   /** The turns of the agents that have these occurrences, in time order. */
-  turnsOfAgents(occurrences: Occurrence[]): Turn[] {
-    return gather(this.byAgent(), new Set(occurrences.map(({ turn }) => turn.agent)));
+  turnsOfAgents(occurrences: Occurrence[]): readonly Turn[] {
+    return this.gather(this.byAgent(), occurrences, (turn) => turn.agent);
   }
 
-  turnsOfConversations(occurrences: Occurrence[]): Turn[] {
-    return gather(this.byConversation(), new Set(occurrences.map(({ turn }) => turn.conversation)));
+  turnsOfConversations(occurrences: Occurrence[]): readonly Turn[] {
+    return this.gather(this.byConversation(), occurrences, (turn) => turn.conversation);
   }
 
-  /** The effect of removing these obstacles, once those before them are gone. `andBehind` removes the later ones too. */
+  private gather(
+    lists: Map<number, Turn[]>,
+    occurrences: Occurrence[],
+    keyOf: (turn: Turn) => number,
+  ): readonly Turn[] {
+    const keys = new Set<number>();
+    for (const { turn } of occurrences) keys.add(keyOf(turn));
+    // A pass over all turns is quicker than sorting most of them.
+    if (2 * keys.size > lists.size) return this.turns.filter((turn) => keys.has(keyOf(turn)));
+    return [...keys].flatMap((key) => lists.get(key) ?? []).sort(byIndex);
+  }
+
+  /**
+   * The effect of removing these obstacles, which are in time order, once those before them are gone. `andBehind` removes
+   * the later ones too.
+   */
   effectOf(occurrences: Occurrence[], andBehind = false): Effect {
-    const before = new Map<Turn, number>();
-    const after = new Map<Turn, number>();
-    for (const { turn, depth } of occurrences) {
-      if (depth > 0 && !after.has(turn)) before.set(turn, depth);
-      after.set(turn, andBehind ? Infinity : depth + 1);
-    }
     const has = (test: (obstacle: Obstacle) => unknown) => occurrences.some(({ obstacle }) => test(obstacle));
     const longLifetime = has(({ cause }) => cause === 'ttl-expired');
     const trims = has(({ trim }) => trim);
     const isPriced = occurrences.every(({ turn }) => this.money.rates(turn));
     // The lifetime is chosen in an agent's code, so all of that agent's requests pay for it.
     const turns = longLifetime ? this.turnsOfAgents(occurrences) : this.withParents(occurrences);
-    const was = this.replay(turns, { removed: before, trimFix: 'keep', longLifetime: false }, isPriced);
+    const [before, after] = [new Int32Array(turns.length), new Int32Array(turns.length)];
+    let at = 0;
+    for (const { turn, verdict, depth } of occurrences) {
+      at = turns.indexOf(turn, at);
+      if (after[at] === 0) before[at] = depth;
+      after[at] = andBehind ? verdict.obstacles.length : depth + 1;
+    }
+    const was = this.replay({ turns, removed: before, trimFix: 'keep', longLifetime: false }, isPriced);
 
     const effects = (trims ? trimFixes : trimFixes.slice(0, 1)).map((trimFix): Effect => {
-      const is = this.replay(turns, { removed: after, trimFix, longLifetime }, isPriced);
+      const is = this.replay({ turns, removed: after, trimFix, longLifetime }, isPriced);
       return {
         input: is.input - was.input,
         read: is.read - was.read,
         saved: was.cost - is.cost,
         bill: was.cost,
         isPriced,
-        hasCost: longLifetime || trims || has(preventsWrites),
         trimFix: trims ? trimFix : undefined,
       };
     });
@@ -97,20 +112,24 @@ export class WhatIfs {
   }
 
   /** The affected conversations, and the turns of others that would have to write what these read. */
-  private withParents(occurrences: Occurrence[]): Turn[] {
+  private withParents(occurrences: Occurrence[]): readonly Turn[] {
     const turns = this.turnsOfConversations(occurrences);
-    const parents = occurrences.flatMap(({ turn: { parent, continues }, verdict }) =>
-      parent && !continues && verdict.obstacles.some(preventsWrites) && this.members().has(parent) ? [parent] : [],
-    );
-    return parents.length === 0 ? turns : [...new Set([...turns, ...parents])].sort((a, b) => a.index - b.index);
+    const parents: Turn[] = [];
+    for (const { turn, verdict } of occurrences) {
+      const { parent } = turn;
+      if (parent && !turn.continues && verdict.obstacles.some(preventsWrites) && this.members().has(parent))
+        parents.push(parent);
+    }
+    return parents.length === 0 ? turns : [...new Set([...turns, ...parents])].sort(byIndex);
   }
 
-  private replay(turns: Turn[], plan: Plan, isPriced: boolean): { input: number; read: number; cost: number } {
+  private replay(plan: Plan, isPriced: boolean): { input: number; read: number; cost: number } {
     const sums = { input: 0, read: 0, cost: 0 };
     const restored = new Map<number, number>();
     const newPrefixes = prefixesToWrite(plan);
-    for (const turn of turns) {
-      const usage = replayed(turn, plan, restored, newPrefixes.get(turn));
+    for (let at = 0; at < plan.turns.length; at++) {
+      const turn = plan.turns[at] as Turn;
+      const usage = replayed(turn, plan.removed[at] ?? 0, plan, restored, newPrefixes.get(turn));
       const rates = isPriced ? this.money.rates(turn, usage.input) : relativeRates(turn.facts.route.rules);
       if (!rates) continue;
       const { read, write, uncached } = costOf(usage, rates);
@@ -122,16 +141,11 @@ export class WhatIfs {
   }
 }
 
-function listsBy(turns: readonly Turn[], keyOf: (turn: Turn) => number): Map<number, Turn[]> {
-  const lists = new Map<number, Turn[]>();
-  for (const turn of turns) append(lists, keyOf(turn), turn);
-  return lists;
-}
-
-function gather(lists: Map<number, Turn[]>, keys: Set<number>): Turn[] {
-  const turns: Turn[] = [];
-  for (const key of keys) for (const turn of lists.get(key) ?? []) turns.push(turn);
-  return keys.size > 1 ? turns.sort((a, b) => a.index - b.index) : turns;
+/** Whether the fix adds tokens, writes or a longer lifetime, so that it may not pay. */
+export function hasCost(occurrences: Occurrence[]): boolean {
+  return occurrences.some(
+    ({ obstacle }) => obstacle.cause === 'ttl-expired' || obstacle.trim || preventsWrites(obstacle),
+  );
 }
 
 function relativeRates({ writeFactor, longWriteFactor }: Rules): Rates {
@@ -139,11 +153,13 @@ function relativeRates({ writeFactor, longWriteFactor }: Rules): Rates {
 }
 
 /** What each turn has to write, and does not write now, so that the fixed turns can read it. */
-function prefixesToWrite({ removed }: Plan): Map<Turn, number> {
+function prefixesToWrite({ turns, removed }: Plan): Map<Turn, number> {
   const prefixes = new Map<Turn, number>();
-  for (const [turn, count] of removed) {
+  for (let at = 0; at < turns.length; at++) {
+    const turn = turns[at] as Turn;
+    const count = removed[at] ?? 0;
+    if (count === 0 || !turn.verdict?.obstacles.slice(0, count).some(preventsWrites)) continue;
     const { verdict, parent, continues } = turn;
-    if (!verdict?.obstacles.some((obstacle, depth) => depth < count && preventsWrites(obstacle))) continue;
     for (const writer of parent ? [turn, parent] : [turn])
       prefixes.set(writer, Math.max(prefixes.get(writer) ?? 0, continues ? Infinity : verdict.ideal));
   }
@@ -162,17 +178,26 @@ export function judgedUsage(turn: Turn): Usage {
 }
 
 /** A turn's usage under a plan. `restored` holds, by conversation, the trimmed tokens that the plan sends again. */
-function replayed(turn: Turn, plan: Plan, restored: Map<number, number>, newPrefix: number | undefined): Usage {
+function replayed(
+  turn: Turn,
+  removed: number,
+  plan: Plan,
+  restored: Map<number, number>,
+  newPrefix: number | undefined,
+): Usage {
   const usage = judgedUsage(turn);
   const { verdict, conversation } = turn;
   const obstacles = verdict?.obstacles ?? NONE;
-  const removed = plan.removed.get(turn) ?? 0;
   let extra = restored.get(conversation) ?? 0;
   if (removed + extra === 0 && newPrefix === undefined && !plan.longLifetime) return usage;
 
   const left = obstacles.slice(removed);
   let read = usage.cacheRead;
-  if (verdict && removed > 0) read = Math.max(read, Math.min(verdict.ideal, ...left.map(({ ceiling }) => ceiling)));
+  if (verdict && removed > 0)
+    read = Math.max(
+      read,
+      left.reduce((most, { ceiling }) => Math.min(most, ceiling), verdict.ideal),
+    );
   const trim = obstacles.find((obstacle, depth) => depth < removed && obstacle.trim)?.trim;
   if (trim && plan.trimFix === 'breakpoint') read = Math.max(usage.cacheRead, Math.min(read, trim.unchanged));
   else if (trim) extra += trim.tokens;
