@@ -1,10 +1,8 @@
+import { detached } from '../common/detached';
 import { asArray, asObject } from '../common/json';
 import type { Call } from '../providers/call';
 
 const MAX_TITLE = 80;
-
-/** A copy that is safe to keep. V8 makes a part of a string a view of the whole. */
-const detached = (text: string) => ` ${text}`.slice(1);
 
 /** One line of conversation in a log without prompts, and what the log has said of it since its last call. */
 export class LoggedThread {

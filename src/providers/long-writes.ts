@@ -19,7 +19,7 @@ export function longWriteShare(body: JsonObject, api: Api, { longLifetimeMs }: R
   if (lastTtl === longTtl) return 1;
   // A request that read anything has most likely read all that has the longer lifetime.
   if (!isCold || lastTtl === undefined) return 0;
-  const elements = [...lists.flat(), { cache_control: body.cache_control }];
+  const elements = ([] as unknown[]).concat(...lists, { cache_control: body.cache_control });
   const lastLong = elements.findLastIndex((element) => ttlIn(element, defaultTtl) === longTtl);
   if (lastLong < 0) return 0;
   const last = elements.findLastIndex((element) => ttlIn(element, defaultTtl) !== undefined);

@@ -18,26 +18,30 @@ export interface Share {
 
 export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
   const [before, after] = [blocksOf(earlier, tier), blocksOf(later, tier)];
-  const [had, has] = [before, after].map((blocks) => new Set(blocks.map(({ hash }) => hash))) as [
-    Set<number>,
-    Set<number>,
-  ];
-  const gone = before.filter(({ hash }) => !has.has(hash));
-  const added = after.filter(({ hash }) => !had.has(hash));
+  const [gone, added] = [lackingIn(after, before), lackingIn(before, after)];
   let weight = weightOf(after) - weightOf(added);
   if (tier === 'tools') {
     const names = new Set(gone.map(nameOf));
     weight += weightOf(added.filter((block) => names.has(nameOf(block))));
   } else if (gone.length && added.length) {
-    const [was, is] = [gone, added].map((blocks) => blocks.slice(0, COMPARED_BLOCKS).map(plainText).join('\n')) as [
-      string,
-      string,
-    ];
+    const [was, is] = [comparedText(gone), comparedText(added)];
     const shared = (similarity(was, is) * Math.max(was.length, is.length)) / Math.max(1, is.length);
     weight += Math.min(1, shared) * weightOf(added.slice(0, COMPARED_BLOCKS));
   }
   const larger = Math.max(weightOf(before), weightOf(after));
   return { weight, ratio: larger ? weight / larger : 1 };
+}
+
+/** The blocks that a list lacks. Most stand at the same place in both, and need no look-up. */
+function lackingIn(list: Block[], blocks: Block[]): Block[] {
+  const moved = blocks.filter(({ hash }, i) => hash !== list[i]?.hash);
+  if (moved.length <= COMPARED_BLOCKS) return moved.filter(({ hash }) => !list.some((other) => other.hash === hash));
+  const hashes = new Set(list.map(({ hash }) => hash));
+  return moved.filter(({ hash }) => !hashes.has(hash));
+}
+
+function comparedText(blocks: Block[]): string {
+  return blocks.slice(0, COMPARED_BLOCKS).map(plainText).join('\n');
 }
 
 /** Two prompts have the same text in a tier, more or less, when they share this much of it. */

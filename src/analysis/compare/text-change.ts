@@ -1,4 +1,5 @@
 import type { Cause } from '../../common/causes';
+import { detached } from '../../common/detached';
 import { spell } from '../../common/visible';
 import type { Evidence } from '../results';
 import { characterStart, commonSuffix, excerpt } from './text';
@@ -190,15 +191,16 @@ function hunk(a: string, b: string, index: number, suffix: number): [Span, Span]
 
 function quote(a: string, b: string, before: Span, after: Span): Evidence {
   const piece = (text: string, start: number, end: number) =>
-    excerpt(text.slice(characterStart(text, start), characterStart(text, Math.min(end, start + 2 * QUOTE))), QUOTE);
+    text.slice(characterStart(text, start), characterStart(text, Math.min(end, start + 2 * QUOTE)));
   const [from, to] = [Math.max(0, after[0] - CONTEXT), after[1] + CONTEXT];
   const lead = `${from > 0 ? '…' : ''}${piece(b, from, after[0])}`;
   const trail = `${piece(b, after[1], to)}${to < b.length ? '…' : ''}`;
+  // Nothing can follow a quotation that was cut short.
+  const isCut = Math.max(before[1] - before[0], after[1] - after[0]) > QUOTE;
   return {
-    before: piece(a, ...before),
-    after: piece(b, ...after),
-    lead: lead.slice(lead.lastIndexOf('\n') + 1),
-    // Nothing can follow a quotation that was cut short.
-    trail: Math.max(before[1] - before[0], after[1] - after[0]) > QUOTE ? undefined : trail.split('\n', 1)[0],
+    before: excerpt(piece(a, before[0], before[1]), QUOTE),
+    after: excerpt(piece(b, after[0], after[1]), QUOTE),
+    lead: detached(lead.slice(lead.lastIndexOf('\n') + 1)),
+    trail: isCut ? undefined : detached(trail.split('\n', 1)[0] ?? ''),
   };
 }

@@ -1,5 +1,6 @@
 /** Measures of how two strings relate. */
 
+import { detached } from '../../common/detached';
 import type { Bytes, Utf16Units } from '../../common/units';
 
 /** How many characters of a long text stand for all of it. */
@@ -10,11 +11,14 @@ const PHRASE_WORDS = 5;
 /** Where the two ends cover this share of a text, its middle is not worth comparing. */
 const NEARLY_ALL = 0.95;
 
+/** How many characters are compared at a time. */
+const [WIDEST_STEP, NARROWEST_STEP] = [4096, 64];
+
 /** The length of the common start. Comparing slices first lets the runtime do the bulk. */
 export function commonPrefix(a: string, b: string): Utf16Units {
   const most = Math.min(a.length, b.length);
   let length = 0;
-  for (const step of [4096, 128]) {
+  for (let step = WIDEST_STEP; step >= NARROWEST_STEP; step >>= 3) {
     while (length + step <= most && a.slice(length, length + step) === b.slice(length, length + step)) length += step;
   }
   while (length < most && a.charCodeAt(length) === b.charCodeAt(length)) length++;
@@ -24,14 +28,16 @@ export function commonPrefix(a: string, b: string): Utf16Units {
 /** The length of the common end, leaving out the first `skip` characters of both. */
 export function commonSuffix(a: string, b: string, skip: Utf16Units = 0): Utf16Units {
   const most = Math.min(a.length, b.length) - skip;
-  const tail = (text: string, from: number, count: number) =>
-    text.slice(text.length - from - count, text.length - from);
   let length = 0;
-  for (const step of [4096, 128]) {
-    while (length + step <= most && tail(a, length, step) === tail(b, length, step)) length += step;
+  for (let step = WIDEST_STEP; step >= NARROWEST_STEP; step >>= 3) {
+    while (length + step <= most && sliceFromEnd(a, length, step) === sliceFromEnd(b, length, step)) length += step;
   }
   while (length < most && a.charCodeAt(a.length - 1 - length) === b.charCodeAt(b.length - 1 - length)) length++;
   return length;
+}
+
+function sliceFromEnd(text: string, from: number, count: number): string {
+  return text.slice(text.length - from - count, text.length - from);
 }
 
 /** Moves an index that falls between the halves of a surrogate pair to the start of the pair. */
@@ -87,10 +93,9 @@ function pieces(text: string): string[] {
   return lines.length > 3 ? lines : text.split(/[.。\n]/);
 }
 
-/** A short copy. A plain slice would keep the whole prompt in memory. */
+/** A short copy, which does not keep the whole prompt in memory. */
 export function excerpt(text: string, limit = 60): string {
-  const cut = text.length > limit ? `${text.slice(0, characterStart(text, limit))}…` : text;
-  return JSON.parse(JSON.stringify(cut)) as string;
+  return detached(text.length > limit ? `${text.slice(0, characterStart(text, limit))}…` : text);
 }
 
 /** The longest line is the likeliest to be static prose, and to be unlike another prompt's. */

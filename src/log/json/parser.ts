@@ -21,7 +21,7 @@ const NON_FINITE = /\bNaN\b|-?\bInfinity\b/g;
 export class Parser {
   private readonly repeats = new RepeatParser();
   /**
-   * How many more bytes may be searched for repeats. A byte that is found to repeat earns four, and 32 bytes that are
+   * How many more bytes may be searched for repeats. A byte that is found to repeat earns two, and 32 bytes that are
    * parsed plainly earn one. So in a log where nothing repeats, only a sample of the records is searched.
    */
   private budget = 2 << 20;
@@ -49,7 +49,7 @@ export class Parser {
     try {
       if (learn || length > LONG) {
         const value = this.repeats.parse(bytes, start, end, learn);
-        this.budget = Math.min(MAX_BUDGET, this.budget + 4 * this.repeats.reused);
+        this.budget = Math.min(MAX_BUDGET, this.budget + 2 * this.repeats.reused);
         return value;
       }
       const value: unknown = JSON.parse(bytes.toString('utf8', start, end));
