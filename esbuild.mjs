@@ -6,10 +6,11 @@ import { buildCli } from './scripts/build-cli.mjs';
 
 const require = createRequire(import.meta.url);
 
-/** Large libraries get a file each, so that a run which never imports one does not pay to parse it. */
-const loadedOnDemand = {
+/** Large libraries get a file each. A run that never imports one does not parse it, and other runs parse it only once. */
+const inOwnFile = {
   'gpt-tokenizer/encoding/o200k_base': 'tokenizer',
   '@vscode/tree-sitter-wasm': 'tree-sitter',
+  '@pydantic/genai-prices': 'prices',
   yaml: 'yaml',
   zod: 'zod',
   '@modelcontextprotocol/server': 'mcp',
@@ -26,7 +27,7 @@ const besideBundle = {
       return { path: `./${name}`, external: true };
     });
     build.onResolve({ filter: /^[^.]/ }, (library) => {
-      const name = library.kind !== 'entry-point' && loadedOnDemand[library.path.replace(/^zod\/v4$/, 'zod')];
+      const name = library.kind !== 'entry-point' && inOwnFile[library.path.replace(/^zod\/v4$/, 'zod')];
       return name ? { path: `./${name}.js`, external: true } : undefined;
     });
   },
@@ -80,7 +81,7 @@ await Promise.all([
   esbuild.build({
     ...node,
     plugins: [besideBundle],
-    entryPoints: Object.entries(loadedOnDemand).map(([from, out]) => ({ in: from, out })),
+    entryPoints: Object.entries(inOwnFile).map(([from, out]) => ({ in: from, out })),
   }),
   esbuild.build({
     ...common,

@@ -35,3 +35,13 @@ export function tryParse(text: string): unknown {
     return undefined;
   }
 }
+
+/** Whether two JSON values are equal. Node's `isDeepStrictEqual` knows many more types, and is much slower. */
+export function isSameJson(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, i) => isSameJson(item, b[i]));
+  if (!isObject(a) || !isObject(b)) return false;
+  const keys = Object.keys(a);
+  return keys.length === Object.keys(b).length && keys.every((key) => isSameJson(a[key], b[key]));
+}

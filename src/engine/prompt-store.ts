@@ -18,7 +18,7 @@ class Elsewhere {
   request: Origin | undefined = undefined;
   response: Origin | undefined = undefined;
   /** What it takes to read a prompt that is built from other lines or files. */
-  built: Pick<Call, 'loadRequest' | 'url' | 'headers' | 'approximate'> | undefined = undefined;
+  built: Pick<Call, 'loadRequest' | 'url' | 'headers'> | undefined = undefined;
   approximate: boolean | undefined = undefined;
   /** The prompt is built only when it is needed. Until then it is `untried`, and may prove not to be there. */
   isDeferred = false;
@@ -64,12 +64,16 @@ export class PromptStore implements Texts {
     this.hasPrompts ||= !isDeferred;
     if (!isDeferred) this.fresh.set(turn, request ? call : { ...call, request: body });
     if (origin || approximate || !request) {
-      const built = request ? undefined : { loadRequest, url, headers, approximate };
-      this.note(turn, { request: origin, built, approximate, isDeferred, untried: isDeferred, onlyAdds });
+      const found = this.noteOf(turn);
+      found.request = origin;
+      found.built = request ? undefined : { loadRequest, url, headers };
+      found.approximate = approximate;
+      found.isDeferred = found.untried = isDeferred;
+      found.onlyAdds = onlyAdds;
     }
     const id = continuesId(body);
     if (id === undefined || this.elsewhere.get(turn)?.continuesId === id) return;
-    this.note(turn, { continuesId: id, stored: this.byResponseId.get(responseKey(turn, id)) });
+    Object.assign(this.noteOf(turn), { continuesId: id, stored: this.byResponseId.get(responseKey(turn, id)) });
     // A stored conversation keeps its id, which then stands for its newest turn.
     if ('conversation' in body) this.addResponseId(turn, id);
   }
@@ -85,7 +89,7 @@ export class PromptStore implements Texts {
 
   /** The turn's response is in a later record than its first. */
   addResponse(turn: Turn, origin: Origin): void {
-    this.note(turn, { response: origin });
+    this.noteOf(turn).response = origin;
   }
 
   /** Lets later requests continue this turn by the id of its response. */
@@ -175,8 +179,10 @@ export class PromptStore implements Texts {
     this.prompts.clear();
   }
 
-  private note(turn: Turn, more: Partial<Elsewhere>): void {
-    this.elsewhere.set(turn, Object.assign(this.elsewhere.get(turn) ?? new Elsewhere(), more));
+  private noteOf(turn: Turn): Elsewhere {
+    let found = this.elsewhere.get(turn);
+    if (!found) this.elsewhere.set(turn, (found = new Elsewhere()));
+    return found;
   }
 
   private requestOf(turn: Turn): Call | undefined {
@@ -188,7 +194,7 @@ export class PromptStore implements Texts {
     if (found.untried) turn.hasPrompt = request !== undefined;
     found.untried = false;
     this.hasPrompts ||= turn.hasPrompt;
-    const { url, headers, approximate } = found.built;
-    return { url, headers, approximate, request };
+    const { url, headers } = found.built;
+    return { url, headers, approximate: found.approximate, request };
   }
 }

@@ -68,12 +68,14 @@ export class Cache {
   /** The entry that the provider would find for this request, among those that end by `limit`. */
   hit(turn: Turn, prompt: Prompt, limit = prompt.length): Entry | undefined {
     const { rules } = prompt;
+    const model = cacheModelOf(rules);
+    if (model.needsBreakpoint && prompt.breakpoints.length === 0) return undefined;
     const last = Math.min(limit, this.lastCached(prompt));
     const readableAt = (position: number) => {
       const entry = position <= last ? this.renewed(this.entryAt(turn, prompt, position), turn, rules) : undefined;
       return entry && isAlive(entry, turn, rules) && !isPending(entry, turn) ? entry : undefined;
     };
-    return cacheModelOf(rules).find(prompt, readableAt, last);
+    return model.find(prompt, readableAt, last);
   }
 
   /** The token positions of a prompt, fixed by its own usage and by the entries on its prefix. */
@@ -112,10 +114,10 @@ export class Cache {
   record(turn: Turn, prompt: Prompt, scale: Scale, hit: Entry | undefined): void {
     const { rules } = prompt;
     const usage = turn.pass;
-    if (this.lastCached(prompt) < prompt.length) this.withHistory.set(chain(prompt.scope, prompt.staticHash), 1);
     const showsCaching = usage !== undefined && usage.cacheRead + usage.cacheWrite > 0;
     for (const { end, lifetime, tokens, exact } of cacheModelOf(rules).writes(turn, prompt, scale, hit)) {
       if (tokens < rules.minimum && !(exact && showsCaching)) continue;
+      if (end > prompt.historyStart) this.withHistory.set(chain(prompt.scope, prompt.staticHash), 1);
       const replaced = this.byKey.set(this.keyAt(turn, prompt, end), this.entries.length);
       const old = end === hit?.end ? hit : replaced === undefined ? undefined : this.entries[replaced];
       const alive = old && isAlive(old, turn, rules) ? old : undefined;

@@ -21,13 +21,13 @@ export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied
   const named = known.namedBefore(turn);
   if (named && turn.facts.rare?.compacted) return named;
 
+  const recent = known.turns.slice(Math.max(0, turn.index - CANDIDATES), turn.index).reverse();
+  const candidates = [named, known.byStaticPart.get(turn, prompt.staticHash), ...recent];
+  if (!replied && !candidates.some((candidate) => candidate?.continues)) return undefined;
   const isSummary = opening.some(summarisesConversation);
   // Most first requests hold only a short question, which is not worth reading earlier replies again for.
   const historyWeight = prompt.weightAt(prompt.length) - prompt.weightAt(prompt.historyStart);
   if (!replied && !isSummary && historyWeight < LEAST_LOSS) return undefined;
-  const recent = known.turns.slice(Math.max(0, turn.index - CANDIDATES), turn.index).reverse();
-  const candidates = [named, known.byStaticPart.get(turn, prompt.staticHash), ...recent];
-  if (!replied && !candidates.some((candidate) => candidate?.continues)) return undefined;
   for (const candidate of new Set(candidates)) {
     if (!candidate?.hasPrompt || !mayBeOne(candidate, turn)) continue;
     const shrank = candidate.continues && candidate.shape.historyBlocks > prompt.length - prompt.historyStart;

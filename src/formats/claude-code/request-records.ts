@@ -1,4 +1,4 @@
-import { asArray, asCount, asObject, type JsonObject } from '../../common/json';
+import { asArray, asCount, asObject, isSameJson, type JsonObject } from '../../common/json';
 import { toTime } from '../time';
 import type { LoggedCall } from '../types';
 import type { RequestBuilder } from './request-builder';
@@ -9,7 +9,7 @@ import type { RequestBuilder } from './request-builder';
  */
 export class RequestRecords {
   private readonly unanswered = new Map<unknown, LoggedCall>();
-  private latest: { id?: unknown; settings?: string } = {};
+  private latest: { id?: unknown; shapeHash?: unknown; params?: unknown; outline?: JsonObject } = {};
   /** The hashes of the latest request's messages, if all are known. */
   private hashes: unknown[] | undefined;
   /** Whether each request since the latest reply has only added messages to the one before it. */
@@ -21,16 +21,18 @@ export class RequestRecords {
   add(record: JsonObject, line: number): void {
     const { id, base, params, shapeHash } = record;
     const [keep, tail] = [asCount(record.keep) ?? 0, asArray(record.tail)];
-    const settings = JSON.stringify([shapeHash, params]);
-    const before = this.hashes;
-    const continues = before !== undefined && base === this.latest.id && keep <= before.length;
+    const { latest, hashes: before } = this;
+    const sameParams = isSameJson(params, latest.params);
+    const continues = before !== undefined && base === latest.id && keep <= before.length;
     // A session that is resumed names all of its messages again.
     const keepsAll = keep === 0 ? before?.every((hash, i) => tail[i] === hash) : continues && keep === before.length;
-    this.onlyAdds &&= keepsAll === true && settings === this.latest.settings;
-    this.hashes = keep === 0 ? [...tail] : continues ? before.slice(0, keep).concat(tail) : undefined;
-    this.latest = { id, settings };
+    this.onlyAdds &&= keepsAll === true && sameParams && shapeHash === latest.shapeHash;
+    const hashes = (this.hashes = keep === 0 ? [] : continues ? before : undefined);
+    if (hashes) hashes.length = keep;
+    for (const hash of tail) hashes?.push(hash);
 
-    const outline = { anthropic_version: '', ...asObject(params), messages: [] };
+    const outline = (sameParams && latest.outline) || { anthropic_version: '', ...asObject(params), messages: [] };
+    this.latest = { id, shapeHash, params, outline };
     this.unanswered.set(id, { time: toTime(record.timestamp), outline, loadRequest: this.builder.loader(line) });
   }
 
