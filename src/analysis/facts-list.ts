@@ -5,13 +5,16 @@ import type { Facts } from '../providers/facts';
 /** What the turns of a conversation mostly have in common. */
 type SharedFacts = Pick<Facts, 'route' | 'conversation' | 'run' | 'rare'>;
 
-/** How many turns' facts are at hand as objects. It is a power of two. */
+/** The facts of this many first turns stay objects, as most logs are no longer and unpacking takes time. */
+export const NEVER_PACKED = 1 << 16;
+/** How many later turns' facts are at hand as objects. It is a power of two. */
 const UNPACKED = 1024;
 /** How many conversations' shared facts are remembered for their next turns. */
 const OPEN_CONVERSATIONS = 1000;
 
-/** The facts of turns, by id. A log may have a million turns, so their facts are kept as numbers, and not as objects. */
+/** The facts of turns, by id. A log may have a million turns, so most of their facts are packed as numbers. */
 export class FactsList {
+  private readonly first: Facts[] = [];
   private readonly orders = new NumberList();
   /** Set for the turns whose order is not a time of their own. */
   private readonly timeless = new NumberList();
@@ -32,6 +35,7 @@ export class FactsList {
   set(id: number, facts: Facts, order: number): void {
     const { time, usage } = facts;
     this.orders.set(id, time ?? order);
+    if (id < NEVER_PACKED) return void (this.first[id] = facts);
     this.timeless.set(id, time === undefined ? 1 : undefined);
     this.durations.set(id, facts.durationMs);
     this.inputs.set(id, usage?.input);
@@ -45,6 +49,7 @@ export class FactsList {
 
   /** Two calls may give two objects, which are equal. */
   get(id: number): Facts {
+    if (id < NEVER_PACKED) return this.first[id] as Facts;
     const slot = id & (UNPACKED - 1);
     return this.unpackedIds[slot] === id ? (this.unpacked[slot] as Facts) : this.keep(id, this.unpack(id));
   }

@@ -38,7 +38,8 @@ function responseKey({ facts }: Turn, id: string): string {
 export class PromptStore implements Texts {
   hasPrompts = false;
 
-  private readonly elsewhere = new Map<Turn, Elsewhere>();
+  /** By turn id. */
+  private readonly elsewhere: (Elsewhere | undefined)[] = [];
   private readonly byResponseId = new Map<string, Turn>();
   /** The calls that have not been analysed yet. */
   private fresh = new Map<Turn, Call>();
@@ -72,7 +73,7 @@ export class PromptStore implements Texts {
       found.onlyAdds = onlyAdds;
     }
     const id = continuesId(body);
-    if (id === undefined || this.elsewhere.get(turn)?.continuesId === id) return;
+    if (id === undefined || this.elsewhere[turn.id]?.continuesId === id) return;
     Object.assign(this.noteOf(turn), { continuesId: id, stored: this.byResponseId.get(responseKey(turn, id)) });
     // A stored conversation keeps its id, which then stands for its newest turn.
     if ('conversation' in body) this.addResponseId(turn, id);
@@ -80,7 +81,7 @@ export class PromptStore implements Texts {
 
   /** Whether a call's prompt is to be used in place of the turn's. The wire's is best, then a rebuilt one, then a summary. */
   isBetter(call: Call, turn: Turn): boolean {
-    const found = this.elsewhere.get(turn);
+    const found = this.elsewhere[turn.id];
     const rank = (approximate?: boolean, isRebuilt?: boolean) => (approximate ? 0 : isRebuilt ? 1 : 2);
     if (rank(call.approximate, call.outline !== undefined) > rank(found?.approximate, found?.isDeferred)) return true;
     if (found?.untried) this.requestOf(turn);
@@ -99,12 +100,12 @@ export class PromptStore implements Texts {
   }
 
   isAtHand(turn: Turn): boolean {
-    const found = this.elsewhere.get(turn);
+    const found = this.elsewhere[turn.id];
     return !found?.isDeferred && found?.continuesId === undefined;
   }
 
   onlyAdds(turn: Turn): boolean {
-    return this.elsewhere.get(turn)?.onlyAdds === true;
+    return this.elsewhere[turn.id]?.onlyAdds === true;
   }
 
   /** Forgets the text of new calls, except for the turns that will be analysed soon. */
@@ -114,7 +115,7 @@ export class PromptStore implements Texts {
   }
 
   stored(turn: Turn): Turn | undefined {
-    const found = this.elsewhere.get(turn);
+    const found = this.elsewhere[turn.id];
     if (found?.continuesId === undefined) return undefined;
     // The response that it names may stand later in the log.
     const stored = found.stored ?? this.byResponseId.get(responseKey(turn, found.continuesId));
@@ -154,13 +155,13 @@ export class PromptStore implements Texts {
   }
 
   reply(turn: Turn): Block[] {
-    const { response = this.originOf(turn) } = this.elsewhere.get(turn) ?? {};
+    const { response = this.originOf(turn) } = this.elsewhere[turn.id] ?? {};
     return replyOf(this.fresh.get(turn)?.response ?? response.recall()?.response);
   }
 
   /** What the recorder saw the program do before this call. It reads one record again. */
   executionOf(turn: Turn): Execution | undefined {
-    return (this.elsewhere.get(turn)?.request ?? this.originOf(turn)).recall()?.execution;
+    return (this.elsewhere[turn.id]?.request ?? this.originOf(turn)).recall()?.execution;
   }
 
   release(turn: Turn): void {
@@ -180,15 +181,13 @@ export class PromptStore implements Texts {
   }
 
   private noteOf(turn: Turn): Elsewhere {
-    let found = this.elsewhere.get(turn);
-    if (!found) this.elsewhere.set(turn, (found = new Elsewhere()));
-    return found;
+    return (this.elsewhere[turn.id] ??= new Elsewhere());
   }
 
   private requestOf(turn: Turn): Call | undefined {
     const fresh = this.fresh.get(turn);
     if (fresh) return fresh;
-    const found = this.elsewhere.get(turn);
+    const found = this.elsewhere[turn.id];
     if (!found?.built) return (found?.request ?? this.originOf(turn)).recall();
     const request = found.built.loadRequest?.();
     if (found.untried) turn.hasPrompt = request !== undefined;

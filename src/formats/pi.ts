@@ -1,5 +1,5 @@
 import { asCount, asObject, asString, isObject, type JsonObject } from '../common/json';
-import type { Usage } from '../providers/call';
+import { makeUsage, type Usage } from '../providers/counts';
 import type { Skimmed } from './skim/fields';
 import { Skimmer } from './skim/skimmer';
 import { LoggedThread } from './thread';
@@ -77,6 +77,5 @@ export function piUsage({ usage, provider }: JsonObject): Usage | undefined {
   const inside = google && stated >= cacheRead && total < stated + cacheRead + output;
   const input = stated + (inside ? 0 : cacheRead) + cacheWrite;
   if (input + output === 0) return undefined;
-  const longWrite = asCount(usage.cacheWrite1h);
-  return { input, cacheRead, cacheWrite, output, ...(longWrite ? { longWrite } : {}) };
+  return makeUsage(input, cacheRead, cacheWrite, output, asCount(usage.cacheWrite1h));
 }

@@ -48,7 +48,10 @@ export interface Format {
   recognises(record: JsonObject): boolean;
   /** Whether a record that no format recognises is this format's bookkeeping, and so no stray line. */
   tolerates?(record: JsonObject): boolean;
-  /** For logs that are mostly text of no use here. Their reader may be given records with only the fields it needs. */
+  /**
+   * For logs that are mostly text of no use here. Their reader may be given records with only the fields that it needs,
+   * and must keep no object of such a record.
+   */
   readonly skimmer?: () => Skimmer;
   /** A reader for one file, which may remember earlier records. */
   open(file: LogFile, out: Output, shared: SharedState): Reader;

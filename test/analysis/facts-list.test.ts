@@ -1,9 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FactsList } from '../../src/analysis/facts-list';
+import { FactsList, NEVER_PACKED } from '../../src/analysis/facts-list';
 import { NumberList } from '../../src/common/number-list';
 import { makeUsage } from '../../src/providers/counts';
-import { facts } from '../providers/support';
 
 const orNone = (arbitrary) => fc.option(arbitrary, { nil: undefined });
 const count = fc.oneof(fc.nat(), fc.maxSafeNat(), fc.double({ min: 0, max: 1e6, noNaN: true }));
@@ -20,9 +19,8 @@ test('a list of numbers gives back what was set, whether or not it fits in 32 bi
 });
 
 test('the facts of an old turn come back as they were given', () => {
-  const routes = ['claude-opus-5-5', 'gpt-5'].map((model) => facts({ model, usage: makeUsage(1, 0) }).route);
   const given = fc.record({
-    route: fc.constantFrom(...routes),
+    route: fc.constantFrom({ model: 'one' }, { model: 'other' }),
     usage: orNone(fc.tuple(count, orNone(count), count, count, count).map((counts) => makeUsage(...counts))),
     time: orNone(fc.maxSafeNat()),
     durationMs: orNone(count),
@@ -32,9 +30,10 @@ test('the facts of an old turn come back as they were given', () => {
   });
   const all = fc.sample(given, { seed: 1, numRuns: 3000 });
   const list = new FactsList();
-  for (const [id, one] of all.entries()) list.set(id, one, 7);
+  const first = NEVER_PACKED - 100;
+  for (const [id, one] of all.entries()) list.set(first + id, one, 7);
   for (const [id, one] of all.entries()) {
-    expect(list.get(id)).toEqual(one);
-    expect(list.orderOf(id)).toBe(one.time ?? 7);
+    expect(list.get(first + id)).toEqual(one);
+    expect(list.orderOf(first + id)).toBe(one.time ?? 7);
   }
 });

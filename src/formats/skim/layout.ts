@@ -10,25 +10,26 @@ const FIXED_LENGTH = /^(?:[\da-f]{8}-[\da-f-]{27}|\d{4}-[\d:.T-]{18}Z)$/;
 
 const isLong = (text: string) => text.includes('\n') || Buffer.byteLength(JSON.stringify(text)) > MAX_SCALAR / 2;
 
-/** Makes one object or array of the wanted fields, from the line that was matched last. */
+/** One object or array of the wanted fields. It is filled again for each line, as most of its values stay the same. */
 class Container {
-  private readonly members: { key: string; source: Scalar | Container }[] = [];
+  private readonly members: { key: string; source: Scalar | Container; last: unknown }[] = [];
 
-  /** `blank` holds the constants, and a place for each other member. */
-  constructor(readonly blank: Record<string, unknown>) {}
+  /** `value` holds the constants, and a place for each other member. */
+  constructor(readonly value: Record<string, unknown>) {}
 
   add<T extends Scalar | Container>(key: string, source: T): T {
-    this.blank[key] = null;
-    this.members.push({ key, source });
+    this.value[key] = null;
+    this.members.push({ key, source, last: null });
     return source;
   }
 
   valueIn(bytes: Buffer): JsonObject | undefined {
-    const { blank } = this;
-    const value = (Array.isArray(blank) ? blank.slice() : { ...blank }) as Record<string, unknown>;
-    for (const { key, source } of this.members)
-      if ((value[key] = source.valueIn(bytes)) === undefined) return undefined;
-    return value;
+    for (const member of this.members) {
+      const value = member.source.valueIn(bytes);
+      if (value === undefined) return undefined;
+      if (!Object.is(value, member.last)) this.value[member.key] = member.last = value;
+    }
+    return this.value;
   }
 }
 
@@ -103,7 +104,7 @@ export class Layout {
     const leadsOn = (other: string) => other.startsWith(`${path}.`);
     if (this.kinds.includes(path)) {
       this.open.isNeeded = true;
-      parent.blank[key] = value;
+      parent.value[key] = value;
       this.write(JSON.stringify(value));
     } else if (this.fields.includes(path)) {
       this.open.isNeeded = true;

@@ -10,6 +10,8 @@ const IN_TOKEN = Uint8Array.from({ length: 256 }, (_, byte) => Number(/[\w.+-]/.
 export class Scalar {
   private start = 0;
   private end = 0;
+  /** The string that it was last. */
+  private text = '';
 
   /** Returns where the scalar ends, or -1 unless that is before `limit`. */
   from(bytes: Buffer, start: number, limit: number): number {
@@ -37,12 +39,22 @@ export class Scalar {
   valueIn(bytes: Buffer): unknown {
     const { start, end } = this;
     if (bytes[start] === QUOTE) {
+      if (this.isSameText(bytes)) return this.text;
       const text = bytes.toString('utf8', start + 1, end - 1);
-      return text.includes('\\') ? tryParse(`"${text}"`) : text;
+      return text.includes('\\') ? tryParse(`"${text}"`) : (this.text = text);
     }
     const count = countAt(bytes, start, end);
     if (count >= 0) return count;
     const token = bytes.toString('latin1', start, end);
     return token === 'null' ? null : tryParse(token);
+  }
+
+  /** A session's id or a tier is the same in line after line, and comparing is quicker than decoding. */
+  private isSameText(bytes: Buffer): boolean {
+    const { text, start, end } = this;
+    if (text.length !== end - start - 2) return false;
+    let at = text.length - 1;
+    while (at >= 0 && bytes[start + 1 + at] === text.charCodeAt(at) && text.charCodeAt(at) < 0x80) at--;
+    return at < 0;
   }
 }

@@ -4,8 +4,9 @@ import type { NeededFields } from './fields';
 import { Layout } from './layout';
 import type { Lines } from './literal';
 
-/** How many records are not learnt from: at first, as a short log gains nothing, and after one that taught nothing. */
+/** How many records are not learnt from at first, as a short log gains nothing. */
 const FIRST_PAUSE = 200;
+/** The same after a record that taught nothing, for each such record since the last new layout. */
 const PAUSE = 24;
 const MAX_LAYOUTS = 64;
 
@@ -20,6 +21,7 @@ export class Skimmer {
   private lines: Lines | undefined;
   private pause = FIRST_PAUSE;
   private learnt = 0;
+  private fruitless = 0;
   /** Python's `json.dumps` puts a space after each colon and comma. */
   private space = '';
 
@@ -30,11 +32,12 @@ export class Skimmer {
     if (!fields) return;
     const layout = new Layout(record, this.needed, fields, this.space);
     const isKnown = this.layouts.some(({ name }) => name === layout.name);
-    if (isKnown || ++this.learnt > MAX_LAYOUTS) this.pause = PAUSE;
+    this.fruitless = isKnown || ++this.learnt > MAX_LAYOUTS ? this.fruitless + 1 : 0;
+    this.pause = PAUSE * this.fruitless;
     if (!isKnown) this.layouts = [...this.layouts.slice(0, MAX_LAYOUTS - 1), layout];
   }
 
-  /** The needed fields, in the record's shape. */
+  /** The needed fields, in the record's shape. A later match overwrites the record and the objects in it. */
   match(bytes: Buffer, start: number, length: number): JsonObject | undefined {
     const { layouts } = this;
     if (this.lines?.bytes !== bytes)
