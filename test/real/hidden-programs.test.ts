@@ -61,6 +61,12 @@ test('a script that replaces NODE_OPTIONS keeps its own options, and its program
   expect(upstream.received).toEqual([]);
 });
 
+test('a launcher passes on a variable whose name a shell does not allow', async () => {
+  const app = project('Node 20', { tool: '#!/usr/bin/env node\nconsole.log(process.env["A-B"])' }, { 'A-B': 'kept' });
+  await app.plain(['chmod', '+x', 'tool']);
+  expect((await app.record(['./tool'])).stdout).toBe('kept\n');
+});
+
 test('a shim that looks for its program on PATH does not find the launcher again', async () => {
   const shim = '#!/bin/sh\nexec "$(PATH=$(echo "$PATH" | sed "s|[^:]*/shims:||") command -v node)" "$@"';
   const app = project('Node 20', { 'shims/node': shim });

@@ -56,10 +56,11 @@ function launcher(name: string, folder: string, settings: LaunchSettings): strin
   const [own, address] = [quote(`:${folder}:`), quote(settings.address)];
   const [option, python] = [quote(settings.nodeOption), quote(settings.pythonFolder)];
   const flags = Object.entries(settings.flags).map(([flag, value]) => ` ${flag}=${quote(value)}`);
-  const isolated = `for argument; do
-    case $argument in --*) ;; -*[EIS]*) exec ${name} ${settings.isolatedPython.map(quote).join(' ')} "$@" ;; esac
+  const isolated = `for cacheblame_word; do
+    case $cacheblame_word in -[cm] | *.py) break ;; --*) ;; -*[EIS]*) exec ${name} ${settings.isolatedPython.map(quote).join(' ')} "$@" ;; esac
   done`;
-  return `#!/bin/sh
+  // Unlike dash, Bash passes on variables with names such as `A-B`. With -p, it runs no file of the user's.
+  return `#!${fs.existsSync('/bin/bash') ? '/bin/bash -p' : '/bin/sh'}
 PATH=:$PATH:
 while case $PATH in *${own}*) ;; *) false ;; esac; do PATH=\${PATH%%${own}*}:\${PATH#*${own}}; done
 PATH=\${PATH#:}

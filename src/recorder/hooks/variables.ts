@@ -83,7 +83,7 @@ export class HookVariables {
     // An empty entry would stand for the current folder.
     if (env.PYTHONPATH?.split(path.delimiter)[0] !== pythonFolder)
       changes.PYTHONPATH = [pythonFolder, env.PYTHONPATH].filter(Boolean).join(path.delimiter);
-    // Node and Python need no launcher here, and its shell would drop variables whose names it does not allow.
+    // Node and Python need no launcher here, so they start as they would with no recorder.
     const folders = this.withoutLaunchers(env.PATH);
     if (folders && this.launchers)
       changes.PATH = (isRuntime(program) ? folders : [this.launchers, ...folders]).join(path.delimiter);
@@ -99,7 +99,8 @@ export class HookVariables {
     const [program = '', ...args] = command;
     const name = path.basename(program);
     const { nodeOption, pythonFolder, isolatedPython } = this.settings;
-    if (isRuntime(name) && name !== 'node' && args.some((argument) => ISOLATING.test(argument)))
+    const first = args.find((argument) => ISOLATING.test(argument) || /^-[cm]$|\.py$/.test(argument));
+    if (isRuntime(name) && name !== 'node' && ISOLATING.test(first ?? ''))
       return args.includes(isolatedPython[2] as string) ? command : [program, ...isolatedPython, ...args];
     if (name === 'env') return [program, ...this.argumentsOfEnv(args, env)];
     const [flag, script] = args;
