@@ -72,6 +72,8 @@ export function isForVendor({ method, url, headers }: RequestLine): boolean {
   );
 }
 
+export const isCountUrl = ({ pathname }: URL) => countRoute.test(pathname);
+
 const isModelSocket = (pathname: string) => /\/responses$|\/realtime$|BidiGenerateContent\w*$/.test(pathname);
 
 /** A quick test of a body that is sent to any other route. */

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { cliPath, root } from '../cli/run';
 import { startServer, startUpstream } from '../support/upstream.mjs';
-import { closedAfter, project } from './hooks/harness';
+import { closedAfter, hasLine, project } from './hooks/harness';
 
 const KEY = 'sk-test-0123456789abcdef';
 const keys = { ANTHROPIC_API_KEY: KEY, OPENAI_API_KEY: KEY, GEMINI_API_KEY: KEY };
@@ -17,8 +17,6 @@ async function withProvider(runtime, files, variables = keys, starting = startUp
 }
 
 const said = ({ records }) => records.map(({ request }) => request.messages[0].content);
-const hasLine = (list = '', line) =>
-  list.split(',').some((range) => Number(range.split('-')[0]) <= line && line <= Number(range.split('-').at(-1)));
 
 const nodeAsk = `const ask = (content, base = process.env.GATEWAY) => fetch(base + '/v1/messages', { method: 'POST',
   body: JSON.stringify({ model: 'claude-opus-5-5', messages: [{ role: 'user', content }] }) });\n`;
@@ -304,6 +302,14 @@ for (const turn of [0, 1, 2]) await ask(turn);
     expect(executions.map(({ ran }) => [5, 7].filter((line) => hasLine(ran[file], line)))).toEqual([[7], [5], [7]]);
     expect(executions.map(({ ran }) => Object.keys(ran))).toEqual(Array(3).fill([file]));
     expect(Object.keys(executions[0].versions)).toEqual([file]);
+  });
+
+  test('a replay has the lines of its first 30 calls, and the stacks of all', async () => {
+    const app = await withProvider('Node 22', { 'main.mjs': source.replace('[0, 1, 2]', 'Array(32).keys()') });
+    const { records } = await app.record(['node', 'main.mjs'], ['--offline']);
+    expect(records.map(({ execution }) => [execution.stack[0].line, 'ran' in execution])).toEqual(
+      Array.from({ length: 32 }, (_, call) => [12, call < 30]),
+    );
   });
 
   test('conversations that share a process keep their own stacks', async () => {

@@ -4,7 +4,7 @@ import { tryParse } from '../../common/json';
 import type { RunInfo } from '../../common/recorded';
 import type { CallLog } from '../call-log';
 import { type Exchange, headerOf, type SentRequest } from '../exchange';
-import { isForVendor, isModelUrl, recognise } from '../model-routes';
+import { isCountUrl, isForVendor, isModelUrl, recognise } from '../model-routes';
 import type { Replay } from '../replay/replay';
 import type { CallSocket } from '../socket-calls';
 import { AnswerServers, type Answers } from './answer-server';
@@ -57,7 +57,9 @@ export class Dispatcher {
     const answers = isReplayed ? this.answersFor({ ...request, body }, isSocket, evidence) : undefined;
     if (answers) {
       this.ownServers.ended(front);
-      return { divert: await this.answerServers.open(answers, Boolean(open.http2)), explain: true, urgent: true };
+      // Evidence takes time, and only a call that is logged needs it.
+      const explain = isModel ? !isCountUrl(url) : !isForVendor(request);
+      return { divert: await this.answerServers.open(answers, Boolean(open.http2)), explain, urgent: true };
     }
     if (isSocket)
       return isModel ? { call: copySocket(this.openSocket(request, evidence), open.format), explain: true } : {};

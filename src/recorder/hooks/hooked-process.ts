@@ -3,7 +3,7 @@
 import type { CopiedCall } from './copied-call';
 import type { Dispatcher } from './dispatcher';
 import { ExecutionReader } from './execution/reader';
-import { mayCallModels } from './execution/sdk-scan';
+import { mayCallModels, usesLoader } from './execution/sdk-scan';
 import { headerMap } from './http1';
 import type { Observations } from './observations';
 import {
@@ -53,6 +53,8 @@ export class HookedProcess {
         return this.open(message, bytes);
       case 'spawn':
         return this.changesForChild(message.env, message.argv);
+      case 'loading':
+        return { watchLines: mayCallModels(message.file, this.context.workspace) };
       case 'listening':
         dispatcher.ownServers.listening(this.name, message.port);
         break;
@@ -95,7 +97,15 @@ export class HookedProcess {
     const watchLines = this.context.watchLines && (hello.entry === undefined || mayCallModels(hello.entry, workspace));
     const env = { ...variables.forHookedProcess(hello.env), [RUN_VARIABLE]: this.run.info.id };
     const own = Object.entries({ ...hello.env, ...env }).filter(([, value]) => value !== null);
-    return { workspace, watchLines, upstream, env, inherited: variables.forChild(Object.fromEntries(own)).env };
+    const hasLoader = this.context.watchLines && usesLoader(hello);
+    return {
+      workspace,
+      watchLines,
+      hasLoader,
+      upstream,
+      env,
+      inherited: variables.forChild(Object.fromEntries(own)).env,
+    };
   }
 
   private changesForChild(env: Variables, argv: string[] | undefined): ChildChanges {

@@ -2,7 +2,7 @@
  * What a hook and the recorder say to each other, over a socket that only the user can open.
  *
  * A hook sends frames: the length of a JSON message and the length of its bytes (both as 32-bit little-endian numbers),
- * then the message, then the bytes. `hello`, `open` and `spawn` are questions, and each gets one line of JSON back.
+ * then the message, then the bytes. `hello`, `loading`, `open` and `spawn` are questions, and each gets one line of JSON back.
  * A hook writes synchronously and keeps no part of a reply back, so an exit at any moment loses nothing that the program has seen.
  */
 
@@ -37,6 +37,8 @@ export interface Welcome {
   /** The real path of the folder whose code is worth watching. */
   workspace: string;
   watchLines: boolean;
+  /** The process compiles files in memory, as a test runner does. Its hook asks about each until it watches lines. */
+  hasLoader: boolean;
   /** The upstream that the user named. A recording inside this one takes it over. */
   upstream?: string;
   /** The variables that the hook must set in its own process, or remove. */
@@ -44,6 +46,8 @@ export interface Welcome {
   /** What a child that the hook does not see must inherit, in place of those. */
   inherited: Record<string, string>;
 }
+
+export type Loaded = Pick<Welcome, 'watchLines'>;
 
 /** A request is about to be sent. In a replay, the frame's bytes are its body, if the hook already has that. */
 export interface Open {
@@ -81,7 +85,7 @@ export interface EvidenceMessage {
   id: number;
   /** Innermost first. */
   stack?: LoadedPlace[];
-  /** From Python: by file, the lines that ran. `WHOLE_FILE` among them means that any line may have. */
+  /** By file, the lines that ran. `WHOLE_FILE` among them means that any line may have. */
   lines?: Record<string, number[]> | null;
   /** From Node. */
   scripts?: CoveredScript[];
@@ -123,6 +127,8 @@ export type HookMessage =
   | { type: 'head'; id: number; status: number; headers: HeaderList }
   /** A child process is about to start. The answer is `ChildChanges`. */
   | { type: 'spawn'; env: Variables; argv?: string[] }
+  /** A loader is about to run a file of the workspace. The answer is `Loaded`. */
+  | { type: 'loading'; file: string }
   | { type: 'listening'; port: number }
   /** The program is another `cacheblame record`, which writes this log. */
   | { type: 'nested'; logPath: string }

@@ -20,9 +20,12 @@ export async function closedAfter(starting) {
   return server;
 }
 
+export const hasLine = (list = '', line) =>
+  list.split(',').some((range) => Number(range.split('-')[0]) <= line && line <= Number(range.split('-').at(-1)));
+
 /** A folder with these files, whose name has a space, and ways to run a command there. */
 export function project(runtime, files, variables = {}) {
-  const { PATH, modules, program } = runtimes[runtime];
+  const { PATH, modules, program } = runtimes[runtime] ?? runtime;
   const cwd = fs.realpathSync(fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame 项目 ')));
   onTestFinished(() => fs.rmSync(cwd, { recursive: true, force: true }));
   for (const [name, content] of Object.entries(files)) write(cwd, name, content);

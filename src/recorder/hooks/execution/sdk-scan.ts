@@ -2,6 +2,7 @@
 
 import fs from 'node:fs';
 import path from 'node:path';
+import type { Hello } from '../protocol';
 import { isOwnFile } from './workspace-file';
 
 const MODEL_WORDS =
@@ -11,6 +12,12 @@ const IMPORT = /\b(?:from|import|require)\s*\(?\s*['"`]([^'"`\n]+)['"`]/g;
 const UNRESOLVABLE = /^(@\/|~|#|src\/)|\$\{/;
 const ENDINGS = ['', '.ts', '.js', '.tsx', '.mts', '.mjs', '.cts', '.cjs', '/index.ts', '/index.js'];
 const MOST_FILES = 200;
+
+const LOADER = /(?:^|node_modules[\\/](?:\.bin[\\/])?|bin[\\/]|=)(?:jest|vitest|tinypool|ts-node)\b/;
+
+export function usesLoader({ argv, env }: Hello): boolean {
+  return [...argv, ...(env.NODE_OPTIONS?.split(' ') ?? [])].some((word) => LOADER.test(word));
+}
 
 /** Package managers, compilers and test runners start in `node_modules` or outside the workspace, and get a no. */
 export function mayCallModels(entry: string, workspace: string): boolean {

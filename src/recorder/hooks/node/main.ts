@@ -3,24 +3,19 @@
 import { syncBuiltinESMExports } from 'node:module';
 import path from 'node:path';
 import { HOOK_GLOBAL, type OuterRecording } from '../nesting';
-import { type Hello, RECORDER_VARIABLE, REPLAY_VARIABLE, type Welcome } from '../protocol';
+import { type Hello, type Loaded, RECORDER_VARIABLE, REPLAY_VARIABLE, type Welcome } from '../protocol';
 import { Channel } from './channel';
 import { watchChildren } from './children';
-import { watchCoverage } from './coverage';
+import { Coverage } from './coverage';
 import { Hook } from './hook';
 import type { ExecutionWatcher } from './watched-call';
 import { watchHttp } from './http';
 import { watchHttp2 } from './http2';
+import { watchLoaders } from './loaders';
 import { watchServers } from './servers';
 import { Stacks } from './stacks';
 import { watchUndici } from './undici';
 import { workspaceFiles } from './workspace-files';
-
-/**
- * V8 needs several milliseconds to report the lines. A real call hides that time, and a replayed one does not. Blame
- * checks only a problem's first breaks, so the first calls are enough.
- */
-const CALLS_WITH_LINES_IN_REPLAY = 30;
 
 function install(address: string): void {
   const hook = new Hook(new Channel(address), Boolean(process.env[REPLAY_VARIABLE]));
@@ -42,7 +37,7 @@ function install(address: string): void {
   Object.defineProperty(globalThis, HOOK_GLOBAL, { value: outer });
   for (const watch of [watchUndici, watchHttp, watchHttp2, watchChildren, watchServers]) hook.safely(() => watch(hook));
   syncBuiltinESMExports();
-  if (welcome) hook.watcher = hook.safely(() => watchExecution(welcome, hook.replaying));
+  if (welcome) hook.watcher = hook.safely(() => watchExecution(hook, welcome));
 }
 
 function hello(): Hello {
@@ -51,14 +46,22 @@ function hello(): Hello {
   return { type: 'hello', pid, argv: command, cwd: process.cwd(), entry: argv[1] ?? '', env: { ...env } };
 }
 
-function watchExecution({ workspace, watchLines }: Welcome, replaying: boolean): ExecutionWatcher {
+function watchExecution(hook: Hook, { workspace, watchLines, hasLoader }: Welcome): ExecutionWatcher {
   const ownFile = workspaceFiles(workspace);
-  const stacks = new Stacks(ownFile);
-  if (watchLines) stacks.followPromises();
-  const takeScripts = watchLines
-    ? watchCoverage(ownFile, replaying ? CALLS_WITH_LINES_IN_REPLAY : Infinity)
-    : undefined;
-  return { takeStack: () => stacks.take(), takeScripts };
+  const [stacks, coverage] = [new Stacks(ownFile), new Coverage(hook, ownFile)];
+  const start = () => {
+    stacks.followPromises();
+    coverage.start();
+  };
+  if (watchLines) start();
+  if (hasLoader) {
+    coverage.yieldToOthers();
+    watchLoaders(hook, ownFile, (file, read) => {
+      if (coverage.canStart && hook.channel.ask<Loaded>({ type: 'loading', file })?.watchLines) start();
+      coverage.loaded(file, read);
+    });
+  }
+  return { takeStack: () => stacks.take(), takeLines: () => coverage.take() };
 }
 
 const address = process.env[RECORDER_VARIABLE];

@@ -6,8 +6,8 @@ import type { Channel } from './channel';
 export interface ExecutionWatcher {
   /** Takes the stack now, and returns a function that reads it. */
   takeStack(): () => EvidenceMessage['stack'];
-  /** Absent if lines are not watched. */
-  takeScripts?: () => EvidenceMessage['scripts'];
+  /** Empty if lines are not watched. */
+  takeLines(): Pick<EvidenceMessage, 'scripts' | 'lines'>;
 }
 
 type Work = (channel: Channel) => void;
@@ -41,9 +41,7 @@ export class WatchedCall {
     if (!this.instruction.explain || !watcher) return;
     this.safely(() => {
       const readStack = watcher.takeStack();
-      this.soon((channel) =>
-        channel.tell({ type: 'evidence', id, stack: readStack(), scripts: watcher.takeScripts?.() }),
-      );
+      this.soon((channel) => channel.tell({ type: 'evidence', id, stack: readStack(), ...watcher.takeLines() }));
     });
   }
 
