@@ -42,6 +42,8 @@ export const COLD_START_MS = 24 * HOUR;
 
 /** An entry is readable once its writer's response begins. Logs do not record that moment, so this stands for it. */
 export const USUAL_FIRST_BYTE_MS = SECOND / 2;
+/** Requests that start less than this apart may reach the provider in either order. */
+export const OVERTAKING_MS = SECOND / 5;
 /** Without durations, only requests that start less than this apart are known to overlap. */
 export const SURE_OVERLAP_MS = SECOND;
 /** How long a cold request may take to its first byte, given that the request after it has in fact missed. */

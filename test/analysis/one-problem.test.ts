@@ -45,6 +45,10 @@ const programs = {
     'history-edited',
     (i) => [eachQuestion(talk(i, { size: 700 }), (words, at) => (at < i ? words : words.toUpperCase()))],
   ],
+  'old questions cut short, far behind the newest': [
+    'history-edited',
+    (i) => [eachQuestion(talk(i + 14), (words, at) => (at < i ? words.slice(0, -40) : words))],
+  ],
   'a reminder at a fixed depth': [
     'history-edited',
     (i) => [i ? talk(i).toSpliced(-3, 0, user('Reminder: be kind.')) : talk(i)],

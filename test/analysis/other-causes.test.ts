@@ -179,6 +179,16 @@ describe('time', () => {
     expect(await findings(traffic)).toEqual(['2 concurrent-cold', '3 concurrent-cold']);
   });
 
+  test('a fan-out whose requests reach the provider in the other order', async () => {
+    const overtaken = (gapMs) => {
+      const { records } = new Traffic().each(2, (i) => claude(history(0, { seed: i })));
+      const timestamp = new Date(Date.parse(records[0].timestamp) - gapMs).toISOString();
+      return findings([{ ...records[1], timestamp }, records[0]]);
+    };
+    expect(await overtaken(150)).toEqual(['2 concurrent-cold']);
+    expect(await overtaken(300)).toEqual(['2 server-side?']);
+  });
+
   test('an intact prefix that misses is the provider’s', async () => {
     expect(
       await findings(

@@ -1,6 +1,6 @@
 import type { Breakpoint } from '../../providers/prompt';
 import type { Rules } from '../../providers/rules';
-import { USUAL_FIRST_BYTE_MS } from '../thresholds';
+import { OVERTAKING_MS, USUAL_FIRST_BYTE_MS } from '../thresholds';
 import type { Turn } from '../turn';
 
 /** A prefix that a request left in the provider's cache. */
@@ -32,10 +32,22 @@ export function isPending(
   turn: Turn,
   firstByteMs = USUAL_FIRST_BYTE_MS,
 ): boolean {
+  const read = writer.pass?.cacheRead ?? writer.expectedRead ?? 0;
+  return read < ALREADY_CACHED * tokens && overlaps(writer, turn, firstByteMs);
+}
+
+/**
+ * Whether a request that started later reached the provider first, and made the entry that its writer read. Nothing
+ * else in the log accounts for that read.
+ */
+export function wasOvertaken({ writer, tokens }: Pick<Entry, 'writer' | 'tokens'>, turn: Turn): boolean {
+  return (writer.expectedRead ?? 0) < ALREADY_CACHED * tokens && overlaps(writer, turn, OVERTAKING_MS);
+}
+
+function overlaps(writer: Turn, turn: Turn, firstByteMs: number): boolean {
   if (writer.conversation === turn.conversation || writer.index > turn.index) return false;
   // A mocked client sends its requests within milliseconds, and none is concurrent. A replay has the recorded times.
   if (!writer.pass && writer.facts.rare?.replayed !== 'matched') return false;
-  if ((writer.pass?.cacheRead ?? writer.expectedRead ?? 0) >= ALREADY_CACHED * tokens) return false;
   const gap = turn.since(writer);
   return gap !== undefined && gap < Math.min(firstByteMs, writer.facts.durationMs ?? Infinity);
 }

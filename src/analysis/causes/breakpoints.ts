@@ -46,11 +46,13 @@ function isIgnored({ parent, model, endpoint }: PromptMiss): boolean {
 
 /** An entry that is there, but further behind the next breakpoint than the provider looks. */
 const outOfReach: Check = (miss) => {
-  const { turn, prompt, rules, model, read } = miss;
+  const { turn, prompt, pair, rules, model, read } = miss;
   const entry = showsBreakpoints(miss) ? miss.longest() : undefined;
   const next = entry && prompt.breakpoints.find(({ end }) => end >= entry.end);
   if (!entry || !next || entry.tokens <= read) return [];
-  const count = next.end - entry.end;
+  // Before a change, any entry is an old one. Once the change is fixed, the parent's is the one to reach.
+  const count = next.end - (pair.divergences.length > 0 ? Math.max(entry.end, pair.keptUntil) : entry.end);
+  if (count < next.end - entry.end && count < rules.lookback) return [];
   const isFound =
     model.find(prompt, (position) => (position === entry.end ? entry : undefined), entry.end) !== undefined;
   // Not every platform counts a run of tool calls as one position, so a live entry that was missed counts each block.

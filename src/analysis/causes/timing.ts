@@ -1,5 +1,5 @@
 import type { Rules } from '../../providers/rules';
-import { type Entry, isPending } from '../cache/entry';
+import { type Entry, isPending, wasOvertaken } from '../cache/entry';
 import { COLD_START_MS, fallsShort, SURE_OVERLAP_MS } from '../thresholds';
 import type { Obstacle } from '../verdict';
 import { assume, type Check, type Checks, doubt, type Miss } from './miss';
@@ -38,7 +38,8 @@ const entryExpired: Check = (miss) => {
 const startedCold: Check = ({ turn, parent, model, pair, longest, read, ideal }) => {
   // If the prefix has changed too, the parent would have been the writer.
   const entry = longest() ?? (pair.divergences.length > 0 ? { writer: parent, tokens: ideal } : undefined);
-  if (!entry || !fallsShort(read, entry.tokens) || !isPending(entry, turn, model.slowFirstByteMs)) return [];
+  if (!entry || !fallsShort(read, entry.tokens)) return [];
+  if (!isPending(entry, turn, model.slowFirstByteMs) && !wasOvertaken(entry, turn)) return [];
   const gapMs = turn.since(entry.writer) ?? 0;
   const obstacle: Obstacle = { cause: 'concurrent-cold', ceiling: read, evidence: { gapMs } };
   const overlaps = entry.writer.facts.durationMs !== undefined || gapMs < SURE_OVERLAP_MS;
