@@ -48,6 +48,7 @@ export interface Evidence {
     | 'between-runs'
     | 'inserted'
     | 'moved'
+    | 'retold'
     | 'server-dropped'
     | 'endpoint'
     | 'turned-off'

@@ -190,6 +190,10 @@ export function isReply(block: Block): boolean {
   return block.role === 'assistant';
 }
 
+export function isUserText({ role, kind }: Block): boolean {
+  return role === 'user' && kind === 'text';
+}
+
 export function weightOf(blocks: readonly Block[]): number {
   return blocks.reduce((sum, block) => sum + block.weight, 0);
 }

@@ -132,6 +132,7 @@ export const causeWords: Record<Cause, CauseWords> = {
     title(e) {
       if (e.variant === 'reply') return t('Reply sent back changed');
       if (e.variant === 'moved') return t('Repeated text moves on every turn');
+      if (e.variant === 'retold') return t('Tool results sent again as plain text');
       if (e.variant === 'inserted') return t('Item inserted into history');
       return e.variant === 'thinking' || e.variant === 'server-dropped'
         ? t('Thinking dropped from history')
@@ -149,12 +150,15 @@ export const causeWords: Record<Cause, CauseWords> = {
           'About {0} tokens left an earlier message and were sent again in the newest one.',
           exact(e.count ?? 0),
         );
+      if (e.variant === 'retold')
+        return t('About {0} tokens of tool results were rewritten as plain text, and sent again.', exact(e.count ?? 0));
       if (e.variant === 'reply') return `${t('A reply was changed before it was sent back.')} ${change(e)}`;
       return `${t('An earlier message was rewritten.')} ${change(e)}`;
     },
     advice(e) {
       if (e.variant === 'moved')
         return t('Send this text once, in the system prompt or the first message, and leave it there.');
+      if (e.variant === 'retold') return t('Keep tool calls and their results in the history as they were first sent.');
       if (e.variant === 'inserted') return t('Add new items only at the end of the history.');
       if (e.variant === 'server-dropped')
         return t('Keep the model, the account and safety_identifier the same for the whole conversation.');

@@ -28,7 +28,9 @@ const contentChanged: Check = (miss) =>
     if (opens && !miss.matters(scale.atWeight(change.weight) + miss.neverCached)) return [];
     if (!traits[cause].needsHistory) return [obstacle];
 
-    if (miss.moved > 0) Object.assign(evidence, { variant: 'moved', count: miss.moved });
+    // Near the start of a history, several blocks that become one look like a dropped exchange.
+    if (miss.retold > 0) obstacle.cause = 'history-edited';
+    if (miss.moved > 0) Object.assign(evidence, { variant: miss.retold > 0 ? 'retold' : 'moved', count: miss.moved });
     const tokens = miss.trimmed;
     const unchanged = miss.model.usesBreakpoints ? scale.at(change.position) : ceiling;
     if (tokens > 0) obstacle.trim = { tokens, unchanged };

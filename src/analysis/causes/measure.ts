@@ -12,14 +12,15 @@ export function neverHits({ turn, model, endpoint }: Suspect): boolean {
 export function measureUsage(suspect: Suspect): Measure {
   const { turn, parent } = suspect;
   const left = (neverHits(suspect) ? parent.size : leftInCache(parent)) - unreadTail(suspect);
-  return { ideal: Math.min(left, turn.size), undisturbed: left, moved: 0, neverCached: 0, trimmed: 0 };
+  return { ideal: Math.min(left, turn.size), undisturbed: left, moved: 0, retold: 0, neverCached: 0, trimmed: 0 };
 }
 
 export function measurePrompts(suspect: Suspect & Prompts): Measure {
-  const { turn, prompt, pair, scale, read, model, rules, changedReply } = suspect;
+  const { turn, parent, prompt, pair, known, scale, read, model, rules, changedReply } = suspect;
   const inTokens = (weight: number) => Math.round((weight * turn.size) / scale.totalWeight);
   const neverCached = inTokens(repeatedTrailingWeight(pair.earlier, prompt));
-  const moved = inTokens(pair.movedWeight);
+  const retold = inTokens(pair.retoldWeight(() => known.texts.reply(parent)));
+  const moved = inTokens(pair.movedWeight) + retold;
   const offered = changedReply ? scale.at(changedReply.end) : offeredBy(suspect);
   // An agent tool writes a subagent's first message itself, around a task that is meant to differ.
   const isSubagentStart = !pair.link.continues && turn.facts.rare?.side === true;
@@ -36,7 +37,14 @@ export function measurePrompts(suspect: Suspect & Prompts): Measure {
     (keptWeight > prompt.weightAt(edit.position + 1) || pair.dropsExchanges(edit) || pair.rewrites(edit));
   const ideal = !disturbs || readable(resent) > read ? readable(resent) : resent;
   const undisturbed = disturbs ? readable(Math.max(offered + neverCached, resent)) : ideal;
-  return { ideal, undisturbed, moved, neverCached, trimmed: disturbs ? Math.max(0, offered - kept - moved) : 0 };
+  return {
+    ideal,
+    undisturbed,
+    moved,
+    retold,
+    neverCached,
+    trimmed: disturbs ? Math.max(0, offered - kept - moved) : 0,
+  };
 }
 
 /** The most that the parent could have left in the cache. */

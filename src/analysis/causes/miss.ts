@@ -52,6 +52,8 @@ export interface Measure {
   /** The part of `ideal` that the parent sent in another place, and the part in a field that is never cached. */
   moved: number;
   neverCached: number;
+  /** The part of `moved` that was tool results, and is now plain text. */
+  retold: number;
   /** What the parent sent and this request leaves out of its history. */
   trimmed: number;
 }

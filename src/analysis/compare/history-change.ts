@@ -1,5 +1,5 @@
 import type { Cause } from '../../common/causes';
-import { type Block, isReply, weightOf } from '../../providers/block';
+import { type Block, isReply, isUserText, weightOf } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Evidence } from '../results';
 import { STOCK_PHRASE } from '../thresholds';
@@ -80,10 +80,6 @@ export function historyCause(
   else if (isReply(earlierBlock)) evidence.variant = 'reply';
   if (!isNew) Object.assign(evidence, quoteWhole(change), { after: '' });
   return 'history-edited';
-}
-
-function isUserText({ role, kind }: Block): boolean {
-  return role === 'user' && kind === 'text';
 }
 
 function isToolUse({ kind }: Block): boolean {

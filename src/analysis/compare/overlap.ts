@@ -1,13 +1,16 @@
-import { type Block, isReply, nameOf, weightOf } from '../../providers/block';
+import { type Block, isReply, isUserText, nameOf, weightOf } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Tier } from '../../providers/rules';
 import { LEAST_FAULT } from '../thresholds';
 import { blocksOf } from './changes';
 import { plainText } from './difference';
-import { similarity } from './text';
+import { shareWithin, similarity } from './text';
 
 /** How many changed blocks of a tier are compared by their text. */
 const COMPARED_BLOCKS = 8;
+
+/** How many blocks at the end of a history are searched for tool results that became text. */
+const RETOLD_BLOCKS = 40;
 
 export interface Share {
   /** The weight of the later prompt's tier that the earlier one also had, in any order. */
@@ -89,6 +92,31 @@ export function movedWeight(earlier: Prompt, later: Prompt, changedFrom: number,
     if (shared >= LEAST_FAULT && shared >= MOVED * left) weight += shared;
   }
   return weight;
+}
+
+/**
+ * The weight of the earlier prompt's newest tool results that the later one sends as plain text, from `keptTo` on.
+ * `replyOf` gives the model's answer to the earlier prompt. A result that the model itself quoted has not moved.
+ */
+export function retoldWeight(earlier: Prompt, later: Prompt, keptTo: number, replyOf: () => Block[]): number {
+  const exchange = earlier.blocks.slice(earlier.blocks.findLastIndex(isUserText) + 1).slice(-RETOLD_BLOCKS);
+  const results = exchange.filter(
+    ({ kind, weight, hash }) =>
+      kind === 'result' && weight >= LEAST_FAULT && !later.blocks.some((block) => block.hash === hash),
+  );
+  if (results.length === 0) return 0;
+  const fresh = later.blocks.slice(keptTo, keptTo + RETOLD_BLOCKS);
+  const isIn = (blocks: Block[], result: Block) => {
+    const [text, wanted] = [
+      blocks
+        .filter(({ kind }) => kind === 'text')
+        .map(plainText)
+        .join('\n'),
+      plainText(result),
+    ];
+    return text.length >= MOVED * wanted.length && shareWithin(wanted, text) >= MOVED;
+  };
+  return weightOf(results.filter((result) => isIn(fresh, result) && !isIn(replyOf(), result)));
 }
 
 /** How much two prompts are the work of one agent, and the weight that they share. Unrelated ones share 0. */

@@ -1,9 +1,10 @@
 import { traits } from '../../common/causes';
+import type { Block } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Texts, Turn } from '../turn';
 import { type Change, changeBehind, changesBetween, rewrites } from './changes';
 import { type Described, describe } from './describe';
-import { keptUntil, movedWeight, repeatedWeight, shareOf } from './overlap';
+import { keptUntil, movedWeight, repeatedWeight, retoldWeight, shareOf } from './overlap';
 
 /** How a request is related to its parent. */
 export interface Relation {
@@ -116,6 +117,12 @@ export class Pair {
   get movedWeight(): number {
     const edit = this.link.continues ? this.historyChange : undefined;
     return edit ? movedWeight(this.earlier, this.later, edit.earlierPosition, this.keptUntil) : 0;
+  }
+
+  /** The weight of the parent's tool results that come again as plain text. `replyOf` gives the parent's answer. */
+  retoldWeight(replyOf: () => Block[]): number {
+    const edit = this.link.continues ? this.historyChange : undefined;
+    return edit ? retoldWeight(this.earlier, this.later, this.keptUntil, replyOf) : 0;
   }
 
   /** The weight of the later prompt that the earlier one had too, and that a well-built request would have read. */

@@ -75,16 +75,22 @@ export function isRewrite(a: string, b: string): boolean {
 
 /** The share of one text's phrases that the other has too. It sees through a change to every line, such as trimming. */
 function phrasesShared(a: string, b: string): number {
-  const [was, is] = [a, b].map((text) => {
-    const words =
-      text
-        .slice(0, SEARCHED)
-        .toLowerCase()
-        .match(/\p{sc=Han}|[\p{L}\p{N}]+/gu) ?? [];
-    return words.slice(PHRASE_WORDS - 1).map((_, i) => words.slice(i, i + PHRASE_WORDS).join(' '));
-  }) as [string[], string[]];
+  const [was, is] = [phrasesOf(a.slice(0, SEARCHED)), phrasesOf(b.slice(0, SEARCHED))];
   const known = new Set(was);
   return is.filter((phrase) => known.has(phrase)).length / Math.max(1, was.length, is.length);
+}
+
+/** The share of a text's phrases that stand in a longer text, even if that one is escaped as JSON. */
+export function shareWithin(part: string, whole: string): number {
+  if (whole.includes(part)) return 1;
+  const unescaped = (text: string) => text.replace(/\\+[nrt]/g, ' ');
+  const [wanted, known] = [phrasesOf(unescaped(part.slice(0, SEARCHED))), new Set(phrasesOf(unescaped(whole)))];
+  return wanted.filter((phrase) => known.has(phrase)).length / Math.max(1, wanted.length);
+}
+
+function phrasesOf(text: string): string[] {
+  const words = text.toLowerCase().match(/\p{sc=Han}|[\p{L}\p{N}]+/gu) ?? [];
+  return words.slice(PHRASE_WORDS - 1).map((_, i) => words.slice(i, i + PHRASE_WORDS).join(' '));
 }
 
 /** Lines, or sentences where there are hardly any lines. */

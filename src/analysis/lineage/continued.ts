@@ -1,6 +1,6 @@
 import { isReply } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
-import { keptUntil } from '../compare/overlap';
+import { keptUntil, retoldWeight } from '../compare/overlap';
 import { STOCK_PHRASE } from '../thresholds';
 import type { Turn } from '../turn';
 import { CANDIDATES, type KnownTurns, mayBeOne } from './known-turns';
@@ -24,7 +24,8 @@ export function continued(known: KnownTurns, turn: Turn, prompt: Prompt, replied
   const consider = (candidate: Turn | undefined) => {
     if (candidate && candidate !== ancestor && mayBeOne(candidate, turn)) candidates.add(candidate);
   };
-  if (ancestor) consider(known.tipOf(ancestor.conversation));
+  const tip = ancestor && known.tipOf(ancestor.conversation);
+  consider(tip);
   for (let i = replied - 1; i >= position && candidates.size < CANDIDATES; i--)
     consider(known.byLastBlock.get(turn, prompt.blocks[i]?.hash ?? 0));
   let best = ancestor;
@@ -36,7 +37,13 @@ export function continued(known: KnownTurns, turn: Turn, prompt: Prompt, replied
     // Only the newest reply is left, so no other prompt is worth reading again.
     if (prompt.blocks.slice(kept, replied).every(isReply)) break;
   }
-  return best;
+  return best === ancestor && tip && candidates.has(tip) && isRetold(known, tip, prompt, position) ? tip : best;
+}
+
+/** A history that keeps a turn's tool results only as plain text looks like a branch from before those tool calls. */
+function isRetold(known: KnownTurns, tip: Turn, prompt: Prompt, position: number): boolean {
+  const earlier = known.texts.prompt(tip);
+  return earlier !== undefined && retoldWeight(earlier, prompt, position, () => known.texts.reply(tip)) > 0;
 }
 
 /** Of the turns whose whole history ends here, the likeliest parent. Side calls often repeat a user's message. */
