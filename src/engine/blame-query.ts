@@ -57,6 +57,8 @@ export class BlameQueries {
       time: turn.facts.time,
       agent: turn.agent,
       agentTool,
+      isSubagent: turn.facts.rare?.side,
+      cache: turn.facts.route.rules,
       wantsLongerLifetime: isExpiry && summary.problems().find(({ id }) => id === problemId)?.longerLifetime?.pays,
       executions: this.executionsOf(turn, problemId),
       get texts() {
@@ -128,7 +130,9 @@ function divergenceOf(turn: Turn, pair: Pair | undefined, obstacle: Obstacle | u
   if (!culprit) return obstacle?.cause === 'ttl-expired' ? { cause: obstacle.cause } : undefined;
   const { cause, path, evidence } = culprit;
   const { name } = evidence;
-  if (name === undefined || !pair || !turn.parent) return { cause, path };
+  if (name === undefined) return { cause, path };
+  // A log with no prompts, such as Codex's, still names the setting.
+  if (!pair || !turn.parent) return { cause, path, setting: { name, before: '', after: '' } };
   const [before = '', after = ''] = [keyOf(turn.parent, pair.earlier).get(name), keyOf(turn, pair.later).get(name)];
   const pointer = [...pair.later.settings, ...pair.earlier.settings].find((setting) => setting.name === name)?.pointer;
   return { cause, path: pointer ?? `/${name}`, setting: { name, before, after } };

@@ -162,6 +162,10 @@ export interface BlameQuery {
   agentTool?: 'claude-code' | 'codex';
   /** Set for an expiry that the provider's longer lifetime would have prevented, at a gain. */
   wantsLongerLifetime?: boolean;
+  /** Where the model's cache is written, and its longer lifetime. Models that share an API take different settings. */
+  cache?: { writes: string; longLifetimeMs?: number };
+  /** Whether an agent tool sent the request for a subagent, which has settings of its own. */
+  isSubagent?: boolean;
   executions?: Executions;
   /** Every string of the later and of the earlier prompt, in prompt order. */
   texts: PromptString[];

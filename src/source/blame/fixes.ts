@@ -4,7 +4,7 @@ import { plainKey } from '../flow/fields';
 import type { Fix } from '../types';
 import type { SuspectPlace } from './evidence';
 import type { Framework, Snippet } from './frameworks';
-import { apiFixes, toolSettings } from './plain-fixes';
+import { apiFixes, agentTools } from './plain-fixes';
 import type { Inquiry } from './inquiry';
 import { frameworksOf, nameAt } from './options';
 import type { Symptom } from './symptom';
@@ -22,11 +22,15 @@ export async function fixFor(
   symptom: Symptom | undefined,
   culprit?: SuspectPlace,
 ): Promise<Fix | undefined> {
-  const { cause, api, agentTool, wantsLongerLifetime } = inquiry.query;
+  const { query } = inquiry;
+  const { cause, api, agentTool, wantsLongerLifetime, cache } = query;
+  // No setting helps where nothing is ever cached.
+  if (cache?.writes === 'never') return undefined;
   if (cause === 'ttl-expired' && !wantsLongerLifetime) return undefined;
   if (agentTool) {
-    const { name, language, settings } = toolSettings[agentTool];
-    return settings[cause] === undefined ? undefined : { tool: name, action: 'set', code: settings[cause], language };
+    const { name, language, settings } = agentTools[agentTool];
+    const setting = settings.find((one) => one.cause === cause && (one.when?.(query) ?? true));
+    return setting && { tool: name, action: 'set', code: setting.code, language };
   }
   if (!symptom && cause !== 'ttl-expired') return undefined;
   const steps = await inquiry.steps(
@@ -46,7 +50,9 @@ export async function fixFor(
     return code === undefined || isDone(snippet!) ? undefined : { tool, action: snippet!.action, code, language };
   };
   const fitting = (fixes: Framework['fixes']) =>
-    fixes.find(({ causes, apis }) => causes.includes(cause) && api !== undefined && apis.includes(api));
+    fixes.find(
+      ({ causes, apis, when }) => causes.includes(cause) && apis.some((one) => one === api) && (when?.(query) ?? true),
+    );
 
   const used = frameworksOf(steps);
   const { option, step } = culprit ?? {};

@@ -4,7 +4,7 @@
  */
 
 import type { Cause } from '../../common/causes';
-import type { ApiName, Fix } from '../types';
+import type { ApiName, BlameQuery, Fix } from '../types';
 
 /** Code to paste, by the family of the program's language. */
 export interface Snippet extends Partial<Record<'javascript' | 'python', string>> {
@@ -34,7 +34,7 @@ export interface Framework {
   modules: RegExp;
   options: Option[];
   /** The fixes that need no faulty option: for a cause, on some APIs. */
-  fixes: (Snippet & { causes: Cause[]; apis: ApiName[] })[];
+  fixes: (Snippet & { causes: Cause[]; apis: ApiName[]; when?: (query: BlameQuery) => boolean })[];
 }
 
 const DROPPED: Cause[] = ['history-truncated', 'history-edited'];
@@ -42,6 +42,18 @@ const TOOLS: Cause[] = ['tools-changed', 'tools-reordered'];
 const SYSTEM: Cause[] = ['system-changed', 'volatile-time', 'volatile-id'];
 const ROUTED: Cause[] = ['model-changed', 'upstream-changed'];
 export const UNMARKED: Cause[] = ['no-breakpoint', 'breakpoint-misplaced', 'lookback-exceeded'];
+
+export const hasOpenAiBreakpoints = ({ cache }: BlameQuery) => cache?.writes === 'breakpoints-and-end';
+export const canLast =
+  (hours: number) =>
+  ({ cache }: BlameQuery) =>
+    cache?.longLifetimeMs === hours * 3_600_000;
+
+/** Mastra 1.85 loads little more than `maxTokens - atMaxRemoveTokens`, so its window slides from that size on. */
+const MASTRA_HISTORY =
+  '// The history stays whole up to this size. Start a new thread before it is reached.\nmessageHistory: { maxTokens: 150_000, atMaxRemoveTokens: 0 }';
+const LITELLM_BREAKPOINTS =
+  'cache_control_injection_points=[\n    {"location": "message", "role": "system"},\n    {"location": "message", "index": -1},\n]';
 
 /** A framework that is built on another comes before it. */
 export const frameworks: Framework[] = [
@@ -68,20 +80,12 @@ export const frameworks: Framework[] = [
       {
         names: 'lastMessages',
         causes: DROPPED,
-        fix: {
-          action: 'replace',
-          javascript: 'messageHistory: { maxTokens: 100_000, atMaxRemoveTokens: 50_000 }',
-          done: /^atmaxremovetokens$/,
-        },
+        fix: { action: 'replace', javascript: MASTRA_HISTORY, done: /^atmaxremovetokens$/ },
       },
       {
         names: 'messageHistory TokenLimiter TokenLimiterProcessor',
         causes: DROPPED,
-        fix: {
-          action: 'replace',
-          javascript: 'messageHistory: { maxTokens: 100_000, atMaxRemoveTokens: 50_000 }',
-          done: /^atmaxremovetokens$/,
-        },
+        fix: { action: 'replace', javascript: MASTRA_HISTORY, done: /^atmaxremovetokens$/ },
       },
       {
         names: 'Memory',
@@ -89,7 +93,7 @@ export const frameworks: Framework[] = [
         byDefault: true,
         fix: {
           action: 'add',
-          javascript: 'options: { messageHistory: { maxTokens: 100_000, atMaxRemoveTokens: 50_000 } }',
+          javascript: `options: {\n${MASTRA_HISTORY.replace(/^/gm, '  ')},\n}`,
         },
       },
       { names: 'ToolCallFilter', causes: DROPPED },
@@ -143,11 +147,19 @@ export const frameworks: Framework[] = [
     fixes: [
       {
         causes: ['ttl-expired'],
-        apis: ['responses', 'chat'],
+        apis: ['responses'],
+        when: canLast(12),
         action: 'add',
+        javascript: "modelSettings: { promptCacheOptions: { ttl: '12h' } }",
+        python: 'model_settings=ModelSettings(extra_body={"prompt_cache_options": {"ttl": "12h"}})',
+      },
+      {
+        causes: ['ttl-expired'],
+        apis: ['responses', 'chat'],
+        when: canLast(24),
+        action: 'replace',
         javascript: "modelSettings: { promptCacheRetention: '24h' }",
         python: 'model_settings=ModelSettings(prompt_cache_retention="24h")',
-        done: /^promptcache(?:retention|options)$/,
       },
     ],
   },
@@ -186,6 +198,7 @@ export const frameworks: Framework[] = [
       {
         causes: [...UNMARKED, 'never-cached'],
         apis: ['responses', 'chat'],
+        when: hasOpenAiBreakpoints,
         action: 'add',
         javascript:
           "instructions: {\n  role: 'system',\n  content: staticText,\n  providerOptions: { openai: { promptCacheBreakpoint: { mode: 'explicit' } } },\n}",
@@ -196,6 +209,13 @@ export const frameworks: Framework[] = [
         action: 'replace',
         javascript: "cacheControl: { type: 'ephemeral', ttl: '1h' }",
         done: /^ttl$/,
+      },
+      {
+        causes: ['ttl-expired'],
+        apis: ['responses'],
+        when: canLast(12),
+        action: 'add',
+        javascript: "providerOptions: { openai: { promptCacheOptions: { ttl: '12h' } } }",
       },
       {
         causes: ['cache-key'],
@@ -252,7 +272,7 @@ export const frameworks: Framework[] = [
         apis: ['anthropic'],
         action: 'add',
         javascript: 'middleware: [anthropicPromptCachingMiddleware()]',
-        python: 'middleware=[AnthropicPromptCachingMiddleware()]  # from langchain_anthropic.middleware',
+        python: '# Import it from langchain_anthropic.middleware.\nmiddleware=[AnthropicPromptCachingMiddleware()]',
         done: /^anthropicpromptcachingmiddleware$/,
       },
       {
@@ -334,8 +354,7 @@ export const frameworks: Framework[] = [
         causes: ['breakpoint-misplaced', 'lookback-exceeded'],
         fix: {
           action: 'replace',
-          python:
-            'cache_control_injection_points=[\n    {"location": "message", "role": "system"},\n    {"location": "message", "index": -1},\n]',
+          python: LITELLM_BREAKPOINTS,
         },
       },
     ],
@@ -344,8 +363,7 @@ export const frameworks: Framework[] = [
         causes: UNMARKED,
         apis: ['anthropic', 'bedrock', 'chat'],
         action: 'add',
-        python:
-          'cache_control_injection_points=[\n    {"location": "message", "role": "system"},\n    {"location": "message", "index": -1},\n]',
+        python: LITELLM_BREAKPOINTS,
         done: /^cachecontrolinjectionpoints$/,
       },
     ],

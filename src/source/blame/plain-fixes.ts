@@ -1,7 +1,8 @@
 /** The fixes where no framework stands between the user and the API. */
 
 import type { Cause } from '../../common/causes';
-import { type Framework, UNMARKED } from './frameworks';
+import type { BlameQuery } from '../types';
+import { canLast, type Framework, hasOpenAiBreakpoints, UNMARKED } from './frameworks';
 
 /** The fixes for a program that uses a vendor's SDK or plain HTTP, whose keys are those of the API. */
 export const apiFixes: Framework['fixes'] = [
@@ -27,18 +28,19 @@ export const apiFixes: Framework['fixes'] = [
   {
     causes: [...UNMARKED, 'never-cached'],
     apis: ['responses'],
+    when: hasOpenAiBreakpoints,
     action: 'replace',
     javascript:
-      "input: [\n  { role: 'developer', content: [{ type: 'input_text', text: staticText, prompt_cache_breakpoint: { mode: 'explicit' } }] },\n  ...history,\n]",
+      "// Leave `instructions` out, and start the input with the text.\ninput: [\n  { role: 'developer', content: [{ type: 'input_text', text: staticText, prompt_cache_breakpoint: { mode: 'explicit' } }] },\n  ...history,\n]",
     python:
-      'input=[\n    {"role": "developer", "content": [{"type": "input_text", "text": static_text, "prompt_cache_breakpoint": {"mode": "explicit"}}]},\n    *history,\n]',
+      '# Leave `instructions` out, and start the input with the text.\ninput=[\n    {"role": "developer", "content": [{"type": "input_text", "text": static_text, "prompt_cache_breakpoint": {"mode": "explicit"}}]},\n    *history,\n]',
   },
   {
     causes: ['ttl-expired'],
     apis: ['anthropic'],
     action: 'replace',
-    javascript: "cache_control: { type: 'ephemeral', ttl: '1h' }",
-    python: '"cache_control": {"type": "ephemeral", "ttl": "1h"}',
+    javascript: "// At every breakpoint:\ncache_control: { type: 'ephemeral', ttl: '1h' }",
+    python: '# The value of every `cache_control`:\n{"type": "ephemeral", "ttl": "1h"}',
     done: /^ttl$/,
   },
   {
@@ -50,6 +52,22 @@ export const apiFixes: Framework['fixes'] = [
     done: /^ttl$/,
   },
   {
+    causes: ['ttl-expired'],
+    apis: ['responses'],
+    when: canLast(12),
+    action: 'add',
+    javascript: "prompt_cache_options: { ttl: '12h' }",
+    python: 'extra_body={"prompt_cache_options": {"ttl": "12h"}}',
+  },
+  {
+    causes: ['ttl-expired'],
+    apis: ['responses', 'chat'],
+    when: canLast(24),
+    action: 'replace',
+    javascript: "prompt_cache_retention: '24h'",
+    python: 'prompt_cache_retention="24h"',
+  },
+  {
     causes: ['cache-key'],
     apis: ['responses', 'chat'],
     action: 'replace',
@@ -59,47 +77,47 @@ export const apiFixes: Framework['fixes'] = [
   },
   {
     causes: ['tools-reordered'],
-    apis: ['anthropic', 'responses'],
-    action: 'replace',
-    javascript: 'tools: tools.toSorted((a, b) => a.name.localeCompare(b.name))',
-    python: 'tools=sorted(tools, key=lambda tool: tool["name"])',
-  },
-  {
-    causes: ['tools-reordered'],
-    apis: ['chat'],
-    action: 'replace',
-    javascript: 'tools: tools.toSorted((a, b) => a.function.name.localeCompare(b.function.name))',
-    python: 'tools=sorted(tools, key=lambda tool: tool["function"]["name"])',
-  },
-  {
-    causes: ['tools-reordered'],
-    apis: ['bedrock'],
-    action: 'replace',
-    javascript: 'tools: tools.toSorted((a, b) => a.toolSpec.name.localeCompare(b.toolSpec.name))',
-    python: '"tools": sorted(tools, key=lambda tool: tool["toolSpec"]["name"])',
+    apis: ['anthropic', 'responses', 'chat', 'bedrock'],
+    action: 'add',
+    // A provider's own tool, such as web search, may have no name to sort by.
+    javascript:
+      '// Before a breakpoint is added to the tools:\ntools.sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)));',
+    python: '# Before a breakpoint is added to the tools:\ntools.sort(key=str)',
   },
 ];
 
+interface AgentTool {
+  name: string;
+  language: string;
+  /** The first that fits is advised. */
+  settings: { cause: Cause; when?: (query: BlameQuery) => boolean; code: string }[];
+}
+
 /** The settings of agent tools, whose users own none of the code. */
-export const toolSettings: Record<
-  'claude-code' | 'codex',
-  { name: string; language: string; settings: Partial<Record<Cause, string>> }
-> = {
+export const agentTools: Record<NonNullable<BlameQuery['agentTool']>, AgentTool> = {
   'claude-code': {
     name: 'Claude Code (settings.json)',
     language: 'json',
-    settings: {
-      'ttl-expired': '"promptCacheTtl": "1h"',
-      'tools-changed': '"env": { "ENABLE_TOOL_SEARCH": "true" }',
-      'no-breakpoint': '"env": { "DISABLE_PROMPT_CACHING": "0" }',
-    },
+    settings: [
+      { cause: 'ttl-expired', when: ({ isSubagent }) => isSubagent === true, code: '"subagentPromptCacheTtl": "1h"' },
+      { cause: 'ttl-expired', code: '"promptCacheTtl": "1h"' },
+      {
+        cause: 'tools-changed',
+        when: ({ texts }) => !texts.some(({ tier, text }) => tier === 'tools' && text === 'ToolSearch'),
+        code: '"env": { "ENABLE_TOOL_SEARCH": "true" }',
+      },
+      { cause: 'no-breakpoint', code: '"env": { "DISABLE_PROMPT_CACHING": "0" }' },
+    ],
   },
   codex: {
     name: 'Codex (config.toml)',
     language: 'toml',
-    settings: {
-      'params-changed':
-        '# One effort for the whole session, in plan mode too.\nmodel_reasoning_effort = "medium"\nplan_mode_reasoning_effort = "medium"',
-    },
+    settings: [
+      {
+        cause: 'params-changed',
+        when: ({ setting }) => /effort/.test(setting?.name ?? ''),
+        code: '# One effort for the whole session, in plan mode too. Put this above the first [table].\nmodel_reasoning_effort = "medium"\nplan_mode_reasoning_effort = "medium"',
+      },
+    ],
   },
 };
