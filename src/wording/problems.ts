@@ -71,7 +71,12 @@ export function advice(problem: Advised): string {
         ? t('Let the prompt grow to about twice its size, and then remove the old text in one step.')
         : causeWords[cause].advice(evidence);
   if (noteReason === 'small') return `${t('The loss is small, so a fix is optional.')} ${fix}`;
+  if (noteReason === 'recorded-times') return `${recordedTimes()} ${fix}`;
   return problem.flaps ? `${t('The value switches back and forth. Choose one value and keep it.')} ${fix}` : fix;
+}
+
+export function recordedTimes(): string {
+  return t('A replay keeps the recorded times, so only a real run can confirm this problem or a fix of it.');
 }
 
 function costlyFixAdvice(keepingAdds: number | undefined): string {
