@@ -4,7 +4,6 @@ import type { Document } from '../document';
 import { FileSnapshot } from '../files/snapshot';
 import type { Node } from '../languages/syntax';
 import { holesOf, type Template } from '../text/template';
-import { Names } from './names';
 import { Program } from './program';
 import type { TraceStep } from './step';
 import { trace } from './trace';
@@ -26,17 +25,17 @@ export function templateAt({ document, node }: TraceStep): Template | undefined 
 }
 
 export class TextFlow {
-  private readonly names: Names;
+  private readonly program: Program;
 
   constructor(documents: Document[]) {
     // A test or an example that is among these files is part of the program too.
-    this.names = new Names(new Program(FileSnapshot.of(documents), () => true));
+    this.program = new Program(FileSnapshot.of(documents), () => true);
   }
 
   /** The steps that lead to these values. With `endsAt`, the trace does not go past the steps that it accepts. */
   stepsTo(document: Document, values: Node[], endsAt?: (step: TraceStep) => boolean): Promise<TraceStep[]> {
     return trace(
-      this.names,
+      this.program,
       values.map((node) => ({ document, node, depth: 'content' })),
       { under: (depth) => depth, endsAt, maxSteps: MAX_STEPS * values.length },
     );

@@ -1,7 +1,17 @@
 /** Tells prompts from ordinary strings by their words, their names and the code right around them. */
 
 import type { Document } from '../document';
-import { argumentsOf, calleeOf, enclosing, type Node, nameOf, targetOf, valueOf, visit } from '../languages/syntax';
+import {
+  argumentsOf,
+  calleeOf,
+  child,
+  enclosing,
+  type Node,
+  nameOf,
+  targetOf,
+  valueOf,
+  visit,
+} from '../languages/syntax';
 import { type Template, textOf } from '../text/template';
 import { spaced, wordCount } from '../text/names';
 
@@ -29,6 +39,8 @@ const EARLY_DECORATOR = /@(?:\w+\.(?:system_prompt|instructions)|dynamic_prompt)
 const PROMPT_CALL = /^(?:(?:human|user) message|(?:chat )?prompt template|from template|generate (?:content|text))\b/;
 const SILENT_CALL =
   /^(?:log|debug|info|warn(?:ing)?|error|exception|print(?:ln|f)?|echo|input|confirm|question|errorf|.*deprecat.*|assert\b.*|expect|.* (?:error|exception))$/;
+/** A chat room has system messages too, and these calls show them to its members. */
+const ANNOUNCES = /^(?:emit|broadcast|publish|post|notify)$/;
 const ADDRESS = /^\W{0,4}(?:You are (?:an?|the|[A-Z]\w+(?: [A-Z]\w+)*,)\s|You're an?\s|Act as\s|你是|あなたは)/;
 const TASK = /^\W{0,4}(?:Your (?:task|job|goal|role) is|You will be (?:given|provided))/;
 export const PROMPT_FILE =
@@ -61,8 +73,7 @@ export class PromptRecogniser {
       const isShorthand = node.type === 'shorthand_property_identifier';
       const use = isShorthand ? this.useOfName(document.slice(node)) : this.useBy(node);
       const code = use === 'early' ? this.earlyCode : use === 'prompt' ? this.userCode : undefined;
-      if (node.kind === 'call') code?.push(...argumentsOf(node).map(givenBy));
-      else code?.push(givenBy(node));
+      code?.push(givenBy(node));
     });
   }
 
@@ -123,6 +134,12 @@ export class PromptRecogniser {
 
   /** What a key, a call or a pair of role and text makes of what is inside it. */
   private useBy(node: Node): PromptUse | 'named' | 'none' | undefined {
+    const use = this.useBySyntax(node);
+    const call = use === 'early' && this.onlySure ? enclosing(node, 'call') : undefined;
+    return call && ANNOUNCES.test(nameOf(calleeOf(call), this.document.text)) ? 'none' : use;
+  }
+
+  private useBySyntax(node: Node): PromptUse | 'named' | 'none' | undefined {
     const { text } = this.document;
     if (node.kind === 'function' && node.parent?.type === 'decorated_definition') {
       return EARLY_DECORATOR.test(text.slice(node.parent.start, node.start)) ? 'early' : undefined;
@@ -169,7 +186,8 @@ export class PromptRecogniser {
     }
     if (/^(?:prompt|input|contents)$/i.test(key) && sibling(/^model$/i)) return 'prompt';
     if (key === 'prompt' && sibling(/^(?:title|onConfirm|placeHolder|choices)$/i)) return 'none';
-    if (/^(?:system|instructions)$/.test(key) && sibling(/^(?:model|max_?tokens)$/i)) return 'early';
+    if (/^(?:system|instructions)$/.test(key) && sibling(/^(?:model|max_?tokens)$/i))
+      return this.aboutModels || !this.onlySure ? 'early' : undefined;
     return OTHER_NAME.test(spaced(key)) ? 'none' : this.useOfName(key);
   }
 
@@ -193,8 +211,10 @@ export class PromptRecogniser {
   }
 }
 
-function givenBy(entry: Node): Node {
-  return (entry.kind === 'pair' || entry.kind === 'assign' ? valueOf(entry) : undefined) ?? entry;
+/** The value of a key, or the arguments of a call. */
+function givenBy(node: Node): Node {
+  if (node.kind === 'call') return child(node, 'arguments', 'body') ?? node;
+  return (node.kind === 'pair' || node.kind === 'assign' ? valueOf(node) : undefined) ?? node;
 }
 
 function roleUse(role: string): PromptUse | undefined {

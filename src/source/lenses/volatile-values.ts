@@ -3,29 +3,19 @@
 import { basename, dirname } from 'node:path/posix';
 import type { Document } from '../document';
 import type { FileSnapshot } from '../files/snapshot';
-import { keysOf } from '../flow/fields';
-import { Names } from '../flow/names';
+import { fieldOfKey, keysOf } from '../flow/fields';
 import { Program, wordPattern } from '../flow/program';
 import { bindingsAt, eachOf, guardsOf } from '../flow/scopes';
 import { sendersIn, startsOf } from '../flow/senders';
 import { type TraceStart, type TraceStep, wayOf } from '../flow/step';
 import { trace } from '../flow/trace';
-import { CLOCK, disordersIn, isKept, RANDOM, showsOnlyDate, volatilityOf } from '../flow/volatility';
-import {
-  argumentsOf,
-  calleeOf,
-  enclosing,
-  functionName,
-  type Node,
-  nameOf,
-  targetOf,
-  valueOf,
-  visit,
-} from '../languages/syntax';
+import { CLOCK, disordersIn, isKept, RANDOM, volatilityOf } from '../flow/volatility';
+import { calleeOf, enclosing, functionName, type Node, nameOf, targetOf, valueOf, visit } from '../languages/syntax';
 import { contains, type TextSpan } from '../text/flat';
 import { wordCount } from '../text/names';
 import { type Hole, holesOf, type Template, textOf } from '../text/template';
 import { MODEL_CODE, sureRecogniserOf } from './prompts';
+import { formattingOf, showsOnlyDate } from './time-of-day';
 
 export interface VolatileValue {
   span: TextSpan;
@@ -43,14 +33,14 @@ const TOOL_LIST = /tools$|tool_?(?:def|spec|schema|param|decl)\w*s$/i;
 const CLOCK_PLACEHOLDER = /^\W*(?:now|current_?(?:date_?)?time(?:stamp)?)\b/i;
 const RANDOM_PLACEHOLDER = /\|\s*(?:random|shuffle)\b|^\W*uuid4?\b/;
 
-function namesOf(snapshot: FileSnapshot): Names {
-  return new Names(new Program(snapshot));
+function programOf(snapshot: FileSnapshot): Program {
+  return new Program(snapshot);
 }
 
 /** In source order. */
 export async function volatileValuesIn(document: Document, snapshot: FileSnapshot): Promise<VolatileValue[]> {
-  const names = snapshot.derived(namesOf);
-  const steps = await earlySteps(document, names);
+  const program = snapshot.derived(programOf);
+  const steps = await earlySteps(document, program);
   const own = steps.filter((step) => step.document === document && !step.loose);
   const reached = new Set(own.map(({ node }) => node));
   const prompts = sureRecogniserOf(document);
@@ -71,18 +61,39 @@ export async function volatileValuesIn(document: Document, snapshot: FileSnapsho
       );
     })
     .slice(0, MAX_HOLES);
+  // A builder that is also used for other text counts only with the arguments that it gets for the prompt.
+  const kindAt = (value: Node) =>
+    kindOf(
+      program,
+      document,
+      value,
+      own.filter(({ node }) => node === value),
+    );
   const values = new Set<Node>();
   for (const hole of holes) {
     const value = valueIn(document, hole);
     if (value) values.add(value);
-    add(hole.value ?? hole, value ? await kindOf(names, document, value) : kindOfPlaceholder(document, hole));
+    add(hole.value ?? hole, value ? await kindAt(value) : kindOfPlaceholder(document, hole));
   }
   // A template that is in a file of its own gets its values by name.
   for (const { node, to } of own) {
     const value = node.kind === 'pair' && isRendered(document, to) ? valueOf(node) : undefined;
-    if (value && !values.has(value)) add(value, await kindOf(names, document, value));
+    if (!value || values.has(value)) continue;
+    values.add(value);
+    add(value, await kindAt(value));
+  }
+  // A value may also be a whole block of the system prompt, with no text around it.
+  for (const step of own.filter(
+    ({ field, node }) => fieldOfKey(field ?? '') === 'system' && volatilityOf(document, node),
+  )) {
+    const way = [...wayOf(step)];
+    if (way.some((one) => values.has(one.node) || one.document.derived(worded).has(one.node))) continue;
+    const value = way.findLast(({ node }) => node.kind === 'call' && node.start === step.node.start) ?? step;
+    add(value.node, await changeAt(program, step));
   }
   for (const { walk } of disordersIn(steps)) {
+    // The flow marks every loop as loose, so it is the way from the loop to the prompt that must be sure.
+    if ((walk?.node.kind === 'each' ? walk.to : walk)?.loose) continue;
     const shown = walk?.node.kind === 'each' ? valueOf(walk.node) : walk?.node;
     if (shown && walk!.document === document) add(shown, 'unordered');
   }
@@ -101,13 +112,13 @@ function isRendered(document: Document, step: TraceStep | undefined): boolean {
 }
 
 /** The code that shapes a system prompt or a tool: from the model calls and the prompts of a file and of its users. */
-async function earlySteps(document: Document, names: Names): Promise<TraceStep[]> {
+async function earlySteps(document: Document, program: Program): Promise<TraceStep[]> {
   if (!document.outline.root) return [];
-  const users = await usersOf([document], names.program);
-  const documents = [...new Set([document, ...users, ...(await usersOf(users.slice(0, 3), names.program))])];
+  const users = await usersOf([document], program);
+  const documents = [...new Set([document, ...users, ...(await usersOf(users.slice(0, 3), program))])];
   const starts = documents.flatMap((one) => one.derived(earlyStartsIn));
   const under = keysOf({ fields: ['system', 'tools'], content: true });
-  const steps = await trace(names, starts, { under, maxSteps: MAX_PROMPT_STEPS });
+  const steps = await trace(program, starts, { under, maxSteps: MAX_PROMPT_STEPS });
   return steps.filter(({ depth }) => depth !== 'request');
 }
 
@@ -133,7 +144,7 @@ function earlyStartsIn(document: Document): TraceStart[] {
   const prompts = sureRecogniserOf(document);
   const text = (node: Node): TraceStart => ({ document, node, depth: 'content', field: 'system' });
   const starts = document.derived(sendersIn).flatMap((sender) => startsOf(sender, false));
-  starts.push(...prompts.earlyCode.map(text));
+  starts.push(...prompts.earlyCode.map((node): TraceStart => ({ ...text(node), depth: 'field' })));
   for (const template of templates.filter((one) => one.node && prompts.useOf(one) === 'early')) {
     for (const { value } of holesOf(template.parts).slice(0, MAX_HOLES)) {
       // Text that is written once for each item of a collection has the collection's order.
@@ -175,20 +186,33 @@ function kindOfPlaceholder(document: Document, hole: Hole): VolatileValue['kind'
   return RANDOM.test(code) || RANDOM_PLACEHOLDER.test(code) ? 'random' : undefined;
 }
 
-/** What makes a value change from request to request. A date costs one miss a day, and is the usual cure for a clock. */
-async function kindOf(names: Names, document: Document, value: Node): Promise<VolatileValue['kind'] | undefined> {
-  const steps = await trace(names, [{ document, node: value, depth: 'content' }], {
+/** What makes a value change from request to request. */
+async function kindOf(
+  program: Program,
+  document: Document,
+  value: Node,
+  uses: TraceStep[],
+): Promise<VolatileValue['kind'] | undefined> {
+  const frames = uses.length > 0 ? [...new Set(uses.map(({ frame }) => frame))] : [undefined];
+  const starts = frames.map((frame): TraceStart => ({ document, node: value, depth: 'content', frame }));
+  const steps = await trace(program, starts, {
     under: (depth) => depth,
     maxSteps: MAX_VALUE_STEPS,
   });
   for (const step of steps) {
-    const kind = step.loose ? undefined : volatilityOf(step.document, step.node);
-    if (!kind || isKept(step) || hasOwnTemplate(step, value)) continue;
-    if (kind === 'random' || !showsOnlyDate(await formattingOf(names, step))) return kind;
+    const kind = await changeAt(program, step);
+    if (kind && !hasOwnTemplate(step, value)) return kind;
   }
   return disordersIn(steps).some(({ walk }) => walk?.document === document && contains(value, walk.node))
     ? 'unordered'
     : undefined;
+}
+
+/** Whether a step makes a new value for each request. A date does not count: it is the usual cure for a clock. */
+async function changeAt(program: Program, step: TraceStep): Promise<'clock' | 'random' | undefined> {
+  const kind = step.loose ? undefined : volatilityOf(step.document, step.node);
+  if (!kind || isKept(step)) return undefined;
+  return kind === 'clock' && showsOnlyDate(await formattingOf(program, step)) ? undefined : kind;
 }
 
 function worded(document: Document): Set<Node | undefined> {
@@ -200,26 +224,4 @@ function worded(document: Document): Set<Node | undefined> {
 /** Whether a value first fills a hole in other text, which then gets the warning itself. */
 function hasOwnTemplate(source: TraceStep, value: Node): boolean {
   return [...wayOf(source)].some(({ document, node }) => node !== value && document.derived(worded).has(node));
-}
-
-/** The code that formats a clock on its way, with the formats that this code names. */
-async function formattingOf(names: Names, source: TraceStep): Promise<string> {
-  const code: string[] = [];
-  for (const { document, node } of wayOf(source)) {
-    const { start, end } = node.parent?.type === 'interpolation' ? node.parent : node;
-    if (end - start < 400 && (end !== node.end || node.kind === 'call' || node.kind === 'member'))
-      code.push(document.slice({ start, end }));
-    for (const given of node.kind === 'call' ? argumentsOf(node) : []) {
-      const constants =
-        given.kind === 'name'
-          ? await names.variable(document, given, [])
-          : given.kind === 'member'
-            ? document.bindings(nameOf(given, document.text)).map((binding) => ({ document, binding }))
-            : [];
-      for (const { document, binding } of constants)
-        if (binding.value?.kind === 'string' || binding.value?.kind === 'object')
-          code.push(document.slice(binding.value));
-    }
-  }
-  return code.join('\n');
 }
