@@ -9,7 +9,7 @@ import { print, STDOUT, toJson } from './output';
 import { existing, type SessionOptions, shortPath, withEngine } from './session';
 import { styleOf } from './style';
 import { notice } from './terminal';
-import { table } from './text';
+import { fold, table } from './text';
 
 export interface SectionsOptions extends SessionOptions {
   log?: string[];
@@ -80,7 +80,9 @@ function asText(files: FileReport[], names: string[], unread: string[], options:
     warnings.map((each) => `${visibleLine(file)}:${each.line}: ${warning(each)}`),
   );
   return [
-    ...(rows.length > 0 ? table(rows, 2) : [`${visibleLine(names.join(', '))}: no prompt sections`]),
+    ...(rows.length > 0
+      ? table(rows, 2).flatMap((line) => fold(line, style.edge))
+      : [`${visibleLine(names.join(', '))}: no prompt sections`]),
     ...[...warnings, ...unread].flatMap((text) => notice('warning', text, style, 'yellow')),
     ...(options.log ? [] : notice('help', 'Add --log LOG to measure against real requests.', style, 'blue')),
   ].join('\n');

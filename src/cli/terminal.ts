@@ -11,7 +11,7 @@ import * as outline from './outline';
 import { plural } from './plural';
 import { shortPath } from './session';
 import type { Look, Style } from './style';
-import { table, widthOf, wrap } from './text';
+import { fold, table, widthOf, wrap } from './text';
 
 export interface TerminalOptions {
   /** How many problems to show in full. */
@@ -21,6 +21,8 @@ export interface TerminalOptions {
 }
 
 const LABEL = 11;
+/** Under this width, a column of labels leaves too little room for the text. */
+const NARROW = 50;
 
 const changeLooks: Record<compared.ProblemChange, Look> = {
   fixed: 'green',
@@ -78,6 +80,7 @@ function bold(text: string, { paint, width }: Style): string[] {
 
 /** Wraps text to the right of a label that takes `indent` columns. */
 function labelled(label: string, indent: number, text: string, width: number): string[] {
+  if (width < NARROW) return fold(label + visibleLine(text), width);
   return wrap(visibleLine(text), width - indent).map((line, at) => (at ? ' '.repeat(indent) : label) + line);
 }
 
@@ -124,27 +127,31 @@ export function notice(label: string, text: string, { paint, width }: Style, loo
   return labelled(`${paint(label, look, 'bold')}: `, label.length + 2, text, width);
 }
 
-export function grid(rows: string[][], left: number, { paint }: Style): string[] {
-  const lines = table(
-    rows.map((row) => row.map(visibleLine)),
-    left,
-  );
-  return lines.map((line, at) => `  ${at === 0 ? paint(line, 'dim') : line}`);
+/** A table under its headings. Where that is too wide, each row becomes a paragraph that names its cells. */
+export function grid(rows: string[][], left: number, { paint, edge }: Style): string[] {
+  const cells = rows.map((row) => row.map(visibleLine));
+  const lines = table(cells, left).map((line, at) => `  ${at === 0 ? paint(line, 'dim') : line}`);
+  if (lines.every((line) => widthOf(line) <= edge)) return lines;
+  const named = (cell: string, at: number) => (cell ? `${paint(cells[0]![at] ?? '', 'dim')} ${cell}`.trim() : []);
+  return cells.slice(1).flatMap((row) => fold(`  ${row.flatMap(named).join(' · ')}`, edge));
 }
 
-function heading(parts: string[], { paint, width }: Style): string[] {
+function heading(parts: string[], { paint, width, edge }: Style): string[] {
   const line = parts.join(': ');
-  return (widthOf(line) > width ? parts : [line]).map((text) => paint(text, 'bold'));
+  return (widthOf(line) > width ? parts : [line]).flatMap((text) => fold(paint(text, 'bold'), edge));
 }
 
-function summary(report: outline.ShownReport, { paint, width }: Style): string[] {
+function summary(report: outline.ShownReport, { paint, width, edge }: Style): string[] {
   return outline.totalFacts(report).flatMap(([label, text], at) => {
     const start = `  ${paint(label.padEnd(LABEL), 'dim')}`;
     if (at > 0)
-      return start + (label === 'wasted' && report.problems.some(isOpenFault) ? paint(text, 'red', 'bold') : text);
+      return fold(
+        start + (label === 'wasted' && report.problems.some(isOpenFault) ? paint(text, 'red', 'bold') : text),
+        edge,
+      );
     const indent = 2 + LABEL + widthOf(text) + 2;
-    const cells = report.trend(width - indent);
-    if (cells.every(({ hitRatio }) => hitRatio === null)) return start + text;
+    const cells = width > indent ? report.trend(width - indent) : [];
+    if (cells.every(({ hitRatio }) => hitRatio === null)) return fold(start + text, edge);
     const bars = cells.map((cell) => paint(outline.bar(cell), cell.fault ? 'red' : 'green')).join('');
     const marks = cells
       .map(({ fault }) => (fault ? '^' : ' '))
@@ -156,7 +163,7 @@ function summary(report: outline.ShownReport, { paint, width }: Style): string[]
 }
 
 function diagnostic(problem: BlamedProblem, facts: outline.Fact[], style: Style): string[] {
-  const { paint } = style;
+  const { paint, edge } = style;
   const { source, fix } = problem;
   const look = isOpenFault(problem) ? 'red' : 'cyan';
   const number = String(source?.line ?? '').padStart(2);
@@ -164,16 +171,19 @@ function diagnostic(problem: BlamedProblem, facts: outline.Fact[], style: Style)
   const quoted = (line: string, gutter = margin) => `${paint(`${gutter} |`, 'blue')} ${line}`.trimEnd();
   const width = style.width - margin.length - 3;
 
-  const lines = [
+  const lines = fold(
     `${paint(`${outline.standing(problem)}[${problem.id}]`, look, 'bold')}: ${paint(title(problem), 'bold')}`,
-  ];
+    edge,
+  );
   if (source) {
     const doubt = outline.sourceDoubt(source);
     const place = visibleLine(outline.sourcePlace(source));
-    lines.push(`${margin}${paint('-->', 'blue')} ${place}${doubt ? paint(` (${doubt})`, 'dim') : ''}`);
+    lines.push(...fold(`${margin}${paint('-->', 'blue')} ${place}${doubt ? paint(` (${doubt})`, 'dim') : ''}`, edge));
     lines.push(...sourceExcerpt(source, width, style, look).map((line, at) => quoted(line, at ? margin : number)));
   }
-  lines.push(`${margin}${paint(source ? ':::' : '-->', 'blue')} ${visibleLine(outline.seenAt(problem))}`);
+  lines.push(
+    ...fold(`${margin}${paint(source ? ':::' : '-->', 'blue')} ${visibleLine(outline.seenAt(problem))}`, edge),
+  );
   lines.push(...changeExcerpt(problem.evidence, width - 2, style).map((line) => quoted(line)));
   const indent = margin.length + 10;
   const fact = ([label, text]: outline.Fact) =>
@@ -182,6 +192,6 @@ function diagnostic(problem: BlamedProblem, facts: outline.Fact[], style: Style)
   if (!fix || problem.accepted) return lines;
   const code = visible(fix.code)
     .split('\n')
-    .map((line) => ' '.repeat(indent + 2) + paint(line, 'green'));
+    .map((line) => ' '.repeat(style.width < NARROW ? 5 : indent + 2) + paint(line, 'green'));
   return [...lines, ...fact(['code', fixLead(fix)]), ...code];
 }

@@ -10,6 +10,13 @@ export function wrap(text: string, width: number): string[] {
   return widthOf(text) <= width ? [text] : wrapAnsi(text, width).split('\n');
 }
 
+/** Breaks a line that is too wide at its spaces, and indents the rest of it. */
+export function fold(line: string, width: number): string[] {
+  if (widthOf(line) <= width) return [line];
+  const indent = /^ */.exec(line)![0];
+  return wrap(line.trimStart(), width - indent.length - 2).map((part, at) => indent + (at ? '  ' : '') + part);
+}
+
 /** Pads the cells so that the columns line up. The first `left` columns are aligned left, and the others right. */
 export function table(rows: string[][], left: number): string[] {
   const widths: number[] = [];
