@@ -81,8 +81,8 @@ export const apiFixes: Framework['fixes'] = [
     action: 'add',
     // A provider's own tool, such as web search, may have no name to sort by.
     javascript:
-      '// Before a breakpoint is added to the tools:\ntools.sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)));',
-    python: '# Before a breakpoint is added to the tools:\ntools.sort(key=str)',
+      '// Sort last, but before you mark a tool with a breakpoint.\ntools.sort((a, b) => JSON.stringify(a).localeCompare(JSON.stringify(b)));',
+    python: '# Sort last, but before you mark a tool with a breakpoint.\ntools.sort(key=str)',
   },
 ];
 

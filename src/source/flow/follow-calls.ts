@@ -14,7 +14,7 @@ const MEASURES =
 const MAPS = /^(?:map|flat_?map|filter_map|then|and_then|reduce)$/i;
 /** These give back their input in another form. */
 const CONVERTS =
-  /str|format|fmt|sprint|join|concat|dump|json|list|tuple|dict|repr|int|round|floor|date|time|dedent|itoa|render|substitute|replace|message|^(?:append|from|Some|Ok)$/i;
+  /str|format|fmt|sprint|join|concat|dump|json|list|tuple|dict|repr|int|round|floor|date|time|dedent|itoa|render|substitute|replace|message|(?:block|part|param)$|^(?:append|from|Some|Ok)$/i;
 const READS_STORE = /^(?:read\w*|load|get(?:Item|Store)?|fetch\w*|select|query|execute|find\w*|all|lrange|open)$/i;
 const WRITES_STORE =
   /^(?:write\w*|appendFile\w*|dump|set(?:Item|ex)?|put|insert\w*|execute\w*|run|enterWith|[rl]push|ltrim)$/i;

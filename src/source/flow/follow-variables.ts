@@ -75,10 +75,8 @@ async function followParameter(tracer: Tracer, step: TraceStep, binding: Binding
   const { document } = step;
   const func = binding.scope!;
   const position = parametersOf(document, func).findIndex((group) => group.includes(binding));
-  const isRest =
-    /^\W*(?:\*|\.\.\.)/.test(
-      document.text.slice(document.text.lastIndexOf(binding.name, binding.node.end) - 3, binding.node.end),
-    ) && binding.keys.length === 0;
+  const nameAt = document.text.lastIndexOf(binding.name, binding.node.end);
+  const isRest = /(?:\*|\.\.\.)$/.test(document.text.slice(nameAt - 3, nameAt)) && binding.keys.length === 0;
   const pass = (call: TraceStep) => {
     const all = argumentsOf(call.node);
     if (isRest)

@@ -21,11 +21,6 @@ export const CLOCK =
 export const RANDOM =
   /\b(?:uuid_?v?[147]|randomUUID|nanoid|ulid|cuid2?|createId|token_hex|token_urlsafe|urandom|randomBytes|getRandomValues|NewGuid|thread_rng)\(|(?<![\w.])uuid\(\)|\b(?:uuid|ulid|xid|ksuid)\.(?:New\w*|Make|v[147])\(|\b(?:Uuid|Ulid)::(?:new_v[47]|now_v7|new)\(|\bMath\.random\(|\b(?:random|secrets)\.(?:random|randint|randrange|choices?|sample|shuffle|uniform|getrandbits)\(|\brand(?:\.[A-Z]\w*|::\w+)[(:]|\bSecureRandom\./;
 
-const TIME_OF_DAY =
-  /%-?[HIMSTXRcfsr]|15:04|3:04|HH?:mm|hh?:mm|\b(?:hour|minute|second)\b|timeStyle|toLocaleTimeString|split\(['"]T['"]\)(?:\[1\]|\.pop|\.at\((?:-?1)\))/;
-const DATE_ONLY =
-  /\bdate\.today\(|\.(?:date|date_naive|year|month|day|weekday|Year|Month|Day|Weekday|get(?:UTC)?(?:FullYear|Month|Date|Day)|toDateString|toLocaleDateString|toISODate|DateOnly)\b|%-?[YyBbdAaFD]|2006|YYYY|yyyy|\.(?:slice|substring|substr)\(0, ?(?:10|7|4)\)|\[:10\]|split\(['"]T['"]\)|DateTimeFormat|dateStyle|\b(?:weekday|year|month|day)['"]?:/;
-
 const REMEMBERS = /^(?:(?:use)?memo|memoi[sz]e\w*|once(?:Value)?|lazy|lazily|get_or_init)$/i;
 
 /** Whether a node itself reads a clock or makes a random value. */
@@ -36,11 +31,6 @@ export function volatilityOf(document: Document, node: Node): 'clock' | 'random'
   const given = node.kind === 'call' ? argumentsOf(node).map(() => 'x') : [];
   const code = `${document.text.slice(node.start, callee.end)}(${given.join()})`;
   return CLOCK.test(code) ? 'clock' : RANDOM.test(code) ? 'random' : undefined;
-}
-
-/** Whether a clock that this code formats shows no time of day. */
-export function showsOnlyDate(code: string): boolean {
-  return DATE_ONLY.test(code) && !TIME_OF_DAY.test(code);
 }
 
 /** Whether a value is kept once it is made, so that every request of a conversation gets the same one. */
