@@ -88,8 +88,10 @@ export interface Engine extends Inspection {
   blame(id: number, problem?: string): Promise<Blame>;
   /** Who wrote a block of the prompt map. */
   blameBlock(id: number, block: number): Promise<Blame>;
-  /** Only the problems in the filter mark a section as breaking the cache. */
-  sections(path: string, filter?: Filter): Promise<Section[]>;
+  /** Only the problems in the filter mark a section as breaking the cache. `sent` may be from an earlier session. */
+  sections(path: string, filter?: Filter, sent?: SentSource): Promise<Section[]>;
+  /** What the last sections of a file were measured against. Kept, it lets a saved edit outlive a restart. */
+  sentSource(path: string): SentSource | undefined;
   warnings(path: string): Promise<Warning[]>;
   /** The source files in a folder of the workspace. */
   sourceFiles(folder: string): Promise<string[]>;
@@ -157,6 +159,13 @@ export interface Overview {
   unlogged: UnloggedUsage[];
   /** The newest turn of a main conversation, whatever the filter. */
   latest?: LatestTurn;
+}
+
+/** The text that a source file had when some requests were made. */
+export interface SentSource {
+  text: string;
+  /** Identifies those requests. */
+  requests: string;
 }
 
 /** A range of source whose text reaches a prompt. */

@@ -169,7 +169,8 @@ export async function createEngine(events: EngineEvents): Promise<Engine> {
 
     blame: (id, problem) => source.blame(id, problem),
     blameBlock: async (id, block) => (await import('./blame')).blameBlock(await source.workspace(), traffic, id, block),
-    sections: (file, filter) => source.sections(file, reporter().listed(filter)),
+    sections: (file, filter, sent) => source.sections(file, reporter().listed(filter), sent),
+    sentSource: (file) => source.sentSource(file),
     sourceFiles: async (folder) => (await source.workspace()).filesIn(folder),
     warnings: async (file) => (await source.workspace()).warnings(file),
     setBuffer: (file, text) => source.setBuffer(file, text),

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import type { Problem } from '../analysis/results';
-import type { Document } from '../source/document';
+import { Document } from '../source/document';
 import { isDecoy } from '../source/files/roles';
 import { type Hunk, hunksOf, moved } from '../source/lenses/edits';
 import { contentOf, grouped, type MappedString, positionOf } from '../source/lenses/groups';
@@ -10,7 +10,7 @@ import type { TextSpan } from '../source/text/flat';
 import { textOf } from '../source/text/template';
 import type { Blame } from '../source/types';
 import type { Workspace } from '../source/workspace';
-import type { Section } from './api';
+import type { Section, SentSource } from './api';
 import type { Traffic } from './traffic';
 
 type Cost = ReturnType<Traffic['costOfEdit']>;
@@ -36,7 +36,7 @@ interface Measured {
   /** The file as it was when the requests were made, as far as that is known. */
   sent: Document;
   /** The requests that `sent` stands for. */
-  samples: string;
+  requests: string;
   priced?: { inputs: unknown[]; list: Promise<Priced[]> };
   /** The tokens of each section that is in no request, by its text. */
   sizes?: Map<string, number>;
@@ -55,16 +55,22 @@ export class Lenses {
   ) {}
 
   /** The prompt sections of a file, in line order. */
-  async sections(path: string, faults: BlamedFault[]): Promise<Section[]> {
+  async sections(path: string, faults: BlamedFault[], remembered?: SentSource): Promise<Section[]> {
     const { workspace, traffic } = this;
     const document = await workspace.document(path);
     if (!document) return [];
     const samples = this.currentSamples();
-    const turns = samples.map(({ turn }) => turn).join();
+    const requests = samples
+      .map(({ turn, haystack }) => `${traffic.timeOf(turn) ?? turn} ${haystack.text.length}`)
+      .join();
     let file = this.files.get(path);
     // A save changes no request, so an edit counts as one until the program sends new requests.
-    if (file?.samples !== turns || samples.length === 0) {
-      file = { ...file, sent: (await workspace.saved(path)) ?? document, samples: turns };
+    if (file?.requests !== requests || samples.length === 0) {
+      const sent =
+        remembered?.requests === requests
+          ? await Document.of(path, document.file, remembered.text)
+          : await workspace.saved(path);
+      file = { ...file, sent: sent ?? document, requests };
       this.files.set(path, file);
     }
     const inputs = [file.sent, traffic.revision, ...faults.map(({ blame }) => blame)];
@@ -72,6 +78,11 @@ export class Lenses {
       file.priced = { inputs, list: price(workspace, traffic, file.sent, samples, faults) };
     }
     return sectionsOf(traffic, document, file, await file.priced.list);
+  }
+
+  sentSource(path: string): SentSource | undefined {
+    const file = this.files.get(path);
+    return file?.requests ? { text: file.sent.text, requests: file.requests } : undefined;
   }
 
   private currentSamples(): Sample<MappedString>[] {

@@ -53,6 +53,10 @@ export class LogTraffic implements Traffic {
     return samples.sort((a, b) => b.index - a.index).map(({ id }) => id);
   }
 
+  timeOf(id: number): number | undefined {
+    return this.session().store.index.turns[id]?.facts.time;
+  }
+
   texts(id: number): MappedStrings {
     const prompt = this.promptOf(this.session().store.index.turns[id]);
     return prompt ? this.textsOf(prompt) : [];

@@ -8,6 +8,8 @@ export interface Traffic {
   isLog(path: string): boolean;
   /** A few turns whose prompts stand for everything sent: the newest of each agent and variant, newest first. */
   samples(): number[];
+  /** When a turn was sent, if the log says so. Unlike its number, that is the same in every session. */
+  timeOf(turn: number): number | undefined;
   /** The strings of a turn's prompt, in prompt order, each with its block in the prompt map. */
   texts(turn: number): (PromptString & { block: number })[];
   /** What differs in this turn or, given a problem, where that problem breaks it. None if no code is to blame. */

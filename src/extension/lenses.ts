@@ -1,7 +1,7 @@
 import { t } from '@vscode/l10n';
 import * as vscode from 'vscode';
 import { paced } from '../common/paced';
-import type { Section } from '../engine/api';
+import type { Section, SentSource } from '../engine/api';
 import { money, tokens } from '../wording/numbers';
 import { sectionBreaks, sectionCost } from '../wording/sections';
 import { Disposables } from './disposables';
@@ -12,6 +12,8 @@ import { isSource, type SourceSync } from './source-sync';
 import { commandUri, literal } from './text';
 
 const ASKED_MS = 5000;
+/** The key under which the texts of edited files are kept, as they were before the edit, and for how many files. */
+const [SENT_KEY, MAX_SENT] = ['sentSources', 8];
 
 /** A lens above each prompt section, and the hover that explains it when it is clicked. */
 export class LensProvider extends Disposables implements vscode.CodeLensProvider, vscode.HoverProvider {
@@ -25,6 +27,7 @@ export class LensProvider extends Disposables implements vscode.CodeLensProvider
     private readonly engine: EngineClient,
     private readonly results: Results,
     sources: SourceSync,
+    private readonly state: vscode.Memento,
   ) {
     super();
     const refresh = paced(
@@ -43,7 +46,9 @@ export class LensProvider extends Disposables implements vscode.CodeLensProvider
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     if (!isEnabled('lenses') || !isSource(document)) return [];
     const { api, report } = this.engine;
-    const sections = (await api.sections(document.uri.fsPath, this.results.filter).catch(report)) ?? [];
+    const path = document.uri.fsPath;
+    const sections = (await api.sections(path, this.results.filter, this.sentSources.get(path)).catch(report)) ?? [];
+    if (sections.some(({ editedLine }) => editedLine !== undefined)) this.keepSentSource(path).catch(report);
     return sections.flatMap((section) => {
       const lens = (title: string, command: string, ...args: unknown[]) =>
         new vscode.CodeLens(lineOf(section), { title, command, arguments: args });
@@ -53,6 +58,18 @@ export class LensProvider extends Disposables implements vscode.CodeLensProvider
       const target = { turn: breaks.example, problem: breaks.id };
       return [cost, lens(`$(warning)\u00a0${sectionBreaks(section)}`, 'cacheblame.showDiff', target)];
     });
+  }
+
+  private get sentSources(): Map<string, SentSource> {
+    return new Map(this.state.get<[string, SentSource][]>(SENT_KEY));
+  }
+
+  /** Once an edit is saved, only the engine has the earlier text, and a reload of the window ends the engine. */
+  private async keepSentSource(path: string): Promise<void> {
+    const sent = await this.engine.api.sentSource(path);
+    if (!sent || sent.requests === this.sentSources.get(path)?.requests) return;
+    const others = [...this.sentSources].filter(([other]) => other !== path);
+    await this.state.update(SENT_KEY, [[path, sent], ...others].slice(0, MAX_SENT));
   }
 
   async explain(uri: vscode.Uri, section: Section): Promise<void> {

@@ -45,7 +45,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const logLines = own(new LogLines(engine));
   const jump = own(new SourceJump(engine, sources, logLines));
   const diffs = own(new DiffView(engine, logs, results, sources, jump));
-  const lenses = own(new LensProvider(engine, results, sources));
+  const lenses = own(new LensProvider(engine, results, sources, context.workspaceState));
   const faults = own(new Faults(results));
   const warnings = own(new Warnings(engine, sources, faults));
   const recordings = own(new Recordings(context.workspaceState));

@@ -9,8 +9,9 @@ import { countOf, eventually, textOf, useEditor } from './support/fixture.mjs';
 
 const editor = useEditor();
 
-test('a lens keeps the size and cost of an edit once it is saved', async () => {
-  const folder = editor.folder({ ...sources, [LOG]: new Agent().healthy(4) });
+test('a lens keeps the size and cost of an edit once it is saved, and after a reload', async () => {
+  const agent = new Agent();
+  const folder = editor.folder({ ...sources, [LOG]: agent.healthy(4) });
   // A window high enough that the typed text does not scroll the lens away.
   const window = await editor.open(folder, { height: 1600 });
   await window.introducedTimeline();
@@ -25,6 +26,16 @@ test('a lens keeps the size and cost of an edit once it is saved', async () => {
     await eventually(size).toBeGreaterThan(before + 0.2 * saves + 0.1);
   }
   await textOf(window.lens('invalidates')).toContain('your edit invalidates');
+
+  const edited = await window.lens('invalidates').innerText();
+  await window.reload();
+  await window.timeline.summary.waitFor();
+  // The editor first shows the lenses that it remembers, which cannot be clicked.
+  await eventually(() => window.lens('invalidates').and(window.page.locator('a')).allInnerTexts()).toEqual([edited]);
+
+  // New requests have the edit in them, so it is no edit any more.
+  append(folder, agent.healthy(1));
+  await textOf(window.lens('invalidates')).not.toContain('your edit');
 });
 
 test('a diff’s link finds the expression after lines are added above it, and after its file is renamed', async () => {

@@ -23,6 +23,7 @@ function trafficOf(strings = [], query?) {
     isLog: () => false,
     faults: query ? [problem] : [],
     samples: () => (texts.length > 0 ? [0] : []),
+    timeOf: () => undefined,
     texts: () => texts,
     query: () => query,
     costOfEdit(_turn, path, index) {

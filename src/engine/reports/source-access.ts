@@ -1,7 +1,7 @@
 import type { Problem } from '../../analysis/results';
 import type { Blame } from '../../source/types';
 import type { Workspace } from '../../source/workspace';
-import type { Section } from '../api';
+import type { Section, SentSource } from '../api';
 import type { BlamedFault, Lenses } from '../lenses';
 import type { Traffic } from '../traffic';
 import { ProblemBlames } from './problem-blames';
@@ -67,7 +67,7 @@ export class SourceAccess {
   }
 
   /** The prompt sections of a file. The costliest of these problems that still break the cache are marked on them. */
-  async sections(path: string, problems: Problem[]): Promise<Section[]> {
+  async sections(path: string, problems: Problem[], sent?: SentSource): Promise<Section[]> {
     const { blames } = this;
     const [{ Lenses }, workspace] = [await import('../lenses'), await this.workspace()];
     const faults: BlamedFault[] = [];
@@ -75,7 +75,11 @@ export class SourceAccess {
       severity === 'fault' && stoppedFor === undefined && requests > 0;
     for (const problem of problems.filter(breaks).slice(0, MARKED_PROBLEMS))
       faults.push({ problem, ...(await blames.last(problem)) });
-    return (this.lenses ??= new Lenses(workspace, this.traffic)).sections(path, faults);
+    return (this.lenses ??= new Lenses(workspace, this.traffic)).sections(path, faults, sent);
+  }
+
+  sentSource(path: string): SentSource | undefined {
+    return this.lenses?.sentSource(path);
   }
 
   private newBlames(): ProblemBlames {
