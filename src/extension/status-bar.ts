@@ -52,7 +52,8 @@ export class StatusBar extends Disposables {
     const parts = [hitRatio === null ? t('Cache hits unknown') : t('Cache {0}', percent(hitRatio))];
     const sentences = [t('Hit ratio of the newest request: {0}', percent(hitRatio))];
     const leftMs = (expiresAt ?? -Infinity) - Date.now();
-    if (leftMs < -NEWS_MS) return { parts, sentences };
+    // With no countdown beside it, the figure would be taken for that of the whole timeline.
+    if (leftMs < -NEWS_MS) return { parts: [...parts, t('newest request')], sentences };
     const extra = coldUsd === null ? t('{0} tokens', tokens(coldTokens)) : money(coldUsd);
     if (leftMs > 0) {
       // It wakes only when the text has to change, and not at all once the entry has run out.

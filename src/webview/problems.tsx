@@ -13,6 +13,10 @@ export function isToFix({ severity, fixed, accepted }: ListedProblem): boolean {
   return severity === 'fault' && !fixed && !accepted;
 }
 
+export function isDoubtful({ noteReason }: ListedProblem): boolean {
+  return noteReason === 'doubtful';
+}
+
 /** The problems in the order in which to fix them. The open one is that of the selection or, at first, the costliest. */
 export function Problems(props: {
   snapshot: Snapshot;
@@ -38,7 +42,9 @@ export function Problems(props: {
   // A request with no problem leaves the list as it is.
   const lastSelected = useRef(props.selected);
   lastSelected.current = props.selected ?? lastSelected.current;
-  const open = byId(props.selected) ?? problems.find(({ id }) => id === lastSelected.current) ?? toFix[0];
+  // With nothing to fix, a doubt is what the summary speaks of, so its reason is shown.
+  const first = toFix[0] ?? problems.find(isDoubtful);
+  const open = byId(props.selected) ?? problems.find(({ id }) => id === lastSelected.current) ?? first;
 
   const show = (problem: ListedProblem) => {
     const target = { turn: problem.example, problem: problem.id };

@@ -154,13 +154,7 @@ export function Timeline({ snapshot, overview, rows, subset, selection, sought, 
           />
         )}
         <div class="under">
-          {pinned === undefined && (
-            <Legend
-              showsLifetime={series.axis === 'time' && series.showsPauses}
-              unit={unit}
-              hasNotes={overview.problems.some(({ severity }) => severity === 'note')}
-            />
-          )}
+          {pinned === undefined && <Legend series={series} unit={unit} />}
           <p role="status">
             {pinned !== undefined && (
               <>

@@ -1,6 +1,8 @@
 import { t } from '@vscode/l10n';
+import { useMemo } from 'preact/hooks';
+import { Mark } from '../common/marks';
 import type { Unit } from './chart/scene';
-import type { Axis } from './chart/series';
+import type { Axis, Series } from './chart/series';
 import { Key, Switch } from './controls';
 
 export function Scales(props: {
@@ -34,16 +36,24 @@ export function Scales(props: {
   );
 }
 
-export function Legend({ showsLifetime, unit, hasNotes }: { showsLifetime: boolean; unit: Unit; hasNotes: boolean }) {
+export function Legend({ series, unit }: { series: Series; unit: Unit }) {
+  const marks = useMemo(() => marksIn(series), [series]);
   const entries = {
     ratio: t('Hit ratio'),
     read: t('Read'),
     written: t('Written'),
     uncached: t('Uncached'),
     output: unit === 'money' && t('Output'),
-    alive: showsLifetime && t('Cache alive'),
+    alive: series.axis === 'time' && series.showsPauses && t('Cache alive'),
     break: t('Break'),
-    note: hasNotes && t('Other miss'),
+    note: marks.has(Mark.note) && t('Other miss'),
+    divergence: marks.has(Mark.divergence) && t('Small change'),
   };
   return <Key label={t('Legend')} entries={entries} />;
+}
+
+function marksIn({ row, rows }: Series): Set<number | undefined> {
+  const marks = new Set<number | undefined>();
+  for (const index of row) if (rows.columns.mark[index]) marks.add(rows.columns.mark[index]);
+  return marks;
 }

@@ -5,7 +5,7 @@ import { duration, exact, money, percent, requests, tokens } from '../wording/nu
 import { title } from '../wording/problems';
 import { change, doubt, likeForLikeNote } from '../wording/runs';
 import { Aside, Icon } from './controls';
-import { isToFix } from './problems';
+import { isDoubtful, isToFix } from './problems';
 import type { Snapshot } from './protocol';
 
 /** Whether the cache is healthy, the three figures that say how much it matters, and what the last change did. */
@@ -33,6 +33,8 @@ export function Verdict({ snapshot, overview }: { snapshot: Snapshot; overview: 
             <Figure value={usd(wastedUsd)} name={t('wasted')} />
           ) : totals.lostMs ? (
             <Figure value={duration(totals.lostMs)} name={t('time lost')} />
+          ) : totals.lostTokens === 0 && overview.problems.some(isDoubtful) ? (
+            <Figure value={t('unknown')} name={t('wasted')} />
           ) : (
             <Figure value={tokens(totals.lostTokens)} name={t('tokens lost')} />
           )}
@@ -97,7 +99,7 @@ function verdictOn(
   if (comparison?.unconfirmed.some(isToFix)) return unsure(t('No break seen, but no fix is proven'));
   if (totals.requests === 0) return good(t('No break is predicted'));
   if (totals.hitRatio === null) return unsure(t('Cache reads are not reported'));
-  if (problems.some(({ noteReason }) => noteReason === 'doubtful')) return unsure(t('Some counts are doubtful'));
+  if (problems.some(isDoubtful)) return unsure(t('Some counts are doubtful'));
   if (problems.some(({ cause, noteReason }) => cause === 'unknown' || noteReason === 'unexplained'))
     return unsure(t('Some misses are unexplained'));
   if (isNarrowed) return good(t('Nothing to fix in these requests'));

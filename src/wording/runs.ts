@@ -5,7 +5,7 @@ import { isOpenFault, shownTotals } from '../common/reported';
 import { visibleLine } from '../common/visible';
 import type { Comparison, ListedProblem, Run, UnconfirmedProblem } from '../engine/api';
 import { money, percent, requests } from './numbers';
-import { title } from './problems';
+import { recordedTimes, title } from './problems';
 
 /** A command as a POSIX shell would take it. */
 export function commandLine(command: string[]): string {
@@ -53,6 +53,7 @@ export function likeForLikeNote({ likeForLike }: Comparison): string | undefined
 
 /** Why a problem that has gone is not called fixed. */
 export function doubt({ doubt: reason }: UnconfirmedProblem): string {
+  if (reason === 'recorded-times') return recordedTimes();
   return reason === 'same-source'
     ? t('The source code is the same in both runs, so this problem can come back.')
     : t('The later run has too few requests that could have shown this problem.');

@@ -10,5 +10,5 @@ test('commands, the page, lenses and the status bar are in Chinese', async () =>
   await textOf(window.timeline.group('概要')).toContain('1 个问题正在破坏缓存');
   await window.timeline.button(/系统提示词含有时间/).click();
   await textOf(window.lens('字节')).toContain('/system/0/text，字节');
-  await textOf(window.status).toContain('缓存 0%');
+  await textOf(window.status).toContain('缓存 0% · 最新请求');
 });
