@@ -1,6 +1,6 @@
 /** For each JavaScript snippet: a program with `PASTE` where a user would put it, and what the requests must show. */
 import { expect } from 'vitest';
-import { endsWithBreakpoint, fix, has, neverCut, opensInput, option, sameTools, seldomCut } from './support';
+import { type Case, endsWithBreakpoint, fix, has, neverCut, opensInput, option, sameTools, seldomCut } from './support';
 
 const COMMON = `const [staticText, conversationId] = ['Be brief.', 'chat-7'];
 const instructions = staticText;
@@ -89,7 +89,7 @@ const twelveHours = has({ prompt_cache_options: { ttl: '12h' } });
 const oneDay = has({ prompt_cache_retention: '24h' });
 const keyed = has({ prompt_cache_key: 'chat-7' });
 
-const cases = [
+const cases: Case[] = [
   [fix('API', 'no-breakpoint', 'anthropic'), anthropic, endsWithBreakpoint()],
   [fix('API', 'ttl-expired', 'anthropic'), anthropic, endsWithBreakpoint('1h')],
   [fix('API', 'no-breakpoint', 'bedrock'), converse('PASTE', 'marked'), endsWithBreakpoint()],

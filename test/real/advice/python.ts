@@ -1,6 +1,6 @@
 /** For each Python snippet: a program with `PASTE` where a user would put it, and what the requests must show. */
 import { expect } from 'vitest';
-import { endsWithBreakpoint, fix, has, opensInput, option, sameTools, seldomCut } from './support';
+import { type Case, endsWithBreakpoint, fix, has, opensInput, option, sameTools, seldomCut } from './support';
 
 const COMMON = `import asyncio, os, time
 static_text = instructions = "Be brief."
@@ -62,7 +62,7 @@ for turn in range(56):
 const twelveHours = has({ prompt_cache_options: { ttl: '12h' } });
 const oneDay = has({ prompt_cache_retention: '24h' });
 
-const casesBySet = {
+const casesBySet: Record<string, Case[]> = {
   'python-sdks': [
     [fix('API', 'no-breakpoint', 'anthropic'), anthropic(), endsWithBreakpoint()],
     [fix('API', 'ttl-expired', 'anthropic'), anthropic('cache_control=\nPASTE'), endsWithBreakpoint('1h')],

@@ -2,12 +2,14 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { expect } from 'vitest';
-import { frameworks } from '../../../src/source/blame/frameworks';
+import { frameworks, type Snippet } from '../../../src/source/blame/frameworks';
 import { apiFixes } from '../../../src/source/blame/plain-fixes';
 import { run, write } from '../../cli/run';
 import { scratch } from '../../recorder/harness';
 import { startServer, startUpstream } from '../../support/upstream.mjs';
 import { closedAfter } from '../hooks/harness';
+
+export type Case = [snippet: Snippet, program: string, check: (sent: object[]) => void];
 
 const named = (name) => frameworks.find((framework) => framework.name.includes(name))!;
 
