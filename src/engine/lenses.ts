@@ -64,7 +64,7 @@ export class Lenses {
       .map(({ turn, haystack }) => `${traffic.timeOf(turn) ?? turn} ${haystack.text.length}`)
       .join();
     let file = this.files.get(path);
-    // A save changes no request, so an edit counts as one until the program sends new requests.
+    // A save changes no request, so a saved edit is still shown as an edit until the program sends new requests.
     if (file?.requests !== requests || samples.length === 0) {
       const sent =
         remembered?.requests === requests
@@ -206,7 +206,7 @@ async function price(
         ? traffic.query(problem.example, problem.id)
         : undefined;
     if (query?.path !== undefined) {
-      // The place that breaks the cache is the one that the user will edit, so the figures are for that.
+      // The place that breaks the cache is the one that the user will edit, so the cost is that of an edit there.
       const cost = traffic.costOfEdit(problem.example, query.path, query.index ?? 0);
       if (!section) {
         // Too little text to be found, or text that only an earlier request had.

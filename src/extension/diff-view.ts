@@ -156,7 +156,7 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider, vs
     ];
   }
 
-  /** Not part of the mark, which would then wait for the editor to load its Markdown parser. */
+  /** The hover is apart from the mark, since a mark with a hover waits for the editor's Markdown parser to load. */
   provideHover(document: vscode.TextDocument, position: vscode.Position): vscode.Hover | undefined {
     const note = this.documents.noteOf(document.uri);
     const range = note && markedIn(document, note.side);

@@ -78,7 +78,7 @@ export class LensProvider extends Disposables implements vscode.CodeLensProvider
     )?.viewColumn;
     await vscode.window.showTextDocument(uri, { viewColumn, selection: lineOf(section) });
     this.asked = { uri: uri.toString(), section, until: Date.now() + ASKED_MS };
-    // With the focus, it stays while the mouse moves over to it.
+    // A hover that has the focus stays open while the mouse moves to its link.
     await vscode.commands.executeCommand('editor.action.showHover', { focus: 'autoFocusImmediately' });
   }
 

@@ -1,4 +1,4 @@
-/** The entry of a recorder's thread. It has its own, so that neither the editor nor a long read delays a call. */
+/** The entry of a recorder's thread. A recorder has its own thread, so that neither the editor nor a long read delays a call. */
 
 import { parentPort } from 'node:worker_threads';
 import { createBirpc } from 'birpc';

@@ -14,7 +14,7 @@ import type { ViewState } from './view-state';
 /** The input box shows about this many characters at once. */
 const VISIBLE_LENGTH = 60;
 
-/** The logs that hold the replies for a run. A replay had none of its own, so it gives those that it used. */
+/** The logs that hold the replies for a run. For a replay, these are the logs that it replayed. */
 export function repliesFor(run: Run, runs: Run[]): string[] {
   if (!run.replayOf) return run.logs;
   const originals = runs.filter(({ id }) => run.replayOf?.includes(id));
@@ -73,7 +73,7 @@ export class ReplayCommand extends Disposables {
         CACHEBLAME_NODE: process.execPath,
         CACHEBLAME_CLI: path.join(__dirname, 'cli.js'),
       },
-      // In the panel it would hide the timeline. The diff that it covers is of the run before.
+      // In the panel, the terminal would hide the timeline. Here it covers only the diff of the run before.
       location: { viewColumn: await diffColumn(), preserveFocus: true },
       isTransient: true,
     });

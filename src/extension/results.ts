@@ -128,7 +128,7 @@ export class Results extends Disposables {
   }
 }
 
-/** By default that is the newest recording. A transcript or a production log is shown whole. */
+/** The run to show, which by default is the newest recording. A transcript or a production log is shown whole. */
 function shownRun({ run }: Scope, runs: Run[]): Run | undefined {
   if (runs.length === 1) return runs[0];
   if (run === ALL_RUNS) return undefined;

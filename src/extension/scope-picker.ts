@@ -73,7 +73,7 @@ export class ScopePicker {
       runs: filter.runs,
       conversation: filter.conversation,
     });
-    /** Choosing the value that is set takes it off. */
+    /** Choosing the present value again clears that filter. */
     const item = (field: FilterField, value: string, label: string, codicon: string, rest?: Scope): ScopeItem => ({
       label: withoutIcons(label),
       iconPath: icon(filter[field] === value, codicon),

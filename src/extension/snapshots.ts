@@ -51,7 +51,7 @@ export class Snapshots extends Disposables {
   current(): Snapshot {
     const { key, generation, ignored, priceErrors, picked, roots } = this.logs;
     const { overview, filter, run, comparison, hidden, places, failure } = this.results;
-    // That nothing has been recorded yet is no mistake.
+    // The folder of recordings may be empty, so the user is not warned about it.
     const expected = roots.map(recordingsIn);
     const unmatched = overview?.logs.filter((log) => log.state === 'empty' && !expected.includes(log.path)) ?? [];
     return {

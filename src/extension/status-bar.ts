@@ -7,7 +7,7 @@ import { Disposables } from './disposables';
 import type { Results } from './results';
 
 const MINUTE = 60_000;
-/** An entry that ran out longer ago than this belongs to an old log, and is no news. */
+/** An entry that ran out longer ago than this belongs to an old log, so its expiry is not shown. */
 const NEWS_MS = 24 * 60 * MINUTE;
 
 /** The newest request's hit ratio, the time until its cache entry runs out, and the cost of going on after that. */
@@ -56,7 +56,7 @@ export class StatusBar extends Disposables {
     if (leftMs < -NEWS_MS) return { parts: [...parts, t('newest request')], sentences };
     const extra = coldUsd === null ? t('{0} tokens', tokens(coldTokens)) : money(coldUsd);
     if (leftMs > 0) {
-      // It wakes only when the text has to change, and not at all once the entry has run out.
+      // The timer fires only when the text has to change, and not at all once the entry has run out.
       const step = leftMs > MINUTE ? MINUTE : 1000;
       parts.push(t('{0} left, then +{1}', duration(Math.floor(leftMs / step) * step || 1000), extra));
       this.timer = setTimeout(() => this.render(), (leftMs % step) + 1);

@@ -14,7 +14,7 @@ export interface Scope extends Pick<Filter, 'conversation' | 'model' | 'cause'> 
 }
 
 export interface SelectionChange {
-  /** The page that made the change, which needs no word of it. */
+  /** The page that made the change. That page need not be told. */
   origin?: object;
   /** The selection is the one from before a reload, so the chart stays where the user left it. */
   restored?: boolean;
@@ -69,7 +69,7 @@ export class ViewState extends Disposables {
     this.saveSelection().catch(this.engine.report);
   }
 
-  /** For a new filter: a selection that it hides would leave the views describing different requests. */
+  /** Drops a selection that a new filter hides, as the views would otherwise describe different requests. */
   async deselectOutside(filter: Filter): Promise<void> {
     const { selection, version } = this;
     const isHidden = selection && !(await this.engine.api.fits(selection.turn, filter));

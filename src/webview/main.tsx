@@ -7,7 +7,7 @@ import { events, host, keepStateFor } from './connection';
 import type { Snapshot, Target } from './protocol';
 import { type Rows, type Subset, withPage } from './rows';
 
-/** Small enough that passing one on does not hold up the extension host. */
+/** A page of rows passes through the extension host, and a larger page would block the host. */
 const PAGE_ROWS = 5000;
 
 let snapshot: Snapshot;

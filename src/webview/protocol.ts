@@ -99,7 +99,7 @@ export interface Snapshot {
   /** Names the open logs, so that a saved zoom is restored only for the same ones. */
   key: string;
   generation: number;
-  /** It is for the requests that fit `filter`. */
+  /** The results for the requests that fit `filter`. */
   overview?: Overview;
   filter: Filter;
   /** The one run that is shown, unless several are. */

@@ -20,7 +20,7 @@ interface TimelineProps {
   rows: Rows;
   subset: Subset;
   selection: Target | undefined;
-  /** A selection to bring into view. One that was restored is not, as the user may have panned away from it. */
+  /** A selection to bring into view. A restored selection is left out, as the user may have panned away. */
   sought: Target | undefined;
   /** The selected request, once the extension has answered. */
   turn: TurnDetail | undefined;

@@ -11,7 +11,7 @@ import { Icon, IconButton, Link } from './controls';
 import { PromptMapView } from './prompt-map';
 import type { Snapshot, Target } from './protocol';
 
-/** Long enough that the diff goes first, and that holding an arrow key asks for nothing. */
+/** The panel waits this long with its questions, so the diff loads first and a held arrow key asks for nothing. */
 const SETTLE_MS = 200;
 
 /** The selected request, or the selected pair of requests. */

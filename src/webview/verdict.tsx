@@ -90,7 +90,7 @@ function verdictOn(
   }
   const unsure = (sentence: string) => ({ icon: 'info', sentence });
   const good = (sentence: string) => ({ icon: 'pass', sentence });
-  // One problem is certain as soon as it is read, but that there is none only when all is.
+  // A problem can be reported at once, but a healthy verdict must wait until every log is read.
   if (logs.some(({ state }) => state === 'reading' || state === 'cancelled')) return unsure(t('No verdict yet'));
   if (turns === 0) return unsure(t('No request fits the filter'));
   if (internalErrors.length > 0 || skipped.some(({ reason }) => UNCHECKED.includes(reason)))

@@ -57,6 +57,9 @@ describe('a clock that is handed to a prompt builder', () => {
       'as a function': {
         'a.ts': `const compose = (clock: () => Date) => \`Be brief. As of \${«clock()»}.\`;\n${ts('const text = compose(() => new Date());')}`,
       },
+      'inside an id, with one warning where it meets the words': {
+        'a.ts': `const newId = () => \`job-\${Date.now()}\`;\n${ts('const text = `You work on ${«newId()»}.`;')}`,
+      },
       'to a builder that only one caller gives a clock': {
         'a.ts': `const line = (name, value) => \`The \${name} is \${value}.\`;\nconsole.log(line('time', new Date()));\n${ts("const text = line('shop', user.shop);")}`,
       },

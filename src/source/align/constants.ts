@@ -35,7 +35,7 @@ const MAX_NAMING = 200;
 
 type Fits = (located: Located) => boolean;
 
-/** Writes out the constants of templates, where a hole's value is a text of these files that the prompt has. */
+/** Replaces a hole with the text of its value, if one of these files defines that text and the prompt has it. */
 export class Constants {
   private readonly flow: TextFlow;
   private readonly byName = new Map<string, Located[]>();

@@ -37,7 +37,7 @@ export class Haystack extends Flat {
     return this.mayHold(needle, 0, needle.length) ? occurrences(this.text, needle, limit) : [];
   }
 
-  /** The evidence, in bits, of sampled pieces of a template that are here, and of those that should be and are not. */
+  /** Weighs, in bits, the sampled pieces of a template that the prompt has, and the required pieces that it lacks. */
   sample(template: Template): Presence {
     const presence = { found: 0, absent: 0 };
     for (const { text, gram, bits, optional } of (template.probes ??= probesOf(template.parts))) {

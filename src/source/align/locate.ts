@@ -8,7 +8,7 @@ export interface Location {
   bits: number;
   /** In order. */
   matches: Match[];
-  /** The share of their text that is there. */
+  /** The share of the parts' text that the prompt has. */
   share: number;
 }
 

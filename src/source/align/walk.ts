@@ -1,6 +1,6 @@
 /**
  * The aligner. From a point where a template and a prompt are assumed to meet, it walks outward through both, matching
- * literal text, stepping over holes, and finding its feet again after an edit. Evidence is counted in bits: matched text
+ * literal text, stepping over holes, and resuming after an edit. Evidence is counted in bits: matched text
  * earns them; distance, missing text and missing separators cost them.
  */
 
@@ -23,16 +23,16 @@ export interface Trail {
   bits: number;
   /** Nearest first. */
   matches: Match[];
-  /** Characters that matched, and characters of either text that should have and did not. */
+  /** How many characters matched, and how many characters of either text failed to match. */
   matched: number;
   missed: number;
-  /** All that the template has between the start and the first match is as it should be. */
+  /** The prompt has everything that the template writes between the start and the first match. */
   clean: boolean;
   /** A line break of the template stands between the start and the first match, or the template's end. */
   breaksLine: boolean;
 }
 
-/** The share of what two walks compared that matched. */
+/** Of the characters that two walks compared, the share that matched. */
 export function shareOf(left: Trail, right: Trail): number {
   const matched = left.matched + right.matched;
   return matched / (matched + left.missed + right.missed);
@@ -43,7 +43,7 @@ export interface WalkStart {
   part: number;
   index?: number;
   at: number;
-  /** Parts in this branch must be there, as must those in a branch around it or in none. */
+  /** The prompt must have the parts of this branch, of the branches around this one, and of no branch. */
   branch: Branch;
 }
 
@@ -52,7 +52,7 @@ const MAX_PARTS = 600;
 const MAX_MISSES = 3;
 const HOPELESS = 40;
 const NEEDLE_BITS = 40;
-/** The least text that shows where an edited literal resumes, and how far into it that is looked for. */
+/** The least evidence that an edited literal resumes, and how many of the literal's characters may be skipped. */
 const RESUME_BITS = 28;
 const MAX_SKIP = 320;
 const SHORT = 4;
@@ -63,7 +63,7 @@ interface Gap {
   holes: number;
   spaces: number;
   newlines: number;
-  /** The last thing added was whitespace, so more of it merges with that. */
+  /** The gap ends with whitespace, so further whitespace adds nothing. */
   spaced: boolean;
   /** Something optional was passed, so the whitespace is not known. */
   unsure: boolean;

@@ -10,7 +10,7 @@ const USAGE = /(?:input_tokens|prompt_tokens|promptTokenCount|inputTokens|lostTo
 const REQUEST = /"(?:messages|contents|input)"\s*:\s*\[/;
 const RECORDED = /"(?:timestamp|request|response|request_id)"\s*:|^\{.*\}\r?\n\{/;
 
-/** Recorded traffic holds every prompt word for word, so it would explain them all. */
+/** Recorded traffic holds every prompt word for word, so a log would match better than any template. */
 function looksLikeLog(path: string, text: string): boolean {
   const { family } = languageOf(path);
   if (family === 'code' || /\.mdx?$/i.test(path)) return false;

@@ -7,7 +7,7 @@ import { featuresOf, hasFeature, maskOf, pair, single, wordsOf } from './words';
 const RINGS = [2, 8, 24, 64, 160];
 export const [NEAR, FAR] = [24, 160];
 const PER_RING = 2;
-/** More are taken from a ring only if they are as good as its best, as copies are. */
+/** A ring gives up to this many files if they tie with its best file, as copies of one prompt do. */
 const PER_RING_TIED = 6;
 
 /** The files that have each feature, by index. */

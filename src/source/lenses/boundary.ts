@@ -76,7 +76,7 @@ function varies(document: Document, expression: Node, depth = 0): boolean {
     if (binding.node.kind === 'declare' || others.length > 0) return true;
     if (binding.node.kind !== 'function')
       return resultsOf(document, binding).some((result) => varies(document, result, depth + 1));
-    // Its arguments are judged where they are passed.
+    // A function varies if it has several results. The arguments of the call are judged as part of the expression.
     const isCalled = node.parent?.kind === 'call' && calleeOf(node.parent) === node;
     return isCalled && resultsOf(document, binding).length > 1;
   });

@@ -8,7 +8,7 @@ export interface Chunk extends TextSpan {
   parts: Part[];
 }
 
-/** A heading starts a chunk once the last has this many characters, and any paragraph once it has far more. */
+/** How long a chunk must be before a heading starts the next chunk, and before any paragraph does. */
 const MIN_SIZE = 320;
 const MAX_SIZE = 4000;
 const MIN_LINES = 4;

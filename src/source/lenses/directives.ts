@@ -12,7 +12,7 @@ export interface Directive extends TextSpan {
   /** The code of the one value that the comment accepts, if it names one in backticks before its reason. */
   value?: string;
   line: number;
-  /** Nothing else is on its line, so it speaks of what follows. */
+  /** The comment is alone on its line, so it applies to the next line. */
   alone: boolean;
 }
 
@@ -157,7 +157,7 @@ export function acceptanceAt(document: Document, span: TextSpan): Acceptance | u
   if (!language.commentsInline && !isJinja) {
     return { line, column: 0, prefix: indent + open + words, suffix: close + (text.includes('\r\n') ? '\r\n' : '\n') };
   }
-  // The comment has to treat the whitespace before it as the tag that it displaces did.
+  // The comment goes in front of a tag, so the comment must trim the whitespace that the tag trimmed.
   const tag = /^\{[{%]-?/.exec(content.slice(indent.length))?.[0] ?? '';
   const opener = tag.endsWith('-') ? open.replace('{#', '{#-').replace('{{', '{{- ') : open;
   return { line, column: tag.startsWith('{%') ? indent.length : 0, prefix: opener + words, suffix: close };

@@ -42,7 +42,7 @@ export function hunksOf(before: string, after: string): Hunk[] {
   return hunks.map((hunk) => trimmed(before, after, hunk));
 }
 
-/** Where a span of the old text is now. Text inserted at either end of it joins it. */
+/** Where a span of the old text is now. The span takes in text that was inserted at either end. */
 export function moved({ start, end }: TextSpan, hunks: Hunk[]): TextSpan {
   const before = hunks.findLast(({ old }) => old.start < start);
   const last = hunks.findLast(({ old }) => old.start <= end);

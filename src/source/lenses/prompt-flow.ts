@@ -6,7 +6,7 @@ import { contains } from '../text/flat';
 import { holesOf, type Template } from '../text/template';
 import { recogniserOf } from './prompts';
 
-/** Past this, a file is generated. */
+/** A file with more values in its prompts is generated. */
 const MAX_VALUES = 200;
 
 /** The templates of a file that are prompts: those that look like one, and those whose text flows into one. */

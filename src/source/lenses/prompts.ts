@@ -52,7 +52,7 @@ const TOOL_FILE = /(?:^|[/._-])tools?[/._-]|[a-z]Tools?\./;
 const ENDPOINT = /^(?:operationId|responses)$/;
 const TOOL_SCHEMA = /^(?:input_?schema|parameters(?:JsonSchema)?|args_schema)$/i;
 
-export class PromptRecogniser {
+class PromptRecogniser {
   private readonly mentionsModels: boolean;
   private readonly aboutModels: boolean;
   /** The expressions that are given to a model as a system message or a tool's description. */
@@ -132,7 +132,7 @@ export class PromptRecogniser {
     return PROMPT_NAME.test(words) ? 'named' : undefined;
   }
 
-  /** What a key, a call or a pair of role and text makes of what is inside it. */
+  /** How a key, a call or a pair of role and text uses the strings inside it. */
   private useBy(node: Node): PromptUse | 'named' | 'none' | undefined {
     const use = this.useBySyntax(node);
     const call = use === 'early' && this.onlySure ? enclosing(node, 'call') : undefined;

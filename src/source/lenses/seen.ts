@@ -25,7 +25,7 @@ export interface Position<Text extends PromptString> {
 /** Sections are compared in pairs, up to this many. */
 const MAX_RIVALS = 500;
 const MAX_COPIES = 4;
-/** What it counts against a template that one of its chunks is not in the prompt. */
+/** The evidence that a template loses for each chunk that is not in the prompt. */
 const MISSING_BITS = 12;
 
 /** How well a whole template is found. */
@@ -34,7 +34,7 @@ interface Total {
   exact: boolean;
 }
 
-/** What tools and the model said may quote any file, so it does not count as that file's doing. */
+/** A tool's result or a reply may quote any file, so only the program's own strings are searched. */
 function isAuthored({ tier, role, path }: PromptString): boolean {
   if (tier !== 'messages') return true;
   return (
@@ -192,7 +192,7 @@ function lengthOf(matches: Match[]): number {
   return matches.reduce((sum, { length }) => sum + length, 0);
 }
 
-/** A few words may be in a prompt by chance. They are `likely` its source if they are a whole line of it. */
+/** A few words may be in a prompt by chance. They count as `likely` only if they fill a whole line of the prompt. */
 function judge(
   document: Document,
   chunk: Chunk,
@@ -223,7 +223,7 @@ function isMostlyAbsent(document: Document, seen: { matches: Match[] }[]): boole
   return templates[0]?.whole === true && lengthOf(seen.flatMap(({ matches }) => matches)) < size / 2;
 }
 
-/** Whether a file that is more likely to be in use has this text too. A quotation has values where that has holes. */
+/** Whether a likelier file has this text too. The match is loose, as a quotation has values in place of holes. */
 async function hasBetterPlace(workspace: Workspace, document: Document, matches: Match[]): Promise<boolean> {
   const snapshot = await workspace.snapshot();
   const texts = matches.map(matchedBy);

@@ -7,7 +7,7 @@ import { extentOf, varyingAbove } from './boundary';
 import { acceptanceAt, completionOf, directivesOf, reasonFor } from './directives';
 import { volatileValuesIn } from './volatile-values';
 
-/** Past this, a file is generated or beyond help. */
+/** A file with more warnings is generated, and a longer list would not help. */
 const MAX_WARNINGS = 200;
 
 /** What in a file will break a cache, in source order. */

@@ -134,7 +134,7 @@ function drawRatio(context: CanvasRenderingContext2D, scene: Scene, palette: Pal
   }
 }
 
-/** A triangle for a fault, a ring for a note, a dot for a small divergence. Where they crowd, the graver one stays. */
+/** A triangle for a fault, a ring for a note, a dot for a small divergence. Where they crowd, the more serious mark is drawn. */
 function drawMarks(context: CanvasRenderingContext2D, scene: Scene, palette: Palette): void {
   const y = (scene.lanes.marks.top + scene.lanes.marks.bottom) / 2 - 1;
   // A side call's lesser misses would crowd out the main conversation's. They stay in its tooltip.
