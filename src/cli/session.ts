@@ -4,6 +4,7 @@ import type { Engine, Reading, Run } from '../engine/api';
 import { createEngine } from '../engine/engine';
 import { logTrouble, skipReason } from '../wording/logs';
 import { Failure, messageOf } from './failure';
+import { limitHeapGrowth } from './heap';
 import { describeReading, Progress } from './progress';
 
 export interface SessionOptions {
@@ -33,6 +34,7 @@ export async function withEngine<T>(
 export async function startEngine(options: SessionOptions): Promise<{ engine: Engine; progress: Progress }> {
   const roots = options.workspace === undefined ? [] : [existing(options.workspace, 'folder')];
   const prices = options.prices === undefined ? {} : (await import('./prices')).readPrices(options.prices);
+  limitHeapGrowth();
   const progress = new Progress();
   const engine: Engine = await createEngine({
     onChange() {

@@ -62,7 +62,7 @@ export class FileReading implements RecordTaker, RecordHolder {
   async read(ending: WindowEnding, onProgress: (position: number) => void): Promise<boolean> {
     const { source, splitter, context, anchors } = this;
     const { size } = source;
-    await context.yieldIfDue();
+    await context.pace.yieldIfDue();
     for (let [done, reached] = [false, 0]; !done; ) {
       if (context.stopped) return true;
       const from = splitter.position;
@@ -82,9 +82,9 @@ export class FileReading implements RecordTaker, RecordHolder {
       if (this.forked) return false;
       done = last && splitter.position >= from;
       if (bytes.length > 0) reached = from + bytes.length;
-      if (!done && !context.isSliceOver) continue;
+      if (!done && !context.pace.isSliceOver) continue;
       if (reached > 0) onProgress(reached);
-      if (!done) await context.yieldIfDue();
+      if (!done) await context.pace.yieldIfDue();
     }
     if (ending !== 'more') (this.content ?? this.precedent.former)?.caughtUp();
     context.listener.betweenRecords();

@@ -1,3 +1,4 @@
+import { Pace } from '../common/pace';
 import type { LogContent } from './log-content';
 import { Copies } from './copies';
 import { DerivedParts } from './derived';
@@ -7,12 +8,10 @@ import { ScratchFile } from './spool';
 import type { LogListener } from './types';
 import { Windows } from './windows';
 
-/** How long reading may keep the thread from answering calls, in ms. */
-const SLICE_MS = 10;
-
 /** What the logs that were opened together share. */
 export class ReadingContext {
   stopped = false;
+  readonly pace = new Pace();
   readonly parser = new Parser();
   readonly derived = new DerivedParts();
   readonly windows = new Windows();
@@ -22,7 +21,6 @@ export class ReadingContext {
   readonly scratch = new ScratchFile();
   /** The contents by the hash of their first record. A file that appears later may be one of them, renamed or copied. */
   readonly contents = new Map<number, LogContent>();
-  private sliceEnds = 0;
   private unsettled = true;
 
   constructor(
@@ -45,16 +43,5 @@ export class ReadingContext {
     if (!this.unsettled || this.stopped) return;
     this.unsettled = false;
     this.listener.settled();
-  }
-
-  get isSliceOver(): boolean {
-    return performance.now() >= this.sliceEnds;
-  }
-
-  /** Lets other work in, if reading has used up its slice of time. */
-  async yieldIfDue(): Promise<void> {
-    if (!this.isSliceOver) return;
-    await new Promise(setImmediate);
-    this.sliceEnds = performance.now() + SLICE_MS;
   }
 }

@@ -1,7 +1,7 @@
 import { basename, join, resolve, sep } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import { Document } from './document';
-import { Pace } from './files/pace';
+import { Pace } from '../common/pace';
 import { isSource, readSource } from './files/read';
 import { FileSnapshot, type IndexedFile, indexed } from './files/snapshot';
 import { FileTree } from './files/tree';

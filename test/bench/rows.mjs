@@ -77,6 +77,7 @@ export const pageRows = {
   }),
   misses: row('misses', { check: counting('problem', ({ breaks }) => breaks.length), peer: 'tenth', runs: 1 }),
   users: row('users', { peer: 'release', runs: 1 }),
+  named: row('named', { peer: 'release', runs: 1 }),
   breaks: row('breaks', { peer: 'release', runs: 1 }),
   sarif: row('problems', {
     about: 'SARIF for 20,000 agents that each break',

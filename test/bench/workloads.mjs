@@ -66,6 +66,13 @@ export const workloads = {
     requests: 1e6,
   },
   users: { about: '50,000 users of one agent', generate: users, turns: 2, requests: 100_000 },
+  named: {
+    about: 'The same, with each user’s name before the shared text',
+    generate: users,
+    turns: 2,
+    nameFirst: true,
+    requests: 100_000,
+  },
   breaks: { about: '100,000 requests that all break', generate: users, turns: 10, hasClock: true, requests: 100_000 },
   problems: {
     about: '20,000 agents that each break',

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { Derivable } from '../derivable';
 import type { Document } from '../document';
-import { Pace } from './pace';
+import { Pace } from '../../common/pace';
 import { type Role, roleOf } from './roles';
 import { signatureOf } from './words';
 

@@ -4,7 +4,7 @@ import { Haystack } from '../align/haystack';
 import { type Location, locate } from '../align/locate';
 import type { Match } from '../align/walk';
 import type { Document } from '../document';
-import type { Pace } from '../files/pace';
+import type { Pace } from '../../common/pace';
 import { filesWith, scoreFiles } from '../files/search';
 import { featuresOf, hasFeature } from '../files/words';
 import { bitsOf, lastAtMost, type TextSpan } from '../text/flat';

@@ -73,9 +73,10 @@ export function* chains(random, { conversations, requests, scale, textLength }) 
 
 /**
  * Short conversations with one agent. Each user's name follows the shared part of the system prompt. With `hasClock`,
- * a clock before that part breaks every request. With `ownRules`, each conversation has an agent of its own.
+ * a clock before that part breaks every request. With `nameFirst`, the name before that part breaks each user's first
+ * request. With `ownRules`, each conversation has an agent of its own.
  */
-export function* users(random, { turns, hasClock, ownRules }) {
+export function* users(random, { turns, hasClock, nameFirst, ownRules }) {
   const sharedRules = random.text(4400);
   const begin = () => ({
     rules: ownRules ? `${random.id(12)} ${random.text(4400)}` : sharedRules,
@@ -87,7 +88,7 @@ export function* users(random, { turns, hasClock, ownRules }) {
   for (const [user, time] of interleaved(random, { conversations: 40, turns }, begin)) {
     const rules = hasClock
       ? `${user.rules.slice(0, 60)} Now: ${new Date(time).toISOString()}\n${user.rules}`
-      : user.rules;
+      : `${nameFirst ? `${user.name}\n` : ''}${user.rules}`;
     const [question, answer] = [`${random.id(6)} ${random.text(100)}`, `${random.id(6)} ${random.text(100)}`];
     const system = [
       { type: 'text', text: rules, cache_control: breakpoint },
@@ -95,7 +96,7 @@ export function* users(random, { turns, hasClock, ownRules }) {
     ];
     const last = { role: 'user', content: [{ type: 'text', text: question, cache_control: breakpoint }] };
     const cached = tokens(rules + user.name + question + user.messages.map(({ content }) => content).join(''));
-    const cacheRead = hasClock ? 0 : user.cached || (isWarm ? tokens(rules) : 0);
+    const cacheRead = hasClock ? 0 : user.cached || (isWarm && !nameFirst ? tokens(rules) : 0);
     const usage = { input: cached + 3, cacheRead, cacheWrite: cached - cacheRead, output: tokens(answer) };
     const line = JSON.stringify({
       timestamp: new Date(time).toISOString(),
@@ -103,7 +104,11 @@ export function* users(random, { turns, hasClock, ownRules }) {
       request: { model, max_tokens: 1024, system, messages: [...user.messages, last] },
       response: { id: `msg_${random.id()}`, content: [{ type: 'text', text: answer }], usage: anthropicUsage(usage) },
     });
-    yield { line, usage, broke: hasClock ? user.turn > 0 || undefined : false };
+    yield {
+      line,
+      usage,
+      broke: hasClock ? user.turn > 0 || undefined : Boolean(nameFirst) && isWarm && user.turn === 0,
+    };
     user.messages.push({ role: 'user', content: question }, { role: 'assistant', content: answer });
     user.cached = cached;
     isWarm = true;
