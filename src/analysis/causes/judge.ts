@@ -19,6 +19,7 @@ import { assume, type ChangedReply, doubt, type Miss, type PromptMiss, type Susp
 import { obstaclesInPrompts, obstaclesInUsage, slightObstacles } from './obstacles';
 import { changeInReply, replyAt } from './reply';
 import { isPrewarmed, isRerun } from './runs';
+import { VerdictSharing } from './sharing';
 
 /** Reading a reply again is slow. After this many came back unchanged in a row, only a large loss is worth it. */
 const FAITHFUL_REPLIES = 8;
@@ -38,7 +39,7 @@ export class Judge {
   private readonly misses: MemoryTable;
   /** By agent and kind of reply: how many came back unchanged in a row. */
   private readonly faithfulReplies: MemoryTable;
-  private lastUnknown: { text: string; obstacles: Verdict['obstacles'] } | undefined;
+  private readonly sharing = new VerdictSharing();
 
   constructor(
     memory: Memory,
@@ -87,20 +88,11 @@ export class Judge {
     if (!first || (first.cause !== 'compaction' && !fallsShort(read, miss.ideal))) return undefined;
     const isStated = first.evidence.variant === 'usage-only';
     const isGuessed = turn.facts.conversation !== parent.facts.conversation || turn.facts.conversation === undefined;
-    if (!isGuessed || isStated || turn.shape.inherited) return this.sharingObstacles(verdictOf(miss, obstacles));
+    if (!isGuessed || isStated || turn.shape.inherited) return this.sharing.share(verdictOf(miss, obstacles));
     // Among many users, a size points to a wrong parent so often that only a parent that was hitting is worth a word.
     const wasHitting = parent.parent !== undefined && readsWhatWasLeft(parent, parent.parent);
     const isWorthTelling = read === 0 || (wasHitting && first.noteReason !== 'unexplained');
     return isWorthTelling ? verdictOf(miss, [doubt(first, 'parent')]) : undefined;
-  }
-
-  /** A log without prompts may hold a million misses that are all alike. They share one list of obstacles, to save memory. */
-  private sharingObstacles(verdict: Verdict | undefined): Verdict | undefined {
-    if (verdict?.obstacles[0].cause !== 'unknown') return verdict;
-    const text = JSON.stringify(verdict.obstacles);
-    if (this.lastUnknown?.text === text) verdict.obstacles = this.lastUnknown.obstacles;
-    else this.lastUnknown = { text, obstacles: verdict.obstacles };
-    return verdict;
   }
 
   /** Judges a turn by its prompt and its parent's. `pairOf` reads the parent's prompt again, which is slow. */
@@ -126,7 +118,7 @@ export class Judge {
     const measure = measurePrompts(evidence);
     const least = leastLoss(link);
     const matters = (ceiling: number) => measure.ideal - ceiling >= least || fallsShort(ceiling, measure.undisturbed);
-    const verdict = judgePrompts(Object.assign(evidence, measure, { matters }));
+    const verdict = this.sharing.share(judgePrompts(Object.assign(evidence, measure, { matters })));
     return (turn.isInRunOf(parent) ? verdict : betweenRuns(verdict, suspect)) ?? hiddenCounts(suspect);
   }
 

@@ -26,10 +26,12 @@ export function shareOf(tier: Tier, earlier: Prompt, later: Prompt): Share {
   if (tier === 'tools') {
     const names = new Set(gone.map(nameOf));
     weight += weightOf(added.filter((block) => names.has(nameOf(block))));
+  } else if (gone.length === added.length) {
+    // Each block was most likely edited in its place. Comparing the ends of each pair then mostly settles it.
+    for (const [i, block] of added.slice(0, COMPARED_BLOCKS).entries())
+      weight += weightShared([gone[i] as Block], [block]);
   } else if (gone.length && added.length) {
-    const [was, is] = [comparedText(gone), comparedText(added)];
-    const shared = (similarity(was, is) * Math.max(was.length, is.length)) / Math.max(1, is.length);
-    weight += Math.min(1, shared) * weightOf(added.slice(0, COMPARED_BLOCKS));
+    weight += weightShared(gone.slice(0, COMPARED_BLOCKS), added.slice(0, COMPARED_BLOCKS));
   }
   const larger = Math.max(weightOf(before), weightOf(after));
   return { weight, ratio: larger ? weight / larger : 1 };
@@ -43,8 +45,11 @@ function lackingIn(list: Block[], blocks: Block[]): Block[] {
   return moved.filter(({ hash }) => !hashes.has(hash));
 }
 
-function comparedText(blocks: Block[]): string {
-  return blocks.slice(0, COMPARED_BLOCKS).map(plainText).join('\n');
+/** The weight of the later blocks' text that the earlier blocks have too. */
+function weightShared(earlier: Block[], later: Block[]): number {
+  const [was, is] = [earlier.map(plainText).join('\n'), later.map(plainText).join('\n')];
+  const shared = (similarity(was, is) * Math.max(was.length, is.length)) / Math.max(1, is.length);
+  return Math.min(1, shared) * weightOf(later);
 }
 
 /** Two prompts have the same text in a tier, more or less, when they share this much of it. */

@@ -10,6 +10,7 @@ const REWRITTEN = 0.6;
 const PHRASE_WORDS = 5;
 /** Where the two ends cover this share of a text, its middle is not worth comparing. */
 const NEARLY_ALL = 0.95;
+const SHORT_MIDDLE = 16;
 
 /** How many characters are compared at a time. */
 const [WIDEST_STEP, NARROWEST_STEP] = [4096, 64];
@@ -59,7 +60,8 @@ export function similarity(a: string, b: string): number {
   const suffix = commonSuffix(a, b, prefix);
   const longer = Math.max(a.length, b.length, 1);
   let shared = prefix + suffix;
-  if (shared < NEARLY_ALL * longer) {
+  // A short middle is a value or a few words, with no whole line in common.
+  if (shared < NEARLY_ALL * longer && Math.min(a.length, b.length) - shared > SHORT_MIDDLE) {
     const earlier = new Set(pieces(a.slice(prefix, a.length - suffix)));
     for (const piece of pieces(b.slice(prefix, b.length - suffix)))
       if (earlier.delete(piece)) shared += piece.length + 1;
