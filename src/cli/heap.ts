@@ -6,6 +6,6 @@ const LONG_RUN_MS = 3000;
  * most of what it makes, so this limits the growth. It holds for the whole process, so the editor does without it.
  */
 export function limitHeapGrowth(): void {
-  const limit = async () => (await import('node:v8')).setFlagsFromString('--heap-growing-percent=50');
+  const limit = async () => (await import('node:v8')).setFlagsFromString('--heap-growing-percent=30');
   setTimeout(() => void limit(), LONG_RUN_MS).unref();
 }

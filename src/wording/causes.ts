@@ -133,6 +133,7 @@ export const causeWords: Record<Cause, CauseWords> = {
       if (e.variant === 'reply') return t('Reply sent back changed');
       if (e.variant === 'moved') return t('Repeated text moves on every turn');
       if (e.variant === 'retold') return t('Tool results sent again as plain text');
+      if (e.variant === 'reordered') return t('History in another order');
       if (e.variant === 'inserted') return t('Item inserted into history');
       return e.variant === 'thinking' || e.variant === 'server-dropped'
         ? t('Thinking dropped from history')
@@ -152,6 +153,7 @@ export const causeWords: Record<Cause, CauseWords> = {
         );
       if (e.variant === 'retold')
         return t('About {0} tokens of tool results were rewritten as plain text, and sent again.', exact(e.count ?? 0));
+      if (e.variant === 'reordered') return `${t('The history came in another order.')} ${change(e)}`;
       if (e.variant === 'reply') return `${t('A reply was changed before it was sent back.')} ${change(e)}`;
       return `${t('An earlier message was rewritten.')} ${change(e)}`;
     },
@@ -159,7 +161,8 @@ export const causeWords: Record<Cause, CauseWords> = {
       if (e.variant === 'moved')
         return t('Send this text once, in the system prompt or the first message, and leave it there.');
       if (e.variant === 'retold') return t('Keep tool calls and their results in the history as they were first sent.');
-      if (e.variant === 'inserted') return t('Add new items only at the end of the history.');
+      if (e.variant === 'inserted' || e.variant === 'reordered')
+        return t('Add new items only at the end of the history.');
       if (e.variant === 'server-dropped')
         return t('Keep the model, the account and safety_identifier the same for the whole conversation.');
       return e.variant === 'thinking'

@@ -49,6 +49,18 @@ const programs = {
     'history-edited',
     (i) => [eachQuestion(talk(i + 14), (words, at) => (at < i ? words.slice(0, -40) : words))],
   ],
+  'earlier exchanges ranked again for each question': [
+    'history-edited',
+    (i) => {
+      const exchanges = Array.from({ length: i }, (_, at) => talk(i).slice(2 * at, 2 * at + 2));
+      return [
+        [...exchanges.keys()]
+          .sort((a, b) => ((a + i) % 3) - ((b + i) % 3))
+          .flatMap((at) => exchanges[at])
+          .concat(talk(i).at(-1)),
+      ];
+    },
+  ],
   'a reminder at a fixed depth': [
     'history-edited',
     (i) => [i ? talk(i).toSpliced(-3, 0, user('Reminder: be kind.')) : talk(i)],

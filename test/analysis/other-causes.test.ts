@@ -185,7 +185,7 @@ describe('time', () => {
       const timestamp = new Date(Date.parse(records[0].timestamp) - gapMs).toISOString();
       return findings([{ ...records[1], timestamp }, records[0]]);
     };
-    expect(await overtaken(150)).toEqual(['2 concurrent-cold']);
+    expect(await overtaken(150)).toEqual(['2 concurrent-cold?']);
     expect(await overtaken(300)).toEqual(['2 server-side?']);
   });
 

@@ -14,7 +14,7 @@ export function bringsUserTurn(prompt: Prompt, newFrom: number): boolean {
   return false;
 }
 
-export function startsUserTurn(prompt: Prompt, index: number): boolean {
+function startsUserTurn(prompt: Prompt, index: number): boolean {
   const block = prompt.blockAt(index);
   return block?.role === 'user' && block.kind === 'text';
 }

@@ -39,9 +39,11 @@ const startedCold: Check = ({ turn, parent, model, pair, longest, read, ideal })
   // If the prefix has changed too, the parent would have been the writer.
   const entry = longest() ?? (pair.divergences.length > 0 ? { writer: parent, tokens: ideal } : undefined);
   if (!entry || !fallsShort(read, entry.tokens)) return [];
-  if (!isPending(entry, turn, model.slowFirstByteMs) && !wasOvertaken(entry, turn)) return [];
   const gapMs = turn.since(entry.writer) ?? 0;
   const obstacle: Obstacle = { cause: 'concurrent-cold', ceiling: read, evidence: { gapMs } };
+  // One of the two requests had to write the entry, and the other did read it.
+  if (!isPending(entry, turn, model.slowFirstByteMs))
+    return wasOvertaken(entry, turn) ? [{ ...obstacle, noteReason: 'unavoidable' }] : [];
   const overlaps = entry.writer.facts.durationMs !== undefined || gapMs < SURE_OVERLAP_MS;
   return [overlaps ? obstacle : doubt(obstacle, 'overlap')];
 };

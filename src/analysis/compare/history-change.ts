@@ -52,6 +52,10 @@ export function historyCause(
     Object.assign(evidence, quoteWhole(change), { before: '', variant: 'inserted', count: inserted.length });
     return 'history-edited';
   }
+  if (isReordered(gone, after)) {
+    Object.assign(evidence, quoteWhole(change), { variant: 'reordered' });
+    return 'history-edited';
+  }
   const isEdit =
     isNew && (gone.length === inserted.length || similarity(plainText(earlierBlock), plainText(block)) > EDITED);
   const lostExchange = gone.some(isReply) && !gone.every(isReply);
@@ -80,6 +84,13 @@ export function historyCause(
   else if (isReply(earlierBlock)) evidence.variant = 'reply';
   if (!isNew) Object.assign(evidence, quoteWhole(change), { after: '' });
   return 'history-edited';
+}
+
+/** Whether the blocks that left their place all come again later, before the newest reply. A stock phrase may do so by chance. */
+function isReordered(gone: Block[], after: Block[]): boolean {
+  const newest = after.findLastIndex(isReply);
+  const comesAgain = ({ hash }: Block) => after.some((block, i) => block.hash === hash && i <= newest);
+  return gone.some(({ weight }) => weight > STOCK_PHRASE) && gone.every(comesAgain);
 }
 
 function isToolUse({ kind }: Block): boolean {

@@ -10,7 +10,7 @@ export const CANDIDATES = 4;
 const TWINS = 16;
 
 /** Finds the newest turn that had some hash, within one run. */
-export class TurnTable {
+class TurnTable {
   constructor(
     private readonly table: MemoryTable,
     private readonly known: KnownTurns,

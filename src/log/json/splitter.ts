@@ -14,7 +14,7 @@ import {
 } from './syntax';
 import type { SkipReason } from '../types';
 
-export const MAX_RECORD_BYTES = 256 << 20;
+const MAX_RECORD_BYTES = 256 << 20;
 
 export interface RecordTaker {
   /** Takes `bytes` from `start` to `end`, which stand at `offset` in the file. Returns why not, if they are no record. */
