@@ -45,7 +45,7 @@ const provider = await startServer((_request, response, body) => {
   );
 });
 
-console.log('calls  prompt   log  alone  replayed: to the last reply, with the report  CPU: alone, replayed');
+console.log('calls  prompt   log  alone  added: to the last reply, with the report, in CPU');
 for (const { calls, systemBytes } of sizes) {
   const cwd = fs.mkdtempSync(path.join(os.tmpdir(), 'cacheblame-'));
   fs.writeFileSync(path.join(cwd, 'agent.mjs'), program);
@@ -79,15 +79,12 @@ for (const { calls, systemBytes } of sizes) {
     assert.equal(fs.readFileSync(written, 'latin1').split('"replayed":"matched"').length - 1, calls);
     fs.rmSync(written);
   }
-  const best = (times, field) => `${(Math.min(...times.map((one) => one[field])) / 1000).toFixed(2)} s`;
+  const best = (times, field) => Math.min(...times.map((one) => one[field]));
+  const added = (field) => best(replayed, field) - best(alone, field);
   const megabytes = (fs.statSync(log).size / 1e6).toFixed(0);
-  const times = [
-    best(alone, 'ended'),
-    best(replayed, 'answered'),
-    best(replayed, 'ended'),
-    best(alone, 'cpu'),
-    best(replayed, 'cpu'),
-  ];
+  const times = [best(alone, 'ended'), added('answered'), added('ended'), added('cpu')].map(
+    (ms) => `${(ms / 1000).toFixed(2)} s`,
+  );
   console.log([calls, `${systemBytes / 1000} kB`, `${megabytes} MB`, ...times].join('  '));
   fs.rmSync(cwd, { recursive: true });
 }
