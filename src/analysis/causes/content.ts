@@ -9,7 +9,6 @@ import { replyChanged } from './reply';
 
 /** Text that is sent once and then dropped takes no more than this many blocks at the end of a prompt. */
 const PASSING_BLOCKS = 2;
-import { agentMark } from './agent-mark';
 
 /** Text that differs from the parent's. */
 const contentChanged: Check = (miss) =>
@@ -21,7 +20,6 @@ const contentChanged: Check = (miss) =>
     const { cause, path, byte, evidence } = described;
     const obstacle: Obstacle = { cause, ceiling, evidence, path, byte, place: textPlaceOf(change, described, pair) };
     if (cause === 'compaction') return [obstacle];
-    if (!obstacle.place) obstacle.agentMark = agentMark(pair.later);
     if (isMisplacedBreakpoint(miss, change, ceiling)) return [{ ...obstacle, cause: 'breakpoint-misplaced' }];
     // A new conversation's first message is meant to differ. It is at fault only if static text follows it.
     const opens = !pair.link.continues && change.tier === 'messages';

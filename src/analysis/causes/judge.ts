@@ -14,6 +14,7 @@ import type { Memory, MemoryTable } from '../memory';
 import { COLD_START_MS, fallsShort, LEAST_FAULT, LEAST_LOSS } from '../thresholds';
 import type { Turn } from '../turn';
 import type { Obstacle, Verdict } from '../verdict';
+import { AgentMarks } from './agent-marks';
 import { measurePrompts, measureUsage } from './measure';
 import { assume, type ChangedReply, doubt, type Miss, type PromptMiss, type Suspect } from './miss';
 import { obstaclesInPrompts, obstaclesInUsage, slightObstacles } from './obstacles';
@@ -40,6 +41,7 @@ export class Judge {
   /** By agent and kind of reply: how many came back unchanged in a row. */
   private readonly faithfulReplies: MemoryTable;
   private readonly sharing = new VerdictSharing();
+  private readonly marks = new AgentMarks();
 
   constructor(
     memory: Memory,
@@ -119,6 +121,7 @@ export class Judge {
     const least = leastLoss(link);
     const matters = (ceiling: number) => measure.ideal - ceiling >= least || fallsShort(ceiling, measure.undisturbed);
     const verdict = this.sharing.share(judgePrompts(Object.assign(evidence, measure, { matters })));
+    if (verdict) this.marks.addTo(verdict.obstacles, prompt);
     return (turn.isInRunOf(parent) ? verdict : betweenRuns(verdict, suspect)) ?? hiddenCounts(suspect);
   }
 
