@@ -47,6 +47,12 @@ export const WEIGHTS = {
   addsText: 17,
   /** The code tests for the text that went. */
   testsText: 8,
+  /** The code gives its items to the template whose lines changed places. */
+  feedsText: 8,
+  /** The program wrote the text that went, and this code has nothing to do with that text. */
+  ignoresText: -3,
+  /** The code stands beside the name of another model than the request's. */
+  otherModel: -3,
 
   // In a large program, what the function around the code is for.
   namedForTask: 4,
@@ -95,6 +101,6 @@ export function weightOf({ name, times = 1 }: Clue): number {
   return WEIGHTS[name] * times;
 }
 
-export function scoreOf({ evidence }: SuspectPlace): number {
+export function scoreOf({ evidence }: Pick<SuspectPlace, 'evidence'>): number {
   return evidence.reduce((sum, one) => sum + weightOf(one), 0);
 }

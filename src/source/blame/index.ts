@@ -17,13 +17,14 @@ import { frameworksOf, optionSuspects } from './options';
 import { lastCommit } from './commits';
 import { acceptedFor, sourceOf } from './present';
 import { ownerOf } from './purpose';
+import { isForOtherModel } from './sending';
 import { type Symptom, symptomOf } from './symptom';
 import { textSuspects, writersOf } from './text';
 
 /** Gives undefined for a suspect that cannot be at fault. */
 type SuspectWitness = (suspect: SuspectPlace, inquiry: Inquiry) => Clue[] | undefined;
 
-const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness];
+const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness, modelWitness];
 
 /** Below this score a place is not offered. Below the next, it is offered only after the call. */
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
@@ -109,6 +110,11 @@ function flowWitness({ step, kind }: SuspectPlace): Clue[] {
         : undefined;
   // The text of a template is evidence however long its way is.
   return [{ name: 'distance', times: kind === 'value' || kind === 'text' ? 0 : step.cost, reason }];
+}
+
+function modelWitness({ step }: SuspectPlace, { query: { model, cause } }: Inquiry): Clue[] {
+  const isOther = step && model && cause !== 'model-changed' && isForOtherModel(step.document, step.node, model);
+  return isOther ? [{ name: 'otherModel' }] : [];
 }
 
 function executionWitness({ place, kind }: SuspectPlace, { coverage }: Inquiry): Clue[] | undefined {

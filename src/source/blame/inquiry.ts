@@ -13,8 +13,8 @@ const CHECKOUT_MS = 60_000;
 
 /** In a program of fewer files, a trace misses too little for blame to look beyond the trace. */
 const LARGE = 20;
-/** On a way through this many files, some code has any effect by chance. */
-const CROWD = 12;
+/** On a way through this many files or characters, some code has any effect by chance. */
+const [CROWD, CROWDED_TEXT] = [12, 150_000];
 
 export type WiderSearch = 'names' | 'ran' | undefined;
 
@@ -93,7 +93,8 @@ export class Inquiry {
   async widerSearch(wanted: Wanted, isFound: boolean): Promise<WiderSearch> {
     const steps = await this.steps(wanted);
     if (this.sending.program.size < LARGE) return !isFound && this.coverage?.isKnown ? 'ran' : undefined;
-    const isCrowd = new Set(steps.map(({ document }) => document)).size >= CROWD;
+    const documents = [...new Set(steps.map(({ document }) => document))];
+    const isCrowd = documents.length >= CROWD || documents.reduce((sum, { text }) => sum + text.length, 0) >= CROWDED_TEXT;
     return !isFound || isCrowd || steps[0]?.depth !== 'request' ? 'names' : undefined;
   }
 

@@ -4,7 +4,7 @@ import { append } from '../../common/maps';
 import type { Document, CodePlace } from '../document';
 import { FIELD_WORDS, plainKey, type Wanted } from '../flow/fields';
 import { actsOf } from '../flow/operations';
-import { conditionsOf, guardsOf, isCalled, isLoop } from '../flow/scopes';
+import { conditionsOf, guardsOf, isCalled, isLoop, loopOf, parametersOf } from '../flow/scopes';
 import { type TraceStep, wayOf } from '../flow/step';
 import { disordersIn, isKept } from '../flow/volatility';
 import {
@@ -24,7 +24,7 @@ import type { BlameQuery, CodeEffect } from '../types';
 import type { Carrier } from './carriers';
 import { type Clue, type SuspectPlace, scoreOf, WEIGHTS } from './evidence';
 import type { Inquiry } from './inquiry';
-import { namesSubject, ownerOf, purposeClues } from './purpose';
+import { namesSubject, ownerAt, ownerOf, purposeClues } from './purpose';
 import { beyondTrace } from './reach';
 import { type Behaviour, BLOCK_NAMES, type Symptom } from './symptom';
 
@@ -46,6 +46,7 @@ const EFFECTS: Record<CodeEffect, Behaviour[]> = {
   marks: ['marks'],
 };
 const SELECTS = /\[-?\d|\.(?:at|find\w*|map)\(|\bfor\b/;
+const FAIR: Clue['name'][] = ['typicalEffect', 'possibleEffect', 'setsField'];
 const GRADES = ['typicalEffect', 'possibleEffect', 'rareEffect'] as const;
 
 const POSITION =
@@ -79,7 +80,7 @@ export async function logicSuspects(
   const traced = await inquiry.steps(symptom.wanted);
   const known = inquiry.remembered(`deeds ${inquiry.sentBy} ${JSON.stringify(symptom.wanted)}`, () => deedsIn(traced));
   const near = suspectsAmong(traced, known, query, symptom, []);
-  const isFound = near.some((suspect) => scoreOf(suspect) >= WEIGHTS.possibleEffect);
+  const isFound = near.some(({ evidence }) => FAIR.includes(evidence[0]!.name) && scoreOf({ evidence }) >= WEIGHTS.possibleEffect);
   const isSettled = texts.some(({ kind, evidence }) => kind === 'value' && evidence[0]!.name === 'exactText');
   if (isSettled || query.agentTool) return near;
   const search = await inquiry.widerSearch(symptom.wanted, isFound);
@@ -103,6 +104,14 @@ export async function logicSuspects(
     if (step) suspects.push({ place: placeOf(document, addition), kind: 'logic', evidence, step });
   }
   if (!search) return suspects;
+  const writers = new Set(symptom.isReordered ? texts.slice(0, 2).map(({ place }) => ownerAt(place)) : []);
+  for (const { step, evidence } of writers.size > 0 ? suspects : []) {
+    const feeds = [...wayOf(step)].some(({ document, node }) => writers.has(ownerOf(document, node) ?? node));
+    if (feeds && evidence[0]!.name === 'typicalEffect') evidence.push({ name: 'feedsText' });
+  }
+  const isWritten = symptom.isContext && texts[0]?.evidence[0]!.name === 'movedText';
+  for (const { evidence } of isWritten ? suspects : [])
+    if (!evidence.some(({ name }) => /^(?:addsText|testsText|namesChange)$/.test(name))) evidence.push({ name: 'ignoresText' });
   const purposes = new Map<Node, Clue[]>();
   return suspects.map((suspect) => {
     const { document, node } = suspect.step!;
@@ -165,7 +174,9 @@ function suspectsAmong(
     weigh('otherBlock', symptom.fate && isForOtherBlocks(context, symptom));
     weigh('otherLevel', isOnOtherLevel(deed, symptom));
     const literal = written.get(deed);
-    const carrier = carriers.find(({ holders }) => holders.some((holder) => isUsedBy(deed, holder)));
+    const carrier = carriers.find(({ holders }) =>
+      holders.some((holder) => isUsedBy(deed, holder) && !isInOtherText(document, holder, query, symptom)),
+    );
     if (literal) evidence.push(literal.evidence);
     else if (carrier && symptom.fate === 'replaced' && !carrier.isTest && behaviour === 'overwrites')
       evidence.push({ name: 'newText', reason: { kind: 'replacement' } });
@@ -184,10 +195,24 @@ function suspectsAmong(
 
 /** Whether a deed, or a test that decides on it, has an expression. */
 function isUsedBy({ step, node }: Deed, expression: Node): boolean {
-  if (enclosing(expression, 'function') === undefined) return false;
   const parts = [node, ...conditionsOf(step.document, step.node)];
   for (let inner: Node | undefined = expression; inner; inner = inner.parent) if (parts.includes(inner)) return true;
   return false;
+}
+
+/** Stubs often share their opening, and differ in the rest. */
+function isInOtherText(document: Document, holder: Node, { after = '' }: BlameQuery, { fate }: Symptom): boolean {
+  const text = fate === 'replaced' ? enclosing(holder, 'string') : undefined;
+  return text !== undefined && solidPieces(document, text).some((piece) => !after.includes(piece));
+}
+
+/** The text of a string, without its values. */
+function solidPieces(document: Document, string: Node): string[] {
+  return document.outline
+    .grammar!.string(string, document.text)
+    .flatMap((piece) => ('text' in piece ? piece.text.split(/\{[^{}]*\}|%[sdv]/) : []))
+    .map((piece) => piece.trim())
+    .filter((piece) => piece.length > 2 || piece === '…');
 }
 
 function isByPosition(context: string): boolean {
@@ -212,10 +237,16 @@ function deedsIn(steps: TraceStep[]): Deed[] {
     // An encoder walks a map that is only declared.
     const step = walk ?? (collection.node.kind === 'declare' ? collection : undefined);
     const node = step?.node.kind === 'each' ? valueOf(step.node)! : step?.node;
-    if (step && node)
+    if (step && node && !fillsOnlyMaps(step))
       deeds.push({ step, behaviour: 'unordered', node, origin: step === collection ? undefined : collection });
   }
   return deeds;
+}
+
+/** Where maps have no order, a loop that only fills another map passes none on. */
+function fillsOnlyMaps({ document, node }: TraceStep): boolean {
+  if (node.kind !== 'each' || document.outline.grammar?.modules) return false;
+  return !/append|push|extend|[wW]rite|print|yield|\+[+=]|<-/.test(document.slice(loopOf(node)));
 }
 
 /** A breakpoint that is a constant is placed where the constant is used. A changing key is at fault where it is set. */
@@ -232,9 +263,21 @@ function atUse(deed: Deed): Deed {
     !SELECTS.test(step.document.slice(step.frame.func))
   )
     use = step.frame.call;
+  // So does a helper that stores whatever content it is given.
+  else if (behaviour === 'overwrites' && step.frame && isSetter(step)) use = step.frame.call;
   if (EFFECTS.varies.includes(behaviour) && /key$|salt$|user$/.test(plainKey(step.field ?? '')))
     use = way.findLast(({ depth }) => depth !== 'request');
   return use && use !== step ? { step: use, behaviour, node: use.node, origin: step } : deed;
+}
+
+function isSetter({ document, node, frame }: TraceStep): boolean {
+  const value = valueOf(node);
+  const given = parametersOf(document, frame!.func).slice(1).flat();
+  return (
+    value !== undefined &&
+    given.some(({ name }) => name === document.slice(value)) &&
+    !guardsOf(document, node).some(isLoop)
+  );
 }
 
 /** Whether the code can give two requests different results. */
@@ -286,7 +329,7 @@ function testsAround({ document, node: statement }: TraceStep, own: Node[]): str
   // A callback's items are those of the list that it is called on.
   const host = enclosing(statement, 'function')?.parent;
   if (host?.kind === 'arguments') tests.push(calleeOf(host.parent!) ?? host);
-  const code = tests.map((test) => document.slice(test).slice(0, 300)).join('\n');
+  const code = tests.map((test) => document.slice(test).slice(0, own.includes(test) ? 800 : 300)).join('\n');
   // A test is often a variable that was computed just before.
   const func = enclosing(statement, 'function');
   const values = identifiersOf(code).flatMap((name) =>
@@ -341,23 +384,22 @@ function literalsAmong(steps: TraceStep[], values: string[]): TraceStep[] {
 function writersOfNewText(
   steps: TraceStep[],
   deedsAbove: (step: TraceStep) => Deed[],
-  { before = '', after = '', index = 0 }: BlameQuery,
-  { fate }: Symptom,
+  query: BlameQuery,
+  symptom: Symptom,
 ) {
+  const [{ before = '', after = '', index = 0 }, { fate }] = [query, symptom];
   const writers = new Map<Deed, { step: TraceStep; evidence: Clue }>();
   if (fate !== 'replaced' && fate !== 'reworded') return writers;
   const fresh = after.slice(Math.max(0, index - 10));
   for (const step of steps) {
     const { document, node } = step;
     if (node.kind !== 'string') continue;
-    const pieces = document.outline
-      .grammar!.string(node, document.text)
-      .flatMap((piece) => ('text' in piece ? piece.text.split(/\{[^{}]*\}|%[sdv]/) : []));
-    const solid = pieces.map((piece) => piece.trim()).filter((piece) => piece.length > 2 || piece === '…');
+    const solid = solidPieces(document, node);
     const size = solid.filter((piece) => !before.includes(piece)).join('').length;
     // A word or two of a stub is in many other literals too.
     const isWord = solid.every((piece) => /^[\w ]+$/.test(piece)) && size < Math.min(12, fresh.length / 2);
     if (size === 0 || isWord || !solid.every((piece) => fresh.includes(piece))) continue;
+    if ([...wayOf(step)].some((one) => one !== step && isInOtherText(one.document, one.node, query, symptom))) continue;
     const above = deedsAbove(step);
     const deed =
       above.find(({ behaviour }) => behaviour === 'overwrites' || behaviour === 'prepends') ??

@@ -1,7 +1,7 @@
 /** Names the framework options on the way to the model call that are known to cause the change. */
 
 import { FIELD_WORDS, plainKey } from '../flow/fields';
-import { importsOf } from '../flow/program';
+import { importsOf, wordPattern } from '../flow/program';
 import type { TraceStep } from '../flow/step';
 import { calleeOf, type Node, nameOf, targetOf, valueOf } from '../languages/syntax';
 import type { BlameQuery } from '../types';
@@ -34,6 +34,7 @@ export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promis
             { name: weight, reason: { kind: 'option', framework: framework.name, option: name } },
           ];
           const { document, node } = step;
+          if (symptom.task === 'select' && isOnChangedTool(step, symptom)) evidence.push({ name: 'namesChange' });
           return [
             {
               place: {
@@ -83,6 +84,14 @@ function isOff({ document, node }: TraceStep): boolean {
     value !== undefined &&
     /^(?:false|False|None|undefined|null|\[\]|\{\s*enabled: false[^]*)$/.test(document.slice(value))
   );
+}
+
+/** Whether an option is set in the definition of a tool that came or went. */
+function isOnChangedTool({ document, node }: TraceStep, { names = [] }: Symptom): boolean {
+  const holder = node.parent ?? node;
+  const decorated = holder.parent?.parent?.parent;
+  const code = document.slice(decorated?.type === 'decorated_definition' ? decorated : holder).slice(0, 1500);
+  return names.some((name) => wordPattern(name).test(code));
 }
 
 /** A hook such as `prepareStep` changes only what its code speaks of. */

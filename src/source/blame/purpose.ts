@@ -1,8 +1,8 @@
 /** What a function is for, by the words of its name and its signature. In a large program, much code has any effect. */
 
-import type { Document } from '../document';
+import type { CodePlace, Document } from '../document';
 import { classOf } from '../flow/scopes';
-import { calleeOf, child, enclosing, functionName, type Node, nameOf } from '../languages/syntax';
+import { calleeOf, child, enclosing, functionName, type Node, nameOf, nodeAt } from '../languages/syntax';
 import { spaced } from '../text/names';
 import type { Clue } from './evidence';
 import { BLOCK_NAMES, type Symptom, type Task } from './symptom';
@@ -37,6 +37,7 @@ const KINDS: [names: string[], words: RegExp][] = [
 const ASIDE = words(
   'ui tui webui dashboard render\\w* display\\w* print\\w* preview\\w* export\\w* debug\\w* metrics? telemetry estimat\\w+ count\\w* titles? summar\\w+ sub_?agents? fork\\w* undo rewind overflow emergency recover\\w* retry fallback repair\\w* orphan\\w* dangling sanitiz\\w+ validat\\w+ health\\w* probes? stories spec mock\\w* migrat\\w+ legacy',
 );
+const RUNS_ONCE = words('init\\w* set_?up register\\w* constructor');
 const RESHAPES = words('merg\\w+ convert\\w* normali[sz]\\w+ pars\\w+ format\\w*');
 const ITEM_CALLBACK = /^(?:map|flat_?map|filter\w*|find\w*|some|every|any|all|for_?each|reduce|retain\w*|position)$/i;
 
@@ -45,6 +46,11 @@ export function ownerOf(document: Document, node: Node): Node | undefined {
   const func = enclosing(node, 'function');
   const host = func?.parent?.kind === 'arguments' ? func.parent.parent! : undefined;
   return (host && ITEM_CALLBACK.test(nameOf(calleeOf(host), document.text)) && ownerOf(document, host)) || func;
+}
+
+export function ownerAt({ document, ...span }: CodePlace): Node | undefined {
+  const { root } = document.outline;
+  return root && ownerOf(document, nodeAt(root, span));
 }
 
 /** Whether some code speaks of the part of the request that changed. */
@@ -74,7 +80,7 @@ export function wordClues(name: string, home: string, signature: string, symptom
   if (task?.test(around)) clues.push({ name: 'namedForTask', times: clues.length > 0 ? 0.25 : 0.6 });
   if (kinds.length > 0) clues.push({ name: isOwnKind ? 'namedForBlock' : 'otherBlock' });
   if (takesField(signature, symptom)) clues.push({ name: 'takesField' });
-  if (isAside(`${name} ${home}`)) clues.push({ name: 'otherPurpose' });
+  if (isAside(`${name} ${home}`) || (symptom.task === 'list' ? /\bnames\b/ : RUNS_ONCE).test(own)) clues.push({ name: 'otherPurpose' });
   else if (RESHAPES.test(own)) clues.push({ name: 'otherPurpose', times: 0.5 });
   return clues;
 }
@@ -101,6 +107,8 @@ export function purposeClues(document: Document, func: Node, symptom: Symptom): 
   const clues = wordClues(name, home, signature.replace(name, ''), symptom);
   const code = text.slice(func.start, Math.min(func.end, func.start + 6000));
   // Many things have a history. Only a conversation has roles and messages.
+  // Any code may write a part of a system prompt.
+  if (symptom.wanted.fields.includes('system') && symptom.task !== 'mark') return clues;
   const isOfField = symptom.wanted.fields.includes('messages')
     ? document.derived(hasRoles) && /role|messages|msgs|[a-z]Message\b|\bMessage\b/i.test(code)
     : symptom.wanted.fields.length === 0 || namesSubject(code, symptom);

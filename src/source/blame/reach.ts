@@ -11,6 +11,7 @@ import { contains } from '../text/flat';
 import { type Carrier, carriersOf } from './carriers';
 import type { SuspectPlace } from './evidence';
 import type { Inquiry, WiderSearch } from './inquiry';
+import { ownerAt } from './purpose';
 import { shapersOf, usersOf } from './shapers';
 import type { Symptom } from './symptom';
 
@@ -40,7 +41,7 @@ export async function beyondTrace(
   const writers = texts[0]?.evidence[0]!.name === 'distantText' ? [] : texts.slice(0, MAX_WRITERS);
   const isMoved = symptom.fate !== undefined && symptom.fate !== 'reworded';
   const literals = writers.map(({ place, computedAt }) =>
-    computedAt && !isInFunction(computedAt) ? computedAt : place,
+    computedAt && !ownerAt(computedAt) ? computedAt : place,
   );
   const carriers = isMoved ? await carriersOf(program, literals) : [];
   const others =
@@ -64,11 +65,6 @@ async function allFunctions(program: Program, { task }: Symptom): Promise<{ docu
       });
   }
   return found;
-}
-
-function isInFunction({ document, ...span }: CodePlace): boolean {
-  const { root } = document.outline;
-  return root !== undefined && enclosing(nodeAt(root, span), 'function') !== undefined;
 }
 
 /** The steps of a function that the trace from the call lacks. They lead to no call. */

@@ -11,7 +11,7 @@ import { Program } from '../flow/program';
 import { limitsOf, MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } from '../flow/senders';
 import type { Guide, TraceStart, TraceStep } from '../flow/step';
 import { trace } from '../flow/trace';
-import { calleeOf, type Node, enclosing, functionName, visit } from '../languages/syntax';
+import { calleeOf, type Node, enclosing, functionName, nameOf, valueOf, visit } from '../languages/syntax';
 import type { ApiName, BlameQuery } from '../types';
 import type { Coverage } from './coverage';
 import { homeOf, isAside } from './purpose';
@@ -34,6 +34,8 @@ const FIT = {
   tooFewMessages: -6,
   /** Its function or its file is named for a side task, such as a title. */
   sideTask: -1.5,
+  /** It calls a function of the program that has a sender of its own. */
+  wrapped: -3,
   rightModel: 4,
   otherModel: -1,
   promptText: 6,
@@ -69,6 +71,20 @@ const ROUTES: Record<ApiName, RegExp> = {
   bedrock: /\/converse/,
 };
 const MODEL_NAME = /^(?:[\w.-]+[/:.])?(?:claude|gpt|gemini|deepseek|qwen|llama|mistral|o\d)[\w.:-]*\d[\w.:-]*$/i;
+
+function isSameModel(name: string, model: string): boolean {
+  return name.endsWith(model) || model.startsWith(name.replace(/^.*\//, ''));
+}
+
+/** Whether a node is an entry of an object that names a model, and that model is not this one. */
+export function isForOtherModel(document: Document, node: Node, model: string): boolean {
+  const names = (node.parent?.children ?? []).flatMap((entry) => {
+    const value = entry.kind === 'pair' ? valueOf(entry) : undefined;
+    const name = value?.kind === 'string' ? document.slice(value).slice(1, -1) : '';
+    return MODEL_NAME.test(name) ? name : [];
+  });
+  return names.length > 0 && !names.some((name) => isSameModel(name, model));
+}
 
 function senderScores(snapshot: FileSnapshot): Map<IndexedFile, number> {
   return scoreFiles(snapshot, SENDER_PHRASES);
@@ -199,6 +215,13 @@ export class Sending {
           (!api || !apis || apis.includes(api)) && this.coverage?.mayHaveRun({ document, ...node }) !== false,
       )
       .map((sender) => ({ sender, fit: this.fitOf(sender) }));
+    const wrappers = new Set(all.map(({ document, node }) => functionName(enclosing(node, 'function') ?? node, document.text)));
+    for (const one of rated) {
+      const { document, node, apis } = one.sender;
+      const name = node.kind === 'call' && !apis ? nameOf(calleeOf(node), document.text) : '';
+      if (name && wrappers.has(name) && name !== functionName(enclosing(node, 'function') ?? node, document.text))
+        one.fit += FIT.wrapped;
+    }
     if (!rated.some(({ fit }) => fit >= FIT.besideStack)) {
       rated.push(
         ...(await this.callsOnStack(0)).map((call) => ({
@@ -281,7 +304,7 @@ export class Sending {
     );
     const models = texts.filter((text) => MODEL_NAME.test(text));
     const { model = '' } = this.request;
-    const isRightModel = models.some((name) => name.endsWith(model) || model.startsWith(name));
+    const isRightModel = models.some((name) => isSameModel(name, model));
     const loaded = texts
       .filter((text) => /^[\w./-]+\.(?:md|txt|j2)$/.test(text))
       .flatMap((name) => this.snapshot.entries.filter(({ file }) => basename(file) === basename(name)));

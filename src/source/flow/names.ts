@@ -73,7 +73,15 @@ export class Names {
     const local = bindingsAt(document, text, name).filter((binding) => !isLoaded(document, binding));
     if (local.length > 0) return local.map((binding) => ({ document, binding, keys, doubt: 0 }));
     if (document.outline.grammar?.modules) return this.imported(document, text, keys, 0);
-    // In `package.Name` and `module::name`, the first word may be no value.
+    // In `crate::module::name`, all but the last word say where to look.
+    let path = name;
+    while (path.parent?.type === 'scoped_identifier' && path.parent.children[0] === path) path = path.parent;
+    const words = path === name ? [] : [text, ...keys].slice(0, document.slice(path).split('::').length);
+    if (words.length > 1 && !/^[A-Z]/.test(words.at(-2)!)) {
+      const qualifier = /^(?:crate|super)$/.test(words.at(-2)!) ? undefined : words.at(-2);
+      return this.topLevel(document, words.at(-1)!, keys.slice(words.length - 1), qualifier);
+    }
+    // In `package.Name`, the first word may be no value.
     const own = await this.topLevel(document, text, keys);
     return own.length > 0 || keys.length === 0 ? own : this.topLevel(document, keys[0]!, keys.slice(1), text);
   }
@@ -129,7 +137,7 @@ export class Names {
       '(?:\\s*[(<=:{[]| \\w)',
     );
     const all = this.mentioning(from, name, pattern);
-    const entries = qualifier ? all.filter(({ file }) => wordPattern(qualifier).test(file)) : all;
+    const entries = qualifier ? all.filter(({ file }) => wordPattern(qualifier).test(file.replaceAll('-', '_'))) : all;
     for (const entry of entries.slice(0, 2)) {
       const document = await this.open(entry);
       const bindings = document?.bindings(name).filter(({ scope, member, value }) => !scope && !member && value) ?? [];

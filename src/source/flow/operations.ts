@@ -251,8 +251,11 @@ function actsOfStatement(document: Document, statement: Node): Act[] {
     /^\s*(?:\+=|= append\()/.test(document.text.slice(target?.end, (target?.end ?? 0) + 12)) ||
     (statement.type.startsWith('yield') && !!loop);
 
+  // As in `message.content = [...message.content]`.
+  const isCopy = target && /^(?:\[\.\.\.|\[\*|list\(|structuredClone\()?X[\])]?$/.test(document.slice(valueOf(statement) ?? statement).replace(document.slice(target), 'X'));
   if (
     target?.kind === 'member' &&
+    !isCopy &&
     (isContentKey(nameOf(target, document.text)) || (isLookup(document, target) && loop))
   ) {
     acts.push({ operation: 'overwrites', node: statement });

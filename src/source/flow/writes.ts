@@ -5,7 +5,7 @@ import type { Document } from '../document';
 import type { Binding } from '../languages/outline';
 import { argumentsOf, calleeOf, child, type Node, nameOf, targetOf, valueOf } from '../languages/syntax';
 import { contains } from '../text/flat';
-import { isCalled, keyRead, parametersOf, usesOf } from './scopes';
+import { isCalled, keyRead, parametersOf, returnsOf, usesOf } from './scopes';
 
 /** A statement that changes a value. */
 export interface Mutation {
@@ -93,12 +93,23 @@ function widest(document: Document, use: Node, outerKeys: string[]): { node: Nod
       }
       if (key !== undefined) keys.push(key);
       node = parent;
-    } else if (parent.kind === 'arguments' && VIEW.test(document.slice(calleeOf(parent.parent!) ?? parent))) {
+    } else if (parent.kind === 'arguments' && isView(document, calleeOf(parent.parent!) ?? parent)) {
       node = parent.parent!;
     } else if (isChoiceOrPointer(document, parent, node)) node = parent;
     else break;
   }
   return { node, keys };
+}
+
+/** A function of the same file that only picks out parts of its argument gives those parts themselves. */
+function isView(document: Document, callee: Node): boolean {
+  const name = document.slice(callee);
+  if (VIEW.test(name)) return true;
+  const func = callee.kind === 'name' ? document.bindings(name)[0]?.value : undefined;
+  const results = func?.kind === 'function' ? returnsOf(document, func) : [];
+  const isPart = (result: Node) =>
+    result.kind === 'member' || (result.kind === 'name' && !!result.parent?.type.startsWith('yield'));
+  return results.length > 0 && results.every(isPart);
 }
 
 function isChoiceOrPointer(document: Document, parent: Node, node: Node): boolean {

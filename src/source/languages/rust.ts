@@ -50,7 +50,7 @@ export const rust: Grammar = {
     call: 'call_expression struct_expression',
     arguments: 'arguments field_initializer_list',
     list: 'array_expression',
-    name: 'identifier field_identifier type_identifier',
+    name: 'identifier field_identifier type_identifier crate super',
     member: 'field_expression index_expression scoped_identifier',
     function: 'function_item closure_expression',
     assign: 'let_declaration let_condition const_item static_item assignment_expression compound_assignment_expr',
