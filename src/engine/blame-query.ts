@@ -32,6 +32,8 @@ const AGENT_TOOLS: [format: RegExp, opening: RegExp, tool: BlameQuery['agentTool
 export class BlameQueries {
   private readonly executions = new Map<string, Executions | undefined>();
 
+  private readonly openings = new Map<Turn['agent'], PromptString[] | undefined>();
+
   constructor(
     private readonly session: Session,
     private readonly textsOf: (prompt: Prompt) => PromptString[],
@@ -55,7 +57,8 @@ export class BlameQueries {
       model: turn.facts.route.model,
       api: prompt && apiOf(turn, prompt),
       time: turn.facts.time,
-      agent: turn.agent,
+      opening: this.openingOf(turn, texts!),
+      hasReplies: prompt?.ownBlocks.some(({ role }) => role === 'assistant'),
       agentTool,
       isSubagent: turn.facts.rare?.side,
       cache: turn.facts.route.rules,
@@ -68,6 +71,16 @@ export class BlameQueries {
         return earlierTexts!();
       },
     };
+  }
+
+  private openingOf({ agent }: Turn, own: () => PromptString[]): PromptString[] {
+    if (!this.openings.has(agent)) {
+      const { store } = this.session;
+      const first = store.timeline.turns.find((one) => one.agent === agent);
+      const prompt = first && store.prompts.prompt(first);
+      this.openings.set(agent, prompt && this.textsOf(prompt));
+    }
+    return this.openings.get(agent) ?? own();
   }
 
   private agentToolOf(turn: Turn, prompt: Prompt | undefined): BlameQuery['agentTool'] {

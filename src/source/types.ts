@@ -152,8 +152,10 @@ export interface BlameQuery {
   api?: ApiName;
   /** When the later request was sent, in ms since 1970. */
   time?: number;
-  /** The same for the requests that share their tools and their system prompt, or nearly. */
-  agent?: number;
+  /** The strings of the first request of the same agent, by which its call is chosen. One array for one agent. */
+  opening?: PromptString[];
+  /** Whether the later request holds a reply of the model. */
+  hasReplies?: boolean;
   /** The kind of the earlier request's block that differs, such as `thinking`. */
   blockKind?: string;
   /** Set where that block has left the history, and the next block has moved into its place. */

@@ -8,10 +8,10 @@ import type { FileSnapshot } from '../files/snapshot';
 import { wayOf } from '../flow/step';
 import type { Blame, BlameQuery, PromptString, Source } from '../types';
 import type { Workspace } from '../workspace';
+import { recallOrFind } from './answers';
 import { type Clue, type SuspectPlace, scoreOf, WEIGHTS } from './evidence';
 import { fixFor } from './fixes';
 import { Inquiry } from './inquiry';
-import { frameKey, queryKey } from './keys';
 import { logicSuspects, placeOf } from './logic';
 import { frameworksOf, optionSuspects } from './options';
 import { lastCommit } from './commits';
@@ -39,7 +39,8 @@ const MAX_SOURCES = 8;
 /** The places that may have caused a divergence. */
 export async function blame(workspace: Workspace, query: BlameQuery): Promise<Blame> {
   const inquiry = new Inquiry(await workspace.snapshot(), query);
-  const found = await recallOrFind(inquiry);
+  const symptom = symptomOf(query);
+  const found = await recallOrFind(inquiry, symptom, () => find(inquiry, symptom));
   // A file may have been opened as a log since it was blamed.
   const logs = found.sources.map(({ path }) => path).filter((path) => workspace.isLog(path));
   if (logs.length > 0) {
@@ -52,19 +53,6 @@ export async function blame(workspace: Workspace, query: BlameQuery): Promise<Bl
     lastCommit(first, workspace.text(first.path) ?? ''),
   );
   return commit ? { ...found, sources: [{ ...first, commit }, ...others] } : found;
-}
-
-async function recallOrFind(inquiry: Inquiry): Promise<Blame> {
-  const frame = frameKey(inquiry);
-  const known = frame === undefined ? undefined : inquiry.recalled<Blame>(frame);
-  if (known) return known;
-  const symptom = symptomOf(inquiry.query);
-  const found = await inquiry.remembered(queryKey(inquiry, symptom), () => find(inquiry, symptom));
-  // Where the text around a value is beyond doubt, the value itself played no part in the answer.
-  const [first] = found.sources;
-  if (frame !== undefined && first?.kind === 'value' && first.confidence === 'high')
-    inquiry.remembered(frame, () => found);
-  return found;
 }
 
 async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Blame> {

@@ -1,12 +1,14 @@
+import { createHash } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { LRUCache } from 'lru-cache';
 import type { Document } from '../document';
 import type { FileSnapshot } from '../files/snapshot';
 import type { Wanted } from '../flow/fields';
+import { Program } from '../flow/program';
 import type { TraceStep } from '../flow/step';
-import type { BlameQuery } from '../types';
+import type { BlameQuery, PromptString } from '../types';
 import { Coverage } from './coverage';
-import { Sending } from './sending';
+import { Sending, type SentRequest } from './sending';
 
 /** The longest that a checkout takes to write its files. */
 const CHECKOUT_MS = 60_000;
@@ -23,28 +25,58 @@ function memoOf(): LRUCache<string, object> {
   return new LRUCache({ max: 2000, maxSize: 16_000_000, sizeCalculation: (_, key) => key.length + 1 });
 }
 
+/** Something of a query that is not in the key of its answer, and what it was. */
+export interface Observation {
+  look(inquiry: Inquiry): string | boolean;
+  seen: string | boolean;
+}
+
+/** What the search for a sender reads of each agent's opening, with a short name for that. */
+const openings = new WeakMap<PromptString[], { text: string; hasTools: boolean; digest: string }>();
+
+function openingOf(texts: PromptString[]) {
+  if (!openings.has(texts)) {
+    const text = texts
+      .filter(({ tier, role }) => tier !== 'tools' && /^(?:system|developer|user)$/.test(role))
+      .slice(0, 8)
+      .map(({ text }) => text.slice(0, 100_000))
+      .join('\n');
+    const hasTools = texts.some(({ tier }) => tier === 'tools');
+    openings.set(texts, { text, hasTools, digest: createHash('sha1').update(`${hasTools}${text}`).digest('hex') });
+  }
+  return openings.get(texts)!;
+}
+
 /** One divergence, with what every provider of evidence needs to know of it. */
 export class Inquiry {
-  /** The same for the requests of one agent in one run. */
+  /** The same for the requests that cannot have different senders. */
   readonly sentBy: string;
+  readonly observations: Observation[] = [];
+  private readonly request: SentRequest;
 
   constructor(
     readonly snapshot: FileSnapshot,
     readonly query: BlameQuery,
   ) {
-    this.sentBy = [query.agent, query.api, query.model, query.executions?.id].join(' ');
-  }
-
-  recalled<T extends object>(key: string): T | undefined {
-    return this.snapshot.derived(memoOf).get(key) as T | undefined;
+    const { api, model, executions } = query;
+    const { digest, ...opening } = openingOf(query.opening ?? query.texts);
+    const hasReplies = query.hasReplies ?? false;
+    this.request = { api, model, hasReplies, ...opening };
+    this.sentBy = [api, model, executions?.id, hasReplies, digest].join(' ');
   }
 
   remembered<T extends object>(key: string, make: () => T): T {
-    const known = this.recalled<T>(key);
-    if (known) return known;
-    const value = make();
-    this.snapshot.derived(memoOf).set(key, value);
+    const memo = this.snapshot.derived(memoOf);
+    const value = (memo.get(key) as T | undefined) ?? make();
+    memo.set(key, value);
     return value;
+  }
+
+  /** Any use of the query beyond the key of its answer must go through here. `look` may run again, on other inquiries. */
+  observe<T extends string | boolean>(look: (inquiry: Inquiry) => T): T {
+    const seen = look(this);
+    this.observations.push({ look, seen });
+    return seen;
   }
 
   get coverage(): Coverage | undefined {
@@ -53,29 +85,20 @@ export class Inquiry {
   }
 
   get sending(): Sending {
-    return this.remembered(`sending ${this.sentBy}`, () => {
-      const { api, model, texts } = this.query;
-      const authored = texts.filter(({ tier, role }) => tier !== 'tools' && /^(?:system|developer|user)$/.test(role));
-      const text = authored
-        .slice(0, 8)
-        .map(({ text }) => text.slice(0, 100_000))
-        .join('\n');
-      return new Sending(
-        this.snapshot,
-        {
-          api,
-          model,
-          text,
-          hasTools: texts.some(({ tier }) => tier === 'tools'),
-          hasReplies: texts.some(({ role }) => role === 'assistant'),
-        },
-        this.coverage,
-      );
-    });
+    const { snapshot, coverage, query } = this;
+    const program = this.remembered(
+      `program ${query.executions?.id}`,
+      () => new Program(snapshot, coverage?.isKnown ? (file) => coverage.fileRan(file) : undefined),
+    );
+    return this.remembered(`sending ${this.sentBy}`, () => new Sending(program, this.request, coverage));
   }
 
   /** Whether a file has been edited since the request was sent. */
   wasEdited(document: Document): boolean {
+    return this.observe((inquiry) => inquiry.isNewer(document));
+  }
+
+  private isNewer(document: Document): boolean {
     const { coverage, snapshot, query } = this;
     if (coverage?.knowsVersion(document.file)) return coverage.changedFiles.includes(document.file);
     if (query.time === undefined) return false;
@@ -94,14 +117,17 @@ export class Inquiry {
     const steps = await this.steps(wanted);
     if (this.sending.program.size < LARGE) return !isFound && this.coverage?.isKnown ? 'ran' : undefined;
     const documents = [...new Set(steps.map(({ document }) => document))];
-    const isCrowd = documents.length >= CROWD || documents.reduce((sum, { text }) => sum + text.length, 0) >= CROWDED_TEXT;
+    const isCrowd =
+      documents.length >= CROWD || documents.reduce((sum, { text }) => sum + text.length, 0) >= CROWDED_TEXT;
     return !isFound || isCrowd || steps[0]?.depth !== 'request' ? 'names' : undefined;
   }
 
   /** The code that can shape a part of the request. The user of an agent tool owns none. */
-  steps(wanted: Wanted): Promise<TraceStep[]> {
-    return this.remembered(`steps ${this.sentBy} ${JSON.stringify(wanted)}`, async () => {
-      return this.query.agentTool ? [] : this.sending.trace(wanted);
-    });
+  async steps(wanted: Wanted): Promise<TraceStep[]> {
+    if (this.query.agentTool) return [];
+    // Many agents share one call, and so its traces.
+    const { sending, query } = this;
+    const key = `steps ${query.api} ${query.executions?.id} ${await sending.identity()} ${JSON.stringify(wanted)}`;
+    return this.remembered(key, () => sending.trace(wanted));
   }
 }

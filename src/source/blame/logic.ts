@@ -70,6 +70,8 @@ const FIXED_RANK = /name|\bid\b|compare|order|index|reverse|\[0\]/i;
 const CHANGING_RANK =
   /score|count|us(?:e|age)|recen|rank|relevan|priorit|similar|freq|hits|last|latenc|overlap|match|weight|distance|common|largest/i;
 
+const deedsByTrace = new WeakMap<TraceStep[], Deed[]>();
+
 /** `texts` are the suspects that wrote the changed text. */
 export async function logicSuspects(
   inquiry: Inquiry,
@@ -78,9 +80,12 @@ export async function logicSuspects(
 ): Promise<SuspectPlace[]> {
   const { query } = inquiry;
   const traced = await inquiry.steps(symptom.wanted);
-  const known = inquiry.remembered(`deeds ${inquiry.sentBy} ${JSON.stringify(symptom.wanted)}`, () => deedsIn(traced));
-  const near = suspectsAmong(traced, known, query, symptom, []);
-  const isFound = near.some(({ evidence }) => FAIR.includes(evidence[0]!.name) && scoreOf({ evidence }) >= WEIGHTS.possibleEffect);
+  const known = deedsByTrace.get(traced) ?? deedsIn(traced);
+  deedsByTrace.set(traced, known);
+  const near = suspectsAmong(traced, known, inquiry, symptom, []);
+  const isFound = near.some(
+    ({ evidence }) => FAIR.includes(evidence[0]!.name) && scoreOf({ evidence }) >= WEIGHTS.possibleEffect,
+  );
   const isSettled = texts.some(({ kind, evidence }) => kind === 'value' && evidence[0]!.name === 'exactText');
   if (isSettled || query.agentTool) return near;
   const search = await inquiry.widerSearch(symptom.wanted, isFound);
@@ -91,7 +96,7 @@ export async function logicSuspects(
   const suspects = suspectsAmong(
     all,
     [...known, ...deedsIn(steps), ...(search ? delegatedIn(all) : [])],
-    query,
+    inquiry,
     symptom,
     carriers,
   );
@@ -111,11 +116,13 @@ export async function logicSuspects(
   }
   const isWritten = symptom.isContext && texts[0]?.evidence[0]!.name === 'movedText';
   for (const { evidence } of isWritten ? suspects : [])
-    if (!evidence.some(({ name }) => /^(?:addsText|testsText|namesChange)$/.test(name))) evidence.push({ name: 'ignoresText' });
+    if (!evidence.some(({ name }) => /^(?:addsText|testsText|namesChange)$/.test(name)))
+      evidence.push({ name: 'ignoresText' });
   const purposes = new Map<Node, Clue[]>();
   return suspects.map((suspect) => {
     const { document, node } = suspect.step!;
     const func = ownerOf(document, node);
+    if (suspect.evidence.some(({ name }) => name === 'feedsText')) return { ...suspect, isInCrowd: search === 'names' };
     if (func && !purposes.has(func)) purposes.set(func, purposeClues(document, func, symptom));
     return {
       ...suspect,
@@ -128,10 +135,14 @@ export async function logicSuspects(
 function suspectsAmong(
   steps: TraceStep[],
   deeds: Deed[],
-  query: BlameQuery,
+  inquiry: Inquiry,
   symptom: Symptom,
   carriers: Carrier[],
 ): SuspectPlace[] {
+  const { query } = inquiry;
+  const tag = symptom.fate
+    ? inquiry.observe(({ query }) => /^[<[].{0,80}/.exec(query.before ?? '')?.[0].replace(/\d+/g, '') ?? '')
+    : '';
   const isSuspect = ({ behaviour }: Deed) => symptom.behaviours.some((list) => list?.includes(behaviour));
   // A request with no breakpoint may have lost one where its blocks were joined into a string.
   const aboveMarks = new Set(deeds.flatMap(({ step, behaviour }) => (behaviour === 'marks' ? [...wayOf(step)] : [])));
@@ -144,7 +155,7 @@ function suspectsAmong(
   const values = symptom.fate ? [] : literalsAmong(steps, symptom.names ?? []);
   // Of the choices that a value passes, the first picks it. The others only hand it on.
   const choosers = new Set(values.map((step) => deedsAbove(step)[0]));
-  const written = writersOfNewText(steps, deedsAbove, query, symptom);
+  const written = writersOfNewText(steps, deedsAbove, inquiry, symptom);
 
   const suspects = suspected.map((deed): SuspectPlace => {
     const { step, behaviour, node } = deed;
@@ -167,7 +178,7 @@ function suspectsAmong(
       (symptom.fate || behaviour === 'marks' || grade === 'rareEffect') && isByPosition(context),
     );
     weigh('dependsOnState', symptom.task === 'select' && STATE.test(spaced(context)));
-    weigh('namesChange', choosers.has(deed) || namesChange(context, symptom, query));
+    weigh('namesChange', choosers.has(deed) || namesChange(context, symptom, tag));
     weigh('namesSubject', isAbout(document.slice(node).slice(0, 200)));
     weigh('namesSubject', func && isAbout(functionName(func, document.text)));
     weigh('namesSubject', behaviour === 'marks' && plainKey(step.field ?? '') !== 'system');
@@ -175,7 +186,7 @@ function suspectsAmong(
     weigh('otherLevel', isOnOtherLevel(deed, symptom));
     const literal = written.get(deed);
     const carrier = carriers.find(({ holders }) =>
-      holders.some((holder) => isUsedBy(deed, holder) && !isInOtherText(document, holder, query, symptom)),
+      holders.some((holder) => isUsedBy(deed, holder) && !isInOtherText(document, holder, inquiry, symptom)),
     );
     if (literal) evidence.push(literal.evidence);
     else if (carrier && symptom.fate === 'replaced' && !carrier.isTest && behaviour === 'overwrites')
@@ -201,9 +212,12 @@ function isUsedBy({ step, node }: Deed, expression: Node): boolean {
 }
 
 /** Stubs often share their opening, and differ in the rest. */
-function isInOtherText(document: Document, holder: Node, { after = '' }: BlameQuery, { fate }: Symptom): boolean {
+function isInOtherText(document: Document, holder: Node, inquiry: Inquiry, { fate }: Symptom): boolean {
   const text = fate === 'replaced' ? enclosing(holder, 'string') : undefined;
-  return text !== undefined && solidPieces(document, text).some((piece) => !after.includes(piece));
+  return (
+    text !== undefined &&
+    solidPieces(document, text).some((piece) => !inquiry.observe(({ query }) => !!query.after?.includes(piece)))
+  );
 }
 
 /** The text of a string, without its values. */
@@ -363,11 +377,11 @@ function isForOtherBlocks(context: string, { names = [] }: Symptom): boolean {
   return tested.length > 0 && !tested.some((name) => names.includes(name));
 }
 
-function namesChange(context: string, { names = [], fate }: Symptom, { before = '' }: BlameQuery): boolean {
+function namesChange(context: string, { names = [] }: Symptom, opening: string): boolean {
   const words = ` ${spaced(context)} `;
   if (names.some((name) => /[a-z]/i.test(name) && words.includes(` ${spaced(name)} `))) return true;
   // A block that starts with a tag is often recognised by a function or a constant that is named for the tag.
-  const tag = fate && /^[<[]/.test(before) ? spaced(before.slice(0, 80).split('\n')[0]!).split(' ') : [];
+  const tag = spaced(opening).split(' ');
   return tag.slice(1).some((word, i) => words.includes(` ${tag[i]} ${word} `));
 }
 
@@ -380,26 +394,39 @@ function literalsAmong(steps: TraceStep[], values: string[]): TraceStep[] {
   return values.length === 0 ? [] : steps.filter((step) => isLiteral(step) && values.includes(valueAt(step)));
 }
 
+/** How much of a literal is new in the later request. None, unless all of the literal is there. */
+function newCharacters(pieces: string[], { before = '', after = '', index = 0 }: BlameQuery): number {
+  const start = Math.max(0, index - 10);
+  if (!pieces.every((piece) => after.includes(piece, start))) return 0;
+  const size = pieces.filter((piece) => !before.includes(piece)).join('').length;
+  // A word or two of a stub is in many other literals too.
+  const isWord = pieces.every((piece) => /^[\w ]+$/.test(piece)) && size < Math.min(12, (after.length - start) / 2);
+  return isWord ? 0 : size;
+}
+
 /** For each literal that holds text which is new in the later request, the deed that puts the literal in the history. */
 function writersOfNewText(
   steps: TraceStep[],
   deedsAbove: (step: TraceStep) => Deed[],
-  query: BlameQuery,
+  inquiry: Inquiry,
   symptom: Symptom,
 ) {
-  const [{ before = '', after = '', index = 0 }, { fate }] = [query, symptom];
+  const { fate } = symptom;
   const writers = new Map<Deed, { step: TraceStep; evidence: Clue }>();
   if (fate !== 'replaced' && fate !== 'reworded') return writers;
-  const fresh = after.slice(Math.max(0, index - 10));
+  const literals = steps.flatMap(({ document, node }) =>
+    node.kind === 'string' ? { node, solid: solidPieces(document, node) } : [],
+  );
+  const measured = inquiry
+    .observe(({ query }) => literals.map(({ solid }) => newCharacters(solid, query)).join())
+    .split(',');
+  const sizes = new Map(literals.map(({ node }, i) => [node, Number(measured[i])]));
   for (const step of steps) {
-    const { document, node } = step;
-    if (node.kind !== 'string') continue;
-    const solid = solidPieces(document, node);
-    const size = solid.filter((piece) => !before.includes(piece)).join('').length;
-    // A word or two of a stub is in many other literals too.
-    const isWord = solid.every((piece) => /^[\w ]+$/.test(piece)) && size < Math.min(12, fresh.length / 2);
-    if (size === 0 || isWord || !solid.every((piece) => fresh.includes(piece))) continue;
-    if ([...wayOf(step)].some((one) => one !== step && isInOtherText(one.document, one.node, query, symptom))) continue;
+    const { node } = step;
+    const size = sizes.get(node) ?? 0;
+    if (size === 0) continue;
+    if ([...wayOf(step)].some((one) => one !== step && isInOtherText(one.document, one.node, inquiry, symptom)))
+      continue;
     const above = deedsAbove(step);
     const deed =
       above.find(({ behaviour }) => behaviour === 'overwrites' || behaviour === 'prepends') ??

@@ -16,7 +16,7 @@ export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promis
   const steps = await inquiry.steps(symptom.wanted);
   return frameworksOf(steps).flatMap((framework) =>
     framework.options
-      .filter((option) => explains(option, inquiry.query))
+      .filter((option) => inquiry.observe(({ query }) => explains(option, query)))
       .flatMap((option) => {
         const names = option.names.split(' ').map(plainKey);
         return steps.flatMap((step): SuspectPlace[] => {

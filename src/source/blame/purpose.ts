@@ -80,7 +80,8 @@ export function wordClues(name: string, home: string, signature: string, symptom
   if (task?.test(around)) clues.push({ name: 'namedForTask', times: clues.length > 0 ? 0.25 : 0.6 });
   if (kinds.length > 0) clues.push({ name: isOwnKind ? 'namedForBlock' : 'otherBlock' });
   if (takesField(signature, symptom)) clues.push({ name: 'takesField' });
-  if (isAside(`${name} ${home}`) || (symptom.task === 'list' ? /\bnames\b/ : RUNS_ONCE).test(own)) clues.push({ name: 'otherPurpose' });
+  if (isAside(`${name} ${home}`) || (symptom.task === 'list' ? /\bnames\b/ : RUNS_ONCE).test(own))
+    clues.push({ name: 'otherPurpose' });
   else if (RESHAPES.test(own)) clues.push({ name: 'otherPurpose', times: 0.5 });
   return clues;
 }

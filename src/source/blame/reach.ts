@@ -40,9 +40,7 @@ export async function beyondTrace(
   const { program } = inquiry.sending;
   const writers = texts[0]?.evidence[0]!.name === 'distantText' ? [] : texts.slice(0, MAX_WRITERS);
   const isMoved = symptom.fate !== undefined && symptom.fate !== 'reworded';
-  const literals = writers.map(({ place, computedAt }) =>
-    computedAt && !ownerAt(computedAt) ? computedAt : place,
-  );
+  const literals = writers.map(({ place, computedAt }) => (computedAt && !ownerAt(computedAt) ? computedAt : place));
   const carriers = isMoved ? await carriersOf(program, literals) : [];
   const others =
     search === 'names' ? await shapersOf(program, symptom) : search ? await allFunctions(program, symptom) : [];

@@ -7,7 +7,7 @@ import { filesWith, scoreFiles } from '../files/search';
 import type { IndexedFile, FileSnapshot } from '../files/snapshot';
 import { FIELD_WORDS, keysOf, type Wanted } from '../flow/fields';
 import type { FoundNode } from '../flow/names';
-import { Program } from '../flow/program';
+import type { Program } from '../flow/program';
 import { limitsOf, MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } from '../flow/senders';
 import type { Guide, TraceStart, TraceStep } from '../flow/step';
 import { trace } from '../flow/trace';
@@ -86,18 +86,41 @@ export function isForOtherModel(document: Document, node: Node, model: string): 
   return names.length > 0 && !names.some((name) => isSameModel(name, model));
 }
 
-function senderScores(snapshot: FileSnapshot): Map<IndexedFile, number> {
-  return scoreFiles(snapshot, SENDER_PHRASES);
+const scoresByProgram = new WeakMap<Program, Map<ApiName | undefined, Map<IndexedFile, number>>>();
+
+/** How likely each file is to send a request to an API, by its words and its path. */
+function senderScores(program: Program, api: ApiName | undefined): Map<IndexedFile, number> {
+  const known = scoresByProgram.get(program) ?? new Map();
+  scoresByProgram.set(program, known);
+  if (!known.has(api)) {
+    const { snapshot } = program;
+    const byWords = scoreFiles(snapshot, SENDER_PHRASES);
+    const entries = snapshot.entries.length <= MAX_READ ? snapshot.entries : [...byWords.keys()];
+    const scoreOf = (entry: IndexedFile) =>
+      (byWords.get(entry) ?? 0) - HANDICAP[entry.role] / 4 + (isForOtherVendor(entry.file, api) ? FIT.otherVendor : 0);
+    known.set(api, new Map(entries.filter((entry) => program.includes(entry)).map((entry) => [entry, scoreOf(entry)])));
+  }
+  return known.get(api);
 }
 
-function checkedFiles(): Map<IndexedFile, boolean> {
+function textScores(): Map<string, number> {
   return new Map();
 }
 
-function maySend(program: Program, entry: IndexedFile): boolean {
-  const checked = program.snapshot.derived(checkedFiles);
-  if (!checked.has(entry)) checked.set(entry, MAY_SEND.test(program.code(entry)));
-  return checked.get(entry)!;
+/** What reading a file adds to that. */
+function textScore(program: Program, entry: IndexedFile, api: ApiName | undefined): number {
+  const [known, key] = [program.snapshot.derived(textScores), `${api} ${entry.path}`];
+  if (!known.has(key)) {
+    const code = program.code(entry);
+    known.set(key, (MAY_SEND.test(code) ? FIT.rightApi : 0) + Number(!!api && ROUTES[api].test(code)));
+  }
+  return known.get(key)!;
+}
+
+/** Clients for OpenAI's API are used with every vendor's models, so the request's API decides, and not its model. */
+function isForOtherVendor(file: string, api: ApiName | undefined): boolean {
+  const named = VENDORS.filter(([name]) => name.test(file.split('/').slice(-2).join('/')));
+  return api !== undefined && named.length > 0 && !named.some(([, apis]) => apis.includes(api));
 }
 
 /** All that the search for a sender knows of a request. */
@@ -109,20 +132,30 @@ export interface SentRequest extends Pick<BlameQuery, 'api' | 'model'> {
 }
 
 export class Sending {
-  readonly program: Program;
+  private readonly snapshot: FileSnapshot;
   private chosen?: Promise<{ sender: Sender; fit: number }[]>;
 
   constructor(
-    private readonly snapshot: FileSnapshot,
+    readonly program: Program,
     private readonly request: SentRequest,
     private readonly coverage?: Coverage,
   ) {
-    this.program = new Program(snapshot, coverage?.isKnown ? (file) => coverage.fileRan(file) : undefined);
+    this.snapshot = program.snapshot;
   }
 
   /** The senders that fit the request, best first. */
   async senders(): Promise<Sender[]> {
     return (await (this.chosen ??= this.choose())).map(({ sender }) => sender);
+  }
+
+  /** The same for two requests only if their traces start alike. */
+  async identity(): Promise<string> {
+    const chosen = await (this.chosen ??= this.choose());
+    return chosen
+      .map(
+        ({ sender, fit }) => `${sender.document.path}:${sender.node.start}:${sender.node.end} ${chosen[0]!.fit - fit}`,
+      )
+      .join();
   }
 
   /** All the code that can shape the wanted part of the request. */
@@ -175,7 +208,7 @@ export class Sending {
           wanted.fields.length > 0 &&
           ![document.slice(node), ...keys].some(isNamedForField);
         return (
-          (document !== to?.document && this.isForOtherVendor(document.file) ? TOLL.otherVendor : 0) +
+          (document !== to?.document && isForOtherVendor(document.file, this.request.api) ? TOLL.otherVendor : 0) +
           (isStray ? TOLL.strayName : 0) +
           keys.length * TOLL.pendingKey
         );
@@ -193,13 +226,6 @@ export class Sending {
     };
   }
 
-  /** Clients for OpenAI's API are used with every vendor's models, so the request's API decides, and not its model. */
-  private isForOtherVendor(file: string): boolean {
-    const { api } = this.request;
-    const named = VENDORS.filter(([name]) => name.test(file.split('/').slice(-2).join('/')));
-    return api !== undefined && named.length > 0 && !named.some(([, apis]) => apis.includes(api));
-  }
-
   private async choose(): Promise<{ sender: Sender; fit: number }[]> {
     const { api } = this.request;
     const all: Sender[] = [];
@@ -215,7 +241,9 @@ export class Sending {
           (!api || !apis || apis.includes(api)) && this.coverage?.mayHaveRun({ document, ...node }) !== false,
       )
       .map((sender) => ({ sender, fit: this.fitOf(sender) }));
-    const wrappers = new Set(all.map(({ document, node }) => functionName(enclosing(node, 'function') ?? node, document.text)));
+    const wrappers = new Set(
+      all.map(({ document, node }) => functionName(enclosing(node, 'function') ?? node, document.text)),
+    );
     for (const one of rated) {
       const { document, node, apis } = one.sender;
       const name = node.kind === 'call' && !apis ? nameOf(calleeOf(node), document.text) : '';
@@ -239,39 +267,27 @@ export class Sending {
 
   private likelyFiles(): IndexedFile[] {
     const { snapshot, coverage, program } = this;
-    const { api } = this.request;
-    const scores = new Map(snapshot.derived(senderScores));
-    const add = (entry: IndexedFile | undefined, score: number) =>
-      entry && scores.set(entry, (scores.get(entry) ?? 0) + score);
-    for (const { file } of coverage?.stack ?? []) add(snapshot.entry(file), FIT.onStack);
+    const { api, text } = this.request;
     // The call is often in the folder that holds the prompt's text.
-    const holders =
-      this.request.text
-        .match(/.{24,}/g)
-        ?.slice(0, 4)
-        .flatMap((line) => filesWith(snapshot, line, 12).slice(0, 4)) ?? [];
+    const holders = (text.match(/.{24,}/g) ?? [])
+      .slice(0, 4)
+      .flatMap((line) => filesWith(snapshot, line, 12).slice(0, 4));
     const folders = [...new Set(holders.map(({ file }) => file.slice(0, file.lastIndexOf('/') + 1)))].filter(Boolean);
-    const scoreOf = ([entry, score]: [IndexedFile, number]) =>
-      score +
-      (folders.some((folder) => entry.file.startsWith(folder)) ? 1 : 0) -
-      HANDICAP[entry.role] / 4 +
-      (this.isForOtherVendor(entry.file) ? FIT.otherVendor : 0);
-    const byScore = (a: [IndexedFile, number], b: [IndexedFile, number]) => b[1] - a[1];
-    const isSmall = snapshot.entries.length <= MAX_READ;
-    return (
-      isSmall ? snapshot.entries.map((entry): [IndexedFile, number] => [entry, scores.get(entry) ?? 0]) : [...scores]
-    )
-      .filter(([entry]) => program.includes(entry))
-      .map((scored): [IndexedFile, number] => [scored[0], scoreOf(scored)])
-      .sort(byScore)
-      .slice(0, MAX_READ)
-      .map(([entry, score]): [IndexedFile, number] => [
-        entry,
-        score + (maySend(program, entry) ? FIT.rightApi : 0) + (api && ROUTES[api].test(program.code(entry)) ? 1 : 0),
-      ])
-      .sort(byScore)
-      .slice(0, MAX_FILES)
-      .map(([entry]) => entry);
+    const scores = new Map(senderScores(program, api));
+    for (const { file } of coverage?.stack ?? []) {
+      const entry = snapshot.entry(file);
+      if (entry && program.includes(entry)) scores.set(entry, (scores.get(entry) ?? 0) + FIT.onStack);
+    }
+    const best = (list: [IndexedFile, number][], count: number) => list.sort((a, b) => b[1] - a[1]).slice(0, count);
+    const near = Array.from(scores, ([entry, score]): [IndexedFile, number] => [
+      entry,
+      score + Number(folders.some((folder) => entry.file.startsWith(folder))),
+    ]);
+    const read = best(near, MAX_READ).map(([entry, score]): [IndexedFile, number] => [
+      entry,
+      score + textScore(program, entry, api),
+    ]);
+    return best(read, MAX_FILES).map(([entry]) => entry);
   }
 
   private fitOf(sender: Sender): number {
@@ -288,7 +304,7 @@ export class Sending {
       (request.hasReplies && mostMessages <= 2 ? FIT.tooFewMessages : 0) +
       (isAside(`${homeOf(document.file)} ${func ? functionName(func, document.text) : ''}`) ? FIT.sideTask : 0) +
       (kind === 'body' ? 0 : FIT.knownCall) +
-      (this.isForOtherVendor(document.file) ? FIT.otherVendor : 0) -
+      (isForOtherVendor(document.file, this.request.api) ? FIT.otherVendor : 0) -
       (coverage?.isKnown ? 0 : HANDICAP[document.role])
     );
   }

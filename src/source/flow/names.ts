@@ -336,12 +336,8 @@ export class Names {
   ): Promise<FoundNode[]> {
     const all = this.mentioning(from, name, pattern);
     // Of many classes with such a method, `skills.list()` likely means the one in a file named for skills.
-    const words = spaced(object.slice(-60)).replace(/s\b/g, '').split(' ');
-    const isNamesake = ({ file }: IndexedFile) =>
-      spaced(file.replace(/^.*\/|s?\.\w+$/g, ''))
-        .split(' ')
-        .every((word) => words.includes(word));
-    const namesakes = all.length > limit && object ? all.filter(isNamesake).slice(0, 2) : [];
+    const words = spaced(object.slice(-60)).split(' ');
+    const namesakes = all.length > 2 && object ? this.program.namesakes(words, name, pattern).slice(0, 2) : [];
     const entries = [...new Set([...namesakes, ...all])];
     const found: FoundNode[] = [];
     for (const entry of entries.slice(0, limit)) {

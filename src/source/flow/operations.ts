@@ -252,7 +252,11 @@ function actsOfStatement(document: Document, statement: Node): Act[] {
     (statement.type.startsWith('yield') && !!loop);
 
   // As in `message.content = [...message.content]`.
-  const isCopy = target && /^(?:\[\.\.\.|\[\*|list\(|structuredClone\()?X[\])]?$/.test(document.slice(valueOf(statement) ?? statement).replace(document.slice(target), 'X'));
+  const isCopy =
+    target &&
+    /^(?:\[\.\.\.|\[\*|list\(|structuredClone\()?X[\])]?$/.test(
+      document.slice(valueOf(statement) ?? statement).replace(document.slice(target), 'X'),
+    );
   if (
     target?.kind === 'member' &&
     !isCopy &&

@@ -17,9 +17,18 @@ export function importsOf({ outline: { grammar, root }, text }: Document): Impor
   return (root && grammar?.modules?.imports(root, text)) ?? [];
 }
 
+/** The search for one name. */
+interface Search {
+  likely: IndexedFile[];
+  /** Whether all the likely files can be read. If not, only the nearest are. */
+  isFew: boolean;
+  matches: Map<IndexedFile, boolean>;
+  last?: { from: string; found: IndexedFile[] };
+}
+
 export class Program {
   private count?: number;
-  private readonly found = new Map<string, IndexedFile[]>();
+  private readonly searches = new Map<string, Search>();
 
   /** With `ran`, the program is only the files that ran, be they tests or not. */
   constructor(
@@ -56,19 +65,38 @@ export class Program {
         .map((entry) => ({ entry, distance: this.distance(from, entry) }))
         .sort((a, b) => a.distance - b.distance)
         .map(({ entry }) => entry);
-    // Where only the nearest of many files were read, the answer holds for one file.
-    let entries = this.found.get(key) ?? this.found.get(`${key} ${from.file}`);
-    if (!entries) {
+    if (!this.searches.has(key)) {
       const likely = filesWith(this.snapshot, name).filter(
         (entry) => this.includes(entry) && (!family || languageOf(entry.path).grammar?.family === family),
       );
-      let room = MAX_SEARCHED;
-      const isFew = likely.reduce((sum, { size }) => sum + size, 0) <= room;
-      const read = isFew ? likely : nearestFirst(likely).filter(({ size }) => (room -= size) >= 0);
-      entries = read.filter((entry) => hasMatchingLine(this.code(entry), name, pattern));
-      this.found.set(isFew ? key : `${key} ${from.file}`, entries);
+      this.searches.set(key, {
+        likely,
+        isFew: likely.reduce((sum, { size }) => sum + size, 0) <= MAX_SEARCHED,
+        matches: new Map(),
+      });
     }
-    return nearestFirst(entries);
+    const search = this.searches.get(key)!;
+    const { likely, isFew, matches } = search;
+    const isMatch = (entry: IndexedFile) => {
+      if (!matches.has(entry)) matches.set(entry, hasMatchingLine(this.code(entry), name, pattern));
+      return matches.get(entry);
+    };
+    if (isFew) return nearestFirst((search.likely = likely.filter(isMatch)));
+    let room = MAX_SEARCHED;
+    if (search.last?.from !== from.path)
+      search.last = {
+        from: from.path,
+        found: nearestFirst(likely).filter((entry) => (room -= entry.size) >= 0 && isMatch(entry)),
+      };
+    return search.last.found;
+  }
+
+  /** The files that are named as one of these words, and have a name where `pattern` matches. */
+  namesakes(words: string[], name: string, pattern: RegExp): IndexedFile[] {
+    const byStem = this.snapshot.derived(filesByStem);
+    return [...new Set(words.flatMap((word) => [word, word.replace(/s$/, '')]))]
+      .flatMap((word) => byStem.get(word)?.slice(0, 20) ?? [])
+      .filter((entry) => this.includes(entry) && hasMatchingLine(this.code(entry), name, pattern));
   }
 
   /** How unlikely a file is to share a name with `from`: 0 for the file itself, and 1 for one that it imports. */

@@ -1,8 +1,11 @@
 import { Haystack } from '../../align/haystack';
 import type { BlameQuery, PromptString } from '../../types';
+import type { Inquiry } from '../inquiry';
 
 /** How much of each string, on each side of the divergence, is aligned. */
 export const WINDOW = 24_000;
+
+export const NUMBER = /\b[\da-f]{4,}\b|\d+/g;
 
 /** One request's text around the divergence. */
 export interface RequestSide {
@@ -28,11 +31,20 @@ export function changeOf(before: string, after: string, index: number): TextChan
 }
 
 /** Where a block came or went, the other string has only moved into its place, and is left out. */
-export function changeIn(query: BlameQuery): TextChange {
+export function changeIn(inquiry: Inquiry): TextChange {
+  const { before = '', after = '', index = 0 } = inquiry.query;
+  const moved = inquiry.observe(({ query }) => movedSide(query));
+  if (moved === 'neither') return changeOf(before, after, index);
+  return moved === 'after'
+    ? changeOf(before, after.slice(0, index), index)
+    : changeOf(before.slice(0, index), after, index);
+}
+
+function movedSide(query: BlameQuery): 'before' | 'after' | 'neither' {
   const { before = '', after = '', index = 0 } = query;
+  if (index >= 200) return 'neither';
   const has = (texts: PromptString[], wanted: string) =>
-    index < 200 && texts.some(({ text, path }) => text === wanted && path !== query.path);
+    texts.some(({ text, path }) => text === wanted && path !== query.path);
   const [afterMoved, beforeMoved] = [has(query.earlierTexts, after), has(query.texts, before)];
-  if (afterMoved === beforeMoved) return changeOf(before, after, index);
-  return afterMoved ? changeOf(before, after.slice(0, index), index) : changeOf(before.slice(0, index), after, index);
+  return afterMoved === beforeMoved ? 'neither' : afterMoved ? 'after' : 'before';
 }

@@ -6,11 +6,12 @@ import type { Document } from '../../document';
 import { FAR, NEAR } from '../../files/search';
 import type { TraceStep } from '../../flow/step';
 import { contains } from '../../text/flat';
+import { textOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
 import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
 import { isAuthored, type Symptom } from '../symptom';
-import { type TextChange, changeIn, changeOf, WINDOW } from './change';
+import { type TextChange, changeIn, changeOf, NUMBER, WINDOW } from './change';
 import { usersOf } from './origin';
 import { candidatesOf } from './pivots';
 import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
@@ -60,8 +61,9 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
   const searched = searchedTexts(query, symptom);
   if (!searched) return [];
   const steps = await inquiry.steps(symptom.wanted);
-  const change = symptom.fate ? changeOf(searched.before, searched.after, searched.index) : changeIn(query);
+  const change = symptom.fate ? changeOf(searched.before, searched.after, searched.index) : changeIn(inquiry);
   const ranking = await search(inquiry, change, steps);
+  observeNumbers(inquiry, ranking);
   // A text that lost its end was cut by other code, unless what it lost starts with a literal.
   const [best] = ranking.list;
   if (symptom.fate === 'cut' && searched.index > 0 && best?.index !== 0) return [];
@@ -82,6 +84,24 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
     const clue: Clue = isChance ? { ...text, name: 'distantText', times: 0.6 } : inHistory(text, symptom, query, isNew);
     return { ...suspect, evidence: [clue, ...suspect.evidence.slice(1)], step };
   });
+}
+
+/** A number that a template spells out, as in `Tier 2`, can tell that template from another. */
+function observeNumbers(inquiry: Inquiry, { list }: Ranking): void {
+  const texts = [...new Set(list.map(({ template }) => template))].map(({ parts }) => textOf(parts));
+  // With what stands before it, a number is seldom a part of a value by chance.
+  const phrases = texts.flatMap((text) =>
+    Array.from(text.matchAll(NUMBER), ({ 0: number, index }) =>
+      text.slice(Math.max(0, index - 6), index + number.length),
+    ),
+  );
+  const patterns = [...new Set(phrases)].map(
+    (phrase) => new RegExp(`${phrase.replace(/[^\w\s]/g, '\\$&').replace(/\s+/g, '\\s+')}(?!\\d)`),
+  );
+  if (patterns.length === 0) return;
+  inquiry.observe(({ query: { before = '', after = '' } }) =>
+    patterns.map((pattern) => `${Number(pattern.test(before))}${Number(pattern.test(after))}`).join(''),
+  );
 }
 
 /** Old messages are mostly rewritten by other code than that which wrote them, so text counts for less there. */
@@ -127,7 +147,7 @@ function isSettled({ list: [best] }: Ranking): boolean {
 
 /** Aligns the change with ever more files, until one explains it well. */
 async function search(inquiry: Inquiry, change: TextChange, steps: TraceStep[]): Promise<Ranking> {
-  const { snapshot, query, coverage } = inquiry;
+  const { snapshot, coverage } = inquiry;
   const pool = new Set<Document>();
   const align = async (documents: Document[]) => {
     for (const document of documents) pool.add(document);
@@ -136,7 +156,7 @@ async function search(inquiry: Inquiry, change: TextChange, steps: TraceStep[]):
       const start = part.kind === 'hole' ? part.start : part.kind === 'text' ? part.offsets[0]! : template.start;
       return coverage?.mayHaveRun({ document, start, end: start }) !== false;
     });
-    return rank(ran, query, snapshot);
+    return rank(ran, inquiry);
   };
 
   let ranking = await align(await documentsAround(snapshot, change, NEAR));

@@ -4,7 +4,7 @@ import { guardOf } from '../../languages/syntax';
 import { CLOCK, RANDOM } from '../../flow/volatility';
 import { holesOf, literalsOf, textOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
-import type { FileSnapshot } from '../../files/snapshot';
+import type { Inquiry } from '../inquiry';
 import type { Candidate, Ranked } from './candidate';
 import { supportOf } from './twins';
 
@@ -120,7 +120,8 @@ export function distanceOf({ left, right }: Candidate): number {
   return Math.min(left ?? Infinity, right ?? Infinity);
 }
 
-export function rank(candidates: Candidate[], query: BlameQuery, snapshot: FileSnapshot): Ranking {
+export function rank(candidates: Candidate[], inquiry: Inquiry): Ranking {
+  const { query } = inquiry;
   const scored = candidates.map((candidate): Ranked => {
     const { bits, document, side, change } = candidate;
     const handicap = document.role === 'doc' && !isQuote(candidate) ? 0 : HANDICAP[document.role];
@@ -150,7 +151,9 @@ export function rank(candidates: Candidate[], query: BlameQuery, snapshot: FileS
   const [first] = front;
   const rivals = front.filter((one) => tier(one) === tier(first!) && one.score > first!.score - CLOSE).slice(0, 8);
   if (new Set(rivals.map(({ template }) => template)).size > 1) {
-    for (const [i, support] of supportOf(rivals, query, snapshot).entries()) rivals[i]!.score += support;
+    const twins = [...rivals];
+    const supports = inquiry.observe(({ query, snapshot }) => supportOf(twins, query, snapshot).join());
+    for (const [i, support] of supports.split(',').entries()) twins[i]!.score += Number(support);
   }
   rivals.sort(order);
   const list = [...new Set([...rivals, ...front, ...pool])];

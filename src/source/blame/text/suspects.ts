@@ -144,7 +144,9 @@ async function frontSuspect(inquiry: Inquiry, one: Ranked, query: BlameQuery, ma
   if (part.kind !== 'hole') return { ...suspectAt(place, one, match), isLeftOver: isLeftOver(inquiry, one) };
   const argument = part.value && { document, start: part.value.start, end: part.value.end };
   const from =
-    (await originOf(inquiry.sending.program, one, part)) ?? (argument?.start === place.start ? undefined : argument);
+    (await inquiry.remembered(`origin ${query.executions?.id} ${document.path} ${part.start}`, () =>
+      originOf(inquiry.sending.program, one, part),
+    )) ?? (argument?.start === place.start ? undefined : argument);
   // In a serialised object, the key before the change says which of its values that is.
   const key = KEY.exec(
     query.after?.slice(Math.max(0, query.index! - Math.min(one.left ?? 200, 200)), query.index) ?? '',
