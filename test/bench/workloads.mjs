@@ -3,7 +3,7 @@ import path from 'node:path';
 import { agents, late } from './generators/agents.mjs';
 import { chains, usageOnly, users } from './generators/production.mjs';
 import { Random } from './generators/random.mjs';
-import { questions, unrelated } from './generators/single.mjs';
+import { instructed, questions, unrelated } from './generators/single.mjs';
 import { transcripts } from './generators/transcripts.mjs';
 
 const MB = 1e6;
@@ -44,6 +44,7 @@ export const workloads = {
   crowd: agent('300 conversations at once', 1000, { conversations: 300 }),
   split: agent('A file a conversation, overlapping in time', 1000, { filePerSession: true }),
   questions: { about: 'Questions about long documents', bytes: 1000 * MB, generate: questions },
+  instructed: { about: 'Short questions under one long system text', bytes: 1000 * MB, generate: instructed },
   chain: {
     about: 'One chain of 10,000 stored responses',
     generate: chains,

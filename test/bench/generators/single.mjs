@@ -52,3 +52,19 @@ export function* questions(random) {
     yield { line, usage, broke: warm ? false : undefined };
   }
 }
+
+/** Short questions under one long system prompt, which is a plain string. */
+export function* instructed(random) {
+  const { responses } = apis;
+  const system = random.text(50_000);
+  for (let time = START; ; time += 1000) {
+    const content = random.text(200);
+    const input = tokens(system + content);
+    const cacheRead = time === START ? 0 : tokens(system) - (tokens(system) % responses.step);
+    const request = { model: responses.model, instructions: system, input: content };
+    const counts = { input_tokens: input, input_tokens_details: { cached_tokens: cacheRead }, output_tokens: 10 };
+    const response = { id: `resp_${random.id()}`, output: [], usage: counts };
+    const line = JSON.stringify({ timestamp: time, url: responses.url, request, response });
+    yield { line, usage: { input, cacheRead, cacheWrite: 0, output: 10 }, broke: false };
+  }
+}
