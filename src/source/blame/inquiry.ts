@@ -27,7 +27,7 @@ function memoOf(): LRUCache<string, object> {
 
 /** Something of a query that is not in the key of its answer, and what it was. */
 export interface Observation {
-  look(inquiry: Inquiry): string | boolean;
+  look: (inquiry: Inquiry) => string | boolean;
   seen: string | boolean;
 }
 
@@ -95,18 +95,7 @@ export class Inquiry {
 
   /** Whether a file has been edited since the request was sent. */
   wasEdited(document: Document): boolean {
-    return this.observe((inquiry) => inquiry.isNewer(document));
-  }
-
-  private isNewer(document: Document): boolean {
-    const { coverage, snapshot, query } = this;
-    if (coverage?.knowsVersion(document.file)) return coverage.changedFiles.includes(document.file);
-    if (query.time === undefined) return false;
-    const savedAt = ({ path }: { path: string }) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    // In a fresh checkout every file is newer than the log, and none has been edited.
-    const others = snapshot.entries.slice(0, 20).map(savedAt);
-    const isSingledOut = others.some((time) => time <= query.time! || time < savedAt(document) - CHECKOUT_MS);
-    return document.isUnsaved || (savedAt(document) > query.time && isSingledOut);
+    return this.observe((inquiry) => isNewer(inquiry, document));
   }
 
   /**
@@ -130,4 +119,14 @@ export class Inquiry {
     const key = `steps ${query.api} ${query.executions?.id} ${await sending.identity()} ${JSON.stringify(wanted)}`;
     return this.remembered(key, () => sending.trace(wanted));
   }
+}
+
+function isNewer({ coverage, snapshot, query }: Inquiry, document: Document): boolean {
+  if (coverage?.knowsVersion(document.file)) return coverage.changedFiles.includes(document.file);
+  if (query.time === undefined) return false;
+  const savedAt = ({ path }: { path: string }) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  // In a fresh checkout every file is newer than the log, and none has been edited.
+  const others = snapshot.entries.slice(0, 20).map(savedAt);
+  const isSingledOut = others.some((time) => time <= query.time! || time < savedAt(document) - CHECKOUT_MS);
+  return document.isUnsaved || (savedAt(document) > query.time && isSingledOut);
 }

@@ -32,6 +32,7 @@ async function followFieldByName(
   keys: string[],
   accepts: (use: FoundNode) => boolean,
 ): Promise<void> {
+  if (tracer.guide.isStrict) return;
   const changes = ({ document, doubt }: FoundNode) => ({
     document,
     keys,

@@ -113,7 +113,7 @@ async function followParameter(tracer: Tracer, step: TraceStep, binding: Binding
       loose: step.loose || caller.doubt > 1,
     });
   }
-  if (named.length > 0 || host) return;
+  if (named.length > 0 || host || tracer.guide.isStrict) return;
   for (const handed of await tracer.names.hosts(document, func)) followHost(tracer, step, handed, func);
 }
 

@@ -45,6 +45,8 @@ export interface Guide {
   seenCallers?(func: FoundNode): Promise<FoundNode[]>;
   /** Whether the trace ends at a step, as it does at the reply of another model call. */
   endsAt?(step: TraceStep): boolean;
+  /** Set where only the rules of the language may lead to a field or a callback, and never its name alone. */
+  isStrict?: boolean;
   maxSteps: number;
 }
 

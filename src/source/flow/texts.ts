@@ -37,7 +37,7 @@ export class TextFlow {
     return trace(
       this.program,
       values.map((node) => ({ document, node, depth: 'content' })),
-      { under: (depth) => depth, endsAt, maxSteps: MAX_STEPS * values.length },
+      { under: (depth) => depth, endsAt, isStrict: true, maxSteps: MAX_STEPS * values.length },
     );
   }
 }

@@ -4,12 +4,14 @@ import { traits } from '../../../common/causes';
 import { CLOCK, RANDOM } from '../../flow/volatility';
 import type { CodePlace } from '../../document';
 import { bindingsAt } from '../../flow/scopes';
+import { enclosing, type Node } from '../../languages/syntax';
 import { contains } from '../../text/flat';
 import { identifiersOf } from '../../text/names';
 import { holesOf, literalsOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
 import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
+import { ownerOf } from '../purpose';
 import type { Ranked } from './candidate';
 import { originOf, usesOf } from './origin';
 import { distanceOf, isQuote, isRendering, isValue, NEXT_TO, type Ranking, suits } from './rank';
@@ -65,6 +67,8 @@ function matchOf({ list, leads }: Ranking, query: BlameQuery): TextMatch {
     // Old messages are mostly rewritten by other code than that which wrote them.
     if (query.cause === 'history-edited' && !suits(best, 'volatile-time') && !suits(best, 'volatile-id'))
       return 'closeText';
+    // The rows of a list change with the list, so the code that puts the list in the prompt may be at fault.
+    if (query.cause === 'system-changed' && isRow(best)) return 'closeText';
     const isNextToText = distanceOf(best) <= NEXT_TO;
     const holdsMore = list.some(
       (other) => other !== best && other.score >= 12 && other.clean && !isQuote(other) && isNearer(other, best),
@@ -82,6 +86,14 @@ function matchOf({ list, leads }: Ranking, query: BlameQuery): TextMatch {
       lineOf(other) !== lineOf(best),
   );
   return isValue(best) || isEitherOr || mayBeChosenElsewhere(best) ? 'closeText' : 'exactText';
+}
+
+/** Whether a template is filled once for each item of a list. */
+function isRow({ document, template: { node } }: Ranked): boolean {
+  if (!node) return false;
+  const func = enclosing(node, 'function');
+  const isOwn = (outer: Node | undefined) => outer !== undefined && enclosing(outer, 'function') === func;
+  return isOwn(enclosing(node, 'comprehension')) || func !== ownerOf(document, node);
 }
 
 /** Whether another line puts a hole's value together with only punctuation, as `- {item}` does, and so cannot be aligned. */
