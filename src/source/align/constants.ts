@@ -40,14 +40,13 @@ export class Constants {
   private readonly flow: TextFlow;
   private readonly byName = new Map<string, Located[]>();
   private readonly wholeFiles: Located[] = [];
+  private readonly inPrompt = new Set<Template>();
 
-  constructor(
-    documents: Document[],
-    private readonly isInPrompt: (template: Template) => boolean,
-  ) {
+  constructor(documents: Document[], isInPrompt: (template: Template) => boolean) {
     this.flow = new TextFlow(documents);
     for (const document of documents) {
-      for (const template of document.outline.templates) {
+      for (const template of document.outline.templates.filter(isInPrompt)) {
+        this.inPrompt.add(template);
         const names = template.whole
           ? documents.flatMap((loader) => loadersOf(loader, basename(document.path)))
           : template.names.slice(0, document.language.family === 'data' ? 1 : undefined);
@@ -57,11 +56,16 @@ export class Constants {
     }
   }
 
+  /** Whether the prompt has some text of a file. */
+  hasTextIn({ outline }: Document): boolean {
+    return outline.templates.some((template) => this.inPrompt.has(template));
+  }
+
   async expand(located: Located): Promise<Expansion> {
     const expansion: Expansion = { parts: [], origins: [], replaced: [] };
     const add = async ({ document, template }: Located, around: Branch[], outer: Template[]) => {
       const open = [...outer, template];
-      const fits = (found: Located) => !open.includes(found.template) && this.isInPrompt(found.template);
+      const fits = (found: Located) => !open.includes(found.template) && this.inPrompt.has(found.template);
       for (const part of template.parts) {
         const origin = { document, template, part };
         const first = expansion.parts.length;
@@ -83,6 +87,7 @@ export class Constants {
   }
 
   private async textsIn(document: Document, hole: Hole, fits: Fits): Promise<Located[]> {
+    if (this.inPrompt.size === 0) return [];
     if (!hole.value) return this.namedIn(document.slice(hole), { document, ...hole }, fits).slice(0, MAX_TEXTS);
     const textsAt = (step: TraceStep): Located[] => {
       const { document, node, keys } = step;

@@ -13,7 +13,7 @@ import type { Inquiry } from '../inquiry';
 import { isAuthored, type Symptom } from '../symptom';
 import { type TextChange, changeIn, changeOf, NUMBER, WINDOW } from './change';
 import { usersOf } from './origin';
-import { candidatesOf } from './pivots';
+import { Aligner } from './pivots';
 import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
 import { distanceOf, isQuote, NEXT_TO, type Ranking, rank } from './rank';
 import { suspectsIn } from './suspects';
@@ -148,11 +148,11 @@ function isSettled({ list: [best] }: Ranking): boolean {
 /** Aligns the change with ever more files, until one explains it well. */
 async function search(inquiry: Inquiry, change: TextChange, steps: TraceStep[]): Promise<Ranking> {
   const { snapshot, coverage } = inquiry;
-  const pool = new Set<Document>();
+  const aligner = new Aligner(change);
+  const pool = aligner.documents;
   const align = async (documents: Document[]) => {
-    for (const document of documents) pool.add(document);
     await snapshot.pace.yieldIfDue();
-    const ran = (await candidatesOf([...pool], change)).filter(({ document, template, part }) => {
+    const ran = (await aligner.add(documents)).filter(({ document, template, part }) => {
       const start = part.kind === 'hole' ? part.start : part.kind === 'text' ? part.offsets[0]! : template.start;
       return coverage?.mayHaveRun({ document, start, end: start }) !== false;
     });

@@ -12,36 +12,53 @@ const MIN_BITS = 4;
 /** Only a generated template has more parts. */
 const MAX_PIVOTS = 3000;
 
-/** Aligns every template of these files with both requests, at the divergence. */
-export async function candidatesOf(documents: Document[], change: TextChange): Promise<Candidate[]> {
-  const samples = new Map<Template, Presence>();
-  const sample = (template: Template) => {
-    if (!samples.has(template)) {
-      const [after, before] = [change.after, change.before].map(({ haystack }) => haystack.sample(template));
-      samples.set(template, after!.found >= before!.found ? after! : before!);
-    }
-    return samples.get(template)!;
-  };
-  const near = new Haystack(
-    [change.after, change.before]
-      .map(({ haystack, at }) => haystack.text.slice(Math.max(0, at - 200), at + 200))
-      .join('\0'),
-  );
-  const constants = new Constants(documents, (template) => {
-    const { found, absent } = sample(template);
-    return found + absent > 0 ? found > absent / 2 : isLabelIn(template, near);
-  });
-  const best = new Map<Part, Candidate>();
-  for (const document of documents) {
-    for (const template of document.outline.templates) {
-      const located = { document, template };
-      if (!mayExplain(template, sample(template), near)) continue;
-      for (const candidate of pivots(await constants.expand(located), change)) {
-        if (candidate.bits > (best.get(candidate.part)?.bits ?? MIN_BITS)) best.set(candidate.part, candidate);
+/** Aligns every template of a growing list of files with both requests, at the divergence. */
+export class Aligner {
+  readonly documents = new Set<Document>();
+  private readonly samples = new Map<Template, Presence>();
+  private readonly best = new Map<Part, Candidate>();
+  private readonly near: Haystack;
+
+  constructor(private readonly change: TextChange) {
+    this.near = new Haystack(
+      [change.after, change.before]
+        .map(({ haystack, at }) => haystack.text.slice(Math.max(0, at - 200), at + 200))
+        .join('\0'),
+    );
+  }
+
+  /** The candidates of these files and of all earlier ones. */
+  async add(documents: Document[]): Promise<Candidate[]> {
+    const { best } = this;
+    const added = [...new Set(documents)].filter((document) => !this.documents.has(document));
+    for (const document of added) this.documents.add(document);
+    const constants = new Constants([...this.documents], (template) => this.isInPrompt(template));
+    // Text of the prompt in a new file may fill a hole of an earlier file.
+    const mayFill = added.some((document) => constants.hasTextIn(document));
+    if (mayFill) best.clear();
+    for (const document of mayFill ? this.documents : added) {
+      for (const template of document.outline.templates) {
+        if (!mayExplain(template, this.sample(template), this.near)) continue;
+        for (const candidate of pivots(await constants.expand({ document, template }), this.change)) {
+          if (candidate.bits > (best.get(candidate.part)?.bits ?? MIN_BITS)) best.set(candidate.part, candidate);
+        }
       }
     }
+    return [...best.values()];
   }
-  return [...best.values()];
+
+  private sample(template: Template): Presence {
+    if (!this.samples.has(template)) {
+      const [after, before] = [this.change.after, this.change.before].map(({ haystack }) => haystack.sample(template));
+      this.samples.set(template, after!.found >= before!.found ? after! : before!);
+    }
+    return this.samples.get(template)!;
+  }
+
+  private isInPrompt(template: Template): boolean {
+    const { found, absent } = this.sample(template);
+    return found + absent > 0 ? found > absent / 2 : isLabelIn(template, this.near);
+  }
 }
 
 /** For a template too short to be sampled, such as `Tab {id}: {url}`. */
