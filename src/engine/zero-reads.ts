@@ -1,7 +1,7 @@
 import type { Turn } from '../analysis/turn';
 import { append } from '../common/maps';
 
-const nobody: Turn[] = [];
+const nobody: readonly Turn[] = [];
 
 /**
  * Some servers leave out a read of zero, and others never report reads. Once a model's endpoint has reported one, its
@@ -13,7 +13,7 @@ export class ZeroReads {
   private readonly silent = new Map<number, Turn[]>();
 
   /** Takes a turn's usage into account. Returns the turns whose reads are now known to be zero. */
-  settle(turn: Turn): Turn[] {
+  settle(turn: Turn): readonly Turn[] {
     const { usage, route } = turn.facts;
     if (usage?.readUnreported) {
       append(this.silent, route.scope, turn);
@@ -25,7 +25,7 @@ export class ZeroReads {
   }
 
   /** A withdrawn turn shows nothing. Returns those whose reads are unknown again. */
-  review(turns: readonly Turn[]): Turn[] {
+  review(turns: readonly Turn[]): readonly Turn[] {
     return [...this.witnesses].flatMap(([scope, { withdrawn }]) => {
       if (!withdrawn) return nobody;
       const other = turns.find(
@@ -37,7 +37,7 @@ export class ZeroReads {
     });
   }
 
-  private mark(scope: number, readUnreported: true | undefined): Turn[] {
+  private mark(scope: number, readUnreported: true | undefined): readonly Turn[] {
     const turns = this.silent.get(scope) ?? nobody;
     for (const turn of turns) setUnreported(turn, readUnreported);
     return turns;

@@ -8,7 +8,7 @@ import type { Replay } from './replay/replay';
 import { readEnvFiles } from './secrets/env-files';
 import { redactCommand, redactRecord, safeUrl } from './secrets/redact';
 import { credentialsOf, Secrets } from './secrets/secrets';
-import { saveSideReply, type SideKind, sideKeysOf } from './side-replies';
+import { cleanSideReplies, saveSideReply, type SideKind, sideKeysOf } from './side-replies';
 import { type CallSocket, readSocketCalls, type SocketCall, type SocketOpening } from './socket-calls';
 import type { Environment } from './upstreams';
 import { errorBody, jsonReply } from './wire/framing';
@@ -51,6 +51,8 @@ export class CallLog {
   private lines = 0;
   /** The lines that were written before the newest secret was known, and so may quote it. */
   private linesBeforeSecret = 0;
+  /** Which secrets were known when the first side reply was saved. */
+  private firstSideRevision?: number;
 
   constructor(private readonly options: CallLogOptions) {
     this.file = new RecordingFile(options.folder, options.subfolder);
@@ -139,6 +141,8 @@ export class CallLog {
     const count = this.linesBeforeSecret;
     if (count > 0) this.guard(() => this.file.edit(count, (line) => redactRecord(line, this.secrets)));
     this.linesBeforeSecret = 0;
+    if ((this.firstSideRevision ?? Infinity) < this.secrets.revision)
+      this.guard(() => cleanSideReplies(this.path, this.secrets));
   }
 
   private writeRecord(exchange: ReadExchange): void {
@@ -154,8 +158,9 @@ export class CallLog {
   }
 
   private writeSideReply({ request, response, aborted }: Omit<Exchange, 'end'>, kind: SideKind): void {
-    if (response && response.status < 300 && !aborted)
-      saveSideReply(this.path, sideKeysOf(request, kind), response, this.secrets);
+    if (!response || response.status >= 300 || aborted) return;
+    this.firstSideRevision ??= this.secrets.revision;
+    saveSideReply(this.path, sideKeysOf(request, kind), response, this.secrets);
   }
 
   private writeUnread(request: SocketOpening & { start: number }, reason: string): void {

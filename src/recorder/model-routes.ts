@@ -1,7 +1,7 @@
 /** Tells model calls from a program's other traffic. A hook sees every host, so a path alone is seldom proof. */
 
 import { asArray, asObject, isObject, type JsonObject } from '../common/json';
-import { apiOf, isModelRoute } from '../providers/apis';
+import { apiOf, isModelRoute, modelIn } from '../providers/apis';
 import { modelInUrl } from '../providers/endpoints';
 import { headerOf, type SentRequest } from './exchange';
 import { isVendorHost } from './model-hosts';
@@ -123,7 +123,7 @@ function atKnownRoute(body: JsonObject, { href, pathname }: URL): 'certain' | 'p
   if (hasChatAppMessages(body)) return 'possible';
   // A stored prompt or an Azure deployment needs no model, and a stored conversation needs no input.
   const signs = [
-    typeof body.model === 'string' || modelInUrl(pathname) !== undefined || 'sampling_params' in body,
+    modelIn(body) !== undefined || modelInUrl(pathname) !== undefined || 'sampling_params' in body,
     apiOf(body, href) !== undefined,
     /\/(v1\w*|deployments\/[^/]+)\/(messages|responses|completions|interactions)$|^\/(completions?|infill)$/.test(
       pathname,

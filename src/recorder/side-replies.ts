@@ -38,11 +38,23 @@ export function saveSideReply(log: string, [key, route]: string[], reply: HttpRe
   if ((fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0) > MAX_FILE_BYTES) return;
   const bytes = decompress(reply);
   const upload = Object.entries(reply.headers).filter(([name]) => UPLOAD_HEADER.test(name));
-  // A reranker may send back the documents that it was given.
-  if (secrets.find(bytes.toString() + JSON.stringify(upload)).length > 0) return;
   const type = headerOf(reply.headers, 'content-type');
   const line = JSON.stringify({ key, route, type, ...Object.fromEntries(upload), body: bytes.toString('base64') });
-  fs.appendFileSync(file, `${line}\n`, { mode: 0o600 });
+  if (!quotesSecret(line, secrets)) fs.appendFileSync(file, `${line}\n`, { mode: 0o600 });
+}
+
+/** A reranker may send back the documents that it was given. */
+function quotesSecret(line: string, secrets: Secrets): boolean {
+  const { body, ...rest } = asObject(tryParse(line)) ?? {};
+  return secrets.find(Buffer.from(asString(body) ?? '', 'base64').toString() + JSON.stringify(rest)).length > 0;
+}
+
+/** Drops the replies that quote a secret which became known after they were saved. */
+export function cleanSideReplies(log: string, secrets: Secrets): void {
+  const file = fileBeside(log);
+  const lines = fs.existsSync(file) ? Array.from(linesOf(file), ([, line]) => line) : [];
+  const kept = lines.filter((line) => !quotesSecret(line, secrets));
+  if (kept.length < lines.length) fs.writeFileSync(file, kept.map((line) => `${line}\n`).join(''));
 }
 
 export class SideReplies {

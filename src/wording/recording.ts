@@ -52,7 +52,7 @@ export function gapsIn({ counts: { lost, unread }, observations }: RecordingResu
     refused.size > 0 &&
       `A program that has no hook tried to reach ${someOf(refused)}, and the replay refused. ${HOW_TO_HOOK} For a program in another language, give --upstream URL.`,
     escaped.size > 0 &&
-      `A model call was really sent to ${someOf(escaped)}. Its path is unusual and its body came as a stream, so the replay did not know it in time.`,
+      `A model call was really sent to ${someOf(escaped)}. At its start it looked like a tool’s request. Record a real run, and replay that log: its paths are then known.`,
   ].filter((gap) => typeof gap === 'string');
 }
 

@@ -62,7 +62,7 @@ export function doubt({ doubt: reason }: UnconfirmedProblem): string {
 /** For a run that called no provider. */
 export function replayNote({ replayOf, standIns }: Run): string | undefined {
   if (!replayOf) return undefined;
-  const predicted = t('No model was called in this run, so its hits and costs are predicted.');
+  const predicted = t('This run is a replay, so its hits and costs are predicted.');
   if (standIns === 0 || replayOf.length === 0) return predicted;
   return `${predicted} ${t('{0} matched no recorded call and got a stand-in reply, so the program may have taken another path.', requests(standIns))}`;
 }

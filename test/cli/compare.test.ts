@@ -77,9 +77,7 @@ describe('compare', () => {
     expect(Math.abs(after.predicted.hitRatio - real.hitRatio)).toBeLessThan(0.03);
     expect(inputCostUsd.after / (real.costUsd - (real.output * 15) / 1e6)).toBeCloseTo(1, 1);
     const text = (await cli(['report'], options)).stdout.replace(/\s+/g, ' ');
-    expect(text).toContain(
-      'No model was called in this run, so its hits and costs are predicted. 1 request matched no',
-    );
+    expect(text).toContain('This run is a replay, so its hits and costs are predicted. 1 request matched no');
     expect(text).toContain('(predicted). Fixed: Clock in the system prompt.');
   });
 

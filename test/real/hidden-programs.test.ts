@@ -53,6 +53,16 @@ subprocess.run([sys.executable, "-I", "ask.py"], check=True) if sys.argv[1:] els
   });
 });
 
+test('a call that only its reply shows to be a model call is reported as sent, and fails the run', async () => {
+  const usage = JSON.stringify({ text: 'Hi', usage: { prompt_tokens: 9, completion_tokens: 1 } });
+  const server = await closedAfter(startServer((_request, response) => response.end(usage)));
+  const files = { 'ask.js': `fetch('${server.url}/generate', { method: 'POST', body: '{"prompt":"hello"}' });` };
+  const { code, stderr } = await project('Node 20', files).record(['node', 'ask.js'], ['--offline']);
+  expect(code).toBe(1);
+  expect(stderr).toContain('A model call was really sent to');
+  expect(stderr).not.toContain('No model was called');
+});
+
 test('a script that replaces NODE_OPTIONS keeps its own options, and its program is answered', async () => {
   const upstream = await closedAfter(startUpstream());
   const files = { 'ask.js': askJs, 'start.sh': 'export NODE_OPTIONS="--title=mine"\nnode ask.js' };

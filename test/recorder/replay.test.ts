@@ -200,6 +200,18 @@ test('an embedding is replayed for the same text, and refused where no reply cou
   expect(answer(...embedding('desk')).status).toBe(400);
 });
 
+test('a kept reply is dropped when a text in it turns out to be a secret', () => {
+  const recorded = callLog();
+  const reranking = (query) => ['/v1/rerank', { model: 'r', query }];
+  recorded.write(...reranking('desk'), { document: 'hush-0123456789abcdef' });
+  recorded.write(...reranking('lamp'), { document: 'A lamp' });
+  recorded.write(CHAT, asking(rules, user('Hello')), reply(said('Hi')));
+  recorded.log.learnEnvironment({ A_KEY: 'hush-0123456789abcdef' });
+  recorded.log.close();
+  const { answer } = callLog({ replay: Replay.load([recorded.log.path]) });
+  expect([answer(...reranking('desk')).status, answer(...reranking('lamp')).status]).toEqual([400, 200]);
+});
+
 test('a stand-in fits the schema or the tool that the request demands', () => {
   const { answer } = callLog({ replay: Replay.load([]) });
   const properties = {

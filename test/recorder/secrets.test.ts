@@ -151,10 +151,15 @@ test('a key that a stream sends in pieces is redacted as a whole', () => {
   }
 });
 
-test('a password in a tool call’s arguments is taken out of the prompt that gave it, too', () => {
+test.each([
+  ['password', 'hush-2026'],
+  ['password', 'hushhorsebatterystaple'],
+  ['password', 'hush horse battery staple'],
+  ['secret_access_key', 'hush/K7MDENG/bPxRfiCY'],
+])('the %s "%s" in a tool call’s arguments is taken out of the prompt that gave it, too', (name, secret) => {
   const { write, text } = callLog();
-  const event = { candidates: [{ content: { parts: [{ functionCall: { args: { password: 'hush-2026' } } }] } }] };
-  write(CHAT, saying('Log in with hush-2026.'), `data: ${JSON.stringify(event)}\n\n`);
+  const event = { candidates: [{ content: { parts: [{ functionCall: { args: { [name]: secret } } }] } }] };
+  write(CHAT, saying(`Log in with ${secret}.`), `data: ${JSON.stringify(event)}\n\n`);
   expect(text()).not.toContain('hush');
 });
 

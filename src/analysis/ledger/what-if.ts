@@ -40,7 +40,7 @@ interface Plan {
 const USUAL_READ_PRICE = 0.1;
 
 const trimFixes: TrimFix[] = ['keep', 'trim-in-bulk', 'breakpoint'];
-const NONE: Obstacle[] = [];
+const NONE: readonly Obstacle[] = [];
 const byIndex = (a: Turn, b: Turn) => a.index - b.index;
 
 /** Answers what-ifs about one set of turns. */

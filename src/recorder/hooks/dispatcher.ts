@@ -69,10 +69,11 @@ export class Dispatcher {
     if (!isModel && !isForVendor(request) && (open.method !== 'POST' || !mayBeJson(request))) return {};
     const call = new CopiedExchange(request, open.format, (exchange, unsent) => {
       this.ownServers.ended(front);
-      if (unsent) this.noteUnreachable(exchange, isModel);
-      else if (isReplayed) this.noteEscape(exchange.request);
       const isDropped = unsent || front?.isPassedOn;
+      const { recorded } = this.log.counts;
       this.logWith(evidence, exchange.request, (sent) => isDropped || this.log.write({ ...exchange, request: sent }));
+      if (unsent) this.noteUnreachable(exchange, isModel);
+      else if (isReplayed) this.noteEscape(exchange.request, this.log.counts.recorded > recorded);
     });
     return { call, explain: isModel };
   }
@@ -95,9 +96,10 @@ export class Dispatcher {
     if (isModel || isCall(request)) this.observations.unreachable.set(request.url.host, error);
   }
 
-  /** A replay has sent this request on, and only now is its whole body known. */
-  private noteEscape(request: SentRequest): void {
-    if (isCall(request) && recognise(request)?.kind !== 'possible') this.observations.escaped.add(request.url.host);
+  /** A replay has sent this request on, and only now are its whole body and its reply known. */
+  private noteEscape(request: SentRequest, wasLogged: boolean): void {
+    if (wasLogged || (isCall(request) && recognise(request)?.kind !== 'possible'))
+      this.observations.escaped.add(request.url.host);
   }
 
   private logWith<Result>(evidence: CallEvidence, request: SentRequest, log: (request: SentRequest) => Result): Result {

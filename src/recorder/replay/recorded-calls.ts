@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { asArray, asCount, asObject, asString, type JsonObject, tryParse } from '../../common/json';
-import { type Api, apiAt, apiOf } from '../../providers/apis';
+import { type Api, apiAt, apiOf, modelIn } from '../../providers/apis';
 import { modelInUrl } from '../../providers/endpoints';
 import { linesOf } from '../lines';
 import { SideReplies } from '../side-replies';
@@ -46,7 +46,7 @@ const UNAVAILABLE = 503;
 
 export function describeRequest(prompt: JsonObject, url: URL) {
   const api = apiOf(prompt, url.href) ?? apiAt(url.pathname);
-  const model = asString(prompt.model) ?? modelInUrl(url.pathname) ?? '';
+  const model = modelIn(prompt) ?? modelInUrl(url.pathname) ?? '';
   return { api, model, askedForStreamUsage: asObject(prompt.stream_options)?.include_usage === true };
 }
 

@@ -49,7 +49,7 @@ function redactField(value: string, path: string, place: ReturnType<typeof crede
   if (value === '' || value.startsWith('REDACTED')) return value;
   const credential = withoutScheme(value);
   // A header or a variable may be an ordinary phrase, which a prompt may hold as well.
-  if (place === 'named' || /^(?=.*\d)[^\s/:]+$/.test(credential)) secrets.learn(credential);
+  if (place !== 'contained' || /^(?=.*\d)[^\s/:]+$/.test(credential)) secrets.learn(credential);
   return place === 'said' ? value : secrets.placeholder(credential);
 }
 
