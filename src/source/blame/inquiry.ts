@@ -32,9 +32,12 @@ export interface Observation {
 }
 
 /** What the search for a sender reads of each agent's opening, with a short name for that. */
-const openings = new WeakMap<PromptString[], { text: string; hasTools: boolean; digest: string }>();
+function openingsByTexts(): WeakMap<PromptString[], { text: string; hasTools: boolean; digest: string }> {
+  return new WeakMap();
+}
 
-function openingOf(texts: PromptString[]) {
+function openingOf(snapshot: FileSnapshot, texts: PromptString[]) {
+  const openings = snapshot.derived(openingsByTexts);
   if (!openings.has(texts)) {
     const text = texts
       .filter(({ tier, role }) => tier !== 'tools' && /^(?:system|developer|user)$/.test(role))
@@ -59,7 +62,7 @@ export class Inquiry {
     readonly query: BlameQuery,
   ) {
     const { api, model, executions } = query;
-    const { digest, ...opening } = openingOf(query.opening ?? query.texts);
+    const { digest, ...opening } = openingOf(snapshot, query.opening ?? query.texts);
     const hasReplies = query.hasReplies ?? false;
     this.request = { api, model, hasReplies, ...opening };
     this.sentBy = [api, model, executions?.id, hasReplies, digest].join(' ');

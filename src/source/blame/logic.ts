@@ -70,7 +70,9 @@ const FIXED_RANK = /name|\bid\b|compare|order|index|reverse|\[0\]/i;
 const CHANGING_RANK =
   /score|count|us(?:e|age)|recen|rank|relevan|priorit|similar|freq|hits|last|latenc|overlap|match|weight|distance|common|largest/i;
 
-const deedsByTrace = new WeakMap<TraceStep[], Deed[]>();
+function deedsByTrace(): WeakMap<TraceStep[], Deed[]> {
+  return new WeakMap();
+}
 
 /** `texts` are the suspects that wrote the changed text. */
 export async function logicSuspects(
@@ -80,8 +82,9 @@ export async function logicSuspects(
 ): Promise<SuspectPlace[]> {
   const { query } = inquiry;
   const traced = await inquiry.steps(symptom.wanted);
-  const known = deedsByTrace.get(traced) ?? deedsIn(traced);
-  deedsByTrace.set(traced, known);
+  const memo = inquiry.snapshot.derived(deedsByTrace);
+  const known = memo.get(traced) ?? deedsIn(traced);
+  memo.set(traced, known);
   const near = suspectsAmong(traced, known, inquiry, symptom, []);
   const isFound = near.some(
     ({ evidence }) => FAIR.includes(evidence[0]!.name) && scoreOf({ evidence }) >= WEIGHTS.possibleEffect,

@@ -86,14 +86,16 @@ export function isForOtherModel(document: Document, node: Node, model: string): 
   return names.length > 0 && !names.some((name) => isSameModel(name, model));
 }
 
-const scoresByProgram = new WeakMap<Program, Map<ApiName | undefined, Map<IndexedFile, number>>>();
+function scoresByProgram(): WeakMap<Program, Map<ApiName | undefined, Map<IndexedFile, number>>> {
+  return new WeakMap();
+}
 
 /** How likely each file is to send a request to an API, by its words and its path. */
 function senderScores(program: Program, api: ApiName | undefined): Map<IndexedFile, number> {
-  const known = scoresByProgram.get(program) ?? new Map();
-  scoresByProgram.set(program, known);
+  const { snapshot } = program;
+  const known = snapshot.derived(scoresByProgram).get(program) ?? new Map();
+  snapshot.derived(scoresByProgram).set(program, known);
   if (!known.has(api)) {
-    const { snapshot } = program;
     const byWords = scoreFiles(snapshot, SENDER_PHRASES);
     const entries = snapshot.entries.length <= MAX_READ ? snapshot.entries : [...byWords.keys()];
     const scoreOf = (entry: IndexedFile) =>
