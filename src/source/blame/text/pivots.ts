@@ -56,9 +56,16 @@ export class Aligner {
   }
 
   private isInPrompt(template: Template): boolean {
+    if (isStrayWord(template)) return false;
     const { found, absent } = this.sample(template);
     return found + absent > 0 ? found > absent / 2 : isLabelIn(template, this.near);
   }
+}
+
+/** Code is full of single words such as `'string'`, and any long prompt has some of them. */
+function isStrayWord({ parts: [first, ...others], node }: Template): boolean {
+  const isWord = others.length === 0 && first?.kind === 'text' && /^[a-z_]+$/.test(first.text);
+  return isWord && node !== undefined && node.parent?.kind !== 'assign';
 }
 
 /** For a template too short to be sampled, such as `Tab {id}: {url}`. */
