@@ -16,6 +16,8 @@ export type Guess =
   | 'parent'
   /** That two requests overlapped, where the log has no durations. */
   | 'overlap'
+  /** That a self-hosted model's chat template would keep the reasoning of earlier turns, if that were sent. */
+  | 'template'
   /** That the cache counts are true, where a gateway may have zeroed them or left them out. */
   | 'counts';
 

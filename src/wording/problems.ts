@@ -27,6 +27,7 @@ const guessWords: Record<Guess, () => string> = {
   key: () => t('It is assumed that this change caused the miss, because nothing else explains it.'),
   parent: () => t('This is doubtful: the log has no conversation ids, so the earlier request was chosen by its size.'),
   overlap: () => t('This is doubtful: the log has no durations, so the overlap is a guess.'),
+  template: () => t('This is doubtful: many chat templates drop earlier thinking themselves, at each user turn.'),
   counts: () => t('This is doubtful: the endpoint may use its cache and not report that.'),
 };
 

@@ -18,3 +18,22 @@ test.each([
   expect(await causeWith(`!${reply}`)).toBe('2 history-edited /messages/2/content 0');
   expect(await causeWith(`${reply}!`)).not.toContain('history-edited');
 });
+
+test.each([
+  ['a doubtful note on the user’s own server', 'qwen3-8b', 'http://127.0.0.1:8080', ['2 history-edited? /messages/2']],
+  ['nothing at a vendor, which drops it anyway', 'deepseek-v4-flash', 'https://api.deepseek.com', []],
+])('thinking that is left out at a new user turn is %s', async (_, model, origin, expected) => {
+  const [reply, url] = ['Ship it now.'.repeat(2000), `${origin}/v1/chat/completions`];
+  const choices = [{ message: { ...assistant(reply), reasoning_content: 'Is it ready? Yes.' }, finish_reason: 'stop' }];
+  const traffic = new Traffic().send(chat(history(0), { model }), {
+    url,
+    response: { choices },
+    billed: { output: 6010 },
+  });
+  const read = traffic.records[0].response.usage.prompt_tokens;
+  traffic.send(chat([...history(0), assistant(reply), user('More.')], { model }), {
+    url,
+    billed: { input: read + 6020, read },
+  });
+  expect(await findings(traffic)).toEqual(expected);
+});

@@ -30,6 +30,8 @@ export interface ChangedReply extends Pick<Obstacle, 'evidence' | 'path' | 'byte
   end: number;
   /** The weight of the prompt before the difference. */
   weight: number;
+  /** Set where the server might have made the same change itself. */
+  isDoubtful?: boolean;
 }
 
 /** What the log adds where it has both prompts. */

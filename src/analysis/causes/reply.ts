@@ -6,7 +6,8 @@ import { bringsUserTurn } from '../cache/thinking';
 import { differenceOf } from '../compare/difference';
 import { byteOffset } from '../compare/text';
 import { describeChange } from '../compare/text-change';
-import type { ChangedReply, Check } from './miss';
+import type { Obstacle } from '../verdict';
+import { type ChangedReply, type Check, doubt } from './miss';
 
 /** The blocks that the model wrote, from a position on. */
 export function replyAt(prompt: Prompt, start: number): Block[] {
@@ -19,10 +20,12 @@ export function changeInReply(received: Block[], prompt: Prompt, start: number):
   const copy = replyAt(prompt, start);
   const end = start + copy.length;
   const thinks = (reply: Block[]) => reply.some(({ kind }) => kind === 'thinking');
-  // At a new user turn, servers and chat templates drop earlier thinking themselves.
-  if (thinks(received) && !thinks(copy) && !bringsUserTurn(prompt, start)) {
+  if (thinks(received) && !thinks(copy)) {
+    // At a new user turn, a vendor drops earlier thinking itself. On the user's own server, the chat template decides.
+    const isDoubtful = bringsUserTurn(prompt, start);
     const evidence = { variant: 'thinking', tier: 'messages' } as const;
-    return { end, weight: prompt.weightAt(start), path: prompt.locate(start).element, evidence };
+    if (!isDoubtful || prompt.rules.selfHosted)
+      return { end, weight: prompt.weightAt(start), path: prompt.locate(start).element, evidence, isDoubtful };
   }
   const unmatched = [...received];
   for (const [offset, block] of copy.entries()) {
@@ -44,7 +47,8 @@ export function changeInReply(received: Block[], prompt: Prompt, start: number):
 
 export const replyChanged: Check = ({ changedReply, scale, read, ideal }) => {
   if (!changedReply) return [];
-  const { weight, path, byte, evidence } = changedReply;
+  const { weight, path, byte, evidence, isDoubtful } = changedReply;
   const ceiling = Math.min(ideal, Math.max(read, scale.atWeight(weight)));
-  return [{ cause: 'history-edited', ceiling, path, byte, evidence }];
+  const obstacle: Obstacle = { cause: 'history-edited', ceiling, path, byte, evidence };
+  return [isDoubtful ? doubt(obstacle, 'template') : obstacle];
 };
