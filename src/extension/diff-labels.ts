@@ -17,6 +17,8 @@ export interface OpenDiff {
   diff: PromptDiff & { abridged?: boolean };
   blaming?: Promise<void>;
   blame?: Blame;
+  /** Set once the editor has been given the lenses. */
+  isLabelled?: boolean;
 }
 
 export function heading({ finding, divergence }: PromptDiff): string {

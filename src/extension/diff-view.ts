@@ -114,7 +114,8 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider, vs
     const blame = await this.jump.blame(target).catch(this.engine.report);
     if (!blame || JSON.stringify(blame) === JSON.stringify(shown.blame)) return;
     shown.blame = blame;
-    this.lensesChanged.fire();
+    // A refresh draws every lens anew, and a click at that moment is lost.
+    if (shown.isLabelled) this.lensesChanged.fire();
   }
 
   /** The labels name lines of source, which move as the user edits. */
@@ -141,6 +142,7 @@ export class DiffView extends Disposables implements vscode.CodeLensProvider, vs
     if (!note || note.side !== note.shown.diff.after) return [];
     // The editor can miss a refresh that closely follows its first request, so the labels wait for a quick blame.
     await Promise.race([note.shown.blaming, sleep(BLAME_WAIT_MS)]);
+    note.shown.isLabelled = true;
     // Once other logs are open, the labels' turn ids mean other requests, so they lead nowhere.
     const isCurrent = note.shown.generation === this.logs.generation;
     // The cause heads the unfolded lines, and the place stands under the byte. The old and new line stay together.
