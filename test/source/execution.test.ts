@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest';
 import { blame } from '../../src/source/blame';
 import { Workspace } from '../../src/source/workspace';
 import { whyBlamed } from '../../src/wording/sources';
-import { blameIn, prose, queryOf, workspaceOf } from './support';
+import { blameIn, prose, queryOf, withoutText, workspaceOf } from './support';
 
 const versionsOf = (files) =>
   Object.fromEntries(
@@ -60,6 +60,29 @@ describe('the lines that ran', () => {
 
   test('clear nothing where they were not watched', async () => {
     expect((await blameIn(files, recorded(truncated, files, undefined, undefined))).all).toHaveLength(2);
+  });
+
+  test('lead through a function that was given its arguments earlier', async () => {
+    const bound = {
+      'chat.py': 'def answer(log):\n    send = partial(vendor.send, messages=log[-8:])\n    return send(timeout=9)',
+    };
+    const query = recorded(truncated, bound, { 'chat.py': '1-3' }, { 'chat.py': '1-3' }, [
+      { file: 'chat.py', line: 3 },
+    ]);
+    const { at, why } = await blameIn(bound, query);
+    expect(at).toBe('chat.py:2 log[-8:]');
+    expect(why).toContainEqual(expect.objectContaining({ kind: 'flow' }));
+  });
+
+  test('show that a filter took a breakpoint away', async () => {
+    const lines = [
+      'def ask(log):',
+      '    marked = [*log, {"role": "user", "content": "", "cache_control": MARK}]',
+      '    messages = [m for m in marked if m["content"]]',
+      '    return client.messages.create(model=M, messages=messages)',
+    ];
+    const [filtered, ran] = [{ 'chat.py': lines.join('\n') }, { 'chat.py': '1-4' }];
+    expect((await blameIn(filtered, recorded(withoutText('no-breakpoint'), filtered, ran, ran))).line).toBe(3);
   });
 
   test('tell a template from its twin', async () => {

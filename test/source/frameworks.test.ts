@@ -30,6 +30,13 @@ test.each([
     'ToolCallFilter',
   ],
   [
+    'LangChain',
+    truncated,
+    'a.py',
+    'from langchain_core.prompts import MessagesPlaceholder\nchain = ChatPromptTemplate([MessagesPlaceholder("history",\n    n_messages=6,  # HERE\n)]) | model\nchain.invoke({"history": log})',
+    'n_messages',
+  ],
+  [
     'the AI SDK',
     toolAdded,
     'a.ts',

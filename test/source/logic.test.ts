@@ -12,12 +12,20 @@ const BYSTANDERS = {
 };
 const LOG =
   'line one of the log\nline two of the log\nline three of the log, which is the last and the longest of them';
+const DAY = 'Pass each urgent case to the colleague at the front desk, and wait for her answer.';
+const NIGHT = 'Nobody is in the office now, so write down the number of the caller for the morning.';
 const truncated = queryOf('history-truncated', '«hello|later»', { path: '/messages/0/content', tier: 'messages' });
 const [reordered, keyOrder] = [
   withoutText('tools-reordered'),
   withoutText('key-order', { path: '/messages/1/content/0/input' }),
 ];
 const spaced = (marked) => queryOf('whitespace', marked, { path: '/messages/1/content', tier: 'messages' });
+function swapsInEnum(first, second) {
+  const textsOf = (values) =>
+    values.map((text, i) => ({ path: `/tools/0/input_schema/enum/${i}`, tier: 'tools', role: '', text }));
+  const query = queryOf('tools-changed', `«${first}|${second}»`, { path: '/tools/0/input_schema/enum/0' });
+  return { ...query, earlierTexts: textsOf([first, second]), texts: textsOf([second, first]) };
+}
 const py = (args) => `client.messages.create(model=MODEL, max_tokens=9, ${args})`;
 const js = (args) => `client.messages.create({ model: MODEL, max_tokens: 9, ${args} })`;
 
@@ -384,6 +392,25 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
       'chat.py': `def listed(user):\n    return ", ".join(set(user.skills))  # HERE\ndef ask(log, user):\n    return ${py('messages=log, system=f"You may use these skills: {listed(user)}. Be brief."')}`,
     },
   ],
+  'old results that a merge of dicts replaces': [
+    edits('tool', LOG, 'line one'),
+    {
+      'chat.py': `def slim(m):\n    return m | {"content": short(m)}  # HERE\ndef ask(log):\n    return ${py('messages=[*map(slim, log[:-2]), *log[-2:]]')}`,
+    },
+  ],
+  'an id that is made anew for each request': [
+    queryOf('volatile-id', 'call_«8f3a19c2|d07be451»', { path: '/messages/2/tool_call_id', tier: 'messages' }),
+    {
+      'chat.py': `def wire(turn):\n    return {\n        "role": "tool",\n        "tool_call_id": uuid4().hex,  # HERE\n    }\ndef ask(log):\n    return ${py('messages=[wire(turn) for turn in log]')}`,
+    },
+  ],
+  'the values of an enum, from a set of constants': [
+    swapsInEnum(DAY, NIGHT),
+    {
+      'texts.py': `DAY = "${DAY}"\nNIGHT = "${NIGHT}"`,
+      'chat.py': `from texts import DAY, NIGHT\ndef schema():\n    modes = list({DAY, NIGHT})  # HERE\n    return {"enum": modes}\ndef ask(log):\n    return ${py('messages=log, tools=[{"name": "mode", "input_schema": schema()}]')}`,
+    },
+  ],
   'a clock with no text around it': [
     queryOf('volatile-time', '«10:01|10:02»'),
     {
@@ -435,6 +462,18 @@ test.each([
     'a.py',
     `ON = {"a", "b"}\n${py('messages=log, tools=[t for t in ALL if t.name in ON]')}`,
   ],
+  [
+    'the HTTP header that is named like a breakpoint',
+    withoutText('breakpoint-misplaced'),
+    'a.js',
+    js("messages: log.map((m) => ({ ...m, image: load(m.url, { 'Cache-Control': 'no-store' }) }))"),
+  ],
+  [
+    'a lookup whose key each caller writes out',
+    settingChange('model-changed', 'model', 'gpt-4.1', 'gpt-4o'),
+    'a.py',
+    `def setting(name):\n    return CONFIG[name]\nMODEL = setting("chat")\n${py('messages=log')}`,
+  ],
   ['a cut of one string', truncated, 'a.js', js("messages: [...log, { role: 'user', content: text.slice(-4000) }]")],
   ['all but the last', truncated, 'a.js', js('messages: [...log.slice(0, log.length - 1), marked(log.at(-1))]')],
 ])('passes over %s', async (_, query, file, source) => {
@@ -472,6 +511,33 @@ test.each([
   expect((await blameIn({ 'a.py': source }, query)).line).toBe(4);
 });
 
+test('prefers the code that runs for each request to the code that runs once for an item', async () => {
+  const source = `class Chat:
+    def add(self, result):
+        self.messages.append({**result, "content": result["content"][:4000]})
+    def ask(self):
+        return ${py('messages=[brief(one) for one in self.messages]')}
+def brief(one):
+    return {**one, "content": short(one)}`;
+  expect((await blameIn({ 'a.py': source }, edits('tool', LOG, 'line one'))).line).toBe(7);
+});
+
+test('a tool is not blamed for a change that comes before all of its text', async () => {
+  const files = {
+    'tools.py': 'def stock(item):\n    return f"{item} is on the shelf in the north depot, and can leave today."',
+    'chat.py': `def ask(log):\n    for i, m in enumerate(log):\n        m["content"] = aged(len(log) - i) + m["content"]\n    return ${py('messages=[*log, stock(item)]')}`,
+  };
+  const marked = 'age «1|2»: rope is on the shelf in the north depot, and can leave today.';
+  const query = queryOf('history-edited', marked, { path: '/messages/2/content', tier: 'messages' });
+  const asTool = (texts) => texts.map((text) => ({ ...text, role: 'tool' }));
+  const found = await blameIn(files, {
+    ...query,
+    texts: asTool(query.texts),
+    earlierTexts: asTool(query.earlierTexts),
+  });
+  expect(found).toMatchObject({ file: 'chat.py', line: 3 });
+});
+
 test('a few characters that match code off the way are not blamed', async () => {
   const files = {
     'auth.ts': 'export const home = (host, next) => `https://${host}${next}`;',
@@ -502,6 +568,13 @@ describe('of several calls', () => {
   test('takes the one of the right API', async () => {
     const files = { 'a.py': windowed('chat.completions.create'), 'b.py': windowed('messages.create') };
     expect(await blameIn(files, { ...truncated, api: 'anthropic' })).toMatchObject({ file: 'b.py', tied: 1 });
+  });
+
+  test('takes the one whose file is named for the vendor', async () => {
+    const body = 'def ask(log):\n    return post(URL, {"model": M, "messages": log[-6:]})';
+    const files = { 'clients/acme.py': body, 'clients/anthropic.py': body };
+    const found = await blameIn(files, { ...truncated, api: 'anthropic' });
+    expect(found).toMatchObject({ file: 'clients/anthropic.py', tied: 1 });
   });
 
   test('takes the one with the right model', async () => {

@@ -41,10 +41,14 @@ export const WEIGHTS = {
   namesSubject: 1.5,
   /** The code works on another level than the change, as a cut of a string does when items were dropped. */
   otherLevel: -7,
+  /** The code shapes an item before the history keeps it, and so runs only once for that item. */
+  runsOnce: -4,
   /** The code is for another kind of block than the one that changed. */
   otherBlock: -5,
   /** The code adds the text that came or went to the history. */
   addsText: 17,
+  /** The code is the first to choose, order or rewrite a constant that is at the change. A constant cannot vary by itself. */
+  handlesText: 15,
   /** The code tests for the text that went. */
   testsText: 8,
   /** The code gives its items to the template whose lines changed places. */
@@ -53,6 +57,8 @@ export const WEIGHTS = {
   ignoresText: -3,
   /** The code stands beside the name of another model than the request's. */
   otherModel: -3,
+  /** No way leads from the code to the call, and its file calls another API than the request's. */
+  otherApi: -10,
 
   // In a large program, what the function around the code is for.
   namedForTask: 4,

@@ -248,6 +248,7 @@ export const frameworks: Framework[] = [
         },
       },
       { names: 'filterMessages RemoveMessage ConversationBufferWindowMemory BufferWindowMemory', causes: DROPPED },
+      { names: 'nMessages', causes: DROPPED },
       { names: 'mergeMessageRuns', causes: ['history-edited'], byDefault: true },
       {
         names: 'ClearToolUsesEdit contextEditingMiddleware',

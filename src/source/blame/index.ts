@@ -17,7 +17,7 @@ import { frameworksOf, optionSuspects } from './options';
 import { lastCommit } from './commits';
 import { acceptedFor, sourceOf } from './present';
 import { ownerOf } from './purpose';
-import { isForOtherModel } from './sending';
+import { isForOtherApi, isForOtherModel } from './sending';
 import { type Symptom, symptomOf } from './symptom';
 import { textSuspects, writersOf } from './text';
 
@@ -100,7 +100,8 @@ function flowWitness({ step, kind }: SuspectPlace): Clue[] {
   return [{ name: 'distance', times: kind === 'value' || kind === 'text' ? 0 : step.cost, reason }];
 }
 
-function modelWitness({ step }: SuspectPlace, { query: { model, cause } }: Inquiry): Clue[] {
+function modelWitness({ step }: SuspectPlace, { query: { model, cause, api } }: Inquiry): Clue[] {
+  if (step?.isAdrift && isForOtherApi(step.document, api)) return [{ name: 'otherApi' }];
   const isOther = step && model && cause !== 'model-changed' && isForOtherModel(step.document, step.node, model);
   return isOther ? [{ name: 'otherModel' }] : [];
 }

@@ -4,7 +4,17 @@ import { append } from '../../common/maps';
 import type { Document, CodePlace } from '../document';
 import { FIELD_WORDS, plainKey, type Wanted } from '../flow/fields';
 import { actsOf } from '../flow/operations';
-import { conditionsOf, guardsOf, isCalled, isLoop, loopOf, parametersOf } from '../flow/scopes';
+import {
+  bindingsAt,
+  chainOf,
+  isSelf,
+  conditionsOf,
+  guardsOf,
+  isCalled,
+  isLoop,
+  loopOf,
+  parametersOf,
+} from '../flow/scopes';
 import { type TraceStep, wayOf } from '../flow/step';
 import { disordersIn, isKept } from '../flow/volatility';
 import {
@@ -14,6 +24,7 @@ import {
   functionName,
   type Node,
   nameOf,
+  receiverOf,
   targetOf,
   valueOf,
   visit,
@@ -85,7 +96,7 @@ export async function logicSuspects(
   const memo = inquiry.snapshot.derived(deedsByTrace);
   const known = memo.get(traced) ?? deedsIn(traced);
   memo.set(traced, known);
-  const near = suspectsAmong(traced, known, inquiry, symptom, []);
+  const near = suspectsAmong(traced, known, inquiry, symptom, [], texts);
   const isFound = near.some(
     ({ evidence }) => FAIR.includes(evidence[0]!.name) && scoreOf({ evidence }) >= WEIGHTS.possibleEffect,
   );
@@ -102,6 +113,7 @@ export async function logicSuspects(
     inquiry,
     symptom,
     carriers,
+    texts,
   );
   // A function that builds the text for one request is a better answer than its caller, if the trace shows both.
   const isBuilt = !search && texts[0]?.step !== undefined && enclosing(texts[0].step.node, 'function') !== undefined;
@@ -141,16 +153,19 @@ function suspectsAmong(
   inquiry: Inquiry,
   symptom: Symptom,
   carriers: Carrier[],
+  [text]: SuspectPlace[],
 ): SuspectPlace[] {
   const { query } = inquiry;
   const tag = symptom.fate
     ? inquiry.observe(({ query }) => /^[<[].{0,80}/.exec(query.before ?? '')?.[0].replace(/\d+/g, '') ?? '')
     : '';
   const isSuspect = ({ behaviour }: Deed) => symptom.behaviours.some((list) => list?.includes(behaviour));
-  // A request with no breakpoint may have lost one where its blocks were joined into a string.
+  // A request with no breakpoint may have lost one on its way. Only a recording shows that the breakpoint was ever set.
   const aboveMarks = new Set(deeds.flatMap(({ step, behaviour }) => (behaviour === 'marks' ? [...wayOf(step)] : [])));
   const losesMark = ({ step, behaviour }: Deed) =>
-    query.cause !== 'no-breakpoint' || behaviour !== 'joins' || aboveMarks.has(step);
+    query.cause !== 'no-breakpoint' ||
+    behaviour === 'marks' ||
+    (aboveMarks.has(step) && (behaviour === 'joins' || inquiry.coverage?.isKnown === true));
   const suspected = deeds.filter((deed) => isSuspect(deed) && canVary(deed, query, symptom.wanted) && losesMark(deed));
   const byStep = new Map<TraceStep, Deed[]>();
   for (const deed of suspected) append(byStep, deed.step, deed);
@@ -158,6 +173,8 @@ function suspectsAmong(
   const values = symptom.fate ? [] : literalsAmong(steps, symptom.names ?? []);
   // Of the choices that a value passes, the first picks it. The others only hand it on.
   const choosers = new Set(values.map((step) => deedsAbove(step)[0]));
+  const isConstantText = text?.kind === 'text' && text.step && !enclosing(text.step.node, 'function');
+  const handler = isConstantText && scoreOf(text) >= WEIGHTS.closeText ? deedsAbove(text.step!)[0] : undefined;
   const written = writersOfNewText(steps, deedsAbove, inquiry, symptom);
 
   const suspects = suspected.map((deed): SuspectPlace => {
@@ -187,15 +204,17 @@ function suspectsAmong(
     weigh('namesSubject', behaviour === 'marks' && plainKey(step.field ?? '') !== 'system');
     weigh('otherBlock', symptom.fate && isForOtherBlocks(context, symptom));
     weigh('otherLevel', isOnOtherLevel(deed, symptom));
+    weigh('runsOnce', symptom.task === 'rewrite' && !written.has(deed) && [...wayOf(step.to)].some(keepsItem));
     const literal = written.get(deed);
     const carrier = carriers.find(({ holders }) =>
       holders.some((holder) => isUsedBy(deed, holder) && !isInOtherText(document, holder, inquiry, symptom)),
     );
     if (literal) evidence.push(literal.evidence);
+    else if (deed === handler) evidence.push({ name: 'handlesText' });
     else if (carrier && symptom.fate === 'replaced' && !carrier.isTest && behaviour === 'overwrites')
       evidence.push({ name: 'newText', reason: { kind: 'replacement' } });
     else weigh('testsText', carrier?.isTest && symptom.fate !== 'replaced');
-    const origin = literal?.step ?? deed.origin;
+    const origin = literal?.step ?? deed.origin ?? (deed === handler ? text!.step : undefined);
     return {
       place: placeOf(document, node),
       kind: 'logic',
@@ -205,6 +224,14 @@ function suspectsAmong(
     };
   });
   return [...suspects, ...fieldSuspects(steps, symptom, new Set(values.flatMap((step) => [...wayOf(step)])))];
+}
+
+/** Whether a step adds to a list that outlives its function, as a history does. */
+function keepsItem({ document, node, depth }: TraceStep): boolean {
+  const isAdded = node.kind === 'call' && /^(?:push|append)$/.test(nameOf(calleeOf(node), document.text));
+  const list = isAdded && depth === 'field' ? receiverOf(node) : undefined;
+  if (list?.kind !== 'name') return list?.kind === 'member' && isSelf(document, chainOf(document, list).base);
+  return bindingsAt(document, document.slice(list), list).some((one) => !one.scope);
 }
 
 /** Whether a deed, or a test that decides on it, has an expression. */
@@ -305,6 +332,7 @@ function canVary({ step, behaviour, node, origin }: Deed, { cause }: BlameQuery,
   const isAboutField = wanted.fields.some((field) => FIELD_WORDS[field].test(document.slice(node).slice(0, 200)));
   if (step.depth === 'request' && behaviour !== 'marks' && !(isInHook && isAboutField)) return false;
   if (behaviour === 'chooses' && !enclosing(node, 'function') && !guardsOf(document, node).some(isLoop)) return false;
+  if (behaviour === 'chooses' && node.kind === 'member' && isGivenConstant(step, node.children.at(-1)!)) return false;
   if (behaviour === 'sorts' && (cause === 'tools-reordered' || cause === 'history-truncated')) {
     // The last argument is the sort's key. A sort with no key, or by name, is the cure.
     const key = argumentsOf(node).findLast(({ kind }) => kind === 'pair' || kind === 'function');
@@ -316,6 +344,14 @@ function canVary({ step, behaviour, node, origin }: Deed, { cause }: BlameQuery,
   if (behaviour === 'unordered' && node.kind === 'declare') return cause === 'key-order';
   if ((behaviour === 'clock' || behaviour === 'random') && cause !== 'cache-key') return !isKept(origin ?? step);
   return true;
+}
+
+/** Whether a name is a parameter for which the call on this way gives a constant. */
+function isGivenConstant({ document, frame }: TraceStep, name: Node): boolean {
+  if (!frame) return false;
+  const position = parametersOf(document, frame.func).findIndex(([one]) => one!.name === document.slice(name));
+  const given = argumentsOf(frame.call.node)[position];
+  return given?.kind === 'string' && isConstant(frame.call.document, given);
 }
 
 function isOnOtherLevel({ step, behaviour }: Deed, { level, fate }: Symptom): boolean {

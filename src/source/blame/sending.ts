@@ -28,6 +28,8 @@ const FIT = {
   /** A known call is surer than an object that only has the keys of a request. */
   knownCall: 1,
   otherVendor: -4,
+  /** Its file is named for the API's vendor. */
+  ownVendor: 2,
   /** It takes tools, and the request has some. */
   takesTools: 2,
   /** Its messages are written out, and are fewer than the request's. */
@@ -99,7 +101,7 @@ function senderScores(program: Program, api: ApiName | undefined): Map<IndexedFi
     const byWords = scoreFiles(snapshot, SENDER_PHRASES);
     const entries = snapshot.entries.length <= MAX_READ ? snapshot.entries : [...byWords.keys()];
     const scoreOf = (entry: IndexedFile) =>
-      (byWords.get(entry) ?? 0) - HANDICAP[entry.role] / 4 + (isForOtherVendor(entry.file, api) ? FIT.otherVendor : 0);
+      (byWords.get(entry) ?? 0) - HANDICAP[entry.role] / 4 + vendorFit(entry.file, api);
     known.set(api, new Map(entries.filter((entry) => program.includes(entry)).map((entry) => [entry, scoreOf(entry)])));
   }
   return known.get(api);
@@ -120,9 +122,16 @@ function textScore(program: Program, entry: IndexedFile, api: ApiName | undefine
 }
 
 /** Clients for OpenAI's API are used with every vendor's models, so the request's API decides, and not its model. */
-function isForOtherVendor(file: string, api: ApiName | undefined): boolean {
+function vendorFit(file: string, api: ApiName | undefined): number {
   const named = VENDORS.filter(([name]) => name.test(file.split('/').slice(-2).join('/')));
-  return api !== undefined && named.length > 0 && !named.some(([, apis]) => apis.includes(api));
+  if (api === undefined || named.length === 0) return 0;
+  return named.some(([, apis]) => apis.includes(api)) ? FIT.ownVendor : FIT.otherVendor;
+}
+
+/** Whether a file calls only other APIs than this one, so that its code shapes other requests. */
+export function isForOtherApi(document: Document, api: ApiName | undefined): boolean {
+  const known = document.derived(sendersIn).flatMap(({ apis }) => apis ?? []);
+  return api !== undefined && known.length > 0 && !known.includes(api);
 }
 
 /** All that the search for a sender knows of a request. */
@@ -210,7 +219,7 @@ export class Sending {
           wanted.fields.length > 0 &&
           ![document.slice(node), ...keys].some(isNamedForField);
         return (
-          (document !== to?.document && isForOtherVendor(document.file, this.request.api) ? TOLL.otherVendor : 0) +
+          (document !== to?.document && vendorFit(document.file, this.request.api) < 0 ? TOLL.otherVendor : 0) +
           (isStray ? TOLL.strayName : 0) +
           keys.length * TOLL.pendingKey
         );
@@ -255,7 +264,7 @@ export class Sending {
     if (!rated.some(({ fit }) => fit >= FIT.besideStack)) {
       rated.push(
         ...(await this.callsOnStack(0)).map((call) => ({
-          sender: { ...call, kind: 'call' as const },
+          sender: { ...call, kind: 'call' as const, isUnknown: true },
           fit: FIT.onlyOnStack,
         })),
       );
@@ -306,7 +315,7 @@ export class Sending {
       (request.hasReplies && mostMessages <= 2 ? FIT.tooFewMessages : 0) +
       (isAside(`${homeOf(document.file)} ${func ? functionName(func, document.text) : ''}`) ? FIT.sideTask : 0) +
       (kind === 'body' ? 0 : FIT.knownCall) +
-      (isForOtherVendor(document.file, this.request.api) ? FIT.otherVendor : 0) -
+      vendorFit(document.file, request.api) -
       (coverage?.isKnown ? 0 : HANDICAP[document.role])
     );
   }

@@ -65,7 +65,7 @@ export async function shapersOf(program: Program, symptom: Symptom): Promise<Sha
       const score =
         clues.reduce((sum, clue) => sum + weightOf(clue), 0) +
         (namesSubject(name, symptom) ? WEIGHTS.namesSubject : 0) +
-        (LOOKS[task].test(code) ? LOOK : 0) +
+        (LOOKS[task].test(code) ? LOOK * (task === 'mark' ? 2 : 1) : 0) +
         (kind?.test(code) ? LOOK : 0) -
         HANDICAP[entry.role];
       if (score >= LEAST_SCORE) named.push({ entry, name, score });

@@ -110,6 +110,7 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
       behaviours: [['unordered'], ['overwrites', 'clock', 'random'], ['chooses']],
       level: 'content',
       suspectsField: key,
+      isReordered: hasSwapped(query),
     };
   },
   'key-order': (query) => ({
@@ -128,7 +129,7 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
     level: 'field',
   }),
   'history-edited': editedHistory,
-  'no-breakpoint': () => ({ ...breakpoints(), behaviours: [['joins'], ['marks']] }),
+  'no-breakpoint': () => ({ ...breakpoints(), behaviours: [['joins', 'filters', 'removes'], ['marks']] }),
   'breakpoint-misplaced': misplacedBreakpoint,
   'lookback-exceeded': breakpoints,
   'never-cached': () => ({ wanted: { fields: ['system'], content: false }, behaviours: [[]], suspectsField: true }),
@@ -184,7 +185,8 @@ function textAt({ path = '/messages', texts }: BlameQuery): Wanted {
   const tier: PromptField =
     text?.tier ?? (path.startsWith('/tool') ? 'tools' : /system|instructions/i.test(path) ? 'system' : 'messages');
   const isSystem = tier === 'system' || text?.role === 'system' || text?.role === 'developer';
-  return { fields: isSystem ? ['system', 'messages'] : [tier], content: true };
+  const key = /\w*id$/i.exec(path)?.[0];
+  return { fields: isSystem ? ['system', 'messages'] : [tier], content: true, ...(key && { id: plainKey(key) }) };
 }
 
 /** The tools that only one of the two requests has. */
@@ -195,6 +197,13 @@ export function toolsInOne({ texts, earlierTexts }: BlameQuery): string[] {
       .map(({ text }) => text),
   );
   return [...now!, ...then!].filter((name) => now!.includes(name) !== then!.includes(name)).sort();
+}
+
+/** Whether each request has the other's string, in another place. */
+function hasSwapped({ before, after, path, texts, earlierTexts }: BlameQuery): boolean {
+  const list = path?.replace(/\d+$/, '') ?? '';
+  const has = (all: PromptString[], text?: string) => all.some((one) => one.text === text && one.path.startsWith(list));
+  return has(texts, before) && has(earlierTexts, after);
 }
 
 function hasSameWords({ before = '', after = '', index = 0 }: BlameQuery): boolean {

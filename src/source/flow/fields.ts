@@ -47,12 +47,14 @@ export interface Wanted {
   settings?: string[];
   /** Whether the content of the items matters, and not only which items there are. */
   content: boolean;
+  /** The plain key of the id that changed. Other ids are of no interest. */
+  id?: string;
   /** Set where an encoder may be at fault: the key of the object that it wrote. */
   encoded?: string;
 }
 
 /** Steers a trace from the arguments of a model call into the wanted part of the request. */
-export function keysOf({ fields, settings = [], content }: Wanted): Guide['under'] {
+export function keysOf({ fields, settings = [], content, id }: Wanted): Guide['under'] {
   return (depth: Depth, key: string) => {
     const plain = plainKey(key);
     const field = fieldOfKey(key);
@@ -62,6 +64,7 @@ export function keysOf({ fields, settings = [], content }: Wanted): Guide['under
       return PLUMBING.test(plain) || (plain.endsWith('headers') && settings.length === 0) ? undefined : 'request';
     }
     if (depth !== 'field' || fields.length === 0) return depth;
+    if (plain === id) return 'content';
     if (CONTENT_KEY.test(plain)) return content ? 'content' : undefined;
     return PLUMBING.test(plain) || plain === 'model' || (field && !fields.includes(field)) ? undefined : depth;
   };

@@ -183,7 +183,9 @@ function isBreakpoint(document: Document, node: Node): boolean {
     : node.kind === 'pair' || node.kind === 'assign'
       ? targetOf(node)
       : undefined;
-  return key !== undefined && BREAKPOINT_KEY.test(plainKey(nameOf(key, document.text)));
+  if (!key || !BREAKPOINT_KEY.test(plainKey(nameOf(key, document.text)))) return false;
+  // HTTP has a header of the same name.
+  return !/cache-control|max-age|no-(?:store|cache)/i.test(document.slice(node).slice(0, 120));
 }
 
 /** Whether a computed list goes ahead of the history, as in `[...restored, ...messages]`. */
@@ -237,7 +239,8 @@ export function overridesContent(document: Document, pair: Node): boolean {
   const call = holder.kind === 'arguments' ? holder.parent : enclosing(holder, 'call');
   const copies =
     call && /^(?:model_copy|copy|replace|dict|assign|_replace)$/.test(nameOf(calleeOf(call), document.text));
-  return !!copies || (holder.kind === 'object' && holder.children.some(isSpread));
+  const isMerged = holder.parent?.kind === 'binary' && operatorOf(holder.parent, document.text) === '|';
+  return !!copies || isMerged || (holder.kind === 'object' && holder.children.some(isSpread));
 }
 
 function actsOfStatement(document: Document, statement: Node): Act[] {

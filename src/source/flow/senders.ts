@@ -23,6 +23,8 @@ export interface Sender {
   kind: 'call' | 'agent' | 'body';
   /** The APIs that it can speak. Absent where it can speak any. */
   apis?: ApiName[];
+  /** Set where only a recorded stack shows that the call sends a request. */
+  isUnknown?: boolean;
 }
 
 /** By the end of the callee's text. */
@@ -158,7 +160,7 @@ function apisOfBody(keys: string[], history: string): ApiName[] | undefined {
 }
 
 /** Where a trace of a sender's request starts. */
-export function startsOf({ document, node, kind }: Sender, wantsMessages: boolean): TraceStart[] {
+export function startsOf({ document, node, kind, isUnknown }: Sender, wantsMessages: boolean): TraceStart[] {
   const list = node.kind === 'call' ? child(node, 'arguments', 'body') : undefined;
   const whole: TraceStart = { document, node, depth: 'request' };
   const starts: TraceStart[] = [list ? { ...whole, node: list } : whole];
@@ -168,7 +170,9 @@ export function startsOf({ document, node, kind }: Sender, wantsMessages: boolea
     return holder?.kind === 'name' ? [...starts, { ...whole, node: holder }] : starts;
   }
   const receiver = receiverOf(node);
-  if (receiver) starts.push({ ...whole, node: receiver, cost: 1 });
+  // A function may have been given some arguments earlier, as with `partial`.
+  const bound = receiver ?? (isUnknown ? calleeOf(node) : undefined);
+  if (bound) starts.push({ ...whole, node: bound, cost: 1 });
   // A framework takes the messages with no key, as in `model.invoke(messages)` and `run(agent, messages)`.
   const isInvoked = INVOKES.test(nameOf(calleeOf(node), document.text));
   const plain = argumentsOf(node).filter(({ kind }) => kind !== 'pair' && kind !== 'object');

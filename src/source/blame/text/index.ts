@@ -69,6 +69,8 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
   if (symptom.fate === 'cut' && searched.index > 0 && best?.index !== 0) return [];
   // A tool wrote its result once. If that literal is no longer in the result, other code has changed the result.
   if (symptom.role === 'tool' && best?.side === 'before' && best.change !== 'value') return [];
+  // Nor is the tool at fault for a change that comes before all of its text.
+  if (symptom.role === 'tool' && best?.change === 'value' && best.left === undefined && searched.index > 0) return [];
   const found = await suspectsIn(inquiry, ranking, query);
   const isNew = ranking.list[0]?.side === 'after' && symptom.fate === 'replaced';
   const isSent = steps[0]?.depth === 'request';
@@ -81,7 +83,13 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
     // A few characters, such as `https://`, match code anywhere. They count only on the way to the call.
     const isChance =
       !step && isSent && suspect.place.document.language.family === 'code' && ranking.list[0]!.bits < CHANCE_BITS;
-    const clue: Clue = isChance ? { ...text, name: 'distantText', times: 0.6 } : inHistory(text, symptom, query, isNew);
+    // A value that is put into every copy of an old message needs no words around it.
+    const isRedrawn = step && suspect.kind === 'value' && symptom.fate === 'reworded' && text.name === 'distantText';
+    const clue: Clue = isChance
+      ? { ...text, name: 'distantText', times: 0.6 }
+      : isRedrawn
+        ? text
+        : inHistory(text, symptom, query, isNew);
     return { ...suspect, evidence: [clue, ...suspect.evidence.slice(1)], step };
   });
 }

@@ -162,5 +162,9 @@ export function rank(candidates: Candidate[], inquiry: Inquiry): Ranking {
 
 function outranks(outer: Ranked, inner: Ranked): boolean {
   if (isWrapper(inner, outer)) return outer.clean && isInside(inner, outer);
+  // A long text that fits neither request at the change only stands near a hole that fits both.
+  const isSnug = outer.change === 'value' && (outer.left ?? Infinity) + (outer.right ?? Infinity) <= NEXT_TO;
+  if (inner.change === 'stale' && inner.template !== outer.template)
+    return isSnug && outer.clean && outer.worded && !outer.loose && outer.score >= 40;
   return isRendering(inner, outer) || (isValue(inner) && isInside(inner, outer) && outer.worded && outer.score >= 20);
 }
