@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { OMITTED } from '../../src/providers/call';
-import { analyse, claude, findings, history, prose, SYSTEM, Traffic, user } from '../support/traffic';
+import { analyse, assistant, claude, findings, history, prose, SYSTEM, Traffic, user } from '../support/traffic';
 
 const without = (traffic, ...fields) =>
   traffic.records.map((record) => Object.fromEntries(Object.entries(record).filter(([key]) => !fields.includes(key))));
@@ -138,4 +138,44 @@ test('a breakpoint’s position is not re-estimated from a far longer prompt', a
   });
   const { requests } = await analyse(traffic.send(claude(history(0, { seed: 'next' }))));
   expect(requests[2].expectedRead / requests[2].usage.cacheRead).toBeCloseTo(1, 1);
+});
+
+describe('in a log that starts in the middle of its conversations, and has no replies', () => {
+  const unanswered = () => ({ reply: '' });
+  const causesOf = async (traffic) => {
+    const { findings, requests } = await analyse(traffic);
+    return [new Set(requests.map(({ conversation }) => conversation)).size, findings.map(({ cause }) => cause)];
+  };
+
+  test('a window is found although the newest message loses its context too', async () => {
+    const windowed = (turn, seed) => {
+      const messages = history(turn, { size: 400, seed }).slice(-9);
+      return claude(messages.with(-1, user(`${messages.at(-1).content}\nChannel: web`)));
+    };
+    const traffic = new Traffic().each(18, (i) => windowed(6 + Math.floor(i / 6), `user ${i % 6}`), unanswered);
+    expect(await causesOf(traffic)).toEqual([6, Array(12).fill('history-truncated')]);
+  });
+
+  test('a stub is found where it replaces the newest result', async () => {
+    const step = (id, content) => [
+      assistant([{ type: 'tool_use', id: `call_${id}`, name: 'read', input: { id } }]),
+      user([{ type: 'tool_result', tool_use_id: `call_${id}`, content }]),
+    ];
+    const request = (last) =>
+      claude([
+        user('Go.'),
+        ...Array.from({ length: last + 1 }, (_, id) => step(id, id < last ? '[seen]' : prose(id, 3000))).flat(),
+      ]);
+    const traffic = new Traffic().each(3, (i) => request(i + 2), unanswered);
+    const { requests } = await analyse(traffic);
+    expect(requests.map(({ conversation }) => conversation)).toEqual([0, 0, 0]);
+  });
+
+  test('examples that two users share do not join their conversations', async () => {
+    const examples = history(2, { seed: 'example' }).slice(0, -1);
+    const traffic = new Traffic()
+      .send(claude([...examples, user('Where is my parcel?')]), unanswered())
+      .send(claude([...examples, ...history(1, { seed: 'b' })]), unanswered());
+    expect((await causesOf(traffic))[0]).toBe(2);
+  });
 });

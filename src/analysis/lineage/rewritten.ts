@@ -15,14 +15,19 @@ const QUOTED = 200;
 const ofConversation =
   /^\W*(summary|recap)\b|so far|conversation|session|history|earlier|previous|prior|context|对话|历史|之前|此前|会話/i;
 
-/** The turn that this one follows although it keeps none of its messages: an edited first turn, or a compaction. */
+/** The turn that this one follows although the turn's newest message is gone: edited, or compacted. */
 export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied: number): Turn | undefined {
   const opening = prompt.blocks.slice(prompt.historyStart, prompt.historyStart + SUMMARY_BLOCKS);
   const named = known.namedBefore(turn);
   if (named && turn.facts.rare?.compacted) return named;
 
   const recent = known.turns.slice(Math.max(0, turn.index - CANDIDATES), turn.index).reverse();
-  const candidates = [named, known.byStaticPart.get(turn, prompt.staticHash), ...recent];
+  const candidates = [
+    named,
+    beforeNewestReply(known, turn, prompt, replied),
+    known.byStaticPart.get(turn, prompt.staticHash),
+    ...recent,
+  ];
   if (!replied && !candidates.some((candidate) => candidate?.continues)) return undefined;
   const isSummary = opening.some(summarisesConversation);
   // Most first requests hold only a short question, which is not worth reading earlier replies again for.
@@ -35,7 +40,7 @@ export function rewritten(known: KnownTurns, turn: Turn, prompt: Prompt, replied
     const follows =
       (shrank && isSummary) ||
       carriesReplyOf(known, candidate, prompt) ||
-      (replied && editsOpeningOf(known, candidate, prompt));
+      (replied && editsEndOf(known, candidate, prompt, replied));
     if (follows && known.isSameAgent(candidate, prompt)) return candidate;
   }
   return undefined;
@@ -53,17 +58,27 @@ function carriesReplyOf(known: KnownTurns, candidate: Turn, prompt: Prompt): boo
   return carrier !== undefined && !known.texts.prompt(candidate)?.blocks.some(({ hash }) => hash === carrier.hash);
 }
 
-function editsOpeningOf(known: KnownTurns, candidate: Turn, prompt: Prompt): boolean {
+/** Whether the prompt has what followed the candidate's newest reply in another form, and then a further reply. */
+function editsEndOf(known: KnownTurns, candidate: Turn, prompt: Prompt, replied: number): boolean {
   const earlier = known.texts.prompt(candidate);
-  if (!earlier || earlier.blocks.some(isReply)) return false;
-  const [was, is] = [earlier, prompt].map((one) => {
-    const reply = one.blocks.findIndex(isReply);
-    return one.blocks
-      .slice(one.historyStart, reply < 0 ? undefined : reply)
-      .map(plainText)
-      .join('\n');
-  }) as [string, string];
-  return isRewrite(was, is);
+  const reply = earlier?.blocks.findLast(isReply);
+  if (!earlier || (reply?.kind === 'text' && reply.weight <= STOCK_PHRASE)) return false;
+  const startIn = ({ blocks, historyStart }: Prompt) =>
+    reply ? blocks.findLastIndex(({ hash }) => hash === reply.hash) + 1 : historyStart;
+  const start = startIn(prompt);
+  if ((reply && start === 0) || start >= replied) return false;
+  const end = prompt.blocks.findIndex((block, i) => i >= start && isReply(block));
+  const [was, is] = [earlier.blocks.slice(startIn(earlier)), prompt.blocks.slice(start, end)];
+  // A tool call has one result, so another result for that call has replaced the first.
+  if (reply?.kind === 'call' && was.every(({ kind }) => kind === 'result')) return is[0]?.kind === 'result';
+  return isRewrite(was.map(plainText).join('\n'), is.map(plainText).join('\n'));
+}
+
+/** The turn that ended with the prompt's last reply but one, and with what followed that reply. */
+function beforeNewestReply(known: KnownTurns, turn: Turn, { blocks }: Prompt, replied: number): Turn | undefined {
+  const asked = blocks.findLastIndex((block, i) => i < replied && !isReply(block));
+  const reply = blocks.findLast((block, i) => i < asked && isReply(block));
+  return reply && known.byLastBlock.get(turn, reply.hash);
 }
 
 /** A user may open a new conversation by asking for the summary of something else. */
