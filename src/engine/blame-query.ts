@@ -137,8 +137,9 @@ function divergenceOf(turn: Turn, pair: Pair | undefined, obstacle: Obstacle | u
   const change = pair && (culprit ? changeFor(pair, culprit) : pair.divergences[0]);
   if (change) {
     const { cause, path, evidence } = culprit ?? pair.describe(change);
-    const isBlockGone = cause === 'history-edited' && evidence.after === '' && evidence.lead === undefined;
-    return { cause, path, blockKind: change.earlierBlock?.kind, isBlockGone, ...stringsAt(change) };
+    const stub = cause === 'history-edited' ? stubIn(change) : undefined;
+    const isBlockGone = cause === 'history-edited' && !stub && evidence.after === '' && evidence.lead === undefined;
+    return { cause, path, blockKind: change.earlierBlock?.kind, isBlockGone, ...(stub ?? stringsAt(change)) };
   }
   if (!culprit) return obstacle?.cause === 'ttl-expired' ? { cause: obstacle.cause } : undefined;
   const { cause, path, evidence } = culprit;
@@ -157,6 +158,16 @@ function stringsAt({ difference, earlierBlock, block }: Change): Pick<BlameQuery
   if (pointer === 'role' || pointer === 'block')
     return { before: textOf(earlierBlock), after: textOf(block), index: 0 };
   return index === undefined ? {} : { before, after, index };
+}
+
+/** The text that has replaced a part of another kind, such as an image, in a tool's result. */
+function stubIn({ difference, earlierBlock, block }: Change): ReturnType<typeof stringsAt> | undefined {
+  if (difference.index !== undefined || earlierBlock?.kind !== 'result' || block?.kind !== 'result') return undefined;
+  const [was, is] = [earlierBlock, block].map(({ content }) => stringsOf(content).map(({ text }) => text));
+  const longestOnlyIn = (own: string[], other: string[]) =>
+    own.filter((text) => !other.includes(text)).sort((a, b) => b.length - a.length)[0];
+  const [before, after] = [longestOnlyIn(was!, is!), longestOnlyIn(is!, was!)];
+  return before && after ? { before, after, index: 0 } : undefined;
 }
 
 function textOf(block: Block | undefined): string {

@@ -95,6 +95,20 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
         'export class Loop {\n  constructor(private provider: Provider, private log: Turn[]) {}\n  step() {\n    const turns = this.log.slice(Math.max(0, this.log.length - 20)); // HERE\n    return this.provider.complete({ turns });\n  }\n}',
     },
   ],
+  'a window behind a helper that retries': [
+    truncated,
+    {
+      'api.py': `def send(messages):\n    return ${py('messages=messages')}\ndef guarded(**kwargs):\n    return send(**kwargs)\nclass Api:\n    def ask(self, turns):\n        return self.retry(guarded, dict(messages=turns))`,
+      'chat.py': 'from api import Api\ndef answer(log):\n    return Api().ask(log[-8:])  # HERE',
+    },
+  ],
+  'context that is added to the content of one message': [
+    edits('user', NIGHT, ''),
+    {
+      'hints.py': `HINT = "${NIGHT}"\ndef enhance(message):\n    message.content.append(Text(HINT))  # HERE`,
+      'chat.py': `from hints import enhance\ndef ask(events):\n    log = [to_message(event) for event in events]\n    enhance(log[-1])\n    return ${py('messages=log')}`,
+    },
+  ],
   'a window in a listener': [
     truncated,
     {

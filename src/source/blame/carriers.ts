@@ -35,6 +35,8 @@ export interface Carrier {
 }
 
 const HISTORY = /\b(?:messages|msgs|history|conversation|transcript|contents|turns|items|input|parts)$/;
+/** As in `message.content` or `last_msg["content"]`. */
+const CONTENT = /(?:message|msg)\W{1,2}content\W{0,2}$/i;
 const ADDS = /^(?:push\w*|append|extend|insert|unshift|splice|toSpliced|concat|with|add\w*)$/i;
 const TESTS = /^(?:starts_?with|ends_?with|includes|contains|has_?prefix|index_?of|find|test|match|search)$/i;
 const [MAX_HOPS, MAX_FILES, MAX_CARRIERS] = [3, 5, 24];
@@ -142,6 +144,8 @@ function additionOf(document: Document, value: Node): Node | undefined {
       : node.kind === 'assign'
         ? targetOf(node)?.kind === 'member' && isHistory(targetOf(node)!.children[0])
         : (node.kind === 'list' || node.kind === 'binary') && node.children.some(isList);
+    const grown = isAdding(document, node) ? receiverOf(node) : node.kind === 'assign' ? targetOf(node) : undefined;
+    if (grown && CONTENT.test(document.slice(grown))) return node;
     if (joins || (node.kind === 'pair' && overridesContent(document, node))) return node;
   }
   return undefined;

@@ -55,6 +55,8 @@ export const WEIGHTS = {
   feedsText: 8,
   /** The program wrote the text that went, and this code has nothing to do with that text. */
   ignoresText: -3,
+  /** The program wrote the stub, and the stub never reaches this code. */
+  lacksStub: -9,
   /** The code stands beside the name of another model than the request's. */
   otherModel: -3,
   /** No way leads from the code to the call, and its file calls another API than the request's. */
@@ -63,6 +65,8 @@ export const WEIGHTS = {
   // In a large program, what the function around the code is for.
   namedForTask: 4,
   namedForBlock: 2,
+  /** The function shares a word with the writer of the text that went. */
+  namedForText: 4,
   /** The function takes or gives the part of the request that changed. */
   takesField: 2,
   otherPurpose: -4,

@@ -16,7 +16,7 @@ import { logicSuspects, placeOf } from './logic';
 import { frameworksOf, optionSuspects } from './options';
 import { lastCommit } from './commits';
 import { acceptedFor, sourceOf } from './present';
-import { ownerOf } from './purpose';
+import { ownerOf, topicsOf } from './purpose';
 import { isForOtherApi, isForOtherModel } from './sending';
 import { type Symptom, symptomOf } from './symptom';
 import { textSuspects, writersOf } from './text';
@@ -30,6 +30,8 @@ const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness, modelWitness
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
 /** In a crowd, or off the way to the call, a line needs this score, and this lead over the best suspect in another file. */
 const [CROWDED_SCORE, CROWDED_LEAD] = [12, 1.5];
+/** From this score on, any lead will do. */
+const STRONG_SCORE = 16;
 /** From this score, and this lead over the best suspect in another file, logic is `medium` and no longer `low`. */
 const [PROBABLE_SCORE, PROBABLE_LEAD] = [10, 3];
 /** Places this far behind the first are not worth the user's time. */
@@ -80,7 +82,8 @@ async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Bla
 
 async function suspectsOf(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {
   const texts = await textSuspects(inquiry, symptom);
-  return [...texts, ...(await optionSuspects(inquiry, symptom)), ...(await logicSuspects(inquiry, symptom, texts))];
+  const named = symptom.isContext && texts[0] ? { ...symptom, topics: topicsOf(texts[0].place) } : symptom;
+  return [...texts, ...(await optionSuspects(inquiry, symptom)), ...(await logicSuspects(inquiry, named, texts))];
 }
 
 function sourcesOf(snapshot: FileSnapshot, ranked: SuspectPlace[], tied: number): Promise<Source[]> {
@@ -147,7 +150,7 @@ function isNamed({ coverage }: Inquiry, ranked: SuspectPlace[]): boolean {
   const isText = first.kind !== 'logic' && scoreOf(first) >= WEIGHTS.closeText;
   const isCrowd = !coverage?.isKnown && ranked.some(({ isInCrowd }) => isInCrowd);
   if (isText || (!isCrowd && !first.step?.isAdrift)) return true;
-  return scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= CROWDED_LEAD;
+  return scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= (scoreOf(first) >= STRONG_SCORE ? 0.1 : CROWDED_LEAD);
 }
 
 function confidenceOf(suspect: SuspectPlace, ranked: SuspectPlace[]): Source['confidence'] {
@@ -163,7 +166,7 @@ function confidenceOf(suspect: SuspectPlace, ranked: SuspectPlace[]): Source['co
 
 /** The call that sent the request. Where the request lacks a breakpoint, that call is the place to add one. */
 async function callSuspect(inquiry: Inquiry, { wanted }: Symptom): Promise<SuspectPlace | undefined> {
-  const [sender] = inquiry.query.agentTool ? [] : await inquiry.sending.senders();
+  const [sender, ...rivals] = inquiry.query.agentTool ? [] : await inquiry.sending.senders();
   if (!sender) return undefined;
   if (traits[inquiry.query.cause].about !== 'layout') {
     return {
@@ -173,9 +176,15 @@ async function callSuspect(inquiry: Inquiry, { wanted }: Symptom): Promise<Suspe
     };
   }
   const steps = await inquiry.steps(wanted);
-  const { document, node } = inquiry.sending.agentIn(steps) ?? sender;
+  const { document, node } = (sender.kind !== 'agent' && inquiry.sending.agentIn(steps)) || sender;
   // A request that has some breakpoint, as each has on OpenAI's API, may be at fault elsewhere.
-  const kind = inquiry.query.cause !== 'no-breakpoint' ? 'call' : frameworksOf(steps).length > 0 ? 'option' : 'logic';
+  const isOnlySender = inquiry.coverage !== undefined || rivals.every((one) => one.document === sender.document);
+  const kind =
+    inquiry.query.cause !== 'no-breakpoint' || !isOnlySender
+      ? 'call'
+      : frameworksOf(steps).length > 0
+        ? 'option'
+        : 'logic';
   return { place: placeOf(document, node), kind, evidence: [{ name: 'unmarkedCall', reason: { kind: 'unmarked' } }] };
 }
 

@@ -130,20 +130,22 @@ export async function logicSuspects(
     if (feeds && evidence[0]!.name === 'typicalEffect') evidence.push({ name: 'feedsText' });
   }
   const isWritten = symptom.isContext && texts[0]?.evidence[0]!.name === 'movedText';
-  for (const { evidence } of isWritten ? suspects : [])
-    if (!evidence.some(({ name }) => /^(?:addsText|testsText|namesChange)$/.test(name)))
-      evidence.push({ name: 'ignoresText' });
+  const isStubKnown = texts[0]?.evidence[0]!.reason?.kind === 'replacement' && texts[0].kind === 'text';
   const purposes = new Map<Node, Clue[]>();
   return suspects.map((suspect) => {
     const { document, node } = suspect.step!;
     const func = ownerOf(document, node);
     if (suspect.evidence.some(({ name }) => name === 'feedsText')) return { ...suspect, isInCrowd: search === 'names' };
     if (func && !purposes.has(func)) purposes.set(func, purposeClues(document, func, symptom));
-    return {
-      ...suspect,
-      isInCrowd: search === 'names',
-      evidence: [...suspect.evidence, ...((func && purposes.get(func)) ?? [])],
-    };
+    // Code that writes the new text is about the history, whatever its words are.
+    const isWriter = suspect.evidence.some(({ name }) => name === 'newText');
+    const clues = ((func && purposes.get(func)) ?? []).filter(({ name }) => !isWriter || name !== 'otherSubject');
+    const evidence = [...suspect.evidence, ...clues];
+    if (isWritten && !evidence.some(({ name }) => /^(?:addsText|testsText|namesChange|namedForText)$/.test(name)))
+      evidence.push({ name: 'ignoresText' });
+    if (isStubKnown && !isWriter && !carriers.some((carrier) => carrier.func === func))
+      evidence.push({ name: 'lacksStub' });
+    return { ...suspect, isInCrowd: search === 'names', evidence };
   });
 }
 

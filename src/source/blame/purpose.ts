@@ -2,7 +2,7 @@
 
 import type { CodePlace, Document } from '../document';
 import { classOf } from '../flow/scopes';
-import { calleeOf, child, enclosing, functionName, type Node, nameOf, nodeAt } from '../languages/syntax';
+import { calleeOf, child, enclosing, functionName, type Node, nameOf, nodeAt, targetOf } from '../languages/syntax';
 import { spaced } from '../text/names';
 import type { Clue } from './evidence';
 import { BLOCK_NAMES, type Symptom, type Task } from './symptom';
@@ -65,6 +65,22 @@ export function takesField(signature: string, symptom: Symptom): boolean {
   return /messages|msgs|history|transcript|conversation|turns|Message\w*(?:\[\]|[>\]])|\[\]\S*Message/i.test(signature);
 }
 
+/** Words that many functions which write a prompt's text have in their names. */
+const GENERAL = words(
+  'build\\w* creat\\w+ format\\w* render\\w* generat\\w+ inject\\w* append\\w* prompts? messages? context content system template default string section prefix suffix header footer marker assistant current',
+);
+
+/** The telling words in the name of the function or the constant that holds a text. */
+export function topicsOf(place: CodePlace): string[] {
+  const { document } = place;
+  const { root } = document.outline;
+  const [func, holder] = [ownerAt(place), root && enclosing(nodeAt(root, place), 'assign')];
+  const name = func ? functionName(func, document.text) : nameOf(holder && targetOf(holder), document.text);
+  return spaced(name)
+    .split(' ')
+    .filter((word) => word.length > 3 && !GENERAL.test(word));
+}
+
 export function isAside(names: string): boolean {
   return ASIDE.test(spaced(names));
 }
@@ -79,6 +95,7 @@ export function wordClues(name: string, home: string, signature: string, symptom
   if (task?.test(own)) clues.push({ name: 'namedForTask' });
   if (task?.test(around)) clues.push({ name: 'namedForTask', times: clues.length > 0 ? 0.25 : 0.6 });
   if (kinds.length > 0) clues.push({ name: isOwnKind ? 'namedForBlock' : 'otherBlock' });
+  if (symptom.topics?.some((topic) => own.includes(topic))) clues.push({ name: 'namedForText' });
   if (takesField(signature, symptom)) clues.push({ name: 'takesField' });
   if (isAside(`${name} ${home}`) || (symptom.task === 'list' ? /\bnames\b/ : RUNS_ONCE).test(own))
     clues.push({ name: 'otherPurpose' });
@@ -86,13 +103,14 @@ export function wordClues(name: string, home: string, signature: string, symptom
   return clues;
 }
 
-/** A file's name with its folder's. */
+/** A file's name with its folder's. A file with markup in its code belongs to a screen. */
 export function homeOf(file: string): string {
-  return file
+  const home = file
     .replace(/\.\w+$/, '')
     .split('/')
     .slice(-2)
     .join(' ');
+  return /components\/.*\.[jt]sx$/.test(file) ? `${home} ui` : home;
 }
 
 function hasRoles({ text }: Document): boolean {

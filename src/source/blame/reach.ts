@@ -9,7 +9,7 @@ import { trace } from '../flow/trace';
 import { enclosing, type Node, nodeAt, visit } from '../languages/syntax';
 import { contains } from '../text/flat';
 import { type Carrier, carriersOf } from './carriers';
-import type { SuspectPlace } from './evidence';
+import { type SuspectPlace, scoreOf } from './evidence';
 import type { Inquiry, WiderSearch } from './inquiry';
 import { ownerAt } from './purpose';
 import { shapersOf, usersOf } from './shapers';
@@ -17,7 +17,9 @@ import type { Symptom } from './symptom';
 
 /** The cost of a function that the trace did not reach: if a file of the trace uses it, and if none does. */
 const [BESIDE_WAY, OFF_WAY] = [14, 22];
-const [LOCAL_STEPS, MAX_WRITERS] = [400, 3];
+const LOCAL_STEPS = 400;
+/** A text is followed from this many of its likely writers, if they are within this score of the best. */
+const [MAX_WRITERS, RIVAL_GAP] = [3, 4];
 const STATEMENTS = new Set<Node['kind']>([
   'call',
   'assign',
@@ -38,7 +40,8 @@ export async function beyondTrace(
   search: WiderSearch,
 ): Promise<{ steps: TraceStep[]; carriers: Carrier[] }> {
   const { program } = inquiry.sending;
-  const writers = texts[0]?.evidence[0]!.name === 'distantText' ? [] : texts.slice(0, MAX_WRITERS);
+  const isRival = (text: SuspectPlace) => scoreOf(text) >= scoreOf(texts[0]!) - RIVAL_GAP;
+  const writers = texts[0]?.evidence[0]!.name === 'distantText' ? [] : texts.slice(0, MAX_WRITERS).filter(isRival);
   const isMoved = symptom.fate !== undefined && symptom.fate !== 'reworded';
   const literals = writers.map(({ place, computedAt }) => (computedAt && !ownerAt(computedAt) ? computedAt : place));
   const carriers = isMoved ? await carriersOf(program, literals) : [];

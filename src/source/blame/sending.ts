@@ -36,6 +36,8 @@ const FIT = {
   tooFewMessages: -6,
   /** Its function or its file is named for a side task, such as a title. */
   sideTask: -1.5,
+  /** It only counts the request's tokens. */
+  countsTokens: -8,
   /** It calls a function of the program that has a sender of its own. */
   wrapped: -3,
   rightModel: 4,
@@ -72,6 +74,7 @@ const ROUTES: Record<ApiName, RegExp> = {
   gemini: /generateContent/i,
   bedrock: /\/converse/,
 };
+const COUNTS_TOKENS = /(?:count|estimate)\w*tokens?|tokens?_?(?:count|estimat)/i;
 const MODEL_NAME = /^(?:[\w.-]+[/:.])?(?:claude|gpt|gemini|deepseek|qwen|llama|mistral|o\d)[\w.:-]*\d[\w.:-]*$/i;
 
 function isSameModel(name: string, model: string): boolean {
@@ -182,9 +185,10 @@ export class Sending {
 
   /** The definition of the agent that a trace runs through. */
   agentIn(steps: TraceStep[]): Pick<Sender, 'document' | 'node'> | undefined {
-    return steps.find(({ document, node }) =>
+    const agents = steps.filter(({ document, node }) =>
       document.derived(sendersIn).some((one) => one.node === node && one.kind === 'agent'),
     );
+    return agents.find(({ document }) => document.role === 'main') ?? agents[0];
   }
 
   /** Each start leads to the sender's own step, so that the way from any step ends at the call. */
@@ -308,12 +312,14 @@ export class Sending {
     const { coverage, request } = this;
     const isOnStack = (one: Node | undefined) => one !== undefined && (coverage?.lastFrameIn(document, one) ?? -1) >= 0;
     const speaksApi = request.api !== undefined && (apis !== undefined || ROUTES[request.api].test(document.text));
+    const [name, callee] = [func ? functionName(func, document.text) : '', nameOf(calleeOf(node), document.text)];
     return (
       (isOnStack(node) ? FIT.onStack : isOnStack(func) ? FIT.besideStack : 0) +
       (speaksApi ? FIT.rightApi : 0) +
       (hasTools && request.hasTools ? FIT.takesTools : 0) +
       (request.hasReplies && mostMessages <= 2 ? FIT.tooFewMessages : 0) +
-      (isAside(`${homeOf(document.file)} ${func ? functionName(func, document.text) : ''}`) ? FIT.sideTask : 0) +
+      (isAside(`${homeOf(document.file)} ${name}`) ? FIT.sideTask : 0) +
+      (COUNTS_TOKENS.test(`${basename(document.file)} ${name} ${callee}`) ? FIT.countsTokens : 0) +
       (kind === 'body' ? 0 : FIT.knownCall) +
       vendorFit(document.file, request.api) -
       (coverage?.isKnown ? 0 : HANDICAP[document.role])

@@ -28,6 +28,8 @@ export interface Symptom {
   fate?: Fate;
   /** Set where text left the history, and all the replies stayed. */
   isContext?: boolean;
+  /** What the code calls that text. */
+  topics?: string[];
   /** Set where a text has the same words in another order. */
   isReordered?: boolean;
   /** The role of the block that changed. */
@@ -344,7 +346,7 @@ function commonEnd(a: string, b: string): number {
 
 /** An image may be gone from a result that stays. */
 function namesOfLostPart({ path = '', texts, earlierTexts }: BlameQuery): string[] | undefined {
-  const message = /^\/\w+\/\d+\//.exec(path)?.[0];
+  const message = /^\/\w+\/\d+\//.exec(`${path}/`)?.[0];
   const hasImage = (list: PromptString[]) =>
     list.some((one) => message && one.path.startsWith(message) && BLOCK_NAMES.image.includes(one.text));
   return hasImage(earlierTexts) && !hasImage(texts) ? BLOCK_NAMES.image : undefined;

@@ -9,7 +9,7 @@ const DOC =
   /(?:^|\/)(?:docs?|documentation|website|blog|wiki)\/.*\.(?:mdx?|rst|txt|html|adoc)$|(?:^|\/)(?:readme|changelog|changes|history|contributing|release[-_]?notes)(?:[._-][\w-]+)?(?:\.(?:mdx?|rst|txt|adoc))?$/i;
 const COPY =
   /(?:^|\/)(?:dist|build|out|target|vendor|third_party|legacy|old|archived?|deprecated|backups?)\/|[._-](?:old|legacy|bak|backup|orig|copy)(?:\.\w+)?$|\.d\.[cm]?ts$/i;
-const EXAMPLE = /(?:^|\/)(?:examples?|samples?|demos?|cookbooks?|benchmarks?|evals?|docs?)\//i;
+const EXAMPLE = /(?:^|\/)(?:examples?|samples?|demos?|cookbooks?|bench(?:marks?|es)?|evals?|docs?)\//i;
 /** A prompt about changelogs is no changelog. */
 const PROMPT = /^(?!(?:.*\/)?docs?\/)(?:.*\/)?(?:prompts?|templates)\/(?:.*\/)?(?!readme\.)[^/]+$/i;
 

@@ -6,6 +6,7 @@ import {
   calleeOf,
   child,
   enclosing,
+  functionName,
   type Node,
   nameOf,
   receiverOf,
@@ -77,15 +78,15 @@ async function followParameter(tracer: Tracer, step: TraceStep, binding: Binding
   const position = parametersOf(document, func).findIndex((group) => group.includes(binding));
   const nameAt = document.text.lastIndexOf(binding.name, binding.node.end);
   const isRest = /(?:\*|\.\.\.)$/.test(document.text.slice(nameAt - 3, nameAt)) && binding.keys.length === 0;
-  const pass = (call: TraceStep) => {
-    const all = argumentsOf(call.node);
+  const pass = (call: TraceStep, all = argumentsOf(call.node)) => {
     if (isRest)
       return tracer.followEntries(
         call,
         all.filter((one, i) => i >= position || one.kind === 'pair'),
       );
     const named = all.find((one) => one.kind === 'pair' && nameOf(targetOf(one), call.document.text) === binding.name);
-    const given = named ?? (all[position]?.kind === 'pair' ? undefined : all[position]);
+    const isKeyed = all[position]?.kind === 'pair' || all[position]?.type === 'dictionary_splat';
+    const given = named ?? (isKeyed ? undefined : all[position]);
     if (given) return tracer.go(call, named ? valueOf(named) : given);
     for (const rest of all)
       if (rest.type === 'dictionary_splat') tracer.go(call, rest, { keys: [binding.name, ...call.keys] });
@@ -114,7 +115,15 @@ async function followParameter(tracer: Tracer, step: TraceStep, binding: Binding
     });
   }
   if (named.length > 0 || host || tracer.guide.isStrict) return;
-  for (const handed of await tracer.names.hosts(document, func)) followHost(tracer, step, handed, func);
+  const name = functionName(func, document.text);
+  for (const handed of await tracer.names.hosts(document, func)) {
+    followHost(tracer, step, handed, func);
+    // As in `retry(send, messages)`, what follows a function is often what the function will be given.
+    const all = argumentsOf(handed.node);
+    const at = all.findIndex((one) => nameOf(one, handed.document.text) === name);
+    const host = tracer.before(step, handed.node, { document: handed.document, frame: undefined, cost: COST.library });
+    if (at >= 0) pass(host, all.slice(at + 1));
+  }
 }
 
 /** Follows what a library gives to a function that the program has handed to the library in the call `host`. */

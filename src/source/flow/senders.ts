@@ -111,8 +111,7 @@ function senderAt(document: Document, node: Node): Sender | undefined {
   if (!callee || argumentsOf(node).length === 0) return undefined;
   const text = document.text.slice(Math.max(callee.start, callee.end - 100), callee.end).replace(/\s+|\?(?=\.)/g, '');
   const row = CALLS.find(({ callee }) => callee.test(text));
-  if (row?.kind === 'agent' && !argumentKeys(document, node).some((key) => key === 'model' || fieldOfKey(key)))
-    return undefined;
+  if (row?.kind === 'agent' && !isAgentOfModel(document, node)) return undefined;
   // A database has `messages.create` too.
   const isVendors =
     /client|anthropic|claude|openai|beta|llm|api|sdk|\)\./i.test(text) ||
@@ -122,6 +121,13 @@ function senderAt(document: Document, node: Node): Sender | undefined {
   const subject = receiverOf(node) ?? argumentsOf(node)[0];
   const isInvoked = INVOKES.test(nameOf(callee, document.text)) && MODEL_OBJECT.test(nameOf(subject, document.text));
   return isInvoked ? { document, node, kind: 'call' } : undefined;
+}
+
+/** HTTP has agents too. */
+function isAgentOfModel(document: Document, call: Node): boolean {
+  const [first] = argumentsOf(call);
+  if (first && first.kind !== 'object' && /model/i.test(nameOf(first, document.text))) return true;
+  return argumentKeys(document, call).some((key) => key === 'model' || fieldOfKey(key));
 }
 
 /** What a sender's own arguments rule out. */

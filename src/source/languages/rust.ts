@@ -6,7 +6,7 @@ const TOKEN = /\br(#*)"[^]*?(?:"\1|$)|"(?:[^"\\]|\\[^])*"|'(?:[^'\\]|\\.)'|\/\/.
 const CALL_MACRO = /^(?:format|format_args|formatdoc|indoc|concat|write|writeln|writedoc|include_str|json)$/;
 /** A string in a test may have a line with only a brace, so the module ends where the file or another item begins. */
 const TESTS =
-  /^#\[cfg\((?:all\()?test\b.*\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod \w+ \{\r?\n[^]*?\n\}(?:\s*(?![^])|(?=\s*\n(?:#\[|\/\/|(?:pub|fn|impl|mod|use|const|static|struct|enum|trait|type|async)\b)))/gm;
+  /^( *)#\[cfg\((?:all\()?test\b.*\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod \w+ \{\r?\n[^]*?\n\1\}(?:\s*(?![^])|(?=\s*\n(?:\}|\1#\[|\1\/\/|\1(?:pub|fn|impl|mod|use|const|static|struct|enum|trait|type|async)\b)))/gm;
 
 /**
  * The grammar leaves a macro's arguments as loose tokens. This respells the macros that build text as calls, `vec!` as
@@ -32,7 +32,7 @@ function macrosAsCalls(source: string): string {
 
 /** Rust keeps its tests, which quote prompts, in the file that they test. */
 function withoutTests(source: string): string {
-  return source.replace(TESTS, (tests, at: number) =>
+  return source.replace(TESTS, (tests, _indent, at: number) =>
     at + tests.length < source.length ? tests.replace(/./g, ' ') : '',
   );
 }

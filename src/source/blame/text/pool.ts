@@ -56,7 +56,7 @@ export async function copiesOf(snapshot: FileSnapshot, { list: [best] }: Ranking
 }
 
 /** A long value pushes its template out of sight. This looks further back, for the line that introduces it. */
-export async function documentsFarther(snapshot: FileSnapshot, { after }: TextChange): Promise<Document[]> {
+export async function documentsFarther(snapshot: FileSnapshot, { after, before }: TextChange): Promise<Document[]> {
   const lines = after.haystack.text.slice(0, after.at).split('\n').reverse();
   const titles = lines.filter((line) => /^[#<[]|[:：]$/.test(line)).slice(0, 20);
   const heads = new Set(
@@ -67,9 +67,11 @@ export async function documentsFarther(snapshot: FileSnapshot, { after }: TextCh
         .trim(),
     ),
   );
+  // A stub that opens with its values has its own words at its end.
+  const ending = /\p{L}+ \p{L}+\W*$/u.exec(/^.{0,400}/.exec(after.haystack.text.slice(after.at))![0]) ?? [];
   const documents: Document[] = [];
   let reads = 0;
-  for (const head of heads) {
+  for (const head of [...(before.at === before.haystack.text.length ? ending : []), ...heads]) {
     const holders = head.length < 4 ? [] : filesWith(snapshot, head).filter(({ role }) => !isDecoy(role));
     for (const entry of holders.length > 150 ? [] : holders) {
       const document = ++reads <= 400 && snapshot.text(entry).includes(head) && (await snapshot.document(entry));

@@ -1,0 +1,79 @@
+import { expect, test } from 'vitest';
+import { blameIn, blameMarked, edits, queryOf, withoutText } from './support';
+
+/** Enough files for blame to look beyond the trace. The call gets its messages from a queue, where the trace ends. */
+const CROWD = {
+  ...Object.fromEntries(Array.from({ length: 24 }, (_, i) => [`lib/part${i}.ts`, `export const part${i} = ${i};`])),
+  'llm/send.ts':
+    "import { queue } from 'jobs';\nexport const send = async () => client.messages.create({ model, messages: await queue.take() });",
+};
+const RESULT = 'line one of the log\nline two of the log\nline three of the log, which is the last and the longest';
+const NUDGE = 'Carry on towards the goal of this thread, and stop only when every step of the plan is done.';
+const truncated = queryOf('history-truncated', '«hello|later»', { path: '/messages/0/content', tier: 'messages' });
+const called = (name) => ({ 'main.ts': `import { ${name} } from './core/history';\nrun(${name});` });
+
+// In each program, HERE marks the lines that would be right.
+test.each<[string, object, object]>([
+  [
+    'a stub whose own words come after its values',
+    edits('tool', RESULT, '[read {"path":"a.log"} 3604 letters withheld]'),
+    {
+      'core/history.ts':
+        'export function shape(messages) {\n  return messages.map((m) =>\n    ({ ...m, role: "tool", content: `[${m.name} ${m.args} ${m.size} letters withheld]` })); // HERE\n}',
+      'core/compact.ts':
+        'export function pruneOldToolResults(messages) {\n  for (const m of messages.slice(0, -2)) if (m.role === "tool") m.content = CLEARED;\n}\nuse(pruneOldToolResults);',
+      ...called('shape'),
+    },
+  ],
+  [
+    'a filter that is named as the writer of the lost text is',
+    edits('user', NUDGE, ''),
+    {
+      'goals/prompt.ts': `export function buildContinuationPrompt() {\n  return "${NUDGE}";\n}`,
+      'core/history.ts':
+        'export function latestContinuation(messages) {\n  const last = messages.findLastIndex(isGoal);\n  return messages.filter((m, i) => i === last || m.role !== "goal"); // HERE\n}',
+      ...called('latestContinuation'),
+    },
+  ],
+  [
+    'the window of the history, and not that of a screen',
+    truncated,
+    {
+      'core/history.ts':
+        'export function recent(messages) {\n  return messages.filter((m) => m.role).slice(-20); // HERE\n}',
+      'web/components/thread/Viewport.tsx':
+        'export function windowMessages(messages) {\n  return messages.filter((m) => m.role).slice(-50);\n}\nshow(windowMessages);',
+      ...called('recent'),
+    },
+  ],
+])('blames %s', async (_, query, files) => {
+  const { right, at } = await blameMarked({ ...CROWD, ...files }, query);
+  expect(right).toContain(at?.split(' ')[0]);
+});
+
+test('a call that only counts tokens is not the sender', async () => {
+  const files = {
+    'limits.py': 'def count_tokens(log):\n    return client.messages.create(model=M, max_tokens=1, messages=log[-2:])',
+    'chat.py': 'def ask(log):\n    return post(URL, {"model": M, "messages": log[-8:]})',
+  };
+  expect(await blameIn(files, { ...truncated, api: 'anthropic' })).toMatchObject({ file: 'chat.py', tied: 1 });
+});
+
+test('a request in the tests of an inner Rust module is not the sender', async () => {
+  const source =
+    'mod imp {\n    fn serve() {}\n    #[cfg(test)]\n    mod tests {\n        fn body() { json!({ "model": "m", "messages": log }); }\n    }\n}\n';
+  expect((await blameIn({ 'serve.rs': source }, truncated)).all).toEqual([]);
+});
+
+test('where several files may have sent a request with no breakpoint, only a call is offered', async () => {
+  const call = 'def ask(log):\n    return client.messages.create(model=M, messages=log)';
+  expect(await blameIn({ 'a.py': call, 'b.py': call }, withoutText('no-breakpoint'))).toMatchObject({
+    kind: 'call',
+    confidence: 'low',
+  });
+});
+
+test('an agent that takes its model with no key is a sender', async () => {
+  const files = { 'agent.py': 'from pydantic_ai import Agent\nagent = Agent(model, **options)' };
+  expect((await blameIn(files, withoutText('no-breakpoint'))).at).toMatch(/^agent.py:2/);
+});
