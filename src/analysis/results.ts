@@ -51,6 +51,7 @@ export interface Evidence {
     | 'inserted'
     | 'moved'
     | 'retold'
+    | 'rolling'
     | 'server-dropped'
     | 'endpoint'
     | 'turned-off'

@@ -173,10 +173,14 @@ export const causeWords: Record<Cause, CauseWords> = {
   'history-truncated': {
     name: () => t('History truncated'),
     summary: (e) =>
-      t(
-        'The oldest messages were dropped, starting with {0}. All later messages moved, so they could not be read from the cache.',
-        quote(e.before),
-      ),
+      e.variant === 'rolling'
+        ? t(
+            'Each request moves a few more old messages into a summary. The summary changes, so no message after it can be read from the cache.',
+          )
+        : t(
+            'The oldest messages were dropped, starting with {0}. All later messages moved, so they could not be read from the cache.',
+            quote(e.before),
+          ),
     advice: () =>
       t(
         'Do not drop messages on every turn. Let the history grow, and remove a large part of it at once when it is too long.',

@@ -212,6 +212,15 @@ describe('once and by design', () => {
     expect(await problems(traffic)).toEqual(['compaction?summary x1']);
   });
 
+  test('but not a summary that takes one more exchange on each request', async () => {
+    const rolling = (i) => [
+      user(`Summary of the first ${i + 1} exchanges: ${prose(i, 100)}`),
+      ...long(i + 8).slice(-12),
+    ];
+    const traffic = new Traffic().each(6, (i) => claude(rolling(i)));
+    expect(await problems(traffic)).toEqual(['history-truncated x4', 'compaction?summary x1']);
+  });
+
   test('the call that asks for a summary, without the agent’s tools', async () => {
     const traffic = start().send(
       claude([...long(2), assistant('Done.'), user('Write a handoff summary of this session.')]),

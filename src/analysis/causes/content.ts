@@ -4,6 +4,7 @@ import { droppedThinkingAt } from '../cache/thinking';
 import type { Change } from '../compare/changes';
 import { textPlaceOf } from '../compare/place';
 import type { Obstacle } from '../verdict';
+import { isRollingSummary } from './design';
 import { type Check, type Checks, ceilingAt, type PromptMiss } from './miss';
 import { replyChanged } from './reply';
 
@@ -16,7 +17,7 @@ const contentChanged: Check = (miss) =>
     const { pair, scale } = miss;
     const ceiling = ceilingAt(miss, change.position, change.weight);
     if (!miss.matters(ceiling)) return [];
-    const described = pair.describe(change);
+    const described = describe(miss, change);
     const { cause, path, byte, evidence } = described;
     const obstacle: Obstacle = { cause, ceiling, evidence, path, byte, place: textPlaceOf(change, described, pair) };
     if (cause === 'compaction') return [obstacle];
@@ -35,6 +36,13 @@ const contentChanged: Check = (miss) =>
     return [obstacle];
   });
 
+function describe(miss: PromptMiss, change: Change) {
+  const described = miss.pair.describe(change);
+  if (described.cause !== 'compaction' || !isRollingSummary(miss)) return described;
+  const evidence = { ...described.evidence, variant: 'rolling' as const };
+  return { ...described, cause: 'history-truncated' as const, evidence };
+}
+
 /** Whether it is mostly the unchanged text before the change that is lost, for want of a breakpoint between the two. */
 function isMisplacedBreakpoint(miss: PromptMiss, change: Change, ceiling: number): boolean {
   const { prompt, pair, scale, ideal, model } = miss;
@@ -50,7 +58,9 @@ function isMisplacedBreakpoint(miss: PromptMiss, change: Change, ceiling: number
   if (!pair.link.continues) return true;
   // In a conversation, that is a last block which is sent once and then dropped.
   const rest = pair.earlier.blocks.slice(earlierPosition);
-  return rest.length <= PASSING_BLOCKS && !rest.some(isReply) && !pair.rewrites(change);
+  if (rest.length > PASSING_BLOCKS || rest.some(isReply) || pair.rewrites(change)) return false;
+  // A block that gives way to a stub, in a message that stays, was edited.
+  return rest.length < 2 || prompt.blockAt(position + 1)?.hash !== rest[1]!.hash;
 }
 
 /** Thinking that the server leaves out, whatever the request sends. */

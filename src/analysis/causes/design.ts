@@ -16,6 +16,9 @@ const handoffTool = /^(transfer|hand_?(off|over)|delegate)(_back)?(_?to|$)/i;
 /** A reply is recognised in a later prompt by this many of its first characters. Shorter replies prove nothing. */
 const QUOTED = 80;
 
+/** A summary that leaves this share of the history has made no room, so the next request needs one too. */
+const NO_ROOM = 0.8;
+
 /** Two opening lines that are less alike than this give the model different roles. */
 const SAME_ROLE = 0.5;
 
@@ -55,4 +58,12 @@ export function isSummary(miss: PromptMiss): boolean {
     const start = reply ? plainText(reply).trim().slice(0, QUOTED) : '';
     return start.length === QUOTED && inserted.includes(start);
   });
+}
+
+/** Whether a summary follows right on another and makes no room. Such a summary is a sliding window. */
+export function isRollingSummary({ turn, parent }: PromptMiss): boolean {
+  const first = parent.verdict?.obstacles[0];
+  const [was, is] = [parent, turn].map(({ shape }) => shape.weight - shape.staticWeight);
+  const isRepeated = first?.cause === 'compaction' || first?.evidence.variant === 'rolling';
+  return turn.continues && isRepeated && is! >= NO_ROOM * was!;
 }

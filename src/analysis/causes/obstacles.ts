@@ -5,7 +5,7 @@ import { rangeOf } from '../compare/changes';
 import { type Obstacle, preventsWrites } from '../verdict';
 import { layoutChecks } from './breakpoints';
 import { textChecks } from './content';
-import { isHandoff, isSummary } from './design';
+import { isHandoff, isRollingSummary, isSummary } from './design';
 import { neverHits } from './measure';
 import type { Miss, PromptMiss } from './miss';
 import { reportedCause } from './reported';
@@ -43,7 +43,10 @@ export function obstaclesInPrompts(miss: PromptMiss, isLarge: (ceiling: number) 
   const large = all.filter(({ ceiling }) => isLarge(ceiling));
   const slight = all.filter(({ ceiling, noteReason }) => !isLarge(ceiling) && miss.matters(ceiling) && !noteReason);
 
-  if (all.some(({ cause }) => cause === 'compaction') || (large.length > 0 && isSummary(miss))) {
+  if (
+    all.some(({ cause }) => cause === 'compaction') ||
+    (large.length > 0 && !isRollingSummary(miss) && isSummary(miss))
+  ) {
     // A summary may also be put in the system prompt, and the first change is the place to show.
     const first = large.find(({ path }) => path) ?? large[0] ?? all.find(({ cause }) => cause === 'compaction');
     return first ? [{ ...first, cause: 'compaction', noteReason: 'summary', place: undefined, trim: undefined }] : [];
