@@ -48,7 +48,7 @@ export class BlameQueries {
     const pair = turn.parent && Pair.of(turn, store.prompts);
     const prompt = pair?.later ?? store.prompts.prompt(turn);
     const divergence = divergenceOf(turn, pair, obstacle);
-    const agentTool = this.agentToolOf(turn, prompt);
+    const { agentTool, agentOpening } = this.agentToolOf(turn, prompt);
     if (!divergence || (!prompt && !agentTool)) return undefined;
     const [texts, earlierTexts] = [prompt, pair?.earlier].map((one) => lazily(() => (one ? this.textsOf(one) : [])));
     const isExpiry = divergence.cause === 'ttl-expired';
@@ -60,6 +60,7 @@ export class BlameQueries {
       opening: this.openingOf(turn, texts!),
       hasReplies: prompt?.ownBlocks.some(({ role }) => role === 'assistant'),
       agentTool,
+      agentOpening,
       isSubagent: turn.facts.rare?.side,
       cache: turn.facts.route.rules,
       wantsLongerLifetime: isExpiry && summary.problems().find(({ id }) => id === problemId)?.longerLifetime?.pays,
@@ -83,11 +84,16 @@ export class BlameQueries {
     return this.openings.get(agent) ?? own();
   }
 
-  private agentToolOf(turn: Turn, prompt: Prompt | undefined): BlameQuery['agentTool'] {
+  private agentToolOf(turn: Turn, prompt: Prompt | undefined): Pick<BlameQuery, 'agentTool' | 'agentOpening'> {
     const { format } = this.session.store.index.originOf(turn);
     const system = prompt?.ownBlocks.slice(0, prompt.historyStart).filter(({ kind }) => kind === 'text') ?? [];
     const openings = system.slice(0, 3).map((block) => textOf(block).slice(0, 200));
-    return AGENT_TOOLS.find(([name, opening]) => name.test(format) || openings.some((text) => opening.test(text)))?.[2];
+    for (const [name, opening, agentTool] of AGENT_TOOLS) {
+      if (name.test(format)) return { agentTool };
+      const agentOpening = openings.map((text) => opening.exec(text)?.[0]).find(Boolean);
+      if (agentOpening) return { agentTool, agentOpening };
+    }
+    return {};
   }
 
   private executionsOf(turn: Turn, problem: string | undefined): Executions | undefined {

@@ -162,6 +162,8 @@ export interface BlameQuery {
   isBlockGone?: boolean;
   /** The agent tool that sent the request, if its user owns none of the code. */
   agentTool?: 'claude-code' | 'codex';
+  /** The words of the prompt that name that tool, if nothing else in the log does. */
+  agentOpening?: string;
   /** Set for an expiry that the provider's longer lifetime would have prevented, at a gain. */
   wantsLongerLifetime?: boolean;
   /** Where the model's cache is written, and its longer lifetime. Models that share an API take different settings. */

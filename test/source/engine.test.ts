@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createEngine } from '../../src/engine/engine';
+import { claude, history, SYSTEM, text, toLines, Traffic, user } from '../support/traffic';
 import { prose, workspaceOf } from './support';
 
 const RULES = prose(400);
@@ -76,4 +77,65 @@ test.each(Object.keys(APIS))('a request to the %s API is traced from that API’
   const { example, id } = engine.overview().problems.find(({ cause }) => cause === 'history-truncated')!;
   const { sources } = await engine.blame(example, id);
   expect(sources.map(({ file }) => file)).toEqual([`p${Object.keys(APIS).indexOf(api)}.py`]);
+});
+
+/** The first source of a log's first problem. */
+async function firstSource(traffic, files) {
+  const { root, at } = workspaceOf({ ...files, 'calls.jsonl': toLines(traffic.records) });
+  const engine = await createEngine({ onChange() {} });
+  onTestFinished(() => engine.close());
+  engine.configure({ roots: [root], prices: {} });
+  await engine.open([at('calls.jsonl')], { follow: false });
+  const { example, id, cause } = engine.overview().problems[0];
+  const [source] = (await engine.blame(example, id)).sources;
+  return `${cause} ${source?.file}:${source?.line}`;
+}
+
+test('a program that opens its prompt as Claude Code does is still blamed', async () => {
+  const opening = 'You are Claude Code, a tool for programmers.';
+  const traffic = new Traffic().each(5, (i) =>
+    claude(history(i + 2, { size: 900 }).slice(-7), { system: `${opening}\n${SYSTEM}` }),
+  );
+  const call = 'client.messages.create(model=M, system=RULES, messages=log[-7:])';
+  expect(await firstSource(traffic, { 'a.py': `RULES = "${opening}"\n${call}` })).toBe('history-truncated a.py:2');
+  expect(await firstSource(traffic, { 'a.py': call })).toBe('history-truncated undefined:undefined');
+});
+
+test('an image that a caption replaces in the newest message is an edit, also with one breakpoint', async () => {
+  const image = { type: 'image', source: { type: 'base64', media_type: 'image/png', data: 'AAAA' } };
+  const request = (turn) => {
+    const messages = history(turn).map((message, i, all) =>
+      i % 2 ? message : user([i === all.length - 1 ? image : text('(photo already seen)'), text(message.content)]),
+    );
+    return claude(messages, { system: [text(SYSTEM)] });
+  };
+  const source = `def wire(part):\n    return {"text": "(photo already seen)"} if part.is_old else part\nclient.messages.create(model=M, messages=[{"content": wire(part)} for part in log])`;
+  expect(await firstSource(new Traffic().each(4, request), { 'a.py': source })).toBe('history-edited a.py:2');
+});
+
+test('the stub for an image in a tool’s result leads to its writer', async () => {
+  const stub = '[screenshot left out, as it shows an older state of the desktop]';
+  const step = (id, isOld) => [
+    { type: 'function_call', call_id: `call_${id}`, name: 'look', arguments: '{}' },
+    {
+      type: 'function_call_output',
+      call_id: `call_${id}`,
+      output: [
+        isOld
+          ? { type: 'input_text', text: stub }
+          : { type: 'input_image', image_url: `data:image/png;base64,${id}AAA` },
+      ],
+    },
+    { role: 'assistant', content: prose(300, id + 1) },
+  ];
+  const request = (turn) => ({
+    model: 'gpt-4.1',
+    instructions: SYSTEM,
+    input: [user('Go.'), ...Array.from({ length: turn + 2 }, (_, id) => step(id, id < turn)).flat()],
+  });
+  const files = {
+    'stubs.py': `def elide(item):\n    item["output"] = "${stub}"`,
+    'a.py': 'client.responses.create(model=M, input=log)',
+  };
+  expect(await firstSource(new Traffic().each(4, request), files)).toBe('history-edited stubs.py:2');
 });

@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest';
-import { blameIn, blameMarked, edits, queryOf, withoutText } from './support';
+import { blameIn, blameMarked, edits, hasTools, queryOf, withoutText } from './support';
 
 /** Enough files for blame to look beyond the trace. The call gets its messages from a queue, where the trace ends. */
 const CROWD = {
   ...Object.fromEntries(Array.from({ length: 24 }, (_, i) => [`lib/part${i}.ts`, `export const part${i} = ${i};`])),
   'llm/send.ts':
-    "import { queue } from 'jobs';\nexport const send = async () => client.messages.create({ model, messages: await queue.take() });",
+    "import { queue } from 'jobs';\nexport const send = async () => client.messages.create({ model, messages: await queue.receive() });",
 };
 const RESULT = 'line one of the log\nline two of the log\nline three of the log, which is the last and the longest';
 const NUDGE = 'Carry on towards the goal of this thread, and stop only when every step of the plan is done.';
@@ -44,6 +44,25 @@ test.each<[string, object, object]>([
       'web/components/thread/Viewport.tsx':
         'export function windowMessages(messages) {\n  return messages.filter((m) => m.role).slice(-50);\n}\nshow(windowMessages);',
       ...called('recent'),
+    },
+  ],
+  [
+    'a window in a method with no types',
+    truncated,
+    {
+      'core/context.js':
+        'export class Context {\n  recentHistory(messages, most) {\n    return messages.filter((m) => m.role).slice(-most); // HERE\n  }\n}',
+    },
+  ],
+  [
+    'the condition under which the new tool is made',
+    hasTools(['read'], ['read', 'analyze_photo']),
+    {
+      'llm/send.ts': CROWD['llm/send.ts'].replace('model,', 'model, tools: await queue.receive(),'),
+      'media/photo.ts':
+        "export class Photo {\n  name = 'analyze_photo';\n}\nexport function mediaTools(turn) {\n  const tools = [];\n  if (turn.hasMedia) tools.push(new Photo()); // HERE\n  return tools;\n}",
+      'core/history.ts': 'export function filterTools(tools) {\n  return tools.filter((tool) => tool.isOn);\n}',
+      ...called('filterTools'),
     },
   ],
 ])('blames %s', async (_, query, files) => {

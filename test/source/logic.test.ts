@@ -109,6 +109,24 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
       'chat.py': `from hints import enhance\ndef ask(events):\n    log = [to_message(event) for event in events]\n    enhance(log[-1])\n    return ${py('messages=log')}`,
     },
   ],
+  'a count that ends a loop over indexes': [
+    truncated,
+    {
+      'chat.js': `function newest(all, most) {\n  let kept = [];\n  for (let i = all.length - 1; i >= 0; i--) {\n    const turn = all[i];\n    if (kept.length >= most) break; // HERE\n    kept = [turn, ...kept];\n  }\n  return kept;\n}\nconst ask = (log) => ${js('messages: newest(log, 6)')};`,
+    },
+  ],
+  'a shuffle of keys, and not the sort beside it': [
+    withoutText('key-order', { path: '/tools/0/input_schema/properties' }),
+    {
+      'chat.py': `def tool():\n    names = list(THEMES)\n    random.shuffle(names)  # HERE\n    return {"input_schema": {"properties": {name: TEXT for name in names}, "required": sorted(names)}}\ndef ask(log):\n    return ${py('messages=log, tools=[tool()]')}`,
+    },
+  ],
+  'the encoder of the arguments, and not that of a result': [
+    withoutText('key-order', { path: '/messages/2/tool_calls/0/function/arguments' }),
+    {
+      'chat.js': `const wire = (turn) => ({\n  content: JSON.stringify(turn.result),\n  tool_calls: turn.calls.map((call) => ({ function: {\n    arguments: JSON.stringify(call.input), // HERE\n  } })),\n});\nconst ask = (log) => ${js('messages: log.map(wire)')};`,
+    },
+  ],
   'a window in a listener': [
     truncated,
     {

@@ -1,9 +1,10 @@
 /** Follows a text forwards from its literal, to the code that puts the text into the history or looks for it there. */
 
 import type { CodePlace, Document } from '../document';
+import { filesWith } from '../files/search';
 import { overridesContent } from '../flow/operations';
 import { type Program, wordPattern } from '../flow/program';
-import { isCalled, memberNamedBy, mentionsOf } from '../flow/scopes';
+import { classOf, isCalled, memberNamedBy, mentionsOf } from '../flow/scopes';
 import {
   calleeOf,
   child,
@@ -39,7 +40,27 @@ const HISTORY = /\b(?:messages|msgs|history|conversation|transcript|contents|tur
 const CONTENT = /(?:message|msg)\W{1,2}content\W{0,2}$/i;
 const ADDS = /^(?:push\w*|append|extend|insert|unshift|splice|toSpliced|concat|with|add\w*)$/i;
 const TESTS = /^(?:starts_?with|ends_?with|includes|contains|has_?prefix|index_?of|find|test|match|search)$/i;
-const [MAX_HOPS, MAX_FILES, MAX_CARRIERS] = [3, 5, 24];
+const [MAX_HOPS, MAX_FILES, MAX_CARRIERS, MAX_TOOLS] = [3, 5, 24, 2];
+
+/** The strings that give these tools their names. */
+export async function toolNamesIn(program: Program, tools: string[]): Promise<CodePlace[]> {
+  const places: CodePlace[] = [];
+  for (const tool of tools.slice(0, MAX_TOOLS)) {
+    // The string is the value of `name`, or of a constant that is spelled as the tool is.
+    const key = `(?:name\\W?(?:: str)?|${tool.replace(/\W|_/g, '_?')}\\w*)`;
+    const naming = wordPattern(tool, `${key}\\s*[:=]\\s*["']`, '["\']', 'i');
+    const entries = filesWith(program.snapshot, tool).filter(
+      (one) => program.includes(one) && naming.test(program.code(one)),
+    );
+    for (const entry of entries.slice(0, MAX_TOOLS)) {
+      const document = await program.snapshot.document(entry);
+      const match = document && naming.exec(document.text);
+      if (match)
+        places.push({ document, start: match.index + match[0].length - 2, end: match.index + match[0].length - 1 });
+    }
+  }
+  return places;
+}
 
 export async function carriersOf(program: Program, texts: CodePlace[]): Promise<Carrier[]> {
   const carriers = new Map<Node, Carrier>();
@@ -55,6 +76,8 @@ export async function carriersOf(program: Program, texts: CodePlace[]): Promise<
       const isTest = use.isTest || isTested(document, node);
       const holder = enclosing(node, 'assign');
       let name = holder ? nameOf(targetOf(holder), document.text) : '';
+      // A class that declares its `name` is known by the class's own name.
+      if (name === 'name' && classOf(node)) name = nameOf(child(classOf(node)!, 'name'), document.text);
       if (func) {
         if (carriers.size >= MAX_CARRIERS) break;
         const carrier = carriers.get(func) ?? { document, func, holders: [], isTest };

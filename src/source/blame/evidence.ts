@@ -49,6 +49,8 @@ export const WEIGHTS = {
   addsText: 17,
   /** The code is the first to choose, order or rewrite a constant that is at the change. A constant cannot vary by itself. */
   handlesText: 15,
+  /** The function makes the tool that came or went, or gets it from a function that does. */
+  holdsTool: 9,
   /** The code tests for the text that went. */
   testsText: 8,
   /** The code gives its items to the template whose lines changed places. */
@@ -69,6 +71,8 @@ export const WEIGHTS = {
   namedForText: 4,
   /** The function takes or gives the part of the request that changed. */
   takesField: 2,
+  /** Nearly every function that handles a history has some rare effect. */
+  byChance: -4,
   otherPurpose: -4,
   otherSubject: -6,
 

@@ -4,6 +4,8 @@
  */
 
 import { traits } from '../../common/causes';
+import { isProgram } from '../files/roles';
+import { filesWith } from '../files/search';
 import type { FileSnapshot } from '../files/snapshot';
 import { wayOf } from '../flow/step';
 import type { Blame, BlameQuery, PromptString, Source } from '../types';
@@ -12,7 +14,8 @@ import { recallOrFind } from './answers';
 import { type Clue, type SuspectPlace, scoreOf, WEIGHTS } from './evidence';
 import { fixFor } from './fixes';
 import { Inquiry } from './inquiry';
-import { logicSuspects, placeOf } from './logic';
+import { logicSuspects } from './logic';
+import { placeOf } from './place';
 import { frameworksOf, optionSuspects } from './options';
 import { lastCommit } from './commits';
 import { acceptedFor, sourceOf } from './present';
@@ -30,7 +33,7 @@ const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness, modelWitness
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
 /** In a crowd, or off the way to the call, a line needs this score, and this lead over the best suspect in another file. */
 const [CROWDED_SCORE, CROWDED_LEAD] = [12, 1.5];
-/** From this score on, any lead will do. */
+/** From this score on, any lead will do for a line that leads to the call or has the changed text. */
 const STRONG_SCORE = 16;
 /** From this score, and this lead over the best suspect in another file, logic is `medium` and no longer `low`. */
 const [PROBABLE_SCORE, PROBABLE_LEAD] = [10, 3];
@@ -40,7 +43,8 @@ const MAX_SOURCES = 8;
 
 /** The places that may have caused a divergence. */
 export async function blame(workspace: Workspace, query: BlameQuery): Promise<Blame> {
-  const inquiry = new Inquiry(await workspace.snapshot(), query);
+  const snapshot = await workspace.snapshot();
+  const inquiry = new Inquiry(snapshot, posesAsTool(snapshot, query) ? { ...query, agentTool: undefined } : query);
   const symptom = symptomOf(query);
   const found = await recallOrFind(inquiry, symptom, () => find(inquiry, symptom));
   // A file may have been opened as a log since it was blamed.
@@ -55,6 +59,12 @@ export async function blame(workspace: Workspace, query: BlameQuery): Promise<Bl
     lastCommit(first, workspace.text(first.path) ?? ''),
   );
   return commit ? { ...found, sources: [{ ...first, commit }, ...others] } : found;
+}
+
+/** Many programs open their prompt as an agent tool does. The code of such a program is the user's own. */
+function posesAsTool(snapshot: FileSnapshot, { agentOpening }: BlameQuery): boolean {
+  const holders = agentOpening ? filesWith(snapshot, agentOpening) : [];
+  return holders.some((entry) => isProgram(entry) && snapshot.text(entry).includes(agentOpening!));
 }
 
 async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Blame> {
@@ -150,7 +160,11 @@ function isNamed({ coverage }: Inquiry, ranked: SuspectPlace[]): boolean {
   const isText = first.kind !== 'logic' && scoreOf(first) >= WEIGHTS.closeText;
   const isCrowd = !coverage?.isKnown && ranked.some(({ isInCrowd }) => isInCrowd);
   if (isText || (!isCrowd && !first.step?.isAdrift)) return true;
-  return scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= (scoreOf(first) >= STRONG_SCORE ? 0.1 : CROWDED_LEAD);
+  if (first.evidence.some(({ name }) => name === 'ignoresText')) return false;
+  const isLinked =
+    !first.step?.isAdrift || first.evidence.some(({ name }) => /^(?:adds|tests|new|feeds)Text$/.test(name));
+  const lead = isLinked && scoreOf(first) >= STRONG_SCORE ? 0.1 : CROWDED_LEAD;
+  return scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= lead;
 }
 
 function confidenceOf(suspect: SuspectPlace, ranked: SuspectPlace[]): Source['confidence'] {

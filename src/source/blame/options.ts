@@ -9,7 +9,8 @@ import type { Clue, SuspectPlace } from './evidence';
 import { type Framework, frameworks, type Option } from './frameworks';
 import type { Inquiry } from './inquiry';
 import { conditionsOf } from '../flow/scopes';
-import { isConstant, placeOf } from './logic';
+import { isConstant } from './deeds';
+import { placeOf } from './place';
 import type { Symptom } from './symptom';
 
 export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {

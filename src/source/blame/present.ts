@@ -6,7 +6,7 @@ import { acceptedReason } from '../lenses/warnings';
 import type { FileSnapshot } from '../files/snapshot';
 import type { FlowStep, Source } from '../types';
 import { type SuspectPlace, weightOf } from './evidence';
-import { placeOf } from './logic';
+import { placeOf } from './place';
 
 const MAX_FLOW = 12;
 

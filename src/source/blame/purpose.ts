@@ -12,7 +12,7 @@ const CUTS = 'trim\\w* truncat\\w* prun\\w* evict\\w* drop\\w* shrink\\w* budget
 
 /** What the functions that do each task tend to be called. */
 const TASKS: Record<Task, RegExp> = {
-  shorten: words(`${CUTS} window\\w* slid\\w+ limit\\w* cap fit bound\\w* recent tail last_n`),
+  shorten: words(`${CUTS} window\\w* slid\\w+ limit\\w* cap fit bound(?:s|ed)? recent tail last_n`),
   rewrite: words(
     `${CUTS} \\w*compact\\w* compress\\w* clear\\w* stub\\w* elid\\w+ mask\\w* fold\\w* collaps\\w+ offload\\w* strip\\w* redact\\w* snip\\w* condens\\w+ dedup\\w* demot\\w+ decay\\w* age aging old older stale outdated supersed\\w+`,
   ),
@@ -131,5 +131,7 @@ export function purposeClues(document: Document, func: Node, symptom: Symptom): 
   const isOfField = symptom.wanted.fields.includes('messages')
     ? document.derived(hasRoles) && /role|messages|msgs|[a-z]Message\b|\bMessage\b/i.test(code)
     : symptom.wanted.fields.length === 0 || namesSubject(code, symptom);
-  return isOfField ? clues : [...clues, { name: 'otherSubject' }];
+  return isOfField || clues.some((clue) => clue.name === 'namedForBlock')
+    ? clues
+    : [...clues, { name: 'otherSubject' }];
 }

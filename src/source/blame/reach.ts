@@ -8,7 +8,7 @@ import type { TraceStep } from '../flow/step';
 import { trace } from '../flow/trace';
 import { enclosing, type Node, nodeAt, visit } from '../languages/syntax';
 import { contains } from '../text/flat';
-import { type Carrier, carriersOf } from './carriers';
+import { type Carrier, carriersOf, toolNamesIn } from './carriers';
 import { type SuspectPlace, scoreOf } from './evidence';
 import type { Inquiry, WiderSearch } from './inquiry';
 import { ownerAt } from './purpose';
@@ -44,7 +44,8 @@ export async function beyondTrace(
   const writers = texts[0]?.evidence[0]!.name === 'distantText' ? [] : texts.slice(0, MAX_WRITERS).filter(isRival);
   const isMoved = symptom.fate !== undefined && symptom.fate !== 'reworded';
   const literals = writers.map(({ place, computedAt }) => (computedAt && !ownerAt(computedAt) ? computedAt : place));
-  const carriers = isMoved ? await carriersOf(program, literals) : [];
+  const tools = symptom.task === 'select' && search === 'names' ? await toolNamesIn(program, symptom.names!) : [];
+  const carriers = await carriersOf(program, isMoved ? literals : tools);
   const others =
     search === 'names' ? await shapersOf(program, symptom) : search ? await allFunctions(program, symptom) : [];
   const functions = new Map([...carriers, ...others].map((one) => [one.func, one]));

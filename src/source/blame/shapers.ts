@@ -24,7 +24,7 @@ export interface Shaper {
 
 /** The name of a function or a method where it is defined, and the start of its signature. */
 const DEFINITION =
-  /(?:\b(?:def|fn|function|func) (?:\([^()\n]*\) )?(\w+)(?=[(<[])|\bconst (\w+) = (?=async|\(|function)|^(?:\t| {2}| {4})(?:(?:private|public|protected|static|async) )*(\w+)(?=\((?:\w+\??:|\n)))/gm;
+  /(?:\b(?:def|fn|function|func) (?:\([^()\n]*\) )?(\w+)(?=[(<[])|\bconst (\w+) = (?=async|\(|function)|^(?:\t| {2}| {4})(?:(?:private|public|protected|static|async) )*(\w+)(?=\((?:\w+\??:|\{?\n|[\w,= ]*\) \{)))/gm;
 const SIGNATURE = /^[^]{0,400}?(?:\{|:|=>)\s*$/m;
 const FIELD_WORDS = { messages: ['messages', 'history'], tools: ['tools'], system: ['prompt'] };
 /** What the text of a function that does each task tends to have. This only decides which functions are parsed. */
@@ -39,6 +39,7 @@ const LOOKS: Record<Task, RegExp> = {
   list: /list_?tools|mcp_?tools|range [\w.]*tools|tools\w*\.(?:values|iter)\(|\bset\(/i,
   mark: /cache_?(?:control|point|breakpoint)|\.cached\(/i,
 };
+const WINDOW = /(?:messages|msgs|history|turns)\w*(?:\.slice\(|\[)\s*-(?!1\b)/i;
 const [LOOK, LEAST_SCORE, MAX_CODE] = [3, 4.5, 5000];
 const [MAX_SHAPERS, MAX_PARSED] = [24, 600_000];
 
@@ -66,6 +67,7 @@ export async function shapersOf(program: Program, symptom: Symptom): Promise<Sha
         clues.reduce((sum, clue) => sum + weightOf(clue), 0) +
         (namesSubject(name, symptom) ? WEIGHTS.namesSubject : 0) +
         (LOOKS[task].test(code) ? LOOK * (task === 'mark' ? 2 : 1) : 0) +
+        (task === 'shorten' && WINDOW.test(code) ? LOOK : 0) +
         (kind?.test(code) ? LOOK : 0) -
         HANDICAP[entry.role];
       if (score >= LEAST_SCORE) named.push({ entry, name, score });

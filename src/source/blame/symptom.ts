@@ -67,6 +67,8 @@ const SETTING_ALIASES: [RegExp, string[]][] = [
   [/^baseurl|^provider/, ['baseurl', 'apibase', 'endpoint', 'provider']],
 ];
 
+const TOOL_ARGUMENTS = /\/(?:arguments|args|content\/\d+\/input)\b/;
+
 const history = (content: boolean): Wanted => ({ fields: ['messages'], content });
 
 const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
@@ -117,7 +119,8 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
   },
   'key-order': (query) => ({
     wanted: { ...textAt(query), encoded: /\w*$/.exec(query.path ?? '')![0] },
-    behaviours: [['sortsKeys', 'unordered'], ['shuffles', 'sorts'], ['encodes']],
+    behaviours: [['sortsKeys', 'unordered', 'shuffles'], ['sorts'], ['encodes']],
+    names: TOOL_ARGUMENTS.test(query.path ?? '') ? BLOCK_NAMES.tool : undefined,
   }),
   whitespace: (query) => ({ wanted: textAt(query), behaviours: respacing(query) }),
   'history-truncated': () => ({
@@ -233,11 +236,7 @@ function respacing({ before = '', after = '' }: BlameQuery): Symptom['behaviours
 
 function editedHistory(query: BlameQuery): Symptom {
   // The arguments of the model's own tool call came back in another form.
-  if (
-    query.index === undefined &&
-    !query.isBlockGone &&
-    /\/(?:arguments|args|content\/\d+\/input)\b/.test(query.path ?? '')
-  ) {
+  if (query.index === undefined && !query.isBlockGone && TOOL_ARGUMENTS.test(query.path ?? '')) {
     return { wanted: history(true), behaviours: [['sortsKeys'], ['encodes']] };
   }
   const { before = '', after = '', index = 0, texts, earlierTexts } = query;

@@ -247,12 +247,13 @@ function actsOfStatement(document: Document, statement: Node): Act[] {
   const acts: Act[] = [];
   const target = statement.kind === 'assign' ? targetOf(statement) : undefined;
   const guards = guardsOf(document, statement);
-  const loop = guards.find(eachOf);
+  const loop = guards.find(isLoop);
   const isConditional = !guards.every(isLoop);
   const adds =
     statement.kind === 'call' ||
     /^\s*(?:\+=|= append\()/.test(document.text.slice(target?.end, (target?.end ?? 0) + 12)) ||
-    (statement.type.startsWith('yield') && !!loop);
+    (statement.type.startsWith('yield') && !!loop) ||
+    (!!loop && isRebuilt(document, statement));
 
   // As in `message.content = [...message.content]`.
   const isCopy =
@@ -284,14 +285,14 @@ function actsOfStatement(document: Document, statement: Node): Act[] {
   if (isMapEntry && document.outline.grammar?.unordered) return acts;
   if (isConcurrent(document, statement)) acts.push({ operation: 'races', node: statement });
   if (followsRemoval(document, statement)) acts.push({ operation: 'requeues', node: statement });
-  if (!loop || !copiesItem(document, statement, eachOf(loop)!)) {
+  if (!loop || !copiesItem(document, statement, loop)) {
     const isPassedOver = loop && exitsBefore(statement).some((exit) => contains(loop, exit));
     return isConditional || isPassedOver ? [...acts, { operation: 'mayAdd', node: statement }] : acts;
   }
   const exits: Node[] = [];
   visit(loop, (node) => {
     if (node.kind === 'jump' && document.slice(node).startsWith('break')) exits.push(node);
-    return node === loop || !eachOf(node);
+    return node === loop || !isLoop(node);
   });
   const inLoop = (test: Node) => contains(loop, test) && test !== testOf(loop);
   const isLimit = (test: Node) => inLoop(test) && /\s[<>]=?\s/.test(document.slice(test));
@@ -302,13 +303,27 @@ function actsOfStatement(document: Document, statement: Node): Act[] {
   return acts;
 }
 
+/** Whether a statement makes a list from itself and more, as `kept = [item, ...kept]` does. */
+function isRebuilt(document: Document, statement: Node): boolean {
+  const [target, value] = statement.kind === 'assign' ? [targetOf(statement), valueOf(statement)] : [];
+  const isJoined = value?.kind === 'list' || (value?.kind === 'binary' && operatorOf(value, document.text) === '+');
+  return isJoined && !!target && value.children.some((part) => document.slice(part) === document.slice(target));
+}
+
 /** Whether a statement in a loop passes on the loop's own item, or an item at the loop's index. */
-function copiesItem(document: Document, statement: Node, each: Node): boolean {
-  const items = identifiersOf(document.slice(targetOf(each) ?? each));
+function copiesItem(document: Document, statement: Node, loop: Node): boolean {
+  const each = eachOf(loop);
+  const counter = each ? (targetOf(each) ?? each) : testOf(loop);
+  const names = counter ? identifiersOf(document.slice(counter)) : [];
+  const isAtIndex = (node: Node | undefined) =>
+    node?.kind === 'member' && isLookup(document, node) && names.includes(document.slice(node.children.at(-1)!));
+  const isItem = (name: Node) =>
+    (each !== undefined && names.includes(document.slice(name))) ||
+    bindingsAt(document, document.slice(name), name).some(({ value }) => isAtIndex(value));
   const values = statement.kind === 'call' ? argumentsOf(statement) : [valueOf(statement) ?? statement];
   let copies = false;
   for (const value of values)
-    visit(value, (node) => void (copies ||= node.kind === 'name' && items.includes(document.slice(node))));
+    visit(value, (node) => void (copies ||= isAtIndex(node) || (node.kind === 'name' && isItem(node))));
   return copies;
 }
 
