@@ -20,8 +20,9 @@ test('from a new log line to the line of code', async () => {
   await textOf(timeline.group('Fix first')).toMatch(/Clock in the system prompt[^]*prompt\.py:9[^]*Fixing this lifts/);
 
   await timeline.clickBar(4);
+  await window.editor('prompt.py').waitFor();
   await eventually(() => window.markedByte()).toEqual({
-    before: 'The warehouse clock reads 2026-03-02 09:0',
+    before: expect.stringMatching(/The warehouse clock reads 2026-03-02 09:0$/),
     text: '7',
   });
   const byte = Buffer.byteLength(`${INTRO}2026-03-02 09:0`);
@@ -89,7 +90,7 @@ test('a long prompt on one line opens at an invisible character, and loads whole
   const log = agent.next({ system: `${half} 仓库 ${half}` }) + agent.next({ system: `${half} 仓\u200b库 ${half}` });
   const window = await editor.open(editor.folder({ [LOG]: log }));
   await (await window.openTimeline()).clickBar(2);
-  await eventually(() => window.markedByte()).toEqual({ before: '↳ 仓', text: '⟨U+200B⟩' });
+  await eventually(() => window.markedByte()).toEqual({ before: expect.stringMatching(/↳ 仓$/), text: '⟨U+200B⟩' });
   await textOf(window.lens('byte')).toContain(`byte ${(Buffer.byteLength(`${half} 仓`)).toLocaleString('en')}`);
   await window.lens('Load the whole prompts').click();
   await textOf(window.diff.locator('.editor.modified .diff-hidden-lines')).toMatch(/29\d\d hidden lines/);

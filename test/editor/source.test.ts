@@ -78,6 +78,6 @@ test('a change of model opens the diff at that setting', async () => {
   agent.model = 'claude-opus-4-1';
   const window = await editor.open(editor.folder({ [LOG]: before + agent.healthy(1) }));
   await (await window.openTimeline()).clickBar(3);
-  await eventually(() => window.markedByte()).toEqual({ before: 'model: claude-', text: 'o' });
+  await eventually(() => window.markedByte()).toEqual({ before: expect.stringMatching(/model: claude-$/), text: 'o' });
   await window.lens('part of the cache key').waitFor();
 });

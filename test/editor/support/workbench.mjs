@@ -155,16 +155,25 @@ export class Workbench {
     return within.locator('.codelens-decoration > :is(a, span)').filter({ hasText: text }).filter({ visible: true });
   }
 
-  /** The text that has the highlight of the first diverging byte, and the text of its line before it. */
+  /**
+   * The text that has the highlight of the first diverging byte, and all the text that is drawn before it.
+   * The rows are joined, because a line wraps at another place once the source opens beside the diff.
+   */
   markedByte(side = 'modified') {
     return this.diff.locator(`.editor.${side}`).evaluate((editor) => {
       const marked = [...editor.querySelectorAll('.view-line span[class*=TextEditorDecorationType]')];
       if (marked.length === 0) return undefined;
-      const before = document.createRange();
-      before.setStart(marked[0].closest('.view-line'), 0);
-      before.setEndBefore(marked[0]);
-      const plain = (text) => text.replaceAll('\u00a0', ' ');
-      return { before: plain(before.toString()), text: plain(marked.map((span) => span.textContent).join('')) };
+      const row = marked[0].closest('.view-line');
+      const top = (each) => Number.parseFloat(each.style.top);
+      const above = [...row.parentElement.children].filter((each) => top(each) < top(row));
+      const start = document.createRange();
+      start.setStart(row, 0);
+      start.setEndBefore(marked[0]);
+      const plain = (parts) => parts.join('').replaceAll('\u00a0', ' ');
+      return {
+        before: plain([...above.sort((a, b) => top(a) - top(b)).map((each) => each.textContent), start]),
+        text: plain(marked.map((span) => span.textContent)),
+      };
     });
   }
 
