@@ -12,6 +12,14 @@ const UNPACKED = 1024;
 /** How many conversations' shared facts are remembered for their next turns. */
 const OPEN_CONVERSATIONS = 1000;
 
+/**
+ * V8 learns which lines make long-lived objects, and then puts all their objects in the old heap. If the originals were
+ * kept, the short-lived facts of every later turn would pile up there too.
+ */
+function lastingCopy({ route, usage, time, durationMs, conversation, run, rare }: Facts): Facts {
+  return { route, usage: usage && { ...usage }, time, durationMs, conversation, run, rare };
+}
+
 /** The facts of turns, by id. A log may have a million turns, so most of their facts are packed as numbers. */
 export class FactsList {
   private readonly first: Facts[] = [];
@@ -35,7 +43,7 @@ export class FactsList {
   set(id: number, facts: Facts, order: number): void {
     const { time, usage } = facts;
     this.orders.set(id, time ?? order);
-    if (id < NEVER_PACKED) return void (this.first[id] = facts);
+    if (id < NEVER_PACKED) return void (this.first[id] = lastingCopy(facts));
     this.timeless.set(id, time === undefined ? 1 : undefined);
     this.durations.set(id, facts.durationMs);
     this.inputs.set(id, usage?.input);
