@@ -63,8 +63,10 @@ test('prompt text stays text in the page, the diff’s label and the hovers', as
   await textOf(timeline.selected).toContain('<img src=x> [go](command:');
   expect(await timeline.root.locator('img, a, b').count()).toBe(0);
 
+  // A lens that arrives late would push the text away from under the pointer.
+  await window.lens('memory.py:3', window.diff).waitFor();
+  await window.lens('broke the', window.editor('memory.py')).waitFor();
   const hoverOver = async (locator) => {
-    await window.tab('memory.py').waitFor();
     await locator.first().hover();
     await textOf(window.hover).toContain('<img src=x> [go](command:');
     expect(await window.hover.locator('img, .codicon-bug, a[data-href*=newWindow]').count()).toBe(0);
