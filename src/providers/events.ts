@@ -46,7 +46,8 @@ export function summaryEventsOf(response: unknown): JsonObject[] {
 
 function quickSummary(stream: string): JsonObject[] | undefined {
   const line = lastLineWithCounts(stream);
-  if (!line) return stream.includes('"error"') ? undefined : openingEvents(stream);
+  // Any event may then hold an error, or counts under a rarer name.
+  if (!line) return undefined;
   const text = stream.slice(line.start, line.end);
   // After a fallback to another model, the bill depends on events in the middle of the stream.
   if (text.includes('"fallback_message"')) return undefined;

@@ -119,6 +119,17 @@ test.each([
     data({ id: '', model: '' }) + data({ id: 'c', model: 'm' }),
     { model: 'm' },
   ],
+  [
+    'only Bedrock’s own counts',
+    data({ generation: 'Hi' }).repeat(3) +
+      data({ 'amazon-bedrock-invocationMetrics': { inputTokenCount: 20, outputTokenCount: 7 } }),
+    { usage: { input: 20, output: 7 } },
+  ],
+  [
+    'Gemini’s counts in snake case',
+    data({ candidates: [] }).repeat(3) + data({ usage_metadata: { prompt_token_count: 20 } }),
+    { usage: { input: 20 } },
+  ],
   ['an error on several lines', `${data({}).repeat(3)}data: {"error":\ndata: {"code": 1}}\n\n`, { failed: true }],
 ])('a stream with %s', (_, text, outcome) => {
   expect(outcomeOf(text)).toMatchObject(outcome);
