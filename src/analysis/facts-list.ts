@@ -13,8 +13,8 @@ const UNPACKED = 1024;
 const OPEN_CONVERSATIONS = 1000;
 
 /**
- * V8 learns which lines make long-lived objects, and then puts all their objects in the old heap. If the originals were
- * kept, the short-lived facts of every later turn would pile up there too.
+ * V8 learns which lines of code make long-lived objects, and puts later objects from those lines in the old heap. If
+ * this list kept the original facts, the short-lived facts of every later turn would fill the old heap too.
  */
 function lastingCopy({ route, usage, time, durationMs, conversation, run, rare }: Facts): Facts {
   return { route, usage: usage && { ...usage }, time, durationMs, conversation, run, rare };

@@ -1,4 +1,4 @@
-/** A smaller run holds too little for its garbage to matter, and the limit would slow it. */
+/** A smaller process has too little garbage to matter, and the limit would only slow the analysis. */
 const LARGE_RUN_BYTES = 220e6;
 const CHECK_MS = 200;
 

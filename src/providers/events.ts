@@ -46,7 +46,7 @@ export function summaryEventsOf(response: unknown): JsonObject[] {
 
 function quickSummary(stream: string): JsonObject[] | undefined {
   const line = lastLineWithCounts(stream);
-  // Any event may then hold an error, or counts under a rarer name.
+  // With no such line, any event may hold an error, or counts under a rarer name.
   if (!line) return undefined;
   const text = stream.slice(line.start, line.end);
   // After a fallback to another model, the bill depends on events in the middle of the stream.
