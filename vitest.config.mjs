@@ -17,6 +17,8 @@ export default defineConfig({
           name: 'editor',
           include: ['test/editor/**/*.test.ts'],
           fileParallelism: false,
+          // The editor redraws on its own timers, so it can lose a click. The report marks each test that was run again.
+          retry: 2,
           testTimeout: 240_000,
           hookTimeout: 180_000,
         },

@@ -39,7 +39,7 @@ test('from a new log line to the line of code', async () => {
   await window.diff.locator('.editor.modified .view-line [class*=TextEditorDecorationType]').hover();
   await textOf(window.hover).toMatch(new RegExp(`Clock in the system prompt[^]*byte ${byte} · [\\d.]+k tokens lost`));
 
-  await window.lens('computed at prompt.py:7').click();
+  await window.clickLens('computed at prompt.py:7');
   await eventually(async () => (await window.cursorLine('prompt.py')).line).toBe(7);
 
   expect(await window.notifications.count()).toBe(0);
@@ -92,7 +92,7 @@ test('a long prompt on one line opens at an invisible character, and loads whole
   await (await window.openTimeline()).clickBar(2);
   await eventually(() => window.markedByte()).toEqual({ before: expect.stringMatching(/↳ 仓$/), text: '⟨U+200B⟩' });
   await textOf(window.lens('byte')).toContain(`byte ${(Buffer.byteLength(`${half} 仓`)).toLocaleString('en')}`);
-  await window.lens('Load the whole prompts').click();
+  await window.clickLens('Load the whole prompts');
   await textOf(window.diff.locator('.editor.modified .diff-hidden-lines')).toMatch(/29\d\d hidden lines/);
   await eventually(async () => (await window.markedByte())?.text).toBe('⟨U+200B⟩');
 });

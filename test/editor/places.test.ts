@@ -54,12 +54,12 @@ test('a diff’s link finds the expression after lines are added above it, and a
 
   await window.clickLine('prompt.py', 'RULES = open');
   await window.page.keyboard.insertText('# One\n# Two\n');
-  await window.lens('prompt.py:11', window.diff).click();
+  await window.clickLens('prompt.py:11', { within: window.diff });
   await eventually(() => window.cursorLine('prompt.py')).toEqual({ line: 11, text });
 
   await eventually(() => fs.readFileSync(path.join(folder, 'prompt.py'), 'utf8')).not.toBe(promptSource);
   fs.renameSync(path.join(folder, 'prompt.py'), path.join(folder, 'system.py'));
-  await window.lens('system.py:11', window.diff).click();
+  await window.clickLens('system.py:11', { within: window.diff });
   await eventually(() => window.cursorLine('system.py')).toEqual({ line: 11, text });
 });
 

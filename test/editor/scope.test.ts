@@ -162,7 +162,7 @@ test('after “Show diff” in Problems or a lens, Previous and Next go to the n
   await window.run('Cacheblame: Go to Next Break');
   await window.activeTab('(4 ↔ 5)').waitFor();
 
-  await window.lens('broke the cache').click({ position: { x: 5, y: 5 } });
+  await window.clickLens('broke the cache', { position: { x: 5, y: 5 } });
   await window.activeTab('(5 ↔ 6)').waitFor();
   await window.run('Cacheblame: Go to Previous Break');
   await window.activeTab('(4 ↔ 5)').waitFor();

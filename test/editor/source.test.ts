@@ -11,7 +11,7 @@ test('a lens says why', async () => {
   // The timeline introduces itself, and the editor's change of size would close a hover.
   await window.timeline.summary.waitFor();
   await window.openFile('rules.md');
-  await window.lens('an edit invalidates').click();
+  await window.clickLens('an edit invalidates');
   await textOf(window.hover).toContain('The cache matches a prompt from its start.');
   await window.hover.getByText('Show that request in the timeline').click();
   await textOf(window.timeline.selected).toContain('Request 4');
@@ -66,7 +66,7 @@ test('equally good sources become a quick pick', async () => {
 test('with no source, the diff says so and offers the log line', async () => {
   const window = await editor.open(editor.folder({ [LOG]: brokenAgent()[LOG] }));
   await (await window.openTimeline()).clickBar(4);
-  await window.lens('No source found: open the log line').click();
+  await window.clickLens('No source found: open the log line');
   await window.tab('run.jsonl').waitFor();
   await textOf(window.page.locator('.statusbar')).toContain('Ln 4, Col 1');
   expect(await window.notifications.count()).toBe(0);

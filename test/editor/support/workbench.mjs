@@ -156,6 +156,22 @@ export class Workbench {
   }
 
   /**
+   * Whenever any extension registers lenses, the editor draws all lenses from its cache for a moment, as plain text.
+   * A click counts only if the button came up on a link.
+   */
+  async clickLens(text, { within, position } = {}) {
+    const link = this.lens(text, within).and(this.page.locator('a'));
+    const release = await this.page.evaluateHandle(() => {
+      const seen = { isOnLink: false };
+      const note = ({ target }) => (seen.isOnLink = target.closest('.codelens-decoration > a') !== null);
+      document.addEventListener('mouseup', note, { capture: true });
+      return seen;
+    });
+    do await link.click({ position });
+    while (!(await release.evaluate(({ isOnLink }) => isOnLink)));
+  }
+
+  /**
    * The text that has the highlight of the first diverging byte, and all the text that is drawn before it.
    * The rows are joined, because a line wraps at another place once the source opens beside the diff.
    */
