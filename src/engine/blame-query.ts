@@ -15,7 +15,7 @@ import type { Session } from './session';
 
 type QueriedChange = Pick<
   BlameQuery,
-  'cause' | 'path' | 'before' | 'after' | 'index' | 'setting' | 'blockKind' | 'isBlockGone'
+  'cause' | 'path' | 'before' | 'after' | 'index' | 'setting' | 'blockKind' | 'isBlockGone' | 'lacksReasoning'
 >;
 
 /** How many of a problem's breaks are checked against the lines that ran. */
@@ -55,6 +55,7 @@ export class BlameQueries {
     return {
       ...divergence,
       model: turn.facts.route.model,
+      host: turn.facts.route.host,
       api: prompt && apiOf(turn, prompt),
       time: turn.facts.time,
       opening: this.openingOf(turn, texts!),
@@ -149,6 +150,8 @@ function divergenceOf(turn: Turn, pair: Pair | undefined, obstacle: Obstacle | u
   }
   if (!culprit) return obstacle?.cause === 'ttl-expired' ? { cause: obstacle.cause } : undefined;
   const { cause, path, evidence } = culprit;
+  if (evidence.variant === 'thinking' && culprit.noteReason !== 'unavoidable')
+    return { cause, path, lacksReasoning: true };
   const { name } = evidence;
   if (name === undefined) return { cause, path };
   // A log with no prompts, such as Codex's, still names the setting.

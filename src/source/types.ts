@@ -33,6 +33,8 @@ export type Reason =
   | { kind: 'replacement' }
   /** The code adds the text that came or went to the history. */
   | { kind: 'adds-text' }
+  /** The code puts a list whose rows changed into the system prompt. */
+  | { kind: 'joins-list' }
   /** The code does what the change shows: it drops, rewrites, orders or chooses. */
   | { kind: 'effect'; effect: CodeEffect }
   /** The place sets an option of a framework, and that option is known to cause the change. */
@@ -49,7 +51,7 @@ export type Reason =
   | { kind: 'call-only' };
 
 /** What a piece of code does to the data that passes through it. */
-export type CodeEffect = 'drops' | 'rewrites' | 'orders' | 'chooses' | 'varies' | 'marks';
+export type CodeEffect = 'drops' | 'rewrites' | 'orders' | 'chooses' | 'varies' | 'marks' | 'stores';
 
 /** A line on the way from a blamed place to the model call. */
 export interface FlowStep extends SourceRange {
@@ -150,6 +152,7 @@ export interface BlameQuery {
   /** The model of the later request, which can tell two like programs apart. */
   model?: string;
   api?: ApiName;
+  host?: string;
   /** When the later request was sent, in ms since 1970. */
   time?: number;
   /** The strings of the first request of the same agent, by which its call is chosen. One array for one agent. */
@@ -160,6 +163,8 @@ export interface BlameQuery {
   blockKind?: string;
   /** Set where that block has left the history, and the next block has moved into its place. */
   isBlockGone?: boolean;
+  /** Set where the model's newest reply came back without its reasoning. */
+  lacksReasoning?: boolean;
   /** The agent tool that sent the request, if its user owns none of the code. */
   agentTool?: 'claude-code' | 'codex';
   /** The words of the prompt that name that tool, if nothing else in the log does. */

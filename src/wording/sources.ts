@@ -32,6 +32,8 @@ function clause(reason: Reason): string {
       return t('writes the text that replaced the old text');
     case 'adds-text':
       return t('adds the changed text to the messages');
+    case 'joins-list':
+      return t('puts a list that changes into the system prompt');
     case 'effect':
       return effectClause(reason.effect);
     case 'option':
@@ -67,6 +69,8 @@ function effectClause(effect: CodeEffect): string {
       return t('gives a value that changes');
     case 'marks':
       return t('places a breakpoint');
+    case 'stores':
+      return t('builds the reply for the history, without its reasoning');
   }
 }
 

@@ -113,6 +113,33 @@ test('an image that a caption replaces in the newest message is an edit, also wi
   expect(await firstSource(new Traffic().each(4, request), { 'a.py': source })).toBe('history-edited a.py:2');
 });
 
+test('a reply that comes back without its reasoning leads to the line that keeps the reply', async () => {
+  const messages = [{ role: 'system', content: RULES }];
+  const records = [0, 1, 2].map((i) => {
+    messages.push({ role: 'user', content: `Question ${i}` });
+    const request = { model: 'qwen3-8b', messages: [...messages] };
+    const reply = { role: 'assistant', content: prose(300, i + 2) };
+    messages.push(reply);
+    const cached = i === 0 ? 0 : 5000 + 3600 * (i - 1);
+    return {
+      timestamp: new Date(1e12 + i * 60_000),
+      url: 'http://127.0.0.1:8080/v1/chat/completions',
+      request,
+      response: {
+        choices: [{ message: { ...reply, reasoning_content: 'Look at the ledger first.' } }],
+        usage: {
+          prompt_tokens: 5000 + 3600 * i,
+          completion_tokens: 3600,
+          prompt_tokens_details: { cached_tokens: cached },
+        },
+        timings: { cache_n: cached, prompt_n: i === 0 ? 5000 : 3600, prompt_ms: 7000 },
+      },
+    };
+  });
+  const source = `log = []\nreply = client.chat.completions.create(model=M, messages=log)\nlog.append({"role": "assistant", "content": reply.text})`;
+  expect(await firstSource({ records }, { 'a.py': source })).toBe('history-edited a.py:3');
+});
+
 test('the stub for an image in a tool’s result leads to its writer', async () => {
   const stub = '[screenshot left out, as it shows an older state of the desktop]';
   const step = (id, isOld) => [

@@ -9,6 +9,7 @@ const CROWD = {
 };
 const RESULT = 'line one of the log\nline two of the log\nline three of the log, which is the last and the longest';
 const NUDGE = 'Carry on towards the goal of this thread, and stop only when every step of the plan is done.';
+const SOURCES = '<sources>These excerpts come from the pages that the answer above has cited.</sources>';
 const truncated = queryOf('history-truncated', '«hello|later»', { path: '/messages/0/content', tier: 'messages' });
 const called = (name) => ({ 'main.ts': `import { ${name} } from './core/history';\nrun(${name});` });
 
@@ -55,6 +56,25 @@ test.each<[string, object, object]>([
     },
   ],
   [
+    'the only window of a program, whatever its function is called',
+    truncated,
+    {
+      'core/history.ts':
+        'export function buildMessages(messages) {\n  const kept = messages.slice(-32); // HERE\n  return kept.map((m) => m.role);\n}',
+      ...called('buildMessages'),
+    },
+  ],
+  [
+    'the line that adds a tagged block to recent replies, and not a window',
+    edits('assistant', SOURCES, ''),
+    {
+      'core/history.ts': `export function withSources(messages) {\n  for (const m of messages.slice(-2))\n    m.content += \`${SOURCES}\`; // HERE\n  return messages;\n}`,
+      'core/window.ts':
+        'export function trimMessages(messages) {\n  while (messages.length > most && messages[0].role) messages.shift();\n}\nuse(trimMessages);',
+      ...called('withSources'),
+    },
+  ],
+  [
     'the condition under which the new tool is made',
     hasTools(['read'], ['read', 'analyze_photo']),
     {
@@ -95,4 +115,23 @@ test('where several files may have sent a request with no breakpoint, only a cal
 test('an agent that takes its model with no key is a sender', async () => {
   const files = { 'agent.py': 'from pydantic_ai import Agent\nagent = Agent(model, **options)' };
   expect((await blameIn(files, withoutText('no-breakpoint'))).at).toMatch(/^agent.py:2/);
+});
+
+test('code that is named for the effect, but handles no conversation, is not put before the call', async () => {
+  const files = {
+    'room/stale-history.ts':
+      'export function clearStaleMessages(messages) {\n  for (const [i, event] of messages.entries()) if (i < keep) event.text = redact(event);\n}\nuse(clearStaleMessages);',
+  };
+  expect(await blameIn({ ...CROWD, ...files }, edits('tool', RESULT, 'A log of three lines'))).toMatchObject({
+    kind: 'call',
+  });
+});
+
+test.each([
+  ['us-east5-aiplatform.googleapis.com', 'providers/vertex.py'],
+  ['api.anthropic.com', 'providers/anthropic.py'],
+])('a request to %s was sent from %s', async (host, file) => {
+  const call = 'def ask(log):\n    return client.messages.create(model=M, messages=log[-8:])';
+  const files = { 'providers/anthropic.py': call, 'providers/vertex.py': call };
+  expect((await blameIn(files, { ...truncated, api: 'anthropic', host })).all).toEqual([`${file}:2 log[-8:]`]);
 });

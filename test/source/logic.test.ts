@@ -31,6 +31,24 @@ const js = (args) => `client.messages.create({ model: MODEL, max_tokens: 9, ${ar
 
 // In each program, HERE marks the lines that would be right.
 const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> = {
+  'a reply that is kept without its reasoning': [
+    withoutText('history-edited', { lacksReasoning: true }),
+    {
+      'chat.py': `def ask(log, text):\n    log.append({"role": "user", "content": text})\n    reply = ${py('messages=[m for m in log if m["content"]]')}\n    log.append({"role": "assistant", "content": reply.text})  # HERE`,
+    },
+  ],
+  'old text that is cut under a key of the program’s own': [
+    edits('assistant', LOG, 'line one...'),
+    {
+      'chat.py': `def ask(log):\n    old = log[:-4] if len(log) > 4 else log\n    for m in old:\n        m["body"] = m["body"][:8] + "..."  # HERE\n    return ${py('messages=[{"role": m["role"], "content": m["body"]} for m in log]')}`,
+    },
+  ],
+  'the choice of the message to mark, and not the helper that marks any message': [
+    withoutText('breakpoint-misplaced'),
+    {
+      'chat.py': `def mark(msg):\n    if isinstance(msg["content"], list):\n        msg["content"][-1]["cache_control"] = {"type": "ephemeral"}\n\ndef ask(log):\n    mark(log[0])  # HERE\n    return ${py('messages=log')}`,
+    },
+  ],
   'a window behind a default import': [
     truncated,
     {

@@ -7,7 +7,7 @@ import { conditionsOf, guardsOf, isCalled, isLoop, loopOf, parametersOf } from '
 import { type TraceStep, wayOf } from '../flow/step';
 import { disordersIn, isKept } from '../flow/volatility';
 import { argumentsOf, calleeOf, enclosing, type Node, nameOf, valueOf, visit } from '../languages/syntax';
-import { spaced } from '../text/names';
+import { identifiersOf, spaced } from '../text/names';
 import type { BlameQuery, CodeEffect } from '../types';
 import { ownerOf } from './purpose';
 import type { Behaviour } from './symptom';
@@ -29,6 +29,7 @@ export const EFFECTS: Record<CodeEffect, Behaviour[]> = {
   chooses: ['chooses', 'mayAdd'],
   varies: ['clock', 'random', 'hashes'],
   marks: ['marks'],
+  stores: ['stores'],
 };
 const SELECTS = /\[-?\d|\.(?:at|find\w*|map)\(|\bfor\b/;
 const DELEGATES: [Behaviour, RegExp][] = [
@@ -79,18 +80,21 @@ function atUse(deed: Deed): Deed {
   let use: TraceStep | undefined;
   if (behaviour === 'marks' && !enclosing(step.node, 'function')) use = way.find(({ node }) => node.kind === 'name');
   // A helper that marks whatever it is given leaves the choice to its caller.
-  else if (
-    behaviour === 'marks' &&
-    step.frame &&
-    conditionsOf(step.document, step.node).length === 0 &&
-    !SELECTS.test(step.document.slice(step.frame.func))
-  )
-    use = step.frame.call;
+  else if (behaviour === 'marks' && step.frame && marksAnyItem(step)) use = step.frame.call;
   // So does a helper that stores whatever content it is given.
   else if (behaviour === 'overwrites' && step.frame && isSetter(step)) use = step.frame.call;
   if (EFFECTS.varies.includes(behaviour) && /key$|salt$|user$/.test(plainKey(step.field ?? '')))
     use = way.findLast(({ depth }) => depth !== 'request');
   return use && use !== step ? { step: use, behaviour, node: use.node, origin: step } : deed;
+}
+
+function marksAnyItem({ document, node, frame }: TraceStep): boolean {
+  const [first] = parametersOf(document, frame!.func).flat();
+  const tests = conditionsOf(document, node).map((test) => identifiersOf(document.slice(test)));
+  // Tests of one item's own shape do not choose among items.
+  if (first && /^(?:msg|message|block|part)$/.test(first.name))
+    return tests.every((names) => names.includes(first.name));
+  return tests.length === 0 && !SELECTS.test(document.slice(frame!.func));
 }
 
 function isSetter({ document, node, frame }: TraceStep): boolean {

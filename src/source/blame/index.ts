@@ -20,7 +20,7 @@ import { frameworksOf, optionSuspects } from './options';
 import { lastCommit } from './commits';
 import { acceptedFor, sourceOf } from './present';
 import { ownerOf, topicsOf } from './purpose';
-import { isForOtherApi, isForOtherModel } from './sending';
+import { isForOtherModel } from './sending';
 import { type Symptom, symptomOf } from './symptom';
 import { textSuspects, writersOf } from './text';
 
@@ -33,6 +33,8 @@ const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness, modelWitness
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
 /** In a crowd, or off the way to the call, a line needs this score, and this lead over the best suspect in another file. */
 const [CROWDED_SCORE, CROWDED_LEAD] = [12, 1.5];
+/** A little less will do for a line that has this lead. */
+const [LONE_SCORE, LONE_LEAD] = [10, 4];
 /** From this score on, any lead will do for a line that leads to the call or has the changed text. */
 const STRONG_SCORE = 16;
 /** From this score, and this lead over the best suspect in another file, logic is `medium` and no longer `low`. */
@@ -113,8 +115,9 @@ function flowWitness({ step, kind }: SuspectPlace): Clue[] {
   return [{ name: 'distance', times: kind === 'value' || kind === 'text' ? 0 : step.cost, reason }];
 }
 
-function modelWitness({ step }: SuspectPlace, { query: { model, cause, api } }: Inquiry): Clue[] {
-  if (step?.isAdrift && isForOtherApi(step.document, api)) return [{ name: 'otherApi' }];
+function modelWitness({ step }: SuspectPlace, { query, sending }: Inquiry): Clue[] {
+  const { model, cause } = query;
+  if (step?.isAdrift && sending.isForOtherApi(step.document)) return [{ name: 'otherApi' }];
   const isOther = step && model && cause !== 'model-changed' && isForOtherModel(step.document, step.node, model);
   return isOther ? [{ name: 'otherModel' }] : [];
 }
@@ -160,11 +163,11 @@ function isNamed({ coverage }: Inquiry, ranked: SuspectPlace[]): boolean {
   const isText = first.kind !== 'logic' && scoreOf(first) >= WEIGHTS.closeText;
   const isCrowd = !coverage?.isKnown && ranked.some(({ isInCrowd }) => isInCrowd);
   if (isText || (!isCrowd && !first.step?.isAdrift)) return true;
-  if (first.evidence.some(({ name }) => name === 'ignoresText')) return false;
+  if (first.evidence.some(({ name }) => name === 'ignoresText' || name === 'otherSubject')) return false;
   const isLinked =
     !first.step?.isAdrift || first.evidence.some(({ name }) => /^(?:adds|tests|new|feeds)Text$/.test(name));
   const lead = isLinked && scoreOf(first) >= STRONG_SCORE ? 0.1 : CROWDED_LEAD;
-  return scoreOf(first) >= CROWDED_SCORE && leadOf(ranked) >= lead;
+  return scoreOf(first) >= LONE_SCORE && leadOf(ranked) >= (scoreOf(first) >= CROWDED_SCORE ? lead : LONE_LEAD);
 }
 
 function confidenceOf(suspect: SuspectPlace, ranked: SuspectPlace[]): Source['confidence'] {

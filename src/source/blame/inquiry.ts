@@ -61,11 +61,11 @@ export class Inquiry {
     readonly snapshot: FileSnapshot,
     readonly query: BlameQuery,
   ) {
-    const { api, model, executions } = query;
+    const { api, host, model, executions } = query;
     const { digest, ...opening } = openingOf(snapshot, query.opening ?? query.texts);
     const hasReplies = query.hasReplies ?? false;
-    this.request = { api, model, hasReplies, ...opening };
-    this.sentBy = [api, model, executions?.id, hasReplies, digest].join(' ');
+    this.request = { api, host, model, hasReplies, ...opening };
+    this.sentBy = [api, host, model, executions?.id, hasReplies, digest].join(' ');
   }
 
   remembered<T extends object>(key: string, make: () => T): T {
@@ -119,7 +119,7 @@ export class Inquiry {
     if (this.query.agentTool) return [];
     // Many agents share one call, and so its traces.
     const { sending, query } = this;
-    const key = `steps ${query.api} ${query.executions?.id} ${await sending.identity()} ${JSON.stringify(wanted)}`;
+    const key = `steps ${query.api} ${query.host} ${query.executions?.id} ${await sending.identity()} ${JSON.stringify(wanted)}`;
     return this.remembered(key, () => sending.trace(wanted));
   }
 }

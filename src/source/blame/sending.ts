@@ -16,6 +16,7 @@ import type { ApiName, BlameQuery } from '../types';
 import type { Coverage } from './coverage';
 import { homeOf, isAside } from './purpose';
 import { encoderStarts, unanchoredStarts } from './unanchored';
+import { vendorFit } from './vendors';
 
 /** How well a sender fits a request. */
 const FIT = {
@@ -27,9 +28,6 @@ const FIT = {
   rightApi: 3,
   /** A known call is surer than an object that only has the keys of a request. */
   knownCall: 1,
-  otherVendor: -4,
-  /** Its file is named for the API's vendor. */
-  ownVendor: 2,
   /** It takes tools, and the request has some. */
   takesTools: 2,
   /** Its messages are written out, and are fewer than the request's. */
@@ -60,13 +58,6 @@ const MAX_RIVALS = 12;
 const MAX_CALLS_ON_LINE = 4;
 const [BRIEF_STEPS, MAX_STEPS] = [250, 10_000];
 
-const VENDORS: [name: RegExp, apis: ApiName[]][] = [
-  [/anthropic|claude/i, ['anthropic', 'bedrock']],
-  [/gemini|google|vertex/i, ['gemini']],
-  [/bedrock/i, ['bedrock']],
-  [/responses|codex/i, ['responses']],
-  [/openai|azure|openrouter|ollama/i, ['chat', 'responses']],
-];
 const ROUTES: Record<ApiName, RegExp> = {
   anthropic: /v1\/messages|anthropic-version/,
   chat: /chat\/completions/,
@@ -91,23 +82,24 @@ export function isForOtherModel(document: Document, node: Node, model: string): 
   return names.length > 0 && !names.some((name) => isSameModel(name, model));
 }
 
-function scoresByProgram(): WeakMap<Program, Map<ApiName | undefined, Map<IndexedFile, number>>> {
+function scoresByProgram(): WeakMap<Program, Map<string, Map<IndexedFile, number>>> {
   return new WeakMap();
 }
 
 /** How likely each file is to send a request to an API, by its words and its path. */
-function senderScores(program: Program, api: ApiName | undefined): Map<IndexedFile, number> {
+function senderScores(program: Program, request: SentRequest): Map<IndexedFile, number> {
   const { snapshot } = program;
   const known = snapshot.derived(scoresByProgram).get(program) ?? new Map();
   snapshot.derived(scoresByProgram).set(program, known);
-  if (!known.has(api)) {
+  const key = `${request.api} ${request.host}`;
+  if (!known.has(key)) {
     const byWords = scoreFiles(snapshot, SENDER_PHRASES);
     const entries = snapshot.entries.length <= MAX_READ ? snapshot.entries : [...byWords.keys()];
     const scoreOf = (entry: IndexedFile) =>
-      (byWords.get(entry) ?? 0) - HANDICAP[entry.role] / 4 + vendorFit(entry.file, api);
-    known.set(api, new Map(entries.filter((entry) => program.includes(entry)).map((entry) => [entry, scoreOf(entry)])));
+      (byWords.get(entry) ?? 0) - HANDICAP[entry.role] / 4 + vendorFit(entry.file, request);
+    known.set(key, new Map(entries.filter((entry) => program.includes(entry)).map((entry) => [entry, scoreOf(entry)])));
   }
-  return known.get(api);
+  return known.get(key);
 }
 
 function textScores(): Map<string, number> {
@@ -124,21 +116,8 @@ function textScore(program: Program, entry: IndexedFile, api: ApiName | undefine
   return known.get(key)!;
 }
 
-/** Clients for OpenAI's API are used with every vendor's models, so the request's API decides, and not its model. */
-function vendorFit(file: string, api: ApiName | undefined): number {
-  const named = VENDORS.filter(([name]) => name.test(file.split('/').slice(-2).join('/')));
-  if (api === undefined || named.length === 0) return 0;
-  return named.some(([, apis]) => apis.includes(api)) ? FIT.ownVendor : FIT.otherVendor;
-}
-
-/** Whether a file calls only other APIs than this one, so that its code shapes other requests. */
-export function isForOtherApi(document: Document, api: ApiName | undefined): boolean {
-  const known = document.derived(sendersIn).flatMap(({ apis }) => apis ?? []);
-  return api !== undefined && known.length > 0 && !known.includes(api);
-}
-
 /** All that the search for a sender knows of a request. */
-export interface SentRequest extends Pick<BlameQuery, 'api' | 'model'> {
+export interface SentRequest extends Pick<BlameQuery, 'api' | 'host' | 'model'> {
   /** The start of the text that the program or the user wrote. */
   text: string;
   hasTools: boolean;
@@ -147,6 +126,7 @@ export interface SentRequest extends Pick<BlameQuery, 'api' | 'model'> {
 
 export class Sending {
   private readonly snapshot: FileSnapshot;
+  private bestVendorFit = 0;
   private chosen?: Promise<{ sender: Sender; fit: number }[]>;
 
   constructor(
@@ -181,6 +161,15 @@ export class Sending {
     if (starts[0] && wanted.encoded !== undefined)
       starts.push(...(await encoderStarts(program, starts[0].document, wanted.encoded)));
     return trace(program, starts, this.guide(wanted, MAX_STEPS));
+  }
+
+  /** Whether a file calls only other APIs or services than the request's, so that its code shapes other requests. */
+  isForOtherApi(document: Document): boolean {
+    const { request } = this;
+    const known = document.derived(sendersIn).flatMap(({ apis }) => apis ?? []);
+    const fit = vendorFit(document.file, request);
+    const isOutdone = fit < 0 || (fit > 0 && fit < this.bestVendorFit);
+    return request.api !== undefined && known.length > 0 && (!known.includes(request.api) || isOutdone);
   }
 
   /** The definition of the agent that a trace runs through. */
@@ -223,7 +212,7 @@ export class Sending {
           wanted.fields.length > 0 &&
           ![document.slice(node), ...keys].some(isNamedForField);
         return (
-          (document !== to?.document && vendorFit(document.file, this.request.api) < 0 ? TOLL.otherVendor : 0) +
+          (document !== to?.document && vendorFit(document.file, this.request) < 0 ? TOLL.otherVendor : 0) +
           (isStray ? TOLL.strayName : 0) +
           keys.length * TOLL.pendingKey
         );
@@ -277,7 +266,9 @@ export class Sending {
       list.sort((a, b) => b.fit - a.fit).filter(({ fit }, i) => i < MAX_RIVALS && fit >= list[0]!.fit - margin);
     const rivals = best(rated, 2 * FIT.margin);
     for (const rival of rivals.length > 1 ? rivals : []) rival.fit += await this.fitByContent(rival.sender);
-    return best(rivals, FIT.margin);
+    const chosen = best(rivals, FIT.margin);
+    if (chosen[0]) this.bestVendorFit = vendorFit(chosen[0].sender.document.file, this.request);
+    return chosen;
   }
 
   private likelyFiles(): IndexedFile[] {
@@ -288,7 +279,7 @@ export class Sending {
       .slice(0, 4)
       .flatMap((line) => filesWith(snapshot, line, 12).slice(0, 4));
     const folders = [...new Set(holders.map(({ file }) => file.slice(0, file.lastIndexOf('/') + 1)))].filter(Boolean);
-    const scores = new Map(senderScores(program, api));
+    const scores = new Map(senderScores(program, this.request));
     for (const { file } of coverage?.stack ?? []) {
       const entry = snapshot.entry(file);
       if (entry && program.includes(entry)) scores.set(entry, (scores.get(entry) ?? 0) + FIT.onStack);
@@ -321,7 +312,7 @@ export class Sending {
       (isAside(`${homeOf(document.file)} ${name}`) ? FIT.sideTask : 0) +
       (COUNTS_TOKENS.test(`${basename(document.file)} ${name} ${callee}`) ? FIT.countsTokens : 0) +
       (kind === 'body' ? 0 : FIT.knownCall) +
-      vendorFit(document.file, request.api) -
+      vendorFit(document.file, request) -
       (coverage?.isKnown ? 0 : HANDICAP[document.role])
     );
   }

@@ -235,6 +235,13 @@ function respacing({ before = '', after = '' }: BlameQuery): Symptom['behaviours
 }
 
 function editedHistory(query: BlameQuery): Symptom {
+  if (query.lacksReasoning)
+    return {
+      wanted: history(true),
+      task: 'remove',
+      names: BLOCK_NAMES.thinking,
+      behaviours: [['stores'], [], ['filters', 'removes']],
+    };
   // The arguments of the model's own tool call came back in another form.
   if (query.index === undefined && !query.isBlockGone && TOOL_ARGUMENTS.test(query.path ?? '')) {
     return { wanted: history(true), behaviours: [['sortsKeys'], ['encodes']] };
@@ -257,7 +264,7 @@ function editedHistory(query: BlameQuery): Symptom {
   // Text that ends both requests was not pushed back by the reply. The program adds it to each request.
   const isTail = stays && earlierTexts.at(-1)?.text === before && texts.at(-1)?.text === before;
   // A window takes the replies too, so text that goes alone is context that the program adds to one request.
-  const isContext = isAuthored(role) && names.length === 0 && keepsReplies(query);
+  const isContext = (isAuthored(role) || isTagged(before)) && names.length === 0 && keepsReplies(query);
   if (query.isBlockGone || isTail || (wasThere && !stays)) {
     if (isContext)
       return {
@@ -272,6 +279,10 @@ function editedHistory(query: BlameQuery): Symptom {
           ['dropsOldest', 'fillsBudget', 'skips', 'overwrites', 'mayAdd', 'keepsStart'],
         ],
       };
+    // A window drops the oldest replies first.
+    const isInner = earlierTexts
+      .slice(0, changed && earlierTexts.indexOf(changed))
+      .some((one) => one.role === 'assistant');
     return {
       ...items,
       fate: 'removed',
@@ -279,8 +290,8 @@ function editedHistory(query: BlameQuery): Symptom {
       level: role === 'user' && names.length === 0 ? 'field' : undefined,
       behaviours: [
         ['filters'],
-        ['removes', 'dropsOldest', 'fillsBudget'],
-        ['skips', 'overwrites', 'mayAdd', 'keepsStart'],
+        isInner ? ['removes'] : ['removes', 'dropsOldest', 'fillsBudget'],
+        ['dropsOldest', 'fillsBudget', 'skips', 'overwrites', 'mayAdd', 'keepsStart'],
       ],
     };
   }
@@ -332,9 +343,14 @@ export function isAuthored(role: string | undefined): boolean {
   return role !== 'tool' && role !== 'assistant';
 }
 
+/** A program may add such text to a reply too. */
+function isTagged(text: string): boolean {
+  return /^\s*<(?!think)[\w-]+[ >]/.test(text);
+}
+
 function keepsReplies({ texts, earlierTexts }: BlameQuery): boolean {
   const kept = new Set(texts.map(({ text }) => text));
-  return earlierTexts.every(({ role, text }) => isAuthored(role) || kept.has(text));
+  return earlierTexts.every(({ role, text }) => isAuthored(role) || kept.has(text) || isTagged(text));
 }
 
 function commonEnd(a: string, b: string): number {

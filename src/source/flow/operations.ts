@@ -57,7 +57,9 @@ export type Operation =
   | 'hashes'
   | 'clock'
   | 'random'
-  | 'marks';
+  | 'marks'
+  /** Makes a message in the model's role, with no reasoning in it. */
+  | 'stores';
 
 /** An operation, and the code to show for it. */
 export interface Act {
@@ -127,6 +129,7 @@ export function actsOf(step: TraceStep): Act[] {
   }
   act(/^(?:most_common|nlargest|nsmallest)\(/.test(head ?? '') && 'sorts');
   if (isBreakpoint(document, node)) act('marks');
+  if (isBareReply(document, node)) act('stores');
   if (putsListFirst(document, node)) act('prepends');
   if (joinsServersTools(document, node)) act('gathers');
 
@@ -186,6 +189,16 @@ function isBreakpoint(document: Document, node: Node): boolean {
   if (!key || !BREAKPOINT_KEY.test(plainKey(nameOf(key, document.text)))) return false;
   // HTTP has a header of the same name.
   return !/cache-control|max-age|no-(?:store|cache)/i.test(document.slice(node).slice(0, 120));
+}
+
+/** As `{ role: 'assistant', content }` and `history.add('assistant', text)` are. */
+function isBareReply(document: Document, node: Node): boolean {
+  const entries = node.kind === 'call' ? argumentsOf(node) : node.kind === 'object' ? node.children : [];
+  const isAdded = node.kind === 'call' && ADDS.test(nameOf(calleeOf(node), document.text));
+  const role = entries.find((entry) =>
+    entry.kind === 'pair' ? /^role$/i.test(nameOf(targetOf(entry), document.text)) : isAdded && entry.kind === 'string',
+  );
+  return !!role && /assistant\W*$/i.test(document.slice(role)) && !/reasoning|thinking/i.test(document.slice(node));
 }
 
 /** Whether a computed list goes ahead of the history, as in `[...restored, ...messages]`. */
@@ -264,7 +277,8 @@ function actsOfStatement(document: Document, statement: Node): Act[] {
   if (
     target?.kind === 'member' &&
     !isCopy &&
-    (isContentKey(nameOf(target, document.text)) || (isLookup(document, target) && loop))
+    (isContentKey(nameOf(target, document.text)) ||
+      (loop && (isLookup(document, target) || isReworked(document, statement))))
   ) {
     acts.push({ operation: 'overwrites', node: statement });
   }
@@ -301,6 +315,15 @@ function actsOfStatement(document: Document, statement: Node): Act[] {
   if (limit) acts.push({ operation: 'fillsBudget', node: limit });
   else if (test) acts.push({ operation: 'filters', node: test });
   return acts;
+}
+
+/** Whether a statement replaces or cuts the text that it reads, as `m.body = m.body.replace(…)` does. */
+function isReworked(document: Document, statement: Node): boolean {
+  const value = document.slice(valueOf(statement) ?? statement);
+  return (
+    value.includes(document.slice(targetOf(statement)!)) &&
+    /\b(?:sub|replace(?:All)?|slice|substring|truncate\w*)\(|\[:/.test(value)
+  );
 }
 
 /** Whether a statement makes a list from itself and more, as `kept = [item, ...kept]` does. */

@@ -15,7 +15,7 @@ import { type TextChange, changeIn, changeOf, NUMBER, WINDOW } from './change';
 import { usersOf } from './origin';
 import { Aligner } from './pivots';
 import { copiesOf, documentsAround, documentsFarther, neighboursOf } from './pool';
-import { distanceOf, isQuote, NEXT_TO, type Ranking, rank } from './rank';
+import { distanceOf, isQuote, MOST, NEXT_TO, type Ranking, rank } from './rank';
 import { suspectsIn } from './suspects';
 
 /** How many files of the way to the call are aligned when the search by words finds nothing sure. */
@@ -149,7 +149,8 @@ export async function writersOf(inquiry: Inquiry, text: string, index: number): 
 }
 
 function isSettled({ list: [best] }: Ranking): boolean {
-  if (!best || isQuote(best) || !best.clean || !best.worded || best.loose || best.score < 30) return false;
+  if (!best || isQuote(best) || !best.clean || !best.worded || best.loose || best.score < 30 || best.share < MOST)
+    return false;
   return best.change === 'value' ? distanceOf(best) <= NEXT_TO : best.change === 'edited';
 }
 

@@ -22,6 +22,9 @@ export const CLOSE = 12;
 /** Text within this many characters of a change is next to it. */
 export const NEXT_TO = 120;
 
+/** With less than this share of its text in the prompt, a template may only resemble the one that was sent. */
+export const MOST = 0.5;
+
 const NAMES: Partial<Record<BlameQuery['cause'], RegExp>> = {
   'volatile-time': /now|time|date|stamp|clock|today|\bts\b|_at\b|At\b/i,
   'volatile-id': /(?:\b|_)(?:uu|ul|gu)?ids?\b|[a-z]I[dD]\b|uuid|nonce|trace|random|token|hash/,

@@ -4,17 +4,16 @@ import { traits } from '../../../common/causes';
 import { CLOCK, RANDOM } from '../../flow/volatility';
 import type { CodePlace } from '../../document';
 import { bindingsAt } from '../../flow/scopes';
-import { enclosing, type Node } from '../../languages/syntax';
 import { contains } from '../../text/flat';
 import { identifiersOf } from '../../text/names';
 import { holesOf, literalsOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
 import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
-import { ownerOf } from '../purpose';
 import type { Ranked } from './candidate';
+import { isRow, joinOf } from './joins';
 import { originOf, usesOf } from './origin';
-import { distanceOf, isQuote, isRendering, isValue, NEXT_TO, type Ranking, suits } from './rank';
+import { distanceOf, isQuote, isRendering, isValue, MOST, NEXT_TO, type Ranking, suits } from './rank';
 
 /** Leads, in bits, below which two places are tied, and from which the first is beyond doubt. */
 const TIE = 1;
@@ -60,7 +59,15 @@ function matchOf({ list, leads }: Ranking, query: BlameQuery): TextMatch {
         other.bits > best.bits - CERTAIN && other.clean && other.left === best.left && other.change === change;
       return i > 0 && ((isCopy && !isQuote(other)) || leads[i - 1]! < CERTAIN) && lineOf(other) !== lineOf(best);
     });
-  if (!clean || !best.worded || isRivalled || isBlamedAway || document.role === 'copy' || score < 40)
+  if (
+    !clean ||
+    !best.worded ||
+    isRivalled ||
+    isBlamedAway ||
+    document.role === 'copy' ||
+    score < 40 ||
+    best.share < MOST
+  )
     return 'closeText';
   if (query.cause === 'whitespace' || query.cause === 'key-order') return 'closeText';
   if (change === 'value') {
@@ -68,7 +75,8 @@ function matchOf({ list, leads }: Ranking, query: BlameQuery): TextMatch {
     if (query.cause === 'history-edited' && !suits(best, 'volatile-time') && !suits(best, 'volatile-id'))
       return 'closeText';
     // The rows of a list change with the list, so the code that puts the list in the prompt may be at fault.
-    if (query.cause === 'system-changed' && isRow(best)) return 'closeText';
+    if (query.cause === 'system-changed' && best.template.node && isRow(document, best.template.node))
+      return 'closeText';
     const isNextToText = distanceOf(best) <= NEXT_TO;
     const holdsMore = list.some(
       (other) => other !== best && other.score >= 12 && other.clean && !isQuote(other) && isNearer(other, best),
@@ -86,14 +94,6 @@ function matchOf({ list, leads }: Ranking, query: BlameQuery): TextMatch {
       lineOf(other) !== lineOf(best),
   );
   return isValue(best) || isEitherOr || mayBeChosenElsewhere(best) ? 'closeText' : 'exactText';
-}
-
-/** Whether a template is filled once for each item of a list. */
-function isRow({ document, template: { node } }: Ranked): boolean {
-  if (!node) return false;
-  const func = enclosing(node, 'function');
-  const isOwn = (outer: Node | undefined) => outer !== undefined && enclosing(outer, 'function') === func;
-  return isOwn(enclosing(node, 'comprehension')) || func !== ownerOf(document, node);
 }
 
 /** Whether another line puts a hole's value together with only punctuation, as `- {item}` does, and so cannot be aligned. */
@@ -216,5 +216,13 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
   }
   const front: SuspectPlace[] = [];
   for (const one of list.slice(0, tied)) front.push(await frontSuspect(inquiry, one, query, match));
-  return [...front, ...runnersUp];
+  const row = query.cause === 'system-changed' && tied === 1 && match !== 'distantText' ? front[0]!.place : undefined;
+  const join = row && (await joinOf(inquiry, row));
+  if (!join) return [...front, ...runnersUp];
+  const evidence: Clue[] = [{ name: 'closeText', reason: { kind: 'joins-list' } }];
+  return [
+    { place: join, kind: 'value', evidence, computedAt: row },
+    suspectAt(row, best, 'distantText', 1),
+    ...runnersUp,
+  ];
 }
