@@ -37,7 +37,7 @@ const table = {
   'cache-key': { about: 'key', strikes: 'in-place' },
   'ttl-expired': { about: 'time', strikes: 'last', culprit: 'none' },
   'concurrent-cold': { about: 'time', strikes: 'last', culprit: 'none' },
-  'below-minimum': { about: 'layout', strikes: 'before-all', culprit: 'none', preventsWrites: true },
+  'below-minimum': { about: 'layout', strikes: 'before-all', preventsWrites: true },
   'no-breakpoint': { about: 'layout', strikes: 'before-all', preventsWrites: true },
   'breakpoint-misplaced': { about: 'layout', strikes: 'in-place' },
   'lookback-exceeded': { about: 'layout', strikes: 'in-place' },

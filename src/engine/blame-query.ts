@@ -8,7 +8,7 @@ import { traits } from '../common/causes';
 import { lazily } from '../common/lazily';
 import type { Block } from '../providers/block';
 import { stringsOf } from '../providers/fields';
-import type { Prompt } from '../providers/prompt';
+import { isStatic, type Prompt } from '../providers/prompt';
 import type { ApiName, BlameQuery, Executions, PromptString } from '../source/types';
 import { changeFor, keyOf } from './diff';
 import type { Session } from './session';
@@ -59,6 +59,7 @@ export class BlameQueries {
       api: prompt && apiOf(turn, prompt),
       time: turn.facts.time,
       opening: this.openingOf(turn, texts!),
+      size: prompt && { tokens: turn.size, messages: messagesIn(prompt) },
       hasReplies: prompt?.ownBlocks.some(({ role }) => role === 'assistant'),
       agentTool,
       agentOpening,
@@ -140,7 +141,8 @@ export class BlameQueries {
 }
 
 function divergenceOf(turn: Turn, pair: Pair | undefined, obstacle: Obstacle | undefined): QueriedChange | undefined {
-  const culprit = obstacle && traits[obstacle.cause].culprit !== 'none' ? obstacle : undefined;
+  const isByCode = obstacle && traits[obstacle.cause].culprit !== 'none' && obstacle.noteReason !== 'unavoidable';
+  const culprit = isByCode ? obstacle : undefined;
   const change = pair && (culprit ? changeFor(pair, culprit) : pair.divergences[0]);
   if (change) {
     const { cause, path, evidence } = culprit ?? pair.describe(change);
@@ -150,8 +152,7 @@ function divergenceOf(turn: Turn, pair: Pair | undefined, obstacle: Obstacle | u
   }
   if (!culprit) return obstacle?.cause === 'ttl-expired' ? { cause: obstacle.cause } : undefined;
   const { cause, path, evidence } = culprit;
-  if (evidence.variant === 'thinking' && culprit.noteReason !== 'unavoidable')
-    return { cause, path, lacksReasoning: true };
+  if (evidence.variant === 'thinking') return { cause, path, lacksReasoning: true };
   const { name } = evidence;
   if (name === undefined) return { cause, path };
   // A log with no prompts, such as Codex's, still names the setting.
@@ -185,6 +186,10 @@ function textOf(block: Block | undefined): string {
         .map(({ text }) => text)
         .join('\n')
     : '';
+}
+
+function messagesIn({ parts: { lists, stored } }: Prompt): number {
+  return stored.length + (lists.at(-1)?.elements.filter(([first]) => first && !isStatic(first)).length ?? 0);
 }
 
 function apiOf({ facts }: Turn, { parts }: Prompt): ApiName {

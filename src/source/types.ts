@@ -33,8 +33,8 @@ export type Reason =
   | { kind: 'replacement' }
   /** The code adds the text that came or went to the history. */
   | { kind: 'adds-text' }
-  /** The code puts a list whose rows changed into the system prompt. */
-  | { kind: 'joins-list' }
+  /** The code puts the changed text, which a helper wrote, into the system prompt. */
+  | { kind: 'joins-text' }
   /** The code does what the change shows: it drops, rewrites, orders or chooses. */
   | { kind: 'effect'; effect: CodeEffect }
   /** The place sets an option of a framework, and that option is known to cause the change. */
@@ -157,6 +157,8 @@ export interface BlameQuery {
   time?: number;
   /** The strings of the first request of the same agent, by which its call is chosen. One array for one agent. */
   opening?: PromptString[];
+  /** The later request's tokens, and its messages without the system prompt. */
+  size?: { tokens: number; messages: number };
   /** Whether the later request holds a reply of the model. */
   hasReplies?: boolean;
   /** The kind of the earlier request's block that differs, such as `thinking`. */

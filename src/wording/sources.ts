@@ -32,8 +32,8 @@ function clause(reason: Reason): string {
       return t('writes the text that replaced the old text');
     case 'adds-text':
       return t('adds the changed text to the messages');
-    case 'joins-list':
-      return t('puts a list that changes into the system prompt');
+    case 'joins-text':
+      return t('puts the changed text into the system prompt');
     case 'effect':
       return effectClause(reason.effect);
     case 'option':

@@ -16,6 +16,20 @@ const rerouted = settingChange('model-changed', 'model', 'gpt-4o', 'gpt-4.1');
 // HERE marks the right line. The last column is a part of the fix, or undefined where the row has none.
 test.each([
   [
+    'LiteLLM',
+    rerouted,
+    'a.py',
+    'from litellm import Router\nrouter = Router(model_list=[{"model_name": "auto", "litellm_params": {\n    "complexity_router_config": {"tiers": TIERS},  # HERE\n}}])\nrouter.completion(model="auto", messages=log)',
+    'complexity_router_config',
+  ],
+  [
+    'the AI SDK',
+    withoutText('history-edited', { lacksReasoning: true }),
+    'a.ts',
+    "import { streamText } from 'ai';\nstreamText({ model, messages, providerOptions: { anthropic: {\n  sendReasoning: false, // HERE\n} } });",
+    'sendReasoning',
+  ],
+  [
     'Mastra',
     truncated,
     'a.ts',

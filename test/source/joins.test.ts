@@ -28,7 +28,7 @@ const query = queryOf(
 test('a changing row is blamed where its list joins the system prompt', async () => {
   const blamed = await blameIn({ 'notes.py': NOTES, 'prompt.py': prompt('What you remember:') }, query);
   expect(blamed).toMatchObject({ at: 'prompt.py:18 saved', from: 'notes.py:4 note.title', confidence: 'medium' });
-  expect(blamed.why).toEqual([{ kind: 'joins-list' }]);
+  expect(blamed.why).toEqual([{ kind: 'joins-text' }]);
   expect(blamed.all[1]).toBe('notes.py:4 note.title');
 });
 
@@ -43,7 +43,9 @@ test('of two prompts that take the list, the one whose words were sent is blamed
 
 test('a row keeps the blame where its own file builds the system prompt', async () => {
   const source = NOTES + prompt('What you remember:').replace(/^from.*/, '');
-  expect((await blameIn({ 'prompt.py': source }, query)).at).toBe('prompt.py:4 note.title');
+  const { all, confidence } = await blameIn({ 'prompt.py': source }, query);
+  expect(all.slice(0, 2)).toEqual(['prompt.py:4 note.title', 'prompt.py:23 saved']);
+  expect(confidence).toBe('medium');
 });
 
 test('a template that only ends and starts like the sent one is not beyond doubt', async () => {

@@ -11,6 +11,12 @@ const RESULT = 'line one of the log\nline two of the log\nline three of the log,
 const NUDGE = 'Carry on towards the goal of this thread, and stop only when every step of the plan is done.';
 const SOURCES = '<sources>These excerpts come from the pages that the answer above has cited.</sources>';
 const truncated = queryOf('history-truncated', '«hello|later»', { path: '/messages/0/content', tier: 'messages' });
+/** A query for a note whose place a reply has taken, and that comes again after that reply. */
+function renews(note) {
+  const query = edits('user', note, 'The batch is in.');
+  const at = (i, role, text) => ({ path: `/messages/${i}/content`, tier: 'messages', role, text });
+  return { ...query, texts: [at(2, 'assistant', query.after), at(3, 'user', note), at(4, 'user', 'Go on.')] };
+}
 const called = (name) => ({ 'main.ts': `import { ${name} } from './core/history';\nrun(${name});` });
 
 // In each program, HERE marks the lines that would be right.
@@ -75,6 +81,15 @@ test.each<[string, object, object]>([
     },
   ],
   [
+    'the line that adds a note again after the newest reply',
+    renews('[system] The message above comes from a background job, and not from the user.'),
+    {
+      'core/history.ts':
+        "export function wake(messages) {\n  messages.push({ role: 'user', content: '[system] The message above comes from a background job, and not from the user.' }); // HERE\n}",
+      ...called('wake'),
+    },
+  ],
+  [
     'the condition under which the new tool is made',
     hasTools(['read'], ['read', 'analyze_photo']),
     {
@@ -134,4 +149,20 @@ test.each([
   const call = 'def ask(log):\n    return client.messages.create(model=M, messages=log[-8:])';
   const files = { 'providers/anthropic.py': call, 'providers/vertex.py': call };
   expect((await blameIn(files, { ...truncated, api: 'anthropic', host })).all).toEqual([`${file}:2 log[-8:]`]);
+});
+
+test('a trace that may open no more files goes on in those that are open', async () => {
+  const filler = `// ${'x'.repeat(700_000)}\n`;
+  const files = {
+    'a.ts': `export const first = [];\n${filler}`,
+    'b.ts': `export const second = [];\n${filler}`,
+    'chat.ts':
+      "import { first } from './a';\nimport { second } from './b';\nconst recent = (log) => log.slice(-8);\nclient.messages.create({ model, messages: [...first, ...second, ...recent(all)] });",
+  };
+  expect((await blameIn(files, truncated)).at).toBe('chat.ts:3 log.slice(-8)');
+});
+
+test('a call that reads images is not the sender of a conversation', async () => {
+  const call = 'def ask(log):\n    return client.messages.create(model=M, messages=log)';
+  expect((await blameIn({ 'a/vision.py': call, 'b/talk.py': call }, truncated)).file).toBe('b/talk.py');
 });

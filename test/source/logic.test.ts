@@ -49,6 +49,46 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
       'chat.py': `def mark(msg):\n    if isinstance(msg["content"], list):\n        msg["content"][-1]["cache_control"] = {"type": "ephemeral"}\n\ndef ask(log):\n    mark(log[0])  # HERE\n    return ${py('messages=log')}`,
     },
   ],
+  'tools in the order of a set that a method gives': [
+    reordered,
+    {
+      'a.py': `def usable(user):\n    names = rights(user).intersection(ALL)\n    return [describe(n) for n in names]  # HERE\n${py('tools=usable(user)')}`,
+    },
+  ],
+  'tools in the order of a set that is kept in a dict': [
+    reordered,
+    {
+      'a.py': `RIGHTS = {"adult": {"heat", "light"}}\ndef usable(user):\n    return [describe(n) for n in RIGHTS[user]]  # HERE\n${py('tools=usable(user)')}`,
+    },
+  ],
+  'tools in the order of the keys that two dicts share': [
+    reordered,
+    {
+      'a.py': `def usable(own, allowed):\n    return [own[n] for n in own.keys() & allowed]  # HERE\n${py('tools=usable(a, b)')}`,
+    },
+  ],
+  'the list that passes on another program’s order of tools': [
+    reordered,
+    {
+      'a.py': `def ask(host):\n    specs = [to_spec(tool) for tool in host.tools]  # HERE\n    return ${py('tools=specs')}`,
+    },
+  ],
+  'the breakpoint after a changing question, and not the question': [
+    queryOf(
+      'breakpoint-misplaced',
+      '«Two concert tickets at three times their face value|A pine bookcase with some scratches, free to a good home».',
+      { path: '/messages/0/content/1/text', tier: 'messages' },
+    ),
+    {
+      'a.py': `QUEUE = ["Two concert tickets at three times their face value.", "A pine bookcase with some scratches, free to a good home."]\nfor text in QUEUE:\n    blocks = [{"text": RULES}, {"text": text}]\n    blocks[-1]["cache_control"] = {"type": "ephemeral"}  # HERE\n    ${py('messages=[{"content": blocks}]')}`,
+    },
+  ],
+  'the breakpoint that stands too early to be cached': [
+    withoutText('below-minimum'),
+    {
+      'a.py': `def ask():\n    first = {"text": NAME, "cache_control": {"type": "ephemeral"}}  # HERE\n    return ${py('system=[first, {"text": RULES}]')}`,
+    },
+  ],
   'a window behind a default import': [
     truncated,
     {

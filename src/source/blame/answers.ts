@@ -18,6 +18,7 @@ const VARYING = new Set<keyof BlameQuery>([
   'index',
   'setting',
   'time',
+  'size',
   'executions',
   'opening',
   'texts',

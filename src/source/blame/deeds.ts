@@ -6,7 +6,17 @@ import { actsOf } from '../flow/operations';
 import { conditionsOf, guardsOf, isCalled, isLoop, loopOf, parametersOf } from '../flow/scopes';
 import { type TraceStep, wayOf } from '../flow/step';
 import { disordersIn, isKept } from '../flow/volatility';
-import { argumentsOf, calleeOf, enclosing, type Node, nameOf, valueOf, visit } from '../languages/syntax';
+import {
+  argumentsOf,
+  calleeOf,
+  enclosing,
+  functionName,
+  type Node,
+  nameOf,
+  targetOf,
+  valueOf,
+  visit,
+} from '../languages/syntax';
 import { identifiersOf, spaced } from '../text/names';
 import type { BlameQuery, CodeEffect } from '../types';
 import { ownerOf } from './purpose';
@@ -25,7 +35,7 @@ export interface Deed {
 export const EFFECTS: Record<CodeEffect, Behaviour[]> = {
   drops: ['dropsOldest', 'skips', 'fillsBudget', 'filters', 'removes'],
   rewrites: ['keepsStart', 'overwrites', 'replacesText', 'trims', 'normalises', 'respaces', 'encodes', 'joins'],
-  orders: ['unordered', 'sorts', 'shuffles', 'races', 'gathers', 'requeues', 'prepends', 'sortsKeys'],
+  orders: ['unordered', 'sorts', 'shuffles', 'races', 'gathers', 'lists', 'requeues', 'prepends', 'sortsKeys'],
   chooses: ['chooses', 'mayAdd'],
   varies: ['clock', 'random', 'hashes'],
   marks: ['marks'],
@@ -38,6 +48,7 @@ const DELEGATES: [Behaviour, RegExp][] = [
   ['overwrites', /^(?:stub|mask|elide|clear|redact|fold|collapse|shorten) \w/],
 ];
 const SORT = /tools\w*\.(?:sort|toSorted)\(|sorted\(\w*tools/i;
+const ANY_SORT = /\bsort(?:ed|_\w+|\.\w+)?\(|\.toSorted\(/;
 const FIXED_RANK = /name|\bid\b|compare|order|index|reverse|\[0\]/i;
 /** A sort by one of these gives another order as the program runs. */
 const CHANGING_RANK =
@@ -78,7 +89,9 @@ function atUse(deed: Deed): Deed {
   const { step, behaviour } = deed;
   const way = [...wayOf(step)];
   let use: TraceStep | undefined;
-  if (behaviour === 'marks' && !enclosing(step.node, 'function')) use = way.find(({ node }) => node.kind === 'name');
+  const isStatement = step.node.kind === 'assign' && targetOf(step.node)?.kind === 'member';
+  const isFixed = !enclosing(step.node, 'function') && !isStatement && guardsOf(step.document, step.node).length === 0;
+  if (behaviour === 'marks' && isFixed) use = way.find(({ node }) => node.kind === 'name');
   // A helper that marks whatever it is given leaves the choice to its caller.
   else if (behaviour === 'marks' && step.frame && marksAnyItem(step)) use = step.frame.call;
   // So does a helper that stores whatever content it is given.
@@ -122,7 +135,15 @@ export function canVary({ step, behaviour, node, origin }: Deed, { cause }: Blam
     const code = `${nameOf(calleeOf(node), document.text)} ${key ? document.slice(key) : ''}`;
     return CHANGING_RANK.test(code) || (cause === 'tools-reordered' && key !== undefined && !FIXED_RANK.test(code));
   }
-  if (behaviour === 'gathers')
+  const code = document.slice(node).slice(0, 200);
+  // A way through a library may stray from the tools to the history.
+  if (wanted.fields.join() === 'tools' && /^(?:\w+\.)?(?:messages|history)\./.test(code)) return false;
+  if (behaviour === 'lists') {
+    const owner = ownerOf(document, node) ?? node;
+    const isOfTools = step.depth === 'field' && /tool/i.test(functionName(owner, document.text) + code);
+    if (!isOfTools || ANY_SORT.test(document.slice(owner))) return false;
+  }
+  if (behaviour === 'gathers' || behaviour === 'lists')
     return ![...wayOf(step)].some((one) => SORT.test(one.document.slice(ownerOf(one.document, one.node) ?? one.node)));
   if (behaviour === 'unordered' && node.kind === 'declare') return cause === 'key-order';
   if ((behaviour === 'clock' || behaviour === 'random') && cause !== 'cache-key') return !isKept(origin ?? step);

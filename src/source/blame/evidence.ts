@@ -11,6 +11,8 @@ export const WEIGHTS = {
   exactText: 30,
   closeText: 18,
   distantText: 6,
+  /** The code puts a helper's changed text into the prompt, so the text can be moved from here. */
+  joinsText: 16.5,
   /** The template has a rival that fits the text better. */
   outranked: -1,
   /** The template wrote text that came, went or moved. Other code may have done that to the text. */
@@ -24,6 +26,12 @@ export const WEIGHTS = {
   optionWithItsText: 40,
   /** The framework does this by default, and the line only turns the feature on. */
   optionDefault: 12,
+  /** The option has this effect only now and then. */
+  optionSeldom: -3,
+
+  // The number in a window is that of the request's messages, or is far beyond the request.
+  limitFits: 2,
+  limitUnreached: -8,
 
   // The code does what the change shows.
   typicalEffect: 9,

@@ -22,6 +22,10 @@ export interface Option {
   writes?: RegExp;
   /** The framework does this by default, and the name only turns the feature on. */
   byDefault?: true;
+  /** It keeps the newest messages, up to a limit. */
+  isWindow?: true;
+  /** It has the effect when it is turned off. */
+  whenOff?: true;
   /** A constant cannot cause the change. */
   onlyComputed?: true;
   /** Without a fix of its own, the advice is to remove the option. */
@@ -79,16 +83,19 @@ export const frameworks: Framework[] = [
       { names: 'observationalMemory', causes: ['system-changed', ...DROPPED], byDefault: true },
       {
         names: 'lastMessages',
+        isWindow: true,
         causes: DROPPED,
         fix: { action: 'replace', javascript: MASTRA_HISTORY, done: /^atmaxremovetokens$/ },
       },
       {
         names: 'messageHistory TokenLimiter TokenLimiterProcessor',
+        isWindow: true,
         causes: DROPPED,
         fix: { action: 'replace', javascript: MASTRA_HISTORY, done: /^atmaxremovetokens$/ },
       },
       {
         names: 'Memory',
+        isWindow: true,
         causes: ['history-truncated'],
         byDefault: true,
         fix: {
@@ -98,6 +105,8 @@ export const frameworks: Framework[] = [
       },
       { names: 'ToolCallFilter', causes: DROPPED },
       { names: 'ToolSearchProcessor SkillSearchProcessor activeTools', causes: TOOLS },
+      { names: 'PIIDetector RegexFilterProcessor', causes: ['history-edited'], byDefault: true },
+      { names: 'prepareStep', causes: [...DROPPED, ...TOOLS, ...ROUTED, 'params-changed'], byDefault: true },
       { names: 'ModelSelectionProcessor', causes: ROUTED },
       { names: 'UnicodeNormalizer', causes: ['whitespace'] },
     ],
@@ -116,7 +125,8 @@ export const frameworks: Framework[] = [
     options: [
       { names: 'isEnabled toolFilter', causes: TOOLS, onlyComputed: true },
       { names: 'ToolOutputTrimmer removeAllTools nestHandoffHistory', causes: DROPPED },
-      { names: 'SessionSettings', causes: ['history-truncated'] },
+      { names: 'OpenAIResponsesCompactionSession', causes: DROPPED, byDefault: true },
+      { names: 'SessionSettings', isWindow: true, causes: ['history-truncated'] },
       {
         names: 'callModelInputFilter sessionInputCallback inputFilter handoffInputFilter',
         causes: DROPPED,
@@ -178,6 +188,7 @@ export const frameworks: Framework[] = [
             '// Send every tool on every step, and refuse a call in `execute` when the step does not allow it.\nactiveTools: undefined',
         },
       },
+      { names: 'sendReasoning', causes: ['history-edited'], whenOff: true },
       { names: 'toolOrder', causes: ['tools-reordered'], onlyComputed: true },
       { names: 'prepareStep', causes: [...DROPPED, ...TOOLS, ...ROUTED, 'params-changed'], byDefault: true },
       { names: 'toolSearch', causes: ['tools-changed'], byDefault: true },
@@ -238,6 +249,7 @@ export const frameworks: Framework[] = [
     options: [
       {
         names: 'trimMessages',
+        isWindow: true,
         causes: DROPPED,
         fix: {
           action: 'replace',
@@ -247,8 +259,10 @@ export const frameworks: Framework[] = [
           done: /^summarizationmiddleware$/,
         },
       },
-      { names: 'filterMessages RemoveMessage ConversationBufferWindowMemory BufferWindowMemory', causes: DROPPED },
-      { names: 'nMessages', causes: DROPPED },
+      { names: 'filterMessages RemoveMessage', causes: DROPPED },
+      { names: 'nMessages ConversationBufferWindowMemory BufferWindowMemory', causes: DROPPED, isWindow: true },
+      { names: 'exampleSelector', causes: ['system-changed', ...DROPPED] },
+      { names: 'piiMiddleware piiRedactionMiddleware', causes: ['history-edited'], byDefault: true },
       { names: 'mergeMessageRuns', causes: ['history-edited'], byDefault: true },
       {
         names: 'ClearToolUsesEdit contextEditingMiddleware',
@@ -349,7 +363,8 @@ export const frameworks: Framework[] = [
         byDefault: true,
         fix: { action: 'add', python: 'optional_pre_call_checks=["prompt_caching"]', done: /^optionalprecallchecks$/ },
       },
-      { names: 'trimMessages', causes: DROPPED },
+      { names: 'complexityRouterConfig autoRouterConfig autoRouterConfigPath', causes: ROUTED },
+      { names: 'trimMessages', causes: DROPPED, isWindow: true },
       {
         names: 'cacheControlInjectionPoints',
         causes: ['breakpoint-misplaced', 'lookback-exceeded'],

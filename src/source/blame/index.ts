@@ -35,6 +35,8 @@ const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
 const [CROWDED_SCORE, CROWDED_LEAD] = [12, 1.5];
 /** A little less will do for a line that has this lead. */
 const [LONE_SCORE, LONE_LEAD] = [10, 4];
+/** So will a typical effect on the way to the call. */
+const LONE_TYPICAL_SCORE = 8;
 /** From this score on, any lead will do for a line that leads to the call or has the changed text. */
 const STRONG_SCORE = 16;
 /** From this score, and this lead over the best suspect in another file, logic is `medium` and no longer `low`. */
@@ -167,7 +169,11 @@ function isNamed({ coverage }: Inquiry, ranked: SuspectPlace[]): boolean {
   const isLinked =
     !first.step?.isAdrift || first.evidence.some(({ name }) => /^(?:adds|tests|new|feeds)Text$/.test(name));
   const lead = isLinked && scoreOf(first) >= STRONG_SCORE ? 0.1 : CROWDED_LEAD;
-  return scoreOf(first) >= LONE_SCORE && leadOf(ranked) >= (scoreOf(first) >= CROWDED_SCORE ? lead : LONE_LEAD);
+  const isTypical = first.evidence[0]!.name === 'typicalEffect' && !first.step?.isAdrift;
+  return (
+    scoreOf(first) >= (isTypical ? LONE_TYPICAL_SCORE : LONE_SCORE) &&
+    leadOf(ranked) >= (scoreOf(first) >= CROWDED_SCORE ? lead : LONE_LEAD)
+  );
 }
 
 function confidenceOf(suspect: SuspectPlace, ranked: SuspectPlace[]): Source['confidence'] {

@@ -26,6 +26,7 @@ import type { Symptom } from './symptom';
 import { type Deed, EFFECTS, delegatedIn, deedsIn, canVary, contextOf, isConstant } from './deeds';
 import { isByPosition, isForOtherBlocks, namesChange } from './conditions';
 import { isInOtherText, writersOfNewText } from './stubs';
+import { limitClues } from './limits';
 import { placeOf } from './place';
 import { withWiderClues } from './wider';
 
@@ -133,7 +134,8 @@ function suspectsAmong(
       namesSubject(code, symptom) || (symptom.wanted.fields.at(-1) === 'messages' && SHORTENS.test(spaced(code)));
     weigh(
       'dependsOnPosition',
-      (symptom.fate || behaviour === 'marks' || grade === 'rareEffect') && isByPosition(context),
+      (symptom.fate || behaviour === 'marks' || (grade === 'rareEffect' && behaviour !== 'lists')) &&
+        isByPosition(context),
     );
     weigh('dependsOnState', symptom.task === 'select' && STATE.test(spaced(context)));
     weigh('namesChange', isEncoder || choosers.has(deed) || namesChange(context, symptom, tag));
@@ -143,6 +145,8 @@ function suspectsAmong(
     weigh('otherBlock', symptom.fate && isForOtherBlocks(context, symptom));
     weigh('otherLevel', isOnOtherLevel(deed, symptom));
     weigh('runsOnce', symptom.task === 'rewrite' && !written.has(deed) && [...wayOf(step.to)].some(keepsItem));
+    if ((behaviour === 'dropsOldest' || behaviour === 'fillsBudget') && symptom.task === 'shorten')
+      evidence.push(...limitClues(inquiry, document, node));
     const literal = written.get(deed);
     const carrier = carriers.find(({ holders }) =>
       holders.some((holder) => isUsedBy(deed, holder) && !isInOtherText(document, holder, inquiry, symptom)),
@@ -161,7 +165,24 @@ function suspectsAmong(
       computedAt: origin && placeOf(origin.document, origin.node),
     };
   });
-  return [...suspects, ...fieldSuspects(steps, symptom, new Set(values.flatMap((step) => [...wayOf(step)])))];
+  // A key is blamed where it is set, and the code that makes its value is the next place to look.
+  const makers = suspected.flatMap(({ behaviour, origin }): SuspectPlace[] =>
+    origin && EFFECTS.varies.includes(behaviour)
+      ? [
+          {
+            place: placeOf(origin.document, origin.node),
+            kind: 'logic',
+            step: origin,
+            evidence: [{ name: 'possibleEffect', reason: { kind: 'effect', effect: 'varies' } }],
+          },
+        ]
+      : [],
+  );
+  return [
+    ...suspects,
+    ...makers,
+    ...fieldSuspects(steps, symptom, new Set(values.flatMap((step) => [...wayOf(step)]))),
+  ];
 }
 
 /** Whether a step's result goes straight under a key. */

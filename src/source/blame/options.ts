@@ -10,6 +10,7 @@ import { type Framework, frameworks, type Option } from './frameworks';
 import type { Inquiry } from './inquiry';
 import { conditionsOf } from '../flow/scopes';
 import { isConstant } from './deeds';
+import { limitClues } from './limits';
 import { placeOf } from './place';
 import type { Symptom } from './symptom';
 
@@ -24,7 +25,7 @@ export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promis
           const name = nameAt(step);
           if (
             !names.includes(plainKey(name)) ||
-            isOff(step) ||
+            isOff(step) !== (option.whenOff ?? false) ||
             (option.byDefault && isHookForOtherField(step, symptom)) ||
             isNamesake(step, name, option) ||
             (option.onlyComputed && isFixed(step))
@@ -35,6 +36,10 @@ export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promis
             { name: weight, reason: { kind: 'option', framework: framework.name, option: name } },
           ];
           const { document, node } = step;
+          if (option.isWindow) evidence.push(...limitClues(inquiry, document, node));
+          // A window takes the oldest messages, and the other options change messages anywhere.
+          if (symptom.task === 'shorten' ? !option.isWindow && !option.byDefault : option.isWindow)
+            evidence.push({ name: 'optionSeldom' });
           if (symptom.task === 'select' && isOnChangedTool(step, symptom)) evidence.push({ name: 'namesChange' });
           return [
             {

@@ -20,6 +20,7 @@ const TASKS: Record<Task, RegExp> = {
   insert: words('inject\\w* insert\\w* prepend\\w* remind\\w* nudge\\w* ephemeral transient reorder\\w* hoist\\w*'),
   select: words('select\\w* filter\\w* partition\\w* prun\\w+ rank\\w* narrow\\w* active defer\\w* visible relevant'),
   list: words('get all list\\w* load\\w* collect\\w* discover\\w* definitions defs specs schemas'),
+  compose: words('system_(?:prompt|message|instruction|block|content|context)s? dynamic volatile'),
   mark: words('cach(?:e|ing) breakpoints?'),
 };
 const SUBJECTS = {
@@ -35,7 +36,7 @@ const KINDS: [names: string[], words: RegExp][] = [
 ];
 /** These serve a screen, a store, another model's request or a failure, or treat an item alike each time. */
 const ASIDE = words(
-  'ui tui webui dashboard render\\w* display\\w* print\\w* preview\\w* export\\w* debug\\w* metrics? telemetry estimat\\w+ count\\w* titles? summar\\w+ sub_?agents? fork\\w* undo rewind overflow emergency recover\\w* retry fallback repair\\w* orphan\\w* dangling sanitiz\\w+ validat\\w+ health\\w* probes? stories spec mock\\w* migrat\\w+ legacy',
+  'ui tui webui dashboard render\\w* display\\w* print\\w* preview\\w* export\\w* debug\\w* metrics? telemetry estimat\\w+ count\\w* titles? summar\\w+ sub_?agents? fork\\w* undo rewind overflow emergency recover\\w* retry fallback repair\\w* orphan\\w* dangling sanitiz\\w+ validat\\w+ health\\w* probes? stories spec evals? bench\\w* spikes? mock\\w* migrat\\w+ legacy',
 );
 const RUNS_ONCE = words('init\\w* set_?up register\\w* constructor');
 const RESHAPES = words('merg\\w+ convert\\w* normali[sz]\\w+ pars\\w+ format\\w*');
@@ -126,6 +127,8 @@ export function purposeClues(document: Document, func: Node, symptom: Symptom): 
   const clues = wordClues(name, home, signature.replace(name, ''), symptom);
   const code = text.slice(func.start, Math.min(func.end, func.start + 6000));
   // Many things have a history. Only a conversation has roles and messages.
+  if (symptom.task === 'compose')
+    return SUBJECTS.system.test(spaced(code)) ? clues : [...clues, { name: 'otherSubject' }];
   // Any code may write a part of a system prompt.
   if (symptom.wanted.fields.includes('system') && symptom.task !== 'mark') return clues;
   const isOfField = symptom.wanted.fields.includes('messages')

@@ -12,6 +12,7 @@ import { limitsOf, MAY_SEND, SENDER_PHRASES, type Sender, sendersIn, startsOf } 
 import type { Guide, TraceStart, TraceStep } from '../flow/step';
 import { trace } from '../flow/trace';
 import { calleeOf, type Node, enclosing, functionName, nameOf, valueOf, visit } from '../languages/syntax';
+import { spaced } from '../text/names';
 import type { ApiName, BlameQuery } from '../types';
 import type { Coverage } from './coverage';
 import { homeOf, isAside } from './purpose';
@@ -66,6 +67,7 @@ const ROUTES: Record<ApiName, RegExp> = {
   bedrock: /\/converse/,
 };
 const COUNTS_TOKENS = /(?:count|estimate)\w*tokens?|tokens?_?(?:count|estimat)/i;
+const OTHER_MEDIA = /\b(?:images?|vision|ocr|audio|transcri(?:be|ption)|speech|tts|embed\w*)\b/;
 const MODEL_NAME = /^(?:[\w.-]+[/:.])?(?:claude|gpt|gemini|deepseek|qwen|llama|mistral|o\d)[\w.:-]*\d[\w.:-]*$/i;
 
 function isSameModel(name: string, model: string): boolean {
@@ -166,10 +168,15 @@ export class Sending {
   /** Whether a file calls only other APIs or services than the request's, so that its code shapes other requests. */
   isForOtherApi(document: Document): boolean {
     const { request } = this;
-    const known = document.derived(sendersIn).flatMap(({ apis }) => apis ?? []);
+    const senders = document.derived(sendersIn);
+    const known = senders.flatMap(({ apis }) => apis ?? []);
     const fit = vendorFit(document.file, request);
     const isOutdone = fit < 0 || (fit > 0 && fit < this.bestVendorFit);
-    return request.api !== undefined && known.length > 0 && (!known.includes(request.api) || isOutdone);
+    return (
+      request.api !== undefined &&
+      known.length > 0 &&
+      (isOutdone || senders.every(({ apis }) => apis && !apis.includes(request.api!)))
+    );
   }
 
   /** The definition of the agent that a trace runs through. */
@@ -304,12 +311,13 @@ export class Sending {
     const isOnStack = (one: Node | undefined) => one !== undefined && (coverage?.lastFrameIn(document, one) ?? -1) >= 0;
     const speaksApi = request.api !== undefined && (apis !== undefined || ROUTES[request.api].test(document.text));
     const [name, callee] = [func ? functionName(func, document.text) : '', nameOf(calleeOf(node), document.text)];
+    const home = `${homeOf(document.file)} ${name}`;
     return (
       (isOnStack(node) ? FIT.onStack : isOnStack(func) ? FIT.besideStack : 0) +
       (speaksApi ? FIT.rightApi : 0) +
       (hasTools && request.hasTools ? FIT.takesTools : 0) +
       (request.hasReplies && mostMessages <= 2 ? FIT.tooFewMessages : 0) +
-      (isAside(`${homeOf(document.file)} ${name}`) ? FIT.sideTask : 0) +
+      (isAside(home) || OTHER_MEDIA.test(spaced(home)) ? FIT.sideTask : 0) +
       (COUNTS_TOKENS.test(`${basename(document.file)} ${name} ${callee}`) ? FIT.countsTokens : 0) +
       (kind === 'body' ? 0 : FIT.knownCall) +
       vendorFit(document.file, request) -

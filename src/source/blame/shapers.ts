@@ -26,7 +26,7 @@ export interface Shaper {
 const DEFINITION =
   /(?:\b(?:def|fn|function|func) (?:\([^()\n]*\) )?(\w+)(?=[(<[])|\bconst (\w+) = (?=async|\(|function)|^(?:\t| {2}| {4})(?:(?:private|public|protected|static|async) )*(\w+)(?=\((?:\w+\??:|\{?\n|[\w,= ]*\) \{)))/gm;
 const SIGNATURE = /^[^]{0,400}?(?:\{|:|=>)\s*$/m;
-const FIELD_WORDS = { messages: ['messages', 'history'], tools: ['tools'], system: ['prompt'] };
+const FIELD_WORDS = { messages: ['messages', 'history'], tools: ['tools'], system: ['system'] };
 /** What the text of a function that does each task tends to have. This only decides which functions are parsed. */
 const LOOKS: Record<Task, RegExp> = {
   shorten:
@@ -37,6 +37,7 @@ const LOOKS: Record<Task, RegExp> = {
   insert: /\.(?:insert|splice|unshift)\(|\[\s*(?:\.\.\.|\*)\w+,\s*(?:\.\.\.|\*)/,
   select: /active_?tools|tools\w*\.(?:filter|retain)\(|for \w+ in [\w.]*tools if/i,
   list: /list_?tools|mcp_?tools|range [\w.]*tools|tools\w*\.(?:values|iter)\(|\bset\(/i,
+  compose: /\.(?:push|append|push_str|WriteString)\(|\+= /,
   mark: /cache_?(?:control|point|breakpoint)|\.cached\(/i,
 };
 const WINDOW = /(?:messages|msgs|history|turns)\w*(?:\.slice\(|\[)\s*-(?!1\b)/i;
@@ -46,10 +47,10 @@ const [MAX_SHAPERS, MAX_PARSED] = [24, 600_000];
 /** The likeliest first. Only their files are parsed. */
 export async function shapersOf(program: Program, symptom: Symptom): Promise<Shaper[]> {
   const { snapshot } = program;
-  const field = symptom.wanted.fields.at(-1);
   const { task, names } = symptom;
+  const field = task === 'compose' ? 'system' : symptom.wanted.fields.at(-1);
   if (!field || !task) return [];
-  const mentions = field === 'tools' ? /tool/i : /message|msg|history/i;
+  const mentions = field === 'tools' ? /tool/i : field === 'system' ? /system/i : /message|msg|history/i;
   const kind = symptom.fate && names?.length ? new RegExp(names.join('|').replaceAll('_', '_?'), 'i') : undefined;
   const named: { entry: IndexedFile; name: string; score: number }[] = [];
   for (const entry of new Set(FIELD_WORDS[field].flatMap((word) => filesWith(snapshot, word)))) {

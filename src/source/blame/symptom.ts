@@ -12,7 +12,7 @@ export type Behaviour = Operation | 'unordered';
 export type Fate = 'removed' | 'inserted' | 'moved' | 'cut' | 'replaced' | 'reworded';
 
 /** What the function at fault is there to do. */
-export type Task = 'shorten' | 'rewrite' | 'remove' | 'insert' | 'select' | 'list' | 'mark';
+export type Task = 'shorten' | 'rewrite' | 'remove' | 'insert' | 'select' | 'list' | 'mark' | 'compose';
 
 export interface Symptom {
   wanted: Wanted;
@@ -83,15 +83,18 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
     const behaviours: Symptom['behaviours'] = isReordered
       ? [['unordered', 'shuffles', 'races', 'requeues'], ['sorts']]
       : [[], [], ['chooses', 'mayAdd']];
-    return { wanted: textAt(query), behaviours, suspectsField: true, isReordered };
+    return {
+      wanted: textAt(query),
+      behaviours,
+      suspectsField: true,
+      isReordered,
+      task: isReordered ? undefined : 'compose',
+    };
   },
   'tools-reordered': () => ({
     wanted: { fields: ['tools'], content: false },
     task: 'list',
-    behaviours: [
-      ['unordered', 'shuffles', 'races', 'requeues', 'sorts'],
-      ['prepends', 'gathers'],
-    ],
+    behaviours: [['unordered', 'shuffles', 'races', 'requeues', 'sorts'], ['prepends', 'gathers'], ['lists']],
     level: 'field',
   }),
   'tools-changed': (query) => {
@@ -137,6 +140,7 @@ const symptoms: Partial<Record<Cause, (query: BlameQuery) => Symptom>> = {
   'no-breakpoint': () => ({ ...breakpoints(), behaviours: [['joins', 'filters', 'removes'], ['marks']] }),
   'breakpoint-misplaced': misplacedBreakpoint,
   'lookback-exceeded': breakpoints,
+  'below-minimum': breakpoints,
   'never-cached': () => ({ wanted: { fields: ['system'], content: false }, behaviours: [[]], suspectsField: true }),
 };
 
@@ -263,9 +267,11 @@ function editedHistory(query: BlameQuery): Symptom {
   const items = { wanted: history(true), task: 'rewrite' as const, names, role };
   // Text that ends both requests was not pushed back by the reply. The program adds it to each request.
   const isTail = stays && earlierTexts.at(-1)?.text === before && texts.at(-1)?.text === before;
+  // So it does a note in brackets or tags that comes again later, once a reply has taken the note's place.
+  const isRenewed = stays && isAuthored(role) && isTagged(before) && keepsReplies(query);
   // A window takes the replies too, so text that goes alone is context that the program adds to one request.
   const isContext = (isAuthored(role) || isTagged(before)) && names.length === 0 && keepsReplies(query);
-  if (query.isBlockGone || isTail || (wasThere && !stays)) {
+  if (query.isBlockGone || isTail || isRenewed || (wasThere && !stays)) {
     if (isContext)
       return {
         ...items,
@@ -345,7 +351,7 @@ export function isAuthored(role: string | undefined): boolean {
 
 /** A program may add such text to a reply too. */
 function isTagged(text: string): boolean {
-  return /^\s*<(?!think)[\w-]+[ >]/.test(text);
+  return /^\s*(?:<(?!think)[\w-]+[ >]|\[[a-z][^\]\n]*\](?!\())/i.test(text);
 }
 
 function keepsReplies({ texts, earlierTexts }: BlameQuery): boolean {

@@ -15,6 +15,8 @@ interface Search {
   isInCrowd: boolean;
 }
 
+/** Further from the writer than this cost, a way has likely strayed. */
+const NEAR_WRITER = 4;
 const LINKS_TO_TEXT = new Set<Clue['name']>(['addsText', 'testsText', 'namesChange', 'namedForText']);
 
 export function withWiderClues(
@@ -32,16 +34,18 @@ export function withWiderClues(
     const isInWriter =
       listWriters.size > 0 &&
       [...wayOf(step)].some(({ document, node }) => listWriters.has(ownerOf(document, node) ?? node));
-    if (isInWriter && grade === 'typicalEffect') return [{ name: 'feedsText' }];
+    if (isInWriter && (grade === 'typicalEffect' || grade === 'possibleEffect'))
+      return [{ name: 'feedsText', times: step!.cost < NEAR_WRITER ? 1 : 0.3 }];
     const func = ownerOf(step!.document, step!.node);
     if (func && !purposes.has(func)) purposes.set(func, purposeClues(step!.document, func, symptom));
     // Code that writes the new text is about the history, whatever its words are.
     const writesStub = evidence.some(({ name }) => name === 'newText');
     const clues = ((func && purposes.get(func)) ?? []).filter(({ name }) => !writesStub || name !== 'otherSubject');
+    const composes = symptom.task === 'compose' && clues.some(({ name, times }) => name === 'namedForTask' && !times);
     const carrier = carriers.find((one) => one.func === func);
     const weigh = (name: Clue['name'], holds: unknown) => holds && clues.push({ name });
     weigh('ignoresText', isOwnContext && ![...evidence, ...clues].some(({ name }) => LINKS_TO_TEXT.has(name)));
-    weigh('byChance', isInCrowd && grade === 'rareEffect' && !writesStub);
+    weigh('byChance', isInCrowd && grade === 'rareEffect' && !writesStub && !composes && symptom.task !== 'list');
     weigh('holdsTool', symptom.task === 'select' && carrier && !carrier.isTest);
     weigh('lacksStub', isOwnStub && !writesStub && !carrier);
     return clues;

@@ -53,15 +53,21 @@ export class Names {
   spent = 0;
   private readonly seen = new Set<IndexedFile | string>();
 
-  constructor(readonly program: Program) {}
+  /** Once `room` is spent, only the files that are open already are looked into. */
+  constructor(
+    readonly program: Program,
+    private readonly room = Infinity,
+  ) {}
 
-  private open(entry: IndexedFile): Promise<Document | undefined> {
+  private async open(entry: IndexedFile): Promise<Document | undefined> {
+    if (!this.seen.has(entry) && this.spent > this.room) return undefined;
     if (!this.seen.has(entry)) this.spent += this.program.code(entry).length;
     this.seen.add(entry);
     return this.program.snapshot.document(entry);
   }
 
   private mentioning(from: Document, name: string, pattern: RegExp): IndexedFile[] {
+    if (!this.seen.has(pattern.source) && this.spent > this.room) return [this.program.snapshot.entry(from.file)!];
     if (!this.seen.has(pattern.source)) this.spent += SEARCH_COST;
     this.seen.add(pattern.source);
     return this.program.mentioning(from, name, pattern);

@@ -43,6 +43,8 @@ export type Operation =
   | 'races'
   /** Lists items in the order in which another program gives them. */
   | 'gathers'
+  /** Makes one item for each item of a collection, in that collection's order. */
+  | 'lists'
   /** Removes items and adds them again at the end. */
   | 'requeues'
   /** Puts other content into an item that exists. */
@@ -129,6 +131,8 @@ export function actsOf(step: TraceStep): Act[] {
   }
   act(/^(?:most_common|nlargest|nsmallest)\(/.test(head ?? '') && 'sorts');
   if (isBreakpoint(document, node)) act('marks');
+  if (node.kind === 'comprehension' || (node.kind === 'each' && step.depth === 'field') || head?.startsWith('map('))
+    act('lists');
   if (isBareReply(document, node)) act('stores');
   if (putsListFirst(document, node)) act('prepends');
   if (joinsServersTools(document, node)) act('gathers');

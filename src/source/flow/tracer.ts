@@ -22,22 +22,24 @@ export class Tracer {
   private readonly visits = new Map<object, Set<string>>();
   /** Each trace has its own, so that where one ends does not depend on the traces before it. */
   readonly names: Names;
+  private readonly room: number;
 
   constructor(
     program: Program,
     readonly guide: Guide,
   ) {
-    this.names = new Names(program);
+    this.room = Math.max(MIN_CHARACTERS, guide.maxSteps * CHARACTERS_PER_STEP);
+    this.names = new Names(program, this.room);
   }
 
   async run(starts: TraceStart[], follow: (step: TraceStep) => Promise<void>): Promise<TraceStep[]> {
-    const room = Math.max(MIN_CHARACTERS, this.guide.maxSteps * CHARACTERS_PER_STEP);
+    const { room } = this;
     const around = { steps: 0, spent: 0 };
     for (const start of starts) this.wait({ keys: [], cost: 0, loose: false, ...start });
     for (; this.tenths < this.waiting.length; this.tenths++) {
       const { tenths } = this;
       for (const step of this.waiting[tenths] ?? []) {
-        if (this.names.spent > room || this.steps.length >= this.guide.maxSteps) return this.steps;
+        if (this.steps.length >= this.guide.maxSteps) return this.steps;
         // Around the fields, every value may matter, so that part must not use up the trace.
         const isAround = step.depth === 'request';
         if (isAround && around.spent > room * AROUND_SHARE && tenths < step.cost * 10 + 1) {

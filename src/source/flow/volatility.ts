@@ -72,19 +72,22 @@ export function disordersIn(steps: TraceStep[]): Disorder[] {
   return steps.filter(isUnordered).flatMap((collection) => {
     let walk: TraceStep | undefined;
     let previous = collection;
+    // A map that is put into a list or an object is one item there. A loop over the items does not walk the map.
+    let wrappers = 0;
     for (const step of wayOf(collection)) {
       const { document, node } = step;
       if (sorted.has(step) || isSort(step)) return [];
       const name = node.kind === 'call' ? nameOf(calleeOf(node), document.text) : '';
       const isOneItem = (node.kind === 'member' && document.text[node.end - 1] === ']') || /^get$/i.test(name);
-      if (!walk && step !== collection && isOneItem) return [];
-      // A map that is put into a list or an object is one item there. A loop over the items does not walk the map.
+      if (!walk && step !== collection && isOneItem && wrappers-- === 0) return [];
       const isStored =
         node.kind === 'list' || name === 'append' || (node.kind === 'pair' && step.to?.keys.length === 0);
-      if (!walk && isStored && !isSpread(previous)) return [];
+      if (!walk && isStored && !isSpread(previous)) wrappers++;
       previous = step;
+      if (wrappers > 0) continue;
       if (node.kind === 'each' || isStored || (step !== collection && LISTS.test(name))) walk ??= step;
     }
+    if (wrappers > 0) return [];
     const { document, node } = collection;
     const listsFiles = node.kind === 'call' && /dir|glob|Keys|Values/.test(nameOf(calleeOf(node), document.text));
     return { collection, walk: walk ?? (listsFiles ? collection : undefined) };
@@ -99,6 +102,9 @@ function isUnordered({ document, node }: TraceStep): boolean {
   const unordered = document.outline.grammar?.unordered;
   if (!unordered) return false;
   if (unordered.types?.includes(node.type)) return true;
+  // In Python, an operator on the keys of a dict gives a set.
+  if (node.type === 'binary_operator' && /^(?:[&|-]|)$/.test(operatorOf(node, document.text)))
+    return node.children.some((operand) => document.slice(operand).endsWith('.keys()'));
   if (node.kind === 'call') {
     const callee = calleeOf(node);
     const name =

@@ -33,7 +33,8 @@ export const python: Grammar = {
   constructorName: '__init__',
   converters: ['__iter__', '__aiter__', '__getitem__', '__call__', '__str__'],
   unordered: {
-    pattern: /(?<![\w.])(?:frozen)?set[([]|\b(?:Frozen)?Set\[|\bos\.(?:listdir|scandir)\(|\.(?:r?glob|iterdir)\(/,
+    pattern:
+      /(?<![\w.])(?:frozen)?set[([]|\b(?:Frozen)?Set\[|\bos\.(?:listdir|scandir)\(|\.(?:r?glob|iterdir|intersection|union|(?:symmetric_)?difference)\(/,
     types: ['set', 'set_comprehension'],
   },
   kinds: {

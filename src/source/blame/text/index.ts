@@ -85,11 +85,14 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
       !step && isSent && suspect.place.document.language.family === 'code' && ranking.list[0]!.bits < CHANCE_BITS;
     // A value that is put into every copy of an old message needs no words around it.
     const isRedrawn = step && suspect.kind === 'value' && symptom.fate === 'reworded' && text.name === 'distantText';
-    const clue: Clue = isChance
-      ? { ...text, name: 'distantText', times: 0.6 }
-      : isRedrawn
-        ? text
-        : inHistory(text, symptom, query, isNew);
+    // Text that merely differs from call to call, such as a question, is not why a breakpoint stands after that text.
+    const isInput = symptom.task === 'mark' && !symptom.fate && suspect.kind === 'text';
+    const clue: Clue =
+      isChance || isInput
+        ? { ...text, name: 'distantText', times: 0.6 }
+        : isRedrawn
+          ? text
+          : inHistory(text, symptom, query, isNew);
     return { ...suspect, evidence: [clue, ...suspect.evidence.slice(1)], step };
   });
 }

@@ -75,8 +75,7 @@ function matchOf({ list, leads }: Ranking, query: BlameQuery): TextMatch {
     if (query.cause === 'history-edited' && !suits(best, 'volatile-time') && !suits(best, 'volatile-id'))
       return 'closeText';
     // The rows of a list change with the list, so the code that puts the list in the prompt may be at fault.
-    if (query.cause === 'system-changed' && best.template.node && isRow(document, best.template.node))
-      return 'closeText';
+    if (query.cause === 'system-changed' && isRow(placeOf(best))) return 'closeText';
     const isNextToText = distanceOf(best) <= NEXT_TO;
     const holdsMore = list.some(
       (other) => other !== best && other.score >= 12 && other.clean && !isQuote(other) && isNearer(other, best),
@@ -219,7 +218,11 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
   const row = query.cause === 'system-changed' && tied === 1 && match !== 'distantText' ? front[0]!.place : undefined;
   const join = row && (await joinOf(inquiry, row));
   if (!join) return [...front, ...runnersUp];
-  const evidence: Clue[] = [{ name: 'closeText', reason: { kind: 'joins-list' } }];
+  if (join.document === row.document || !isRow(row)) {
+    const evidence: Clue[] = [{ name: 'joinsText', reason: { kind: 'joins-text' } }];
+    return [...front, { place: join, kind: 'value', evidence }, ...runnersUp];
+  }
+  const evidence: Clue[] = [{ name: 'closeText', reason: { kind: 'joins-text' } }];
   return [
     { place: join, kind: 'value', evidence, computedAt: row },
     suspectAt(row, best, 'distantText', 1),
