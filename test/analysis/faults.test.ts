@@ -378,6 +378,55 @@ test('an inserted item is described as inserted', async () => {
   expect(summary(problem)).toBe('“Mind the pallets.” was inserted before messages that had already been sent.');
 });
 
+describe('a list that changes is one problem', () => {
+  const causes = async (traffic) => (await analyse(traffic)).problems.map(({ cause, requests }) => [cause, requests]);
+  const entry = (id) => `## ${id}\n${prose(id, 1500)}`;
+
+  test('whose new entry has an id, and goes first', async () => {
+    const ids = ['EP3104', 'EP3011', 'EP2987', 'EP2850'];
+    const system = (i) =>
+      `${SYSTEM}\n${ids
+        .slice(0, i + 1)
+        .reverse()
+        .map(entry)
+        .join('\n')}`;
+    const traffic = new Traffic().each(4, (i) => chat(history(i, { size: 1500 }), { system: system(i) }));
+    expect(await causes(traffic)).toEqual([['system-changed', 3]]);
+  });
+
+  test('whose order first differs at another entry each time', async () => {
+    const orders = ['a b c', 'b a c', 'b c a', 'c b a', 'c a b'];
+    const system = (i) =>
+      `${SYSTEM}\n${orders[i]
+        .split(' ')
+        .map((id) => entry(id.repeat(4)))
+        .join('\n')}`;
+    const traffic = new Traffic().each(5, (i) => chat(history(i, { size: 1500 }), { system: system(i) }));
+    expect(await causes(traffic)).toEqual([['system-changed', 4]]);
+  });
+
+  test('that gives a parameter its values', async () => {
+    const open = (i) => ['RX-204', 'RX-207', 'RX-211', 'RX-215', 'RX-219'].slice(i);
+    const traffic = new Traffic().each(4, (i) =>
+      claude(history(i), { tools: [tool('dispense', { id: { type: 'string', enum: open(i) } })] }),
+    );
+    expect(await causes(traffic)).toEqual([['tools-changed', 3]]);
+  });
+
+  test('from which a filter takes the oldest call, and later another', async () => {
+    const step = (id) => [call(id), result(id, prose(`result ${id}`, 2500))];
+    const kept = [
+      [1, 2],
+      [2, 3],
+      [2, 3, 4, 5],
+      [2, 3, 4, 5, 6, 7],
+      [2, 3, 4, 6, 7, 8],
+    ];
+    const traffic = new Traffic().each(5, (i) => claude([user('Find the part.'), ...kept[i].flatMap(step)]));
+    expect((await causes(traffic)).map(([, requests]) => requests)).toEqual([2]);
+  });
+});
+
 describe('text that is never cached', () => {
   const responses = (turn, instructions) => ({
     model: 'gpt-6.2-sol',

@@ -11,7 +11,8 @@ const editor = useEditor();
 
 async function deleteLine(window, file, text) {
   await eventually(async () => (await window.cursorLine(file)).text).toContain(text);
-  await window.clickLine(file, text);
+  // The tab gives the editor the focus, and leaves its cursor on the line.
+  await window.tab(file).click();
   await window.run('Delete Line');
 }
 

@@ -26,6 +26,16 @@ function swapsInEnum(first, second) {
   const query = queryOf('tools-changed', `«${first}|${second}»`, { path: '/tools/0/input_schema/enum/0' });
   return { ...query, earlierTexts: textsOf([first, second]), texts: textsOf([second, first]) };
 }
+/** A query for an old question that has changed, with its reply in each request, and the newest question. */
+function asks(marked, newest, replies = ['Noted.', 'Noted.']) {
+  const query = queryOf('history-edited', marked, { path: '/messages/0/content', tier: 'messages' });
+  const at = (i, role, text) => ({ path: `/messages/${i}/content`, tier: 'messages', role, text });
+  return {
+    ...query,
+    earlierTexts: [...query.earlierTexts, at(1, 'assistant', replies[0])],
+    texts: [...query.texts, at(1, 'assistant', replies[1]), at(2, 'user', newest)],
+  };
+}
 const py = (args) => `client.messages.create(model=MODEL, max_tokens=9, ${args})`;
 const js = (args) => `client.messages.create({ model: MODEL, max_tokens: 9, ${args} })`;
 
@@ -87,6 +97,37 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
     withoutText('below-minimum'),
     {
       'a.py': `def ask():\n    first = {"text": NAME, "cache_control": {"type": "ephemeral"}}  # HERE\n    return ${py('system=[first, {"text": RULES}]')}`,
+    },
+  ],
+  'the choice between two clients, each with its own model': [
+    settingChange('model-changed', 'model', 'gpt-4.1', 'gpt-4.1-mini'),
+    {
+      'a.js':
+        "const large = new ChatOpenAI({ model: 'gpt-4.1' });\nconst small = new ChatOpenAI({ model: 'gpt-4.1-mini' });\nfunction ask(log) {\n  const model = log.at(-1).isResult ? small : large; // HERE\n  return model.invoke(log);\n}",
+    },
+  ],
+  'the mask on stored turns, and not the template of the question': [
+    asks(
+      'Account «40417723|****7723», August. Where can I cut back on spending?',
+      'Account 40417724, September. Where can I cut back on spending?',
+    ),
+    {
+      'a.js': `const mask = (text) => text.replace(ACCOUNT, '****$1'); // HERE\nfunction ask(number, month) {\n  const text = \`Account \${number}, \${month}. Where can I cut back on spending?\`;\n  ${js("messages: [...log, { role: 'user', content: text }]")};\n  log.push({ role: 'user', content: mask(text) });\n}\nconst log = [];`,
+    },
+  ],
+  'the choice of earlier exchanges, although their questions look alike': [
+    asks('Page «0|1»: who belongs to our line of the family?', 'Page 2: who belongs to our line of the family?', [
+      'Anne does.',
+      'Nobody does.',
+    ]),
+    {
+      'a.py': `def ask(log, number, tags):\n    question = f"Page {number}: who belongs to our line of the family?"\n    earlier = [m for m in log if m.tags & tags]  # HERE\n    return ${py('messages=[*earlier, {"role": "user", "content": question}]')}`,
+    },
+  ],
+  'the values of an enum that shrinks, and not their literals': [
+    queryOf('tools-changed', 'RX-2«19|30»', { path: '/tools/1/input_schema/properties/id/enum/0', tier: 'tools' }),
+    {
+      'a.js': `const ALL = ['RX-219', 'RX-230'];\nconst open = () => ALL.filter(isOpen);\nconst tools = () => [\n  { input_schema: { properties: { level: { enum: ['minor', 'major'].sort() } } } },\n  { input_schema: { properties: { id: { enum: open() } } } }, // HERE\n];\n${js('tools: tools()')};`,
     },
   ],
   'a window behind a default import': [

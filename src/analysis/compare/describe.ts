@@ -73,7 +73,10 @@ function toolsCause(
   const [was, is] = [change.earlierBlock, change.block].map((block) => block && nameOf(block));
   if (was === is) {
     evidence.name = excerpt(is ?? '');
-    return kind ?? 'tools-changed';
+    // The values that a parameter allows are a list of things, whatever they look like.
+    return kind === 'volatile-id' && change.difference.pointer.includes('/enum/')
+      ? 'tools-changed'
+      : (kind ?? 'tools-changed');
   }
   const before = new Set(blocksOf(earlier, 'tools').map(nameOf));
   const after = new Set(blocksOf(later, 'tools').map(nameOf));

@@ -58,6 +58,8 @@ export function describeChange(a: string, b: string, index: number): { cause?: C
     if (!before || !after) continue;
     const [was, is] = [a.slice(before[0], before[1]), b.slice(after[0], after[1])];
     if (was === is || (cause === 'volatile-id' && !areIds(was, is))) continue;
+    // An id that is in both texts has only moved, as the entries of a list do when one is added.
+    if (cause === 'volatile-id' && (b.includes(was, after[1]) || a.includes(is, before[1]))) continue;
     if (goOnAlike(a, before[1], b, after[1])) return { cause, evidence: quote(a, b, before, after) };
   }
 

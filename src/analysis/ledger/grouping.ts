@@ -27,6 +27,9 @@ const separateVariants = new Set<Evidence['variant']>([
   'template',
 ]);
 
+/** Stands for the label of every change of order. Real labels are hashes, and are never negative. */
+const REORDERED = -1;
+
 const placeOf = ({ obstacle }: Occurrence) => obstacle.place as TextPlace;
 
 export class Grouping {
@@ -101,8 +104,15 @@ function reshapesHistory({ cause, noteReason, occurrences: [first] }: Group): bo
 /** Code that reshapes the history often looks like another cause at first, before it has much to work on. */
 function isStray(occurrences: Occurrence[], main: Group, conversations: Set<number>): boolean {
   const own = new Set(occurrences.map(({ turn }) => turn.conversation));
-  const isRare = occurrences.length === own.size && main.occurrences.length >= Math.max(RECURRENCES, 2 * own.size);
+  // One filter looks like a window wherever it happens to take the oldest messages.
+  const isAlike = occurrences.every(removesMessages) && main.occurrences.every(removesMessages);
+  const isRare =
+    occurrences.length === own.size && (isAlike || main.occurrences.length >= Math.max(RECURRENCES, 2 * own.size));
   return isRare && [...own].every((conversation) => conversations.has(conversation));
+}
+
+function removesMessages({ obstacle }: Occurrence): boolean {
+  return obstacle.cause === 'history-truncated' || obstacle.evidence.variant === 'removed';
 }
 
 function inTimeOrder(a: Occurrence, b: Occurrence): number {
@@ -160,10 +170,15 @@ function byPlace(list: Occurrence[]): Occurrence[][] {
     if (traits[occurrence.obstacle.cause].volatile) append(values, placeOf(occurrence).label, occurrence);
     else texts.push(occurrence);
 
+  const reorders = new Set(
+    texts.flatMap(({ obstacle, turn }) => (obstacle.evidence.variant === 'reordered' ? turn : [])),
+  );
   const regions: Region[] = [];
   const byLabel = new Map<number, Region>();
   for (const occurrence of texts.sort((a, b) => placeOf(a).start - placeOf(b).start)) {
-    const { start, end, label } = placeOf(occurrence);
+    const { start, end } = placeOf(occurrence);
+    // A list in a changing order first differs at any of its entries.
+    const label = reorders.has(occurrence.turn) ? REORDERED : placeOf(occurrence).label;
     const last = regions.at(-1);
     let region = last && start < last.end + PLACE_GAP ? last : byLabel.get(label);
     if (!region) regions.push((region = { start, end, occurrences: [] }));

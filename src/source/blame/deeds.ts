@@ -3,7 +3,7 @@
 import type { Document } from '../document';
 import { FIELD_WORDS, plainKey, type Wanted } from '../flow/fields';
 import { actsOf } from '../flow/operations';
-import { conditionsOf, guardsOf, isCalled, isLoop, loopOf, parametersOf } from '../flow/scopes';
+import { conditionsOf, guardsOf, isCalled, isLoop, loopOf, memberNamedBy, parametersOf } from '../flow/scopes';
 import { type TraceStep, wayOf } from '../flow/step';
 import { disordersIn, isKept } from '../flow/volatility';
 import {
@@ -161,10 +161,10 @@ function isGivenConstant({ document, frame }: TraceStep, name: Node): boolean {
 export function isConstant(document: Document, value: Node): boolean {
   let constant = true;
   visit(value, (node) => {
-    const isKey = node.parent?.kind === 'pair' && node.field !== 'value';
+    const isKey = (node.parent?.kind === 'pair' && node.field !== 'value') || memberNamedBy(document, node);
     if (
       node.kind === 'self' ||
-      isCalled(node) ||
+      (isCalled(node) && !/\.(?:sort|toSorted)$/.test(document.slice(node))) ||
       (node.kind === 'name' && !isKey && !/^[A-Z][A-Z\d_]+$|^undefined$/.test(document.slice(node)))
     )
       constant = false;

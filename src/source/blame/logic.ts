@@ -103,11 +103,17 @@ function suspectsAmong(
     query.cause !== 'no-breakpoint' ||
     behaviour === 'marks' ||
     (aboveMarks.has(step) && (behaviour === 'joins' || inquiry.coverage?.isKnown === true));
-  const suspected = deeds.filter((deed) => isSuspect(deed) && canVary(deed, query, symptom.wanted) && losesMark(deed));
+  const values = symptom.fate ? [] : literalsAmong(steps, symptom.names ?? []);
+  const aboveValues = new Set(values.flatMap((step) => [...wayOf(step)]));
+  // A program may choose between whole clients or agents, each of which has one of the values.
+  const picksOwner = ({ step, behaviour }: Deed) =>
+    behaviour === 'chooses' && step.depth === 'request' && aboveValues.has(step);
+  const suspected = deeds.filter(
+    (deed) => isSuspect(deed) && (canVary(deed, query, symptom.wanted) || picksOwner(deed)) && losesMark(deed),
+  );
   const byStep = new Map<TraceStep, Deed[]>();
   for (const deed of suspected) append(byStep, deed.step, deed);
   const deedsAbove = (step: TraceStep) => [...wayOf(step)].flatMap((one) => byStep.get(one) ?? []);
-  const values = symptom.fate ? [] : literalsAmong(steps, symptom.names ?? []);
   // Of the choices that a value passes, the first picks it. The others only hand it on.
   const choosers = new Set(values.map((step) => deedsAbove(step)[0]));
   const isConstantText = text?.kind === 'text' && text.step && !enclosing(text.step.node, 'function');
@@ -178,11 +184,7 @@ function suspectsAmong(
         ]
       : [],
   );
-  return [
-    ...suspects,
-    ...makers,
-    ...fieldSuspects(steps, symptom, new Set(values.flatMap((step) => [...wayOf(step)]))),
-  ];
+  return [...suspects, ...makers, ...fieldSuspects(steps, symptom, aboveValues)];
 }
 
 /** Whether a step's result goes straight under a key. */

@@ -23,7 +23,7 @@ export function isInOtherText(document: Document, holder: Node, inquiry: Inquiry
 function solidPieces(document: Document, string: Node): string[] {
   return document.outline
     .grammar!.string(string, document.text)
-    .flatMap((piece) => ('text' in piece ? piece.text.split(/\{[^{}]*\}|%[sdv]/) : []))
+    .flatMap((piece) => ('text' in piece ? piece.text.split(/\{[^{}]*\}|%[sdv]|[$\\]\d/) : []))
     .map((piece) => piece.trim())
     .filter((piece) => piece.length > 2 || piece === '…');
 }

@@ -271,7 +271,10 @@ function editedHistory(query: BlameQuery): Symptom {
   const isRenewed = stays && isAuthored(role) && isTagged(before) && keepsReplies(query);
   // A window takes the replies too, so text that goes alone is context that the program adds to one request.
   const isContext = (isAuthored(role) || isTagged(before)) && names.length === 0 && keepsReplies(query);
-  if (query.isBlockGone || isTail || isRenewed || (wasThere && !stays)) {
+  // A question that goes with its reply has left the history, however like it the next question is.
+  const next = changed && earlierTexts.slice(earlierTexts.indexOf(changed)).find((one) => one.role !== 'user');
+  const isExchangeGone = role === 'user' && !stays && next?.role === 'assistant' && holding(texts, next.text) === 0;
+  if (query.isBlockGone || isExchangeGone || isTail || isRenewed || (wasThere && !stays)) {
     if (isContext)
       return {
         ...items,

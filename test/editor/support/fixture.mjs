@@ -1,11 +1,12 @@
 import path from 'node:path';
-import { afterAll, beforeAll, expect, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, beforeEach, expect, onTestFinished } from 'vitest';
 import { PATIENCE_MS, project, startEditor } from './server.mjs';
 
 /** Starts one editor for the calling test file. A window closes with its test, and leaves a screenshot if that fails. */
 export function useEditor(options) {
   const editor = {};
-  beforeAll(async () => {
+  let isSpoilt = false;
+  const start = async () => {
     const started = await startEditor(options);
     Object.assign(editor, started, {
       async open(...args) {
@@ -18,6 +19,16 @@ export function useEditor(options) {
         return workbench;
       },
     });
+  };
+  beforeAll(start);
+  // A failed test may leave its state in the profile, which would fail its next try and the tests after it.
+  beforeEach(async () => {
+    if (isSpoilt) {
+      await editor.stop();
+      await start();
+    }
+    isSpoilt = false;
+    onTestFinished(({ task }) => void (isSpoilt = task.result?.state === 'fail'));
   });
   afterAll(() => editor.stop?.());
   return editor;

@@ -2,15 +2,18 @@
 
 import { basename } from 'node:path';
 import { traits } from '../../../common/causes';
+import { Haystack } from '../../align/haystack';
 import type { Document } from '../../document';
 import { FAR, NEAR } from '../../files/search';
-import type { TraceStep } from '../../flow/step';
+import { type TraceStep, wayOf } from '../../flow/step';
+import { calleeOf, nameOf, targetOf } from '../../languages/syntax';
 import { contains } from '../../text/flat';
 import { textOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
 import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
 import { isAuthored, type Symptom } from '../symptom';
+import type { Ranked } from './candidate';
 import { type TextChange, changeIn, changeOf, NUMBER, WINDOW } from './change';
 import { usersOf } from './origin';
 import { Aligner } from './pivots';
@@ -72,6 +75,13 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
   // Nor is the tool at fault for a change that comes before all of its text.
   if (symptom.role === 'tool' && best?.change === 'value' && best.left === undefined && searched.index > 0) return [];
   const found = await suspectsIn(inquiry, ranking, query);
+  if (
+    symptom.wanted.fields[0] === 'messages' &&
+    symptom.fate &&
+    found[0] &&
+    writesNewestOnly(inquiry, best!, stepAt(found[0], steps))
+  )
+    return [];
   const isNew = ranking.list[0]?.side === 'after' && symptom.fate === 'replaced';
   const isSent = steps[0]?.depth === 'request';
   return found.flatMap((suspect) => {
@@ -85,8 +95,9 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
       !step && isSent && suspect.place.document.language.family === 'code' && ranking.list[0]!.bits < CHANCE_BITS;
     // A value that is put into every copy of an old message needs no words around it.
     const isRedrawn = step && suspect.kind === 'value' && symptom.fate === 'reworded' && text.name === 'distantText';
-    // Text that merely differs from call to call, such as a question, is not why a breakpoint stands after that text.
-    const isInput = symptom.task === 'mark' && !symptom.fate && suspect.kind === 'text';
+    // A question, or a value in a list, is only data. Other code puts that data before a breakpoint or into a tool.
+    const isInput =
+      suspect.kind === 'text' && ((symptom.task === 'mark' && !symptom.fate) || symptom.suspectsField === 'enum');
     const clue: Clue =
       isChance || isInput
         ? { ...text, name: 'distantText', times: 0.6 }
@@ -94,6 +105,21 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
           ? text
           : inHistory(text, symptom, query, isNew);
     return { ...suspect, evidence: [clue, ...suspect.evidence.slice(1)], step };
+  });
+}
+
+/** A template that goes straight into the request writes one message. If that is the newest, older ones were changed by other code. */
+function writesNewestOnly(inquiry: Inquiry, { template, change }: Ranked, step: TraceStep | undefined): boolean {
+  const repeats = ({ document, node }: TraceStep) =>
+    node.kind === 'comprehension' ||
+    node.kind === 'each' ||
+    (node.kind === 'assign' && targetOf(node)?.kind === 'member') ||
+    (node.kind === 'call' && /^(?:map|flat_?map|push|append|extend)$/i.test(nameOf(calleeOf(node), document.text)));
+  if (change !== 'value' || !step || [...wayOf(step)].some(repeats)) return false;
+  return inquiry.observe(({ query: { texts, path, after = '' } }) => {
+    const newest = texts.at(-1);
+    const has = (text: string) => new Haystack(text.slice(0, WINDOW)).sample(template).found > 0;
+    return !!newest && newest.path !== path && has(newest.text) && has(after);
   });
 }
 
