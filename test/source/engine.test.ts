@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { createEngine } from '../../src/engine/engine';
-import { claude, history, SYSTEM, text, toLines, Traffic, user } from '../support/traffic';
+import { chat, claude, history, SYSTEM, text, toLines, Traffic, user } from '../support/traffic';
 import { prose, workspaceOf } from './support';
 
 const RULES = prose(400);
@@ -138,6 +138,15 @@ test('a reply that comes back without its reasoning leads to the line that keeps
   });
   const source = `log = []\nreply = client.chat.completions.create(model=M, messages=log)\nlog.append({"role": "assistant", "content": reply.text})`;
   expect(await firstSource({ records }, { 'a.py': source })).toBe('history-edited a.py:3');
+});
+
+test.each([
+  ['shuffled', (i) => [0, 1, 2, 3].map((n) => (n + i) % 4), 'random.shuffle(notes)'],
+  ['put before the known ones', (i) => [4, 3, 2, 1, 0].slice(3 - i), 'notes = fresh + known'],
+])('messages that are %s for each call lead to that line', async (_, order, code) => {
+  const traffic = new Traffic().each(4, (i) => chat(order(i).map((n) => user(prose(400, n + 2)))));
+  const source = `def ask(notes, fresh, known):\n    ${code}\n    client.chat.completions.create(model=M, messages=notes)`;
+  expect(await firstSource(traffic, { 'a.py': source })).toBe('history-edited a.py:2');
 });
 
 test('the stub for an image in a tool’s result leads to its writer', async () => {

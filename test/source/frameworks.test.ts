@@ -16,6 +16,13 @@ const rerouted = settingChange('model-changed', 'model', 'gpt-4o', 'gpt-4.1');
 // HERE marks the right line. The last column is a part of the fix, or undefined where the row has none.
 test.each([
   [
+    'LangChain',
+    unmarked,
+    'a.ts',
+    "import { createAgent, anthropicPromptCachingMiddleware } from 'langchain';\ncreateAgent({ model, tools, middleware: [anthropicPromptCachingMiddleware({\n  minMessagesToCache: 10, // HERE\n})] });",
+    'minMessagesToCache',
+  ],
+  [
     'LiteLLM',
     rerouted,
     'a.py',

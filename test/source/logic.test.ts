@@ -130,6 +130,26 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
       'a.js': `const ALL = ['RX-219', 'RX-230'];\nconst open = () => ALL.filter(isOpen);\nconst tools = () => [\n  { input_schema: { properties: { level: { enum: ['minor', 'major'].sort() } } } },\n  { input_schema: { properties: { id: { enum: open() } } } }, // HERE\n];\n${js('tools: tools()')};`,
     },
   ],
+  'a window on a history that a loop hands back to itself': [
+    truncated,
+    {
+      'chat.py': `def turn(log, text):\n    reply = ${py('messages=[*log, text]')}\n    return [*log, text, reply][-8:]  # HERE`,
+      'main.py': 'from chat import turn\nlog = []\nfor text in QUESTIONS:\n    log = turn(log, text)',
+    },
+  ],
+  'the tools that each page adds': [
+    hasTools(['read', 'draft'], ['read', 'fill']),
+    {
+      'a.ts':
+        'export const ask = (page) =>\n  agent.generate(question, {\n    clientTools: pageTools[page], // HERE\n  });',
+    },
+  ],
+  'the hole that takes a word from a list, and not the word': [
+    queryOf('system-changed', 'Files:\n- about.html\n- «|contact.html\n- »index.html'),
+    {
+      'a.js': `for (const page of ['about', 'contact']) build(page);\nconst system = () => \`Files:\\n\${tree()}\`; // HERE\n${js('system: system()')};`,
+    },
+  ],
   'a window behind a default import': [
     truncated,
     {

@@ -2,6 +2,7 @@ import { traits } from '../../common/causes';
 import type { Block } from '../../providers/block';
 import type { Prompt } from '../../providers/prompt';
 import type { Texts, Turn } from '../turn';
+import { STOCK_PHRASE } from '../thresholds';
 import { type Change, changeBehind, changesBetween, rewrites } from './changes';
 import { type Described, describe } from './describe';
 import { keptUntil, movedWeight, repeatedWeight, retoldWeight, shareOf } from './overlap';
@@ -72,14 +73,21 @@ export class Pair {
     if (!described) {
       described = describe(change, this.earlier, this.later);
       if (!this.link.continues) {
+        const { needsHistory } = traits[described.cause];
+        if (needsHistory && this.hasMoved(change)) described.evidence.variant ??= 'reordered';
         // There is no history to edit yet, so this is changing text ahead of static text.
-        if (traits[described.cause].needsHistory)
-          [described.cause, described.evidence.variant] = ['system-changed', undefined];
+        else if (needsHistory) [described.cause, described.evidence.variant] = ['system-changed', undefined];
         if (described.cause === 'system-changed') described.evidence.variant ??= 'per-conversation';
       }
       this.described.set(change, described);
     }
     return described;
+  }
+
+  /** Whether the earlier request's message is still sent, in another place. */
+  private hasMoved({ earlierBlock, position }: Change): boolean {
+    if (!earlierBlock || earlierBlock.weight <= STOCK_PHRASE) return false;
+    return this.later.blocks.some(({ hash }, i) => i > position && hash === earlierBlock.hash);
   }
 
   /** Whether the block at a change is the earlier block, edited, rather than another in its place. */

@@ -176,7 +176,10 @@ export function isConstant(document: Document, value: Node): boolean {
 export function contextOf({ step, node, behaviour }: Deed): string {
   // A helper does to any item what its caller decides to do to some.
   const { call } = step.frame ?? {};
-  const own = behaviour === 'filters' || behaviour === 'removes' || behaviour === 'chooses' ? [node] : [];
+  const own =
+    behaviour === 'filters' || behaviour === 'removes' || behaviour === 'chooses' || behaviour === 'prepends'
+      ? [node]
+      : [];
   const isHelper = call !== undefined && behaviour !== 'filters' && conditionsOf(step.document, step.node).length === 0;
   return `${testsAround(step, own)}\n${isHelper ? testsAround(call, []) : ''}`;
 }

@@ -263,7 +263,10 @@ export const frameworks: Framework[] = [
       { names: 'nMessages ConversationBufferWindowMemory BufferWindowMemory', causes: DROPPED, isWindow: true },
       { names: 'exampleSelector', causes: ['system-changed', ...DROPPED] },
       { names: 'piiMiddleware piiRedactionMiddleware', causes: ['history-edited'], byDefault: true },
-      { names: 'mergeMessageRuns', causes: ['history-edited'], byDefault: true },
+      { names: 'piiRedactionMiddleware', causes: ['volatile-id', 'history-edited'], writes: /\[REDACTED_\w+\]/ },
+      { names: 'minMessagesToCache', causes: ['no-breakpoint'] },
+      { names: 'enableCaching', causes: ['no-breakpoint'], whenOff: true },
+      { names: 'mergeMessageRuns', causes: ['history-edited', 'breakpoint-misplaced'], byDefault: true },
       {
         names: 'ClearToolUsesEdit contextEditingMiddleware',
         causes: DROPPED,
@@ -363,7 +366,7 @@ export const frameworks: Framework[] = [
         byDefault: true,
         fix: { action: 'add', python: 'optional_pre_call_checks=["prompt_caching"]', done: /^optionalprecallchecks$/ },
       },
-      { names: 'complexityRouterConfig autoRouterConfig autoRouterConfigPath', causes: ROUTED },
+      { names: 'complexityRouterConfig autoRouterConfig autoRouterConfigPath enableTagFiltering', causes: ROUTED },
       { names: 'trimMessages', causes: DROPPED, isWindow: true },
       {
         names: 'cacheControlInjectionPoints',

@@ -283,7 +283,7 @@ function editedHistory(query: BlameQuery): Symptom {
         isContext,
         level: 'field',
         behaviours: [
-          ['filters'],
+          isRenewed ? ['filters', 'prepends'] : ['filters'],
           ['removes'],
           ['dropsOldest', 'fillsBudget', 'skips', 'overwrites', 'mayAdd', 'keepsStart'],
         ],
@@ -309,7 +309,7 @@ function editedHistory(query: BlameQuery): Symptom {
       ...items,
       fate: wasThere ? 'moved' : 'inserted',
       task: 'insert',
-      behaviours: [['prepends', 'requeues'], ['sorts', 'races', 'filters'], ['mayAdd']],
+      behaviours: [['prepends', 'requeues', 'shuffles', 'unordered'], ['sorts', 'races', 'filters'], ['mayAdd']],
       level: 'field',
     };
   const tail = commonEnd(before.slice(index), after.slice(index));

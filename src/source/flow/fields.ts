@@ -12,7 +12,7 @@ export function plainKey(key: string): string {
 const FIELD_KEYS: Record<PromptField, RegExp> = {
   system: /^(?:system(?:prompts?|messages?|instructions?|blocks)?|(?:developer)?instructions?|preamble|backstory)$/,
   tools:
-    /^(?:(?:active|available|all)?tools|toolsets|tool(?:defs|definitions|specs|schemas)|functions|functiondeclarations|mcpservers)$/,
+    /^(?:(?:active|available|all|client|extra|additional)?tools|toolsets|tool(?:defs|definitions|specs|schemas)|functions|functiondeclarations|mcpservers)$/,
   messages:
     /^(?:(?:llminput|initial|input)?messages|input|contents|(?:message|chat)?history|prompt|historyprocessors)$/,
 };

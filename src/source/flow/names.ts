@@ -16,7 +16,18 @@ import {
 import { contains } from '../text/flat';
 import { spaced } from '../text/names';
 import { importsOf, type Program, wordPattern } from './program';
-import { bindingsAt, chainOf, classOf, isCalled, isSelf, memberNamedBy, mentionsOf, usesOf } from './scopes';
+import {
+  bindingsAt,
+  chainOf,
+  classOf,
+  guardsOf,
+  isCalled,
+  isLoop,
+  isSelf,
+  memberNamedBy,
+  mentionsOf,
+  usesOf,
+} from './scopes';
 import { CHANGING_METHODS } from './writes';
 
 /** A node in its file. `doubt` is 0 where the language's rules lead to it, and more where only its name does. */
@@ -77,7 +88,12 @@ export class Names {
   async variable(document: Document, name: Node, keys: string[]): Promise<Resolved[]> {
     const text = document.slice(name);
     const local = bindingsAt(document, text, name).filter((binding) => !isLoaded(document, binding));
-    if (local.length > 0) return local.map((binding) => ({ document, binding, keys, doubt: 0 }));
+    // In a loop, `log = step(log)` reads what the same statement gave on the turn before.
+    const fedBack = document
+      .bindings(text)
+      .filter((one) => one.node.kind === 'assign' && one.scope === local[0]?.scope && !local.includes(one))
+      .filter(({ node, member }) => !member && contains(node, name) && guardsOf(document, node).some(isLoop));
+    if (local.length > 0) return [...local, ...fedBack].map((binding) => ({ document, binding, keys, doubt: 0 }));
     if (document.outline.grammar?.modules) return this.imported(document, text, keys, 0);
     // In `crate::module::name`, all but the last word say where to look.
     let path = name;

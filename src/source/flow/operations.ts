@@ -216,8 +216,9 @@ function putsListFirst(document: Document, node: Node): boolean {
         : [];
   const [first = '', second = ''] = lists.map((list) => spaced(document.slice(list).slice(0, 100)));
   const isHistory = (name: string) =>
-    /^(?:\w+ )?(?:messages|msgs|history|turns|items|input|transcript|conversation)$/.test(name) &&
-    !/^(?:new|extra|inject\w*|pending|added) /.test(name);
+    /^(?:\w+ )?(?:messages|msgs|history|turns|items|input|transcript|conversation|known|old|existing|previous|earlier)$/.test(
+      name,
+    ) && !/^(?:new|extra|inject\w*|pending|added) /.test(name);
   const isFixed = /system|prefix|head/.test(first) || /^\[|^[A-Z_]+$/.test(document.slice(lists[0] ?? node));
   return isHistory(second) && !isHistory(first) && !isFixed;
 }

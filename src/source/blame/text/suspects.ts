@@ -5,8 +5,8 @@ import { CLOCK, RANDOM } from '../../flow/volatility';
 import type { CodePlace } from '../../document';
 import { bindingsAt } from '../../flow/scopes';
 import { contains } from '../../text/flat';
-import { identifiersOf } from '../../text/names';
-import { holesOf, literalsOf } from '../../text/template';
+import { identifiersOf, wordCount } from '../../text/names';
+import { holesOf, literalsOf, textOf } from '../../text/template';
 import type { BlameQuery } from '../../types';
 import type { Clue, SuspectPlace } from '../evidence';
 import type { Inquiry } from '../inquiry';
@@ -197,6 +197,11 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
   const { list, leads } = ranking;
   const [best] = list;
   if (!best) return [];
+  // A word in a list is data, so the hole that takes the word is at fault.
+  const isItem =
+    isValue(best) && best.template.node?.parent?.kind === 'list' && wordCount(textOf(best.template.parts)) < 3;
+  const holder = isItem ? list.find((one) => one.change === 'value' && one.clean && one.worded) : undefined;
+  if (holder) return [await frontSuspect(inquiry, holder, query, 'closeText')];
   const tied = 1 + leads.filter((lead) => lead < TIE).length;
   const match = matchOf(ranking, query);
   const isRunnerUp = (one: Ranked, i: number) =>
