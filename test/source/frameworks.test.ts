@@ -17,6 +17,16 @@ const rerouted = settingChange('model-changed', 'model', 'gpt-4o', 'gpt-4.1');
 test.each([
   [
     'LangChain',
+    queryOf(
+      'system-changed',
+      'Sort each support ticket.\n«|Ticket from a customer: The engineer never came.\nThe right queue is: visits\n»Rules follow.',
+    ),
+    'a.py',
+    'from langchain_core.prompts import FewShotPromptTemplate\nlayout = PromptTemplate.from_template("Ticket from a customer: {ticket}\\nThe right queue is: {queue}")\nchain = FewShotPromptTemplate(example_prompt=layout,\n    example_selector=selector,  # HERE\n) | model\nchain.invoke({"ticket": text})',
+    'example_selector',
+  ],
+  [
+    'LangChain',
     unmarked,
     'a.ts',
     "import { createAgent, anthropicPromptCachingMiddleware } from 'langchain';\ncreateAgent({ model, tools, middleware: [anthropicPromptCachingMiddleware({\n  minMessagesToCache: 10, // HERE\n})] });",

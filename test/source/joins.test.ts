@@ -59,3 +59,15 @@ Use this information naturally when it helps answer the questions. Do not force 
   );
   expect(await blameIn({ 'a.py': source }, sent)).toMatchObject({ line: 3, confidence: 'medium' });
 });
+
+test('a section from another file is not beyond doubt, and the line that joins it is offered', async () => {
+  const text = 'Follow the steps of the active skill below, even where the general rules say otherwise.';
+  const files = {
+    'skills.ts': `export function skillsSection(skill) {\n  if (!skill) return '';\n  return '${text}';\n}`,
+    'prompt.ts':
+      "import { skillsSection } from './skills';\nexport function systemPrompt(skill) {\n  const parts = [INTRO, skillsSection(skill), RULES];\n  return parts.filter(Boolean).join('\\n');\n}",
+  };
+  const { all, confidence } = await blameIn(files, queryOf('system-changed', `Hello.\n«${text}\n|»${RULES}`));
+  expect(all.map((place) => place.split(' ')[0]).slice(0, 2)).toEqual(['skills.ts:3', 'prompt.ts:3']);
+  expect(confidence).toBe('medium');
+});

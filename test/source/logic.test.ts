@@ -150,6 +150,19 @@ const PROGRAMS: Record<string, [query: object, files: Record<string, string>]> =
       'a.js': `for (const page of ['about', 'contact']) build(page);\nconst system = () => \`Files:\\n\${tree()}\`; // HERE\n${js('system: system()')};`,
     },
   ],
+  'the filter whose constant names the tool that came': [
+    hasTools(['read'], ['read', 'write_file']),
+    {
+      'a.py': `WRITERS = {"write_file", "edit_file"}\ndef ask(tools):\n    tools = [t for t in tools if t.name not in WRITERS]  # HERE\n    tools = [t for t in tools if t.is_on]\n    return ${py('tools=tools')}`,
+    },
+  ],
+  'a key that is added after the body is made': [
+    settingChange('cache-key', 'prompt_cache_key', 'b89222e6', 'eaf91aa9'),
+    {
+      'a.ts':
+        'const build = (input) => ({ model, input });\nfunction post(body) {\n  return fetch(URL, { body: JSON.stringify({ ...body, prompt_cache_key: randomUUID() }) }); // HERE\n}',
+    },
+  ],
   'a window behind a default import': [
     truncated,
     {

@@ -6,10 +6,12 @@ import type { TraceStep } from '../flow/step';
 import { calleeOf, enclosing, type Node } from '../languages/syntax';
 import { contains, type TextSpan } from '../text/flat';
 import { identifiersOf, spaced } from '../text/names';
-import { BLOCK_NAMES, type Symptom } from './symptom';
+import { BLOCK_NAMES } from './history';
+import type { Symptom } from './symptom';
 
 export const POSITION =
   /\b(?:i|j|n|idx|index|pos\w*)\s*(?:[<>]|[!=]==?\s*[^\s\d-])|[<>]=?\s*(?:i|idx|index)\b|(?:\blen\([\w.]+\)|\.length|\.len\(\))\s*-|\[\s*:\s*-|slice\(0,\s*-|\w--|\bis (?:not )?(?!None|not|True|False)\w/;
+const CONSTANT = /^[A-Z_][A-Z\d_]+$/;
 const AGE =
   /\b(?:last|recent|keep|kept|old|older|stale|age|latest|newest|remaining|round|cutoff|boundary|protected|ttl|expired|positions|current (?:turn|step|question))\b/;
 /** Stands in a deed's context for a variable that its function counts up or down. */
@@ -24,12 +26,15 @@ export function testsAround({ document, node: statement }: TraceStep, own: Node[
   const host = enclosing(statement, 'function')?.parent;
   if (host?.kind === 'arguments') tests.push(calleeOf(host.parent!) ?? host);
   const code = tests.map((test) => document.slice(test).slice(0, own.includes(test) ? 800 : 300)).join('\n');
-  // A test is often a variable that was computed just before.
+  // A test is often a variable that was computed just before, or a constant of the file.
   const func = enclosing(statement, 'function');
   const values = identifiersOf(code).flatMap((name) =>
     document
       .bindings(name)
-      .filter((one) => one.scope === func && one.node.kind === 'assign' && !one.member)
+      .filter(
+        (one) =>
+          (one.scope === func || (!one.scope && CONSTANT.test(name))) && one.node.kind === 'assign' && !one.member,
+      )
       .slice(0, 1),
   );
   const compared = identifiersOf(code.match(/[\w.]+ [<>]=? [\w.]+/g)?.join() ?? '');

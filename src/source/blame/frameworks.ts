@@ -22,6 +22,8 @@ export interface Option {
   writes?: RegExp;
   /** The framework does this by default, and the name only turns the feature on. */
   byDefault?: true;
+  /** The key of a template that the framework fills with whatever the option chooses. */
+  fills?: string;
   /** It keeps the newest messages, up to a limit. */
   isWindow?: true;
   /** It has the effect when it is turned off. */
@@ -261,7 +263,7 @@ export const frameworks: Framework[] = [
       },
       { names: 'filterMessages RemoveMessage', causes: DROPPED },
       { names: 'nMessages ConversationBufferWindowMemory BufferWindowMemory', causes: DROPPED, isWindow: true },
-      { names: 'exampleSelector', causes: ['system-changed', ...DROPPED] },
+      { names: 'exampleSelector', fills: 'examplePrompt', causes: ['system-changed', ...DROPPED] },
       { names: 'piiMiddleware piiRedactionMiddleware', causes: ['history-edited'], byDefault: true },
       { names: 'piiRedactionMiddleware', causes: ['volatile-id', 'history-edited'], writes: /\[REDACTED_\w+\]/ },
       { names: 'minMessagesToCache', causes: ['no-breakpoint'] },

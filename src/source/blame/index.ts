@@ -16,7 +16,7 @@ import { fixFor } from './fixes';
 import { Inquiry } from './inquiry';
 import { logicSuspects } from './logic';
 import { placeOf } from './place';
-import { frameworksOf, optionSuspects } from './options';
+import { frameworksOf, isFilledBy, optionSuspects } from './options';
 import { lastCommit } from './commits';
 import { acceptedFor, sourceOf } from './present';
 import { ownerOf, topicsOf } from './purpose';
@@ -34,7 +34,7 @@ const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
 /** In a crowd, or off the way to the call, a line needs this score, and this lead over the best suspect in another file. */
 const [CROWDED_SCORE, CROWDED_LEAD] = [12, 1.5];
 /** A little less will do for a line that has this lead. */
-const [LONE_SCORE, LONE_LEAD] = [10, 4];
+const [LONE_SCORE, LONE_LEAD] = [10, 2.5];
 /** So will a typical effect on the way to the call. */
 const LONE_TYPICAL_SCORE = 8;
 /** From this score on, any lead will do for a line that leads to the call or has the changed text. */
@@ -97,7 +97,9 @@ async function find(inquiry: Inquiry, symptom: Symptom | undefined): Promise<Bla
 async function suspectsOf(inquiry: Inquiry, symptom: Symptom): Promise<SuspectPlace[]> {
   const texts = await textSuspects(inquiry, symptom);
   const named = symptom.isContext && texts[0] ? { ...symptom, topics: topicsOf(texts[0].place) } : symptom;
-  return [...texts, ...(await optionSuspects(inquiry, symptom)), ...(await logicSuspects(inquiry, named, texts))];
+  const options = await optionSuspects(inquiry, symptom);
+  const writers = texts.filter((text) => !options.some(({ option }) => isFilledBy(option!, text)));
+  return [...writers, ...options, ...(await logicSuspects(inquiry, named, texts))];
 }
 
 function sourcesOf(snapshot: FileSnapshot, ranked: SuspectPlace[], tied: number): Promise<Source[]> {

@@ -2,7 +2,7 @@
 
 import { FIELD_WORDS, plainKey } from '../flow/fields';
 import { importsOf, wordPattern } from '../flow/program';
-import type { TraceStep } from '../flow/step';
+import { type TraceStep, wayOf } from '../flow/step';
 import { calleeOf, type Node, nameOf, targetOf, valueOf } from '../languages/syntax';
 import type { BlameQuery } from '../types';
 import type { Clue, SuspectPlace } from './evidence';
@@ -60,6 +60,11 @@ export async function optionSuspects(inquiry: Inquiry, symptom: Symptom): Promis
 
 function explains({ causes, writes }: Option, { cause, before, after, setting }: BlameQuery): boolean {
   return causes.includes(cause) && (!writes || [before, after, setting?.name].some((text) => writes.test(text ?? '')));
+}
+
+/** Whether a template only formats what an option chooses. */
+export function isFilledBy({ fills }: Option, { step }: SuspectPlace): boolean {
+  return fills !== undefined && [...wayOf(step)].some((one) => plainKey(nameAt(one)) === plainKey(fills));
 }
 
 /** The frameworks that the files of a trace import. */

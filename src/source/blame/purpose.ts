@@ -5,7 +5,8 @@ import { classOf } from '../flow/scopes';
 import { calleeOf, child, enclosing, functionName, type Node, nameOf, nodeAt, targetOf } from '../languages/syntax';
 import { spaced } from '../text/names';
 import type { Clue } from './evidence';
-import { BLOCK_NAMES, type Symptom, type Task } from './symptom';
+import { BLOCK_NAMES } from './history';
+import type { Symptom, Task } from './symptom';
 
 const words = (list: string) => new RegExp(`\\b(?:${list.replaceAll(' ', '|').replaceAll('_', ' ')})\\b`);
 const CUTS = 'trim\\w* truncat\\w* prun\\w* evict\\w* drop\\w* shrink\\w* budget';

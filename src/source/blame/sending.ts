@@ -162,7 +162,11 @@ export class Sending {
     if (starts.length === 0) starts.push(...(await unanchoredStarts(program, wanted)));
     if (starts[0] && wanted.encoded !== undefined)
       starts.push(...(await encoderStarts(program, starts[0].document, wanted.encoded)));
-    return trace(program, starts, this.guide(wanted, MAX_STEPS));
+    const steps = await trace(program, starts, this.guide(wanted, MAX_STEPS));
+    if (!wanted.settings?.includes('promptcachekey') || steps.some(({ depth }) => depth !== 'request')) return steps;
+    // Other code may add the key after the body is made. Unlike `model`, its name has no other use.
+    const later = await unanchoredStarts(program, wanted);
+    return [...steps, ...(await trace(program, later, this.guide(wanted, MAX_STEPS)))];
   }
 
   /** Whether a file calls only other APIs or services than the request's, so that its code shapes other requests. */

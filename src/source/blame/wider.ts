@@ -17,6 +17,8 @@ interface Search {
 
 /** Further from the writer than this cost, a way has likely strayed. */
 const NEAR_WRITER = 4;
+/** A longer function that names a tool does much else, so its choices are seldom about that tool. */
+const MAKER_SIZE = 2000;
 const LINKS_TO_TEXT = new Set<Clue['name']>(['addsText', 'testsText', 'namesChange', 'namedForText']);
 
 export function withWiderClues(
@@ -48,7 +50,9 @@ export function withWiderClues(
     const weigh = (name: Clue['name'], holds: unknown) => holds && clues.push({ name });
     weigh('ignoresText', isOwnContext && ![...evidence, ...clues].some(({ name }) => LINKS_TO_TEXT.has(name)));
     weigh('byChance', isInCrowd && grade === 'rareEffect' && !writesStub && !composes && symptom.task !== 'list');
-    weigh('holdsTool', symptom.task === 'select' && carrier && !carrier.isTest);
+    const isMaker =
+      carrier && !carrier.isTest && (grade === 'typicalEffect' || carrier.func.end - carrier.func.start < MAKER_SIZE);
+    weigh('holdsTool', symptom.task === 'select' && isMaker);
     weigh('lacksStub', isOwnStub && !writesStub && !carrier);
     return clues;
   };

@@ -60,6 +60,8 @@ function joinsIn({ document, func, holders, isTest }: Carrier): { template?: Tem
     return value ? { template, place: placeOf(document, value) } : [];
   });
   const fills = (holder: Node) => {
+    const list = enclosing(holder, 'list');
+    if (list && contains(func, list) && /system/i.test(name)) return true;
     const call = holder.parent?.kind === 'pair' ? enclosing(holder, 'call') : undefined;
     return call && FILLS.test(nameOf(calleeOf(call), document.text)) && PROMPT.test(name);
   };

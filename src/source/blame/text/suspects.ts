@@ -197,13 +197,13 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
   const { list, leads } = ranking;
   const [best] = list;
   if (!best) return [];
-  // A word in a list is data, so the hole that takes the word is at fault.
+  // A few words in a list are data, so the hole that takes them is at fault.
   const isItem =
-    isValue(best) && best.template.node?.parent?.kind === 'list' && wordCount(textOf(best.template.parts)) < 3;
+    isValue(best) && best.template.node?.parent?.kind === 'list' && wordCount(textOf(best.template.parts)) < 5;
   const holder = isItem ? list.find((one) => one.change === 'value' && one.clean && one.worded) : undefined;
   if (holder) return [await frontSuspect(inquiry, holder, query, 'closeText')];
   const tied = 1 + leads.filter((lead) => lead < TIE).length;
-  const match = matchOf(ranking, query);
+  const match = isItem ? 'distantText' : matchOf(ranking, query);
   const isRunnerUp = (one: Ranked, i: number) =>
     leads[i - 1] !== undefined ||
     (one.clean && one.worded && one.score >= 20 && (one.template !== best.template || one.part.kind === 'text'));
@@ -225,7 +225,9 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
   if (!join) return [...front, ...runnersUp];
   if (join.document === row.document || !isRow(row)) {
     const evidence: Clue[] = [{ name: 'joinsText', reason: { kind: 'joins-text' } }];
-    return [...front, { place: join, kind: 'value', evidence }, ...runnersUp];
+    // A section from another file is as well fixed where it joins the prompt, so neither line is beyond doubt.
+    const writers = join.document === row.document ? front : [await frontSuspect(inquiry, best, query, 'closeText')];
+    return [...writers, { place: join, kind: 'value', evidence }, ...runnersUp];
   }
   const evidence: Clue[] = [{ name: 'closeText', reason: { kind: 'joins-text' } }];
   return [
