@@ -24,9 +24,9 @@ export interface Option {
   byDefault?: true;
   /** The key of a template that the framework fills with whatever the option chooses. */
   fills?: string;
-  /** It keeps the newest messages, up to a limit. */
+  /** The option keeps the newest messages, up to a limit. */
   isWindow?: true;
-  /** It has the effect when it is turned off. */
+  /** The option has its effect when the option is turned off. */
   whenOff?: true;
   /** A constant cannot cause the change. */
   onlyComputed?: true;

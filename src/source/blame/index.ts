@@ -33,9 +33,9 @@ const WITNESSES: SuspectWitness[] = [flowWitness, executionWitness, modelWitness
 const [LEAST_SCORE, LEAST_NAMED] = [3, 4];
 /** In a crowd, or off the way to the call, a line needs this score, and this lead over the best suspect in another file. */
 const [CROWDED_SCORE, CROWDED_LEAD] = [12, 1.5];
-/** A little less will do for a line that has this lead. */
+/** A line with this larger lead needs only this lower score. */
 const [LONE_SCORE, LONE_LEAD] = [10, 2.5];
-/** So will a typical effect on the way to the call. */
+/** With that lead, a typical effect on the way to the call needs only this score. */
 const LONE_TYPICAL_SCORE = 8;
 /** From this score on, any lead will do for a line that leads to the call or has the changed text. */
 const STRONG_SCORE = 16;

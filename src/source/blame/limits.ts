@@ -1,4 +1,4 @@
-/** Holds the number in a window against the request. A limit that the history never reached has dropped nothing. */
+/** Compares a window's limit with the request. A limit that the history never reached has dropped nothing. */
 
 import type { Document } from '../document';
 import { bindingsAt, isParameter } from '../flow/scopes';
@@ -9,9 +9,9 @@ import type { Inquiry } from './inquiry';
 
 const NUMBER = /^\d[\d_]*$/;
 const MEASURES_TEXT = /token|char|budget|size|byte/i;
-/** Smaller numbers are offsets. Larger ones count text, whatever they are called. */
+/** Smaller numbers are offsets. Larger numbers count text, whatever their names are. */
 const [LEAST, MOST_MESSAGES] = [3, 500];
-/** A token is seldom longer. */
+/** A token seldom has more characters than this. */
 const CHARACTERS_PER_TOKEN = 6;
 
 /** The evidence in the one number that some code uses as its limit. */
@@ -37,7 +37,7 @@ function fitOf(limit: number, unit: 'tokens' | 'text' | 'messages', { size }: Bl
   return Math.abs(over) <= 2 || Math.abs(over - limit) <= 1 ? 'near' : 'unknown';
 }
 
-/** The numbers that code writes out, or names by a constant of its file. What it cuts is left out. */
+/** The numbers that code writes out, or names by a constant of its file. The list that the code cuts is left out. */
 function numbersIn(document: Document, code: Node): number[] {
   const cut = code.kind === 'call' ? receiverOf(code) : code.kind === 'pair' ? undefined : code.children[0];
   const numbers = new Set<number>();

@@ -164,7 +164,7 @@ export class Sending {
       starts.push(...(await encoderStarts(program, starts[0].document, wanted.encoded)));
     const steps = await trace(program, starts, this.guide(wanted, MAX_STEPS));
     if (!wanted.settings?.includes('promptcachekey') || steps.some(({ depth }) => depth !== 'request')) return steps;
-    // Other code may add the key after the body is made. Unlike `model`, its name has no other use.
+    // Other code may add the key after the body is made. The key's name is rare enough to search for.
     const later = await unanchoredStarts(program, wanted);
     return [...steps, ...(await trace(program, later, this.guide(wanted, MAX_STEPS)))];
   }

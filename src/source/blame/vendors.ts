@@ -11,7 +11,7 @@ const VENDORS: [name: RegExp, apis: ApiName[]][] = [
   [/responses|codex/i, ['responses']],
   [/openai|azure|openrouter|ollama/i, ['chat', 'responses']],
 ];
-/** These speak the API of another vendor, so only the host tells their code from that vendor's. */
+/** These services use another vendor's API, so only the host shows which service got a request. */
 const SERVICES: [name: RegExp, host: RegExp][] = [
   [/vertex/i, /aiplatform\./],
   [/bedrock/i, /bedrock/],

@@ -42,7 +42,7 @@ export function withWiderClues(
     if (func && !purposes.has(func)) purposes.set(func, purposeClues(step!.document, func, symptom));
     // Code that writes the new text is about the history, whatever its words are.
     const writesStub = evidence.some(({ name }) => name === 'newText');
-    // So is code on the way to the call, in a program that is small enough for the way to be trusted.
+    // In a small program, code on the way to the call is about the history too.
     const isOfField = writesStub || (!isInCrowd && !step!.isAdrift);
     const clues = ((func && purposes.get(func)) ?? []).filter(({ name }) => !isOfField || name !== 'otherSubject');
     const composes = symptom.task === 'compose' && clues.some(({ name, times }) => name === 'namedForTask' && !times);

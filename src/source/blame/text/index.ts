@@ -109,7 +109,7 @@ export async function textSuspects(inquiry: Inquiry, symptom: Symptom): Promise<
   });
 }
 
-/** A template that goes straight into the request writes one message. If that is the newest, older ones were changed by other code. */
+/** A template that goes straight into the request writes one message. If that message is the newest, other code changed the older messages. */
 function writesNewestOnly(inquiry: Inquiry, { template, change }: Ranked, step: TraceStep | undefined): boolean {
   const repeats = ({ document, node }: TraceStep) =>
     node.kind === 'comprehension' ||

@@ -197,7 +197,7 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
   const { list, leads } = ranking;
   const [best] = list;
   if (!best) return [];
-  // A few words in a list are data, so the hole that takes them is at fault.
+  // A few words in a list are data, so the hole that takes the words is at fault.
   const isItem =
     isValue(best) && best.template.node?.parent?.kind === 'list' && wordCount(textOf(best.template.parts)) < 5;
   const holder = isItem ? list.find((one) => one.change === 'value' && one.clean && one.worded) : undefined;
@@ -225,7 +225,7 @@ export async function suspectsIn(inquiry: Inquiry, ranking: Ranking, query: Blam
   if (!join) return [...front, ...runnersUp];
   if (join.document === row.document || !isRow(row)) {
     const evidence: Clue[] = [{ name: 'joinsText', reason: { kind: 'joins-text' } }];
-    // A section from another file is as well fixed where it joins the prompt, so neither line is beyond doubt.
+    // A section from another file can also be fixed where the section joins the prompt, so neither line is beyond doubt.
     const writers = join.document === row.document ? front : [await frontSuspect(inquiry, best, query, 'closeText')];
     return [...writers, { place: join, kind: 'value', evidence }, ...runnersUp];
   }
